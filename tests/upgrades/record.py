@@ -1,0 +1,104 @@
+"""Records what this release stores, for every later one to open: `pytest tests/upgrades/record.py`."""
+
+import gzip
+import json
+import re
+import sqlite3
+from contextlib import closing
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+
+from tests.support.anthropic import answer, plan, says, tool
+from tests.support.service import step
+from tests.support.team import eventually
+from twiceshy.cli.output import as_json
+
+RELEASE = Path(__file__).with_name("releases") / version("twiceshy")
+FLAG = {"invoices_v2": True}
+
+
+@pytest.fixture
+async def keep(team, request):
+    """Saves every history in the test's namespace, open ones too."""
+    yield
+    histories = []
+    async for execution in team.client.list_workflows():
+        handle = team.client.get_workflow_handle(execution.id, run_id=execution.run_id)
+        histories.append({"id": execution.id, "history": (await handle.fetch_history()).to_json_dict()})
+    text = re.sub(r'"\d+@[\w.-]+(-[0-9a-f]+)?"', '"worker"', json.dumps(histories))  # identities name the host
+    RELEASE.mkdir(parents=True, exist_ok=True)
+    name = request.node.name.removeprefix("test_")
+    (RELEASE / f"{name}.histories.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
+
+
+async def test_passing(keep, team):
+    assert (await team.run(flags=FLAG)).run.status == "deployed"
+
+
+async def test_retrying(keep, team, service):
+    service.playbook["steps"] = {"pause": step("pause", temporary=True), "ready": {"until": ["true"]}}
+    service.playbook |= {"plan": ["pause", "migrate", "ready", "deploy"], "logs": ["echo", "a log"]}
+    service.fail("run-deploy", "refusing to run while invoices_v2 is off", unless="grep -qs on state/invoices_v2")
+    assert [trial.passed for trial in (await team.run(flags=FLAG)).trials] == [False, True]
+
+
+async def test_waiting(keep, team, service):
+    service.config["trials"]["max"] = 1
+    service.fail("run-deploy", "no")
+    aborted = (await team.run(1)).run.id
+    await team.decide(aborted, "approve")
+    await team.answer(aborted, "resume", note="deploy before migrate")
+    await team.answer(aborted, "abort")
+    resolved = (await team.run(2)).run.id
+    service.put(deploy="r2")
+    await team.answer(resolved, "resolve")
+    assert (await team.run(3)).run.status == "needs_human"
+
+
+async def test_approval_and_takeover(keep, team, service):
+    service.playbook["migrate"]["approval"] = True
+    finish = service.hold("run-migrate")
+    run_id = (await team.run(1)).run.id
+    await team.decide(run_id, "approve")
+    await eventually(lambda: service.ledger)
+    await team.decide(run_id, "takeover")
+    finish()
+    await team.follow(run_id)
+    assert (await team.answer(run_id, "resume")).run.question.reason == "approval"
+
+
+async def test_lease(keep, team, service):
+    service.playbook |= {"steps": {"ready": {"until": ["false"]}}, "plan": ["migrate", "ready", "deploy"]}
+    ids = [await team.submit(number) for number in (1, 2, 3)]
+    await eventually(lambda: team.report(ids[0]).run.doing == "waiting for ready")
+    await team.client.get_workflow_handle(ids[0]).terminate()
+    await team.submit(3, revision="r4")
+    assert (await team.follow(ids[1])).run.question.reason == "unsafe_state"
+
+
+async def test_claude(keep, claude, slack, team, service):
+    service.playbook["steps"]["tide"] = step("tide")
+    service.fail("run-migrate", "error: the moon is wrong", unless="grep -qs on state/tide")
+    text = 'migrate failed with "the moon is wrong". It ran before the tide. Run tide first.'
+    claude.script = [says(tool("read_state"), tool("read_flags"), tool("read_ticket")), plan()]
+    claude.script += [answer(verdict="lesson", text=text, rule="tide before migrate"), plan("tide migrate deploy flags")]
+    assert (await team.run(1, flags=FLAG)).run.status == "deployed"
+
+    service.fail("run-deploy", "no")
+    claude.script = [plan("tide migrate deploy flags"), answer(verdict="hand_over", text="Nothing fits.", rule="")]
+    waiting = (await team.run(2)).run.id
+    await team.decide(waiting, "approve")
+    _keep_store(team.workspace)
+
+
+def _keep_store(workspace):
+    RELEASE.mkdir(parents=True, exist_ok=True)
+    copy = workspace.home / "copy.db"
+    with closing(sqlite3.connect(workspace.home / "store.db")) as store:
+        store.execute("VACUUM INTO ?", (str(copy),))
+    (RELEASE / "store.db.gz").write_bytes(gzip.compress(copy.read_bytes(), mtime=0))
+    runs = [as_json(workspace.runs.report(run.id)) for run in workspace.runs.latest(100)]
+    lessons = [lesson.model_dump(mode="json") for lesson in workspace.lessons.all()]
+    (RELEASE / "store.json").write_text(json.dumps({"runs": runs, "lessons": lessons}, indent=1) + "\n")
