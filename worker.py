@@ -2,9 +2,9 @@
 
 import runpy
 import sys
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import timedelta
 from importlib.metadata import version
 
@@ -25,11 +25,12 @@ from activities.sandbox.rehearsal import Rehearsals
 from activities.slack.announcer import Announcer
 from activities.smoke import Evaluator, http_client
 from activities.thinking import Thinking
+from activities.trackers.tracker import Tracker
+from twiceshy_core.environments import DEFAULT_QUEUE
 from twiceshy_core.runs import Report, Run
 from twiceshy_core.workspace import Workspace
 from workflows.deploy import DeployWorkflow
 from workflows.lease import LeaseWorkflow
-from workflows.policies import TASK_QUEUE
 from workflows.reflection import ReflectionWorkflow
 
 WORKFLOWS = (DeployWorkflow, ReflectionWorkflow, LeaseWorkflow)
@@ -45,41 +46,46 @@ async def running(
     workspace: Workspace,
     link: Callable[[Run], str | None],
     echo: Callable[[Report], None],
+    queues: Sequence[str] = (DEFAULT_QUEUE,),
+    identity: str | None = None,
 ) -> AsyncIterator[None]:
     """On the way out the worker drains. A command that outlasts that runs on, and the next worker joins it."""
-    async with http_client() as http:
-        observer, steps, leases = Observer(workspace), Steps(workspace), Leases(client, workspace)
-        flags, evaluator = FlagService(http, workspace.redact), Evaluator(http, workspace)
-        thinking, records = Thinking(workspace), Records(workspace)
-        lookups = Lookups(workspace)
-        with ThreadPoolExecutor(_SLOTS) as threads:
-            async with Worker(
+    async with http_client() as http, AsyncExitStack() as workers:
+        activities = _activities_of(
+            *(Leases(client, workspace), Playbooks(workspace), Records(workspace)),
+            *(Observer(workspace), Steps(workspace), FlagService(http, workspace), Evaluator(http, workspace)),
+            *(Thinking(workspace), Conversations(workspace), Lookups(workspace), Rehearsals(workspace)),
+            *(Announcer(workspace, link, echo), Tracker(http, workspace, link)),
+        )
+        threads = workers.enter_context(ThreadPoolExecutor(_SLOTS * len(queues)))
+        for queue in queues:
+            worker = Worker(
                 client,
-                task_queue=TASK_QUEUE,
+                task_queue=queue,
+                identity=identity,
                 build_id=version("twiceshy"),  # by default the SDK hashes every loaded module
                 workflows=WORKFLOWS,
                 workflow_runner=RUNNER,
-                activities=[
-                    *(leases.request_lease, leases.check_holder, Playbooks(workspace).reload_playbook),
-                    *(observer.fetch_context, observer.read_current, observer.read_logs),
-                    *(flags.read_flags, flags.set_flags, flags.wait_for_flags),
-                    *(thinking.choose_brain, thinking.plan, thinking.reflect),
-                    *(Conversations(workspace).ask_claude, lookups.read_ticket, lookups.search_episodes),
-                    Rehearsals(workspace).rehearse_script,
-                    *(steps.migrate, steps.deploy, steps.run_step, steps.wait_until, steps.undo),
-                    *(evaluator.smoke_test, evaluator.check_health),
-                    *(records.record, records.record_decision, records.record_note),
-                    *(records.write_lesson, records.prove_lessons, records.clear_scratchpad),
-                    Announcer(workspace, link, echo).post_to_slack,
-                ],
+                activities=activities,
                 activity_executor=threads,
                 max_concurrent_activities=_SLOTS,
                 interceptors=[Guard(workspace.redact)],
                 max_heartbeat_throttle_interval=timedelta(seconds=HEARTBEAT_SECONDS),
                 sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
                 graceful_shutdown_timeout=timedelta(seconds=10),
-            ):
-                yield
+            )
+            await workers.enter_async_context(worker)
+        yield
+
+
+def _activities_of(*owners: object) -> list[Callable[..., object]]:
+    """Each method that is marked `activity.defn`."""
+    return [
+        getattr(owner, name)
+        for owner in owners
+        for name, member in vars(type(owner)).items()
+        if hasattr(member, "__temporal_activity_definition")
+    ]
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from temporalio.exceptions import ApplicationError
 from twiceshy_core.failures import Failure, Outcome
 from twiceshy_core.fields import spoken
 from twiceshy_core.model import Model
-from twiceshy_core.redaction import Redactor
+from twiceshy_core.workspace import Workspace
 
 _ATTEMPTS = 3
 
@@ -31,8 +31,8 @@ class FlagState(Model):
 
 
 class FlagService:
-    def __init__(self, http: httpx.AsyncClient, redact: Redactor) -> None:
-        self._http, self._redact = http, redact
+    def __init__(self, http: httpx.AsyncClient, workspace: Workspace) -> None:
+        self._http, self._redact = http, workspace.redact
 
     @activity.defn
     async def read_flags(self, flags: WantedFlags) -> FlagState:

@@ -13,7 +13,8 @@ from twiceshy_core.commands import Probe
 from twiceshy_core.failures import Failure, Outcome
 from twiceshy_core.fields import spoken
 from twiceshy_core.model import Model
-from twiceshy_core.playbook import SMOKE, Smoke
+from twiceshy_core.playbook import SMOKE
+from twiceshy_core.smoke import Smoke
 from twiceshy_core.workspace import Workspace
 
 _MAX_BODY = 1_000_000

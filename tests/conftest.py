@@ -1,6 +1,7 @@
 import asyncio
 import os
 import sys
+from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 from uuid import uuid4
@@ -17,6 +18,7 @@ from temporalio.testing import WorkflowEnvironment
 
 from activities.sandbox import bubblewrap
 from tests.support.anthropic import KEY, FakeAnthropic
+from tests.support.postgres import Postgres
 from tests.support.service import FileService
 from tests.support.slack import TOKEN, FakeSlack
 from tests.support.team import Team
@@ -34,10 +36,17 @@ async def sandbox():
         (pytest.fail if os.environ.get("NO_SKIPS") else pytest.skip)(problem)
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    with closing(Postgres()) as server:
+        server.start()
+        yield server
+
+
 @pytest.fixture(autouse=True)
 def no_outside_credentials(monkeypatch):
     for name in list(os.environ):
-        if name.startswith(("ANTHROPIC_", "SLACK_", "TEMPORAL_", "TWICESHY_", "GITHUB_")):
+        if name.startswith(("ANTHROPIC_", "SLACK_", "TEMPORAL_", "TWICESHY_", "GITHUB_", "JIRA_", "UNLEASH_", "SMTP_")):
             monkeypatch.delenv(name)
 
 

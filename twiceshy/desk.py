@@ -15,12 +15,12 @@ from activities.leases import Leases
 from activities.playbooks import Snapshot
 from twiceshy.engine.binary import EngineError
 from twiceshy.engine.connection import Engine
+from twiceshy_core.intake.origin import Origin
 from twiceshy_core.runs import OPEN, Decision, Report, Run, Verb
 from twiceshy_core.ticket import Ticket
 from twiceshy_core.workspace import Workspace
 from workflows import details
 from workflows.deploy import DeployWorkflow, Request
-from workflows.policies import TASK_QUEUE
 
 Watcher = Callable[[Sequence[Report]], None]
 _POLL = 0.1
@@ -35,25 +35,29 @@ class Desk:
         self._runs, self._client = workspace.runs, engine.client
         self._leases = Leases(engine.client, workspace)
 
-    async def submit(self, ticket: Ticket, *, again: bool = False) -> Run:
-        """Start the ticket's run, or join the one that it has."""
+    async def submit(self, ticket: Ticket, *, again: bool = False, by: str = "", origin: Origin | None = None) -> Run:
+        """Start the ticket's run, or join the one that it has. `InputError` says why its environment refuses it."""
         config = self.workspace.config
-        playbook = config.playbooks[ticket.playbook]
+        playbook = self.workspace.playbook(ticket.playbook)
         self.workspace.lessons.retire_outdated(config.playbooks)
         name = playbook.environments[ticket.environment].lock or f"{ticket.playbook}/{ticket.environment}"
-        run, started = self._runs.admit(ticket, name, again=again)
+        run, started = self._runs.admit(ticket, name, again=again, requester=by, origin=origin)
         if started and run.status in OPEN and not await self._leases.is_alive(run.id):
-            run, started = self._runs.admit(ticket, name, again=again)
+            run, started = self._runs.admit(ticket, name, again=again, requester=by, origin=origin)
         if not started:
             await self._supersede(run)
             with suppress(WorkflowAlreadyStartedError):
                 await self._client.start_workflow(
                     DeployWorkflow.run,
                     Request(
-                        ticket=run.ticket, lock=run.lock, snapshot=Snapshot(playbook=playbook, trials=config.trials)
+                        ticket=run.ticket,
+                        lock=run.lock,
+                        requester=run.requester,
+                        origin=run.origin,
+                        snapshot=Snapshot(playbook=playbook, trials=config.trials),
                     ),
                     id=run.id,
-                    task_queue=TASK_QUEUE,
+                    task_queue=playbook.environments[ticket.environment].task_queue,
                     static_summary="A deployment by twiceshy. Current Details says how it stands.",
                     static_details=details.about(run.ticket),
                     id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,

@@ -4,9 +4,11 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
+from twiceshy_core.fields import Command
 from twiceshy_core.model import Model
 from twiceshy_core.placeholders import fill, names_in
-from twiceshy_core.playbook import Check, Command, Playbook, Value
+from twiceshy_core.playbook import Playbook, Value
+from twiceshy_core.smoke import Check
 from twiceshy_core.ticket import Ticket
 
 # 1.1 is not in 1.10, 2.1.1, 1.1.2 or 1.1-rc1.

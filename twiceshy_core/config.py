@@ -1,5 +1,6 @@
 """`twiceshy.yaml`."""
 
+from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
 from typing import Literal, Self
@@ -7,10 +8,19 @@ from typing import Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from twiceshy_core import documents
-from twiceshy_core.fields import Duration, Identifier, Name, Written
+from twiceshy_core.fields import Duration, Name, Url, Written
+from twiceshy_core.intake.settings import Intake
 from twiceshy_core.model import InputError
-from twiceshy_core.playbook import Playbook, Url
+from twiceshy_core.playbook import Playbook
 from twiceshy_core.redaction import holds_credential
+from twiceshy_core.review.settings import ReviewSettings
+from twiceshy_core.slack import SlackSettings
+from twiceshy_core.users import Users
+
+_ALWAYS_SECRET = frozenset(
+    {"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "SLACK_BOT_TOKEN", "GITHUB_WEBHOOK_SECRET"}
+    | {"TEMPORAL_API_KEY", "TEMPORAL_TLS_CLIENT_KEY_DATA", "TWICESHY_STORE_URL", "TWICESHY_PAYLOAD_KEY"}
+)
 
 
 class BrainSettings(Written):
@@ -56,23 +66,6 @@ class Trials(Written):
     """Model tokens for one run. The rules brain uses none."""
 
 
-class SlackSettings(Written):
-    channel: str = Field(min_length=1)
-    """A channel's name, in quotes, or its id."""
-    base_url: Url = "https://slack.com/api/"
-    token_env: Identifier = "SLACK_BOT_TOKEN"
-    """The environment variable that holds the bot token."""
-
-
-class GitHubIntake(Written):
-    secret_env: Identifier = "GITHUB_WEBHOOK_SECRET"
-    label: str = "deploy"
-
-
-class Intake(Written):
-    github: GitHubIntake | None = None
-
-
 class Config(Written):
     version: int = Field(default=1, ge=1, le=1)
     brain: BrainSettings = BrainSettings()
@@ -80,6 +73,10 @@ class Config(Written):
     trials: Trials = Trials()
     slack: SlackSettings | None = None
     intake: Intake = Intake()
+    review: ReviewSettings = ReviewSettings()
+    users: Users = Field(default={})
+    public_url: Url | None = None
+    """Where people reach `twiceshy serve`, for links."""
     temporal_ui: Url | None = None
     """Where people reach your own Temporal server's UI, for links. The embedded server needs none."""
     playbooks: dict[Name, Playbook] = Field(min_length=1)
@@ -87,10 +84,12 @@ class Config(Written):
     @property
     def own_secrets(self) -> frozenset[str]:
         """Names of the variables that hold twiceshy's own tokens, which no command inherits."""
-        names = {"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "SLACK_BOT_TOKEN", "GITHUB_WEBHOOK_SECRET"}
-        names |= {"TEMPORAL_API_KEY", "TEMPORAL_TLS_CLIENT_KEY_DATA"}
-        names |= {self.slack.token_env} if self.slack else set()
-        return frozenset(names | ({self.intake.github.secret_env} if self.intake.github else set()))
+        return _ALWAYS_SECRET.union(_variables(self.model_dump(exclude={"playbooks"})))
+
+    @property
+    def secrets(self) -> frozenset[str]:
+        """Those, and the ones that playbooks name."""
+        return self.own_secrets.union(_variables(self.model_dump(include={"playbooks"})))
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
@@ -99,6 +98,19 @@ class Config(Written):
             if twice := [name for name in names if folded.count(name.casefold()) > 1]:
                 raise ValueError(f"{' and '.join(twice)} differ only in letter case, which tickets ignore")
         return self
+
+
+def _variables(section: object) -> Iterator[str]:
+    """A field named `*_env` names the variable that holds a secret."""
+    if isinstance(section, dict):
+        for key, value in section.items():
+            if key.endswith("_env") and isinstance(value, str):
+                yield value
+            elif key != "vars":
+                yield from _variables(value)
+    elif isinstance(section, list | tuple):
+        for value in section:
+            yield from _variables(value)
 
 
 def load(path: Path) -> Config:

@@ -4,7 +4,15 @@ import re
 from datetime import timedelta
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, PlainSerializer, WithJsonSchema, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    WithJsonSchema,
+    model_validator,
+)
 
 from twiceshy_core.model import Model, unknown
 
@@ -80,3 +88,5 @@ Name = Annotated[str, shaped(r"\w[\w.-]{0,63}", "use up to 64 letters, digits, d
 Identifier = Annotated[str, shaped(r"[A-Za-z_]\w{0,63}", "use letters, digits and underscores, a letter first")]
 # YAML editors see `8080` and `true` as a number and a boolean. They are read as the text that was typed.
 Text = Annotated[str, WithJsonSchema({"type": ["string", "number", "boolean"]})]
+Command = Annotated[tuple[Text, ...], Field(min_length=1)]
+Url = Annotated[str, shaped(r"https?://[^\s/]+\S*", "write a URL that starts with http:// or https://")]

@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
-from fnmatch import fnmatchcase
 from hashlib import sha256
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from twiceshy_core.fields import Duration, Identifier, Limit, Name, Text, Written, shaped
+from twiceshy_core.environments import Environments
+from twiceshy_core.fields import Command, Identifier, Limit, Name, Text, Written, shaped
+from twiceshy_core.flags import Flags
 from twiceshy_core.model import unknown
 from twiceshy_core.placeholders import names_in
+from twiceshy_core.smoke import Smoke
 
 SMOKE = "smoke"
 Value = int | float | str
-Command = Annotated[tuple[Text, ...], Field(min_length=1)]
-Url = Annotated[str, shaped(r"https?://[^\s/]+\S*", "write a URL that starts with http:// or https://")]
 RelativePath = Annotated[
     str, shaped(r"(?!/)(?!(.*/)?\.\.(/|$))(?![./]*$).+", "name a file or folder under the config's")
 ]
@@ -25,15 +25,6 @@ _BUILT_IN = ("revision", "previous", "url", "environment", "ticket")
 def number(value: Value) -> int | float:
     """A whole number stays whole, so that a command is given `60` and never `60.0`."""
     return int(float(value)) if float(value).is_integer() else float(value)
-
-
-class Environment(Written):
-    url: Url | None = None
-    """The service's address. It is `{url}`, and the base of a smoke check's path."""
-    vars: dict[Identifier, Text] = Field(default={})
-    """More placeholders."""
-    lock: Name | None = None
-    """Environments with the same lock take turns. By default each has its own."""
 
 
 class Step(Written):
@@ -55,29 +46,18 @@ class Step(Written):
     """Undone before the smoke test, too."""
     approval: bool = False
     """A plan with this step waits for `approve`."""
+    stop_on: tuple[Annotated[Text, shaped(r"[^\n]{1,200}", "write up to 200 characters on one line")], ...] = ()
+    """Text that, in a failed run's output, means half-applied work. Nothing is undone, and a person is asked."""
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
         if bool(self.run) == bool(self.until):
             raise ValueError("give either `run` or `until`")
-        if self.until and (self.undo or self.current or self.temporary):
-            raise ValueError("an `until` step only reads, so it takes no `undo`, `current` or `temporary`")
+        if self.until and (self.undo or self.current or self.temporary or self.stop_on):
+            raise ValueError("an `until` step only reads, so it takes no `undo`, `current`, `temporary` or `stop_on`")
         if self.temporary and not self.undo:
             raise ValueError("a temporary step needs an `undo`")
         return self
-
-
-class Flags(Written):
-    provider: Literal["http"] = "http"
-    url: str
-    """`GET url` gives `{"key": true}`, and `PUT url/key` takes `{"enabled": true}`."""
-    may_set: tuple[str, ...] = ()
-    """Patterns of the flags that twiceshy may set. It waits for someone else to set the rest."""
-    timeout: Limit = timedelta(minutes=10)
-    """How long to wait for them."""
-
-    def sets(self, key: str) -> bool:
-        return any(fnmatchcase(key, pattern) for pattern in self.may_set)
 
 
 class Param(Written):
@@ -120,40 +100,6 @@ class Param(Written):
             return False
 
 
-class Check(Written):
-    get: str | None = None
-    """A path under the environment's `url`, or a whole URL. It must answer 200."""
-    run: Command | None = None
-    """In place of `get`: a command that must exit 0."""
-    contains: Text | None = None
-    """Text that the body or output must hold."""
-
-    @model_validator(mode="after")
-    def _has_one_probe(self) -> Self:
-        if bool(self.get) == bool(self.run):
-            raise ValueError("give either `get` or `run`")
-        return self
-
-    @property
-    def address(self) -> str:
-        path = self.get or ""
-        return path if not path or path.startswith(("http://", "https://", "{")) else "{url}/" + path.lstrip("/")
-
-
-class Smoke(Written):
-    checks: tuple[Check, ...] = Field(min_length=1)
-    within: Limit = timedelta(seconds=120)
-    """A round in which every check passes must come within this time."""
-    every: Duration = timedelta(seconds=1)
-    """The pause between rounds."""
-    timeout: Limit = timedelta(seconds=10)
-    """How long one check may take."""
-    samples: int = Field(default=10, ge=0, le=1000)
-    """Rounds that follow the first good one."""
-    tolerate: int = Field(default=1, ge=0)
-    """How many of those may fail."""
-
-
 class Scripts(Written):
     test: Command
     """Runs in the sandbox after a draft, and exits 0 if the draft did its job."""
@@ -173,7 +119,7 @@ class Playbook(Written):
     about: str = ""
     instructions: str = Field(default="", max_length=8000)
     """What the team wants Claude to know when it plans."""
-    environments: dict[Name, Environment] = Field(min_length=1)
+    environments: Environments
     plan: tuple[str, ...] = ()
     """The runbook: required steps, in their default order. By default migrate, deploy, flags."""
     flags: Flags | None = None
@@ -186,6 +132,8 @@ class Playbook(Written):
     """Commands that each print one short value, on which a lesson can depend."""
     logs: Command | None = None
     """Read after a failure, before the undo."""
+    is_older: Command | None = None
+    """Exits 0 if `{revision}` is older than the live one, `{previous}`, and 1 if it is not."""
     smoke: Smoke
     scripts: Scripts | None = None
     """Lets Claude draft a shell script for a step that the playbook lacks."""
@@ -216,13 +164,13 @@ class Playbook(Written):
         yield from ((f"facts.{name}", command) for name, command in self.facts.items())
         if self.logs:
             yield "logs", self.logs
+        if self.is_older:
+            yield "is_older", self.is_older
         if self.scripts:
             yield "scripts.test", self.scripts.test
         if self.flags:
-            yield "flags.url", (self.flags.url,)
-        for index, check in enumerate(self.smoke.checks):
-            yield f"smoke.checks.{index}.{'run' if check.run else 'get'}", check.run or (check.address,)
-            yield f"smoke.checks.{index}.contains", (check.contains or "",)
+            yield from self.flags.templates()
+        yield from self.smoke.templates()
 
     @model_validator(mode="after")
     def _names_are_sound(self) -> Self:
@@ -239,6 +187,8 @@ class Playbook(Written):
                 raise ValueError(f"plan: {name!r} is listed twice")
         if "deploy" not in self.runbook:
             raise ValueError("plan: must include 'deploy'")
+        if self.is_older and not self.deploy.current:
+            raise ValueError("is_older: needs deploy.current, which says what is live")
         if "environment" in self.facts:
             raise ValueError("facts: 'environment' is a built-in fact; choose another name")
         return self
@@ -247,7 +197,7 @@ class Playbook(Written):
     def _placeholders_are_known(self) -> Self:
         journaled = {
             f"{name}.{field}" for name in self.commands for field in ("run", "undo") if self._has_current(name)
-        }
+        } | {"is_older"}
         for name, environment in self.environments.items():
             known = [*_BUILT_IN, *self.params, *environment.vars]
             if twice := [each for each in known if known.count(each) > 1]:

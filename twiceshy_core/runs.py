@@ -7,6 +7,7 @@ from pydantic import Field
 
 from twiceshy_core.calls import Usage
 from twiceshy_core.failures import Failure
+from twiceshy_core.intake.origin import Origin
 from twiceshy_core.model import Model
 from twiceshy_core.plans import Plan
 from twiceshy_core.ticket import Ticket
@@ -76,6 +77,9 @@ class Run(Model):
     """Temporal's run id, once the workflow has begun."""
     ticket: Ticket
     lock: str
+    requester: str = ""
+    """Who asked for it, where that is known."""
+    origin: Origin | None = None
     status: Status = "queued"
     doing: str = "waiting to start"
     """What is happening now or, once the run has ended, how it ended."""
@@ -92,6 +96,8 @@ class Run(Model):
     """Those of them that `abort` would undo."""
     fallback: str | None = None
     """Why the run left Claude for the rules brain."""
+    incident: str | None = None
+    """Why a person marked it as broken, after it had passed."""
 
     @property
     def question(self) -> Question | None:

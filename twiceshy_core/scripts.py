@@ -2,9 +2,9 @@
 
 import re
 
+from twiceshy_core.fields import Command
 from twiceshy_core.model import Model
 from twiceshy_core.placeholders import escape
-from twiceshy_core.playbook import Command
 
 MAX_CHARACTERS = 2500  # so that the UI and Slack show all of what is to be approved
 

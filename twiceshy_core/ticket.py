@@ -28,6 +28,8 @@ class Ticket(Written):
     flags: dict[_FlagKey, bool] = Field(default={}, max_length=100)
     labels: tuple[_Label, ...] = Field(default=(), max_length=100)
     description: str = ""
+    rollback: bool = False
+    """The revision is meant to be older than the live one."""
 
     @field_validator("labels", mode="before")
     @classmethod
@@ -36,15 +38,19 @@ class Ticket(Written):
 
 
 def load(path: Path, config: Config, redact: Redactor) -> Ticket:
-    """Read a ticket that `config` can serve, with its text redacted."""
     ticket = documents.read(path, Ticket)
     try:
-        ticket = resolved(ticket, config)
-        for field, text in (("id", ticket.id), ("revision", ticket.revision), ("flags", " ".join(ticket.flags))):
-            if holds_credential(text):
-                raise InputError(f"{field}: holds a password or token")
+        return admissible(ticket, config, redact)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def admissible(ticket: Ticket, config: Config, redact: Redactor) -> Ticket:
+    """The ticket with its text redacted, if `config` can serve it."""
+    ticket = resolved(ticket, config)
+    for field, text in (("id", ticket.id), ("revision", ticket.revision), ("flags", " ".join(ticket.flags))):
+        if holds_credential(text):
+            raise InputError(f"{field}: holds a password or token")
     labels = tuple(filter(None, (redact(label)[:100].strip() for label in ticket.labels)))  # and so still valid
     return ticket.but(labels=labels, description=redact(ticket.description))
 

@@ -8,6 +8,7 @@ from typing import Literal
 from twiceshy_core import config
 from twiceshy_core.memory.recall import Memory
 from twiceshy_core.model import InputError
+from twiceshy_core.playbook import Playbook
 from twiceshy_core.redaction import Redactor
 from twiceshy_core.store.calls import Calls
 from twiceshy_core.store.database import Database
@@ -24,14 +25,17 @@ class Workspace:
         self.config_path = config_path.absolute()
         self.folder = self.config_path.parent
         self.home = (home or Path(os.environ.get("TWICESHY_HOME") or self.folder / ".twiceshy")).absolute()
-        self.store_path = self.home / "store.db"
-        database = Database(self.store_path)
+        self.database = database = Database(self.home / "store.db", os.environ.get("TWICESHY_STORE_URL", "").strip())
         self.runs, self.lessons, self.posts = Runs(database), Lessons(database), Posts(database)
         self.calls, self.memory = Calls(database), Memory(database, self.config)
 
+    def playbook(self, name: str) -> Playbook:
+        """As a new run gets it."""
+        return self.config.playbooks[name]
+
     @cached_property
     def redact(self) -> Redactor:
-        return Redactor.of(os.environ, self.config.own_secrets)
+        return Redactor.of(os.environ, self.config.secrets)
 
     @property
     def command_environment(self) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """One ticket, from the queue to its end."""
 
-import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -14,10 +13,12 @@ from activities.playbooks import Playbooks, Snapshot
 from activities.records import Records
 from twiceshy_core import curation
 from twiceshy_core.commands import Target
+from twiceshy_core.intake.origin import Origin
 from twiceshy_core.model import Model
 from twiceshy_core.runs import Decision, Run, Status, Stop, Verb
 from twiceshy_core.ticket import Ticket
 from workflows import policies
+from workflows.heralds import Heralds
 from workflows.inbox import TAKEN_OVER, Inbox, Stopped
 from workflows.logbook import Logbook
 from workflows.on_call import OnCall
@@ -31,6 +32,8 @@ class Request(Model):
     ticket: Ticket
     lock: str
     snapshot: Snapshot
+    requester: str = ""
+    origin: Origin | None = None
 
 
 class Ending(Model):
@@ -47,7 +50,8 @@ class DeployWorkflow:
         self._logbook = Logbook(
             Run(id=info.workflow_id, execution=info.run_id, ticket=request.ticket, lock=request.lock)
         )
-        self._inbox = Inbox()
+        self._logbook.update(requester=request.requester, origin=request.origin)
+        self._inbox, self._heralds = Inbox(), Heralds(self._logbook)
         self._on_call = OnCall(self._inbox, self._logbook)
         self._turn = Turn(self._inbox, self._logbook)
         self._service = Service(Target(request.ticket, request.snapshot.playbook), self._inbox, self._logbook)
@@ -59,7 +63,7 @@ class DeployWorkflow:
         return Ending(status=self._logbook.run.status, how=self._logbook.run.doing)
 
     async def _runbook(self) -> None:
-        slack = asyncio.create_task(self._logbook.announce())
+        self._heralds.start()
         outcome = await self._act(None)  # take the lease, then plan, deploy, smoke-test and reflect
         while isinstance(outcome, Stop):
             await self._clear_scratchpad()  # a person's fix proves no lesson
@@ -70,7 +74,7 @@ class DeployWorkflow:
         await self._turn.release()
         with suppress(Stopped):  # out of tokens, so the notes stay advice
             await self._read_notes()
-        await until(lambda: slack.done() and workflow.all_handlers_finished())
+        await until(lambda: self._heralds.done and workflow.all_handlers_finished())
 
     async def _act(self, decision: Decision | None) -> Ending | Stop:
         try:

@@ -8,7 +8,7 @@ from activities.commands.context import Observer, Questions
 from activities.commands.steps import Mutation, Steps
 from activities.flags import FlagService, WantedFlags
 from twiceshy_core.failures import Failure
-from twiceshy_core.playbook import Command
+from twiceshy_core.fields import Command
 from twiceshy_core.runs import Stop
 from workflows import policies
 from workflows.inbox import Stopped

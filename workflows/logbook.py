@@ -1,17 +1,12 @@
-"""Keeps the store, the Temporal UI and Slack in step with the run."""
-
-from contextlib import suppress
+"""Keeps the store and the Temporal UI in step with the run."""
 
 from temporalio import workflow
-from temporalio.exceptions import ActivityError
 
 from activities.records import Decided, Progress, Records
-from activities.slack.announcer import Announcement, Announcer
 from twiceshy_core import decisions
 from twiceshy_core.lessons import Lesson
 from twiceshy_core.runs import OPEN, Decision, Report, Run, Trial
 from workflows import details, policies
-from workflows.waiting import until
 
 
 class Logbook:
@@ -21,7 +16,9 @@ class Logbook:
         self.notes: list[Lesson] = []
         """People's notes that have yet to be read for a rule."""
         self._decisions: list[Decision] = []
-        self._news = self._ended = False
+        self.edition = 0
+        """Rises with each thing that is worth telling people."""
+        self.closed = False
         self._milestone = ""
 
     def update(self, **changes: object) -> None:
@@ -36,9 +33,9 @@ class Logbook:
         progress = Progress(run=self.run, trial=trial)
         policy = policies.BOOKKEEPING | {"summary": doing[:100]}  # so that the UI's timeline tells the story
         await workflow.execute_local_activity_method(Records.record, progress, **policy)
-        self._news |= bool(trial) or self.run.milestone != self._milestone
+        self.edition += bool(trial) or self.run.milestone != self._milestone
         self._milestone = self.run.milestone
-        self._ended = self.run.status not in OPEN
+        self.closed = self.run.status not in OPEN
 
     async def note_decision(self, decision: Decision, playbook_version: int) -> None:
         decided = Decided(run=self.run, playbook_version=playbook_version, decision=decision)
@@ -47,18 +44,7 @@ class Logbook:
         if note := decisions.advice(saved, self.run, playbook_version):
             self.notes.append(note)
         self._show()
-        self._news |= not saved.refusal
-
-    async def announce(self) -> None:
-        """Runs beside the deployment until that ends, so that Slack can neither delay nor fail it."""
-        while True:
-            await until(lambda: self._news)
-            self._news, last = False, self._ended
-            with suppress(ActivityError):
-                announcement = Announcement(run_id=self.run.id)
-                await workflow.execute_activity_method(Announcer.post_to_slack, announcement, **policies.ANNOUNCE)
-            if last:
-                return
+        self.edition += not saved.refusal
 
     def _show(self) -> None:
         report = Report(run=self.run, trials=tuple(self.trials), decisions=tuple(self._decisions))

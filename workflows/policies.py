@@ -7,7 +7,6 @@ from temporalio.workflow import ActivityCancellationType, ActivityConfig, LocalA
 
 from activities.claude.conversations import ATTEMPTS
 
-TASK_QUEUE = "twiceshy"
 HOLDER_CHECK = timedelta(seconds=15)
 """How often a lease with a queue asks whether its holder is still there."""
 
@@ -20,6 +19,7 @@ _FINISH = ActivityCancellationType.WAIT_CANCELLATION_COMPLETED
 
 BOOKKEEPING = LocalActivityConfig(start_to_close_timeout=timedelta(seconds=30), retry_policy=_PATIENT)
 QUICK = ActivityConfig(start_to_close_timeout=timedelta(seconds=25), retry_policy=_PATIENT, cancellation_type=_FINISH)
+OPTIONAL = ActivityConfig(start_to_close_timeout=timedelta(seconds=20), retry_policy=RetryPolicy(maximum_attempts=2))
 ANNOUNCE = ActivityConfig(
     start_to_close_timeout=timedelta(minutes=2),
     heartbeat_timeout=_LOST_WORKER,

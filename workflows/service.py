@@ -24,8 +24,8 @@ class Service:
     def __init__(self, target: Target, inbox: Inbox, logbook: Logbook) -> None:
         self.target, self._inbox, self._logbook = target, inbox, logbook
         self.journal = Journal()
-        self._old_revision: str | None = None
-        self._was_healthy: SmokeTest | None = None  # the test that the old revision passed
+        self.old_revision: str | None = None
+        self.was_healthy: SmokeTest | None = None  # the test that the old revision passed
 
     async def observe(self) -> tuple[Context, dict[str, bool]]:
         """Fetch the context and read the ticket's flags, and put what is live on record."""
@@ -55,7 +55,7 @@ class Service:
         await self.journal.release()
         smoke = self.target.playbook.smoke
         await self._logbook.note(f"smoke test (up to {spoken(smoke.within)})")
-        test = SmokeTest.of(smoke, self.target.probes(self.target.ticket.revision, self._old_revision))
+        test = SmokeTest.of(smoke, self.target.probes(self.target.ticket.revision, self.old_revision))
         policy = policies.lasting(test.longest, f"within {spoken(smoke.within)}")
         outcome = await self._inbox.interruptible(workflow.start_activity_method(Evaluator.smoke_test, test, **policy))
         return outcome.failure and await self._with_logs(outcome.failure)
@@ -65,18 +65,18 @@ class Service:
             return
         await self._logbook.note("rolling back", applied=self.journal.applied)
         await self.journal.roll_back()
-        if test := self._was_healthy:
+        if test := self.was_healthy:
             policy = policies.lasting(test.longest, "after the undo")
             if failure := (await workflow.execute_activity_method(Evaluator.check_health, test, **policy)).failure:
                 raise unsafe(f"The old revision was healthy before, but is not after the undo: {failure.brief}.")
 
     async def _take_baseline(self, context: Context) -> None:
-        self._old_revision = context.current.get("deploy")
+        self.old_revision = context.current.get("deploy")
         self._logbook.update(before=self._logbook.run.live | (self._logbook.run.before if self.journal.applied else {}))
-        test = SmokeTest.of(self.target.playbook.smoke, self.target.probes(self._old_revision)).but(samples=0)
+        test = SmokeTest.of(self.target.playbook.smoke, self.target.probes(self.old_revision)).but(samples=0)
         once, policy = test.but(within=timedelta()), policies.lasting(test.longest, "before any change")
         outcome = await workflow.execute_activity_method(Evaluator.check_health, once, **policy)
-        self._was_healthy = None if outcome.failure else test
+        self.was_healthy = None if outcome.failure else test
 
     async def _run(self, name: str, plan: Plan) -> Failure | None:
         script = next((each for each in plan.scripts if each.name == name), None)
@@ -95,7 +95,7 @@ class Service:
         if not entry:
             return None
         argv = self.target.argv(step.run or (), entry.previous)
-        entry.run = Mutation(step=name, argv=argv, timeout=step.timeout, sandbox=sandbox)
+        entry.run = Mutation(step=name, argv=argv, timeout=step.timeout, sandbox=sandbox, stop_on=step.stop_on)
         await self._logbook.note(name, applied=tuple(dict.fromkeys((*self.journal.applied, name))))
         self._inbox.checkpoint()
         return await self.journal.apply(entry)

@@ -1,15 +1,19 @@
 """The Reflexion loop: observe, plan, act, test; after a failure undo, reflect and go round again."""
 
+from contextlib import suppress
+
 from temporalio import workflow
 from temporalio.exceptions import ActivityError
 
 from activities.commands.context import Context
 from activities.records import Records
+from activities.trackers.tracker import Tracker
 from twiceshy_core import plans
 from twiceshy_core.config import Trials
 from twiceshy_core.lessons import rules_of
 from twiceshy_core.runs import Stop, Trial
 from twiceshy_core.situation import Proposal, Situation
+from twiceshy_core.ticket import Ticket
 from workflows import policies
 from workflows.inbox import Inbox, Stopped
 from workflows.journal import unsafe
@@ -33,7 +37,7 @@ class TrialLoop:
         proposal, approved = None, None
         while True:
             context, flags = await self._observe()
-            situation = situation.but(facts=context.facts, flags=flags)
+            situation = situation.but(ticket=await self._read_issue(), facts=context.facts, flags=flags)
             if not proposal or not await self.mind.still_allows(proposal.plan, situation):
                 proposal = await self._plan(situation)
             self._check(proposal, situation)
@@ -54,6 +58,15 @@ class TrialLoop:
         if context.problems:
             raise unsafe(f"The state of the service is unknown: {'; '.join(context.problems)}")
         return context, flags
+
+    async def _read_issue(self) -> Ticket:
+        """The ticket, with what its issue says now as its description. A tracker that is down stops nothing."""
+        run = self._logbook.run
+        with suppress(ActivityError):
+            if run.origin:
+                live = await workflow.execute_activity_method(Tracker.read_issue, run, **policies.OPTIONAL)
+                return run.ticket.but(description=live.description)
+        return run.ticket
 
     async def _plan(self, situation: Situation) -> Proposal:
         await self._logbook.note("planning")

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from datetime import timedelta
 from typing import TypeVar
 
 from temporalio import workflow
@@ -9,11 +10,13 @@ from temporalio import workflow
 T = TypeVar("T")
 
 
-async def until(condition: Callable[[], object]) -> None:
+async def until(condition: Callable[[], object], at_most: timedelta | None = None, summary: str | None = None) -> None:
     """`wait_condition` raises in every task that was waiting when the workflow was cancelled. This one waits on."""
     while not condition():
         try:
-            await workflow.wait_condition(lambda: bool(condition()))
+            await workflow.wait_condition(lambda: bool(condition()), timeout=at_most, timeout_summary=summary)
+        except TimeoutError:
+            return
         except asyncio.CancelledError:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise

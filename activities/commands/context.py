@@ -8,8 +8,8 @@ from temporalio.exceptions import ApplicationError
 
 from activities.commands import process
 from twiceshy_core.commands import Target
+from twiceshy_core.fields import Command
 from twiceshy_core.model import Model
-from twiceshy_core.playbook import Command
 from twiceshy_core.redaction import MARK
 from twiceshy_core.rules import LABEL
 from twiceshy_core.workspace import Workspace

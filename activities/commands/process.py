@@ -3,11 +3,13 @@
 import asyncio
 import os
 import signal
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+PRESET = "twiceshy:"
 _KEPT = 48_000  # bytes from each end of a stream: more than survives redaction's cap
 _GRACE = 5  # seconds between SIGTERM and SIGKILL
 
@@ -27,6 +29,8 @@ class Exit:
 
 
 async def run(argv: Sequence[str], folder: Path, environment: Mapping[str, str], seconds: float) -> Exit:
+    if argv[0].startswith(PRESET):  # by name, since each worker has its Python in a place of its own
+        argv = (sys.executable, "-P", "-m", f"activities.presets.{argv[0].removeprefix(PRESET)}", *argv[1:])
     with closing(_Stream()) as out, closing(_Stream()) as err:
         try:
             process = await asyncio.create_subprocess_exec(

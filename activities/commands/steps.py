@@ -14,9 +14,9 @@ from temporalio import activity
 from activities.commands import process
 from activities.sandbox import bubblewrap
 from twiceshy_core.failures import Failure, Outcome
-from twiceshy_core.fields import spoken
+from twiceshy_core.fields import Command, spoken
 from twiceshy_core.model import Model
-from twiceshy_core.playbook import Command, Scripts
+from twiceshy_core.playbook import Scripts
 from twiceshy_core.workspace import Workspace
 
 
@@ -26,6 +26,7 @@ class Mutation(Model):
     timeout: timedelta
     sandbox: Scripts | None = None
     """Set for a drafted script, which never runs outside one."""
+    stop_on: tuple[str, ...] = ()
 
 
 class Poll(Model):

@@ -13,9 +13,9 @@ from temporalio import activity
 
 from activities.commands import process
 from activities.sandbox import bubblewrap, files
-from twiceshy_core.fields import spoken
+from twiceshy_core.fields import Command, spoken
 from twiceshy_core.model import InputError, Model
-from twiceshy_core.playbook import Command, Scripts
+from twiceshy_core.playbook import Scripts
 from twiceshy_core.workspace import Workspace
 
 Stage = Literal["sandbox", "shellcheck", "script", "test"]

@@ -9,16 +9,10 @@ from slack_sdk.web.async_client import AsyncWebClient
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
+from activities.announcement import Announcement
 from activities.slack.channel import Channel, code, passes
-from twiceshy_core.model import Model
 from twiceshy_core.runs import Report, Run
 from twiceshy_core.workspace import Workspace
-
-
-class Announcement(Model):
-    run_id: str
-    problem: str | None = None
-    """Why Slack will not take it."""
 
 
 def slack_client(workspace: Workspace) -> AsyncWebClient | None:

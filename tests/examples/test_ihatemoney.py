@@ -4,13 +4,10 @@ import json
 import os
 import secrets
 import shutil
-import socket
 import sqlite3
 import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -19,6 +16,8 @@ import httpx
 import pytest
 import yaml
 
+from tests.support.components import free_port
+from tests.support.postgres import Postgres
 from twiceshy_core.locks import is_held
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "ihatemoney"
@@ -26,11 +25,6 @@ TWICESHY = Path(sys.executable).with_name("twiceshy")
 SCHEMA = {"6.1.5": "927ed575acbd", "7.0.0": "7a9b38559992", "7.0.1": "06884b17c50f"}
 READ_SCHEMA = "SELECT version_num FROM alembic_version"
 PASSWORD = "a project's password"
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return int(server.getsockname()[1])
 
 
 class Example:
@@ -77,51 +71,6 @@ class Example:
         ended = subprocess.run(command, cwd=self.folder, env=self._variables, capture_output=True, text=True)
         assert ended.returncode == exits, ended.stdout + ended.stderr
         return ended.stdout
-
-
-class Postgres:
-    """A private server. Its files are not under `tmp_path`, which the postgres user may not enter."""
-
-    def __init__(self) -> None:
-        self._programs, self._port = self._find_programs(), free_port()
-        self.url = f"postgresql://postgres@127.0.0.1:{self._port}/postgres"
-        self._data = Path(tempfile.mkdtemp(prefix="ihatemoney-postgres-"))
-        self._user = "postgres" if os.geteuid() == 0 else None  # initdb refuses root
-        if self._user:
-            shutil.chown(self._data, self._user)
-
-    def start(self) -> None:
-        self._run("initdb", "--pgdata=.", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-sync")
-        self._run("pg_ctl", "start", "--pgdata=.", "--log=log", f"--options=-h 127.0.0.1 -p {self._port} -k ''")
-
-    def query(self, sql: str) -> str:
-        return self._run("psql", "--no-psqlrc", "--tuples-only", "--no-align", f"--command={sql}", self.url).strip()
-
-    def close(self) -> None:
-        if (self._data / "postmaster.pid").exists():
-            self._run("pg_ctl", "stop", "--pgdata=.", "--mode=fast")
-        shutil.rmtree(self._data)
-
-    def _run(self, program: str, *arguments: str) -> str:
-        command = [str(self._programs / program), *arguments]
-        return subprocess.check_output(command, cwd=self._data, user=self._user, text=True)
-
-    @staticmethod
-    def _find_programs() -> Path:
-        folders = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
-        if shutil.which("pg_config"):
-            folders.append(Path(subprocess.check_output(["pg_config", "--bindir"], text=True).strip()))
-        for folder in folders:
-            if (folder / "initdb").exists():
-                return folder
-        pytest.fail("This test needs PostgreSQL's server programs. On Debian: apt-get install postgresql")
-
-
-@pytest.fixture
-def postgres() -> Iterator[Postgres]:
-    with closing(Postgres()) as server:
-        server.start()
-        yield server
 
 
 def sqlite_query(example: Example, sql: str) -> object:

@@ -83,7 +83,10 @@ async def test_claude(keep, claude, slack, team, service):
     service.fail("run-migrate", "error: the moon is wrong", unless="grep -qs on state/tide")
     text = 'migrate failed with "the moon is wrong". It ran before the tide. Run tide first.'
     claude.script = [says(tool("read_state"), tool("read_flags"), tool("read_ticket")), plan()]
-    claude.script += [answer(verdict="lesson", text=text, rule="tide before migrate"), plan("tide migrate deploy flags")]
+    claude.script += [
+        answer(verdict="lesson", text=text, rule="tide before migrate"),
+        plan("tide migrate deploy flags"),
+    ]
     assert (await team.run(1, flags=FLAG)).run.status == "deployed"
 
     service.fail("run-deploy", "no")

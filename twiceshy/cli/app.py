@@ -7,21 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from twiceshy.cli import review_commands
+from twiceshy.cli.options import CONFIG, PLAIN, Again, Config, Json, LessonId, Note, RunId, Tickets
+
 if TYPE_CHECKING:
     from twiceshy_core.runs import Verb
 
-_PLAIN = {"no_args_is_help": True, "rich_markup_mode": None, "pretty_exceptions_enable": False, "add_completion": False}
-app = typer.Typer(**_PLAIN)  # type: ignore[arg-type]
-lessons_app = typer.Typer(**_PLAIN, help="Read and edit what has been learned.")  # type: ignore[arg-type]
-
-Config = Annotated[Path, typer.Option("--config", envvar="TWICESHY_CONFIG", metavar="FILE", help="The config file.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Tickets = Annotated[list[Path], typer.Argument(metavar="TICKET...", help="Ticket files, in YAML or JSON.")]
-Again = Annotated[bool, typer.Option("--again", help="Start another run of a ticket whose run has ended.")]
-RunId = Annotated[str, typer.Argument(metavar="ID", help="A ticket's id, or a workflow id.")]
-LessonId = Annotated[str, typer.Argument(metavar="LESSON", help="A lesson's id, or the start of it.")]
-Note = Annotated[str, typer.Option("--note", help="Why. It is kept on record.")]
-CONFIG = Path("twiceshy.yaml")
+app = typer.Typer(**PLAIN)
+lessons_app = typer.Typer(**PLAIN, help="Read and edit what has been learned.")
 
 
 def _version(asked: bool) -> None:
@@ -101,6 +94,19 @@ def worker(config: Config = CONFIG) -> None:
     from twiceshy.cli import running
 
     raise typer.Exit(running.work(config))
+
+
+@app.command()
+def serve(
+    config: Config = CONFIG,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=1, max=65535)] = 8080,
+) -> None:
+    """Run a worker, the API, webhooks and pages until stopped."""
+    from twiceshy.cli import running
+    from twiceshy.server.app import serve
+
+    raise typer.Exit(running.work(config, lambda desk: serve(desk, host, port)))
 
 
 @app.command("list")
@@ -229,6 +235,9 @@ def export(
     from twiceshy.cli.lessons import Notebook
 
     Notebook(config, json).export(playbook, version, since)
+
+
+app.add_typer(review_commands.app)
 
 
 def main() -> None:

@@ -39,7 +39,7 @@ def doctor(config: Path, json: bool) -> int:
     for name, playbook in workspace.config.playbooks.items():
         findings += [*_commands(name, playbook, workspace.folder), *_weak_spots(name, playbook)]
     workspace.runs.latest(1)
-    findings.append(Finding("store", "ok", str(workspace.store_path)))
+    findings.append(Finding("store", "ok", workspace.database.name))
     findings += [asyncio.run(_temporal(workspace)), asyncio.run(_slack(workspace))]
     findings += [asyncio.run(_model(workspace)), *_extras(workspace)]
     if json:

@@ -18,12 +18,12 @@ from twiceshy_core.workspace import Workspace
 def plan(config: Path, path: Path, json: bool) -> int:
     workspace = Workspace(config)
     asked = ticket.load(path, workspace.config, workspace.redact)
-    playbook = workspace.config.playbooks[asked.playbook]
+    playbook = workspace.playbook(asked.playbook)
     context = asyncio.run(Observer(workspace).observe(Questions.about(Target(asked, playbook))))
     if context.problems:
         print("The state of the service is unknown:", *context.problems, sep="\n  ", file=sys.stderr)
         return 1
-    known = workspace.lessons.recall(asked.playbook, "") if workspace.store_path.exists() else ()
+    known = workspace.lessons.recall(asked.playbook, "") if workspace.database.exists else ()
     situation = Situation(run_id="", ticket=asked, playbook=playbook, facts=context.facts, lessons=known)
     proposal = lifecycle.propose(situation, RulesBrain())
     behind = [lesson for lesson in proposal.lessons if lesson.rule and proposal.plan.follows(lesson.rule, playbook)]

@@ -58,12 +58,16 @@ def submit(config: Path, paths: Sequence[Path], again: bool, json: bool) -> int:
     return _carry(workspace, body)
 
 
-def work(config: Path) -> int:
+def work(config: Path, beside: Callable[["Desk"], Awaitable[None]] | None = None) -> int:
     from twiceshy.cli.session import at_desk
+    from twiceshy.reviews import Reviews
 
     async def body(desk: "Desk") -> int:
         async with standing(desk, lambda report: print_report(console(), report, desk.engine.link(report.run))):
             _say("The worker is ready." + (f" Temporal UI: {desk.engine.ui}" if desk.engine.ui else ""))
+            await Reviews(desk).keep_scheduled()
+            if beside:
+                await beside(desk)
             while not await asyncio.to_thread(desk.workspace.memory.prepare):
                 pass  # a batch at a time, so that a signal is heard
             return await asyncio.Future[int]()

@@ -10,12 +10,19 @@ from sqlalchemy import URL, Connection, Engine, Table, create_engine, inspect
 from twiceshy_core.locks import lock
 from twiceshy_core.model import InputError, Model
 
-HEAD = "0001"
+HEAD = max(path.name[:4] for path in Path(__file__).parent.glob("migrations/versions/[0-9]*.py"))
 
 
 class Database:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, url: str = "") -> None:
         self._path = path
+        self.name = str(path)
+        self.shared = bool(url)
+        """Whether other machines use it too."""
+
+    @property
+    def exists(self) -> bool:
+        return self.shared or self._path.exists()
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:

@@ -17,7 +17,7 @@ class Runs:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def admit(self, ticket: Ticket, lock: str, *, again: bool = False) -> tuple[Run, bool]:
+    def admit(self, ticket: Ticket, lock: str, *, again: bool = False, **known: object) -> tuple[Run, bool]:
         """The ticket's one run, and whether its workflow has been started. `again` adds a run once that has ended."""
         key = {"playbook": ticket.playbook, "environment": ticket.environment, "revision": ticket.revision}
         key["ticket"] = ticket.id.casefold()
@@ -28,6 +28,7 @@ class Runs:
             attempt = last.attempt + 1 if last else 1
             name = ticket.id if attempt == 1 else f"{ticket.id}~{attempt}"
             run = Run(id=f"{ticket.playbook}/{ticket.environment}/{name}@{ticket.revision}", ticket=ticket, lock=lock)
+            run = run.but(**known)
             row = key | {"id": run.id, "attempt": attempt, "lock": lock, "status": run.status, "started": False}
             connection.execute(
                 runs.insert().values(**row, created_at=datetime.now(UTC), data=run.model_dump(mode="json"))

@@ -110,3 +110,13 @@ posts = Table(
     Column("key", String, primary_key=True),
     Column("data", JSON, nullable=False),
 )
+
+holds = Table(
+    "holds",
+    metadata,
+    Column("playbook", String, primary_key=True),
+    Column("environment", String, primary_key=True),
+    Column("data", JSON, nullable=False),
+)
+
+claims = Table("claims", metadata, Column("command", String, primary_key=True), Column("home", String, nullable=False))

@@ -1,0 +1,22 @@
+"""Arguments and options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+PLAIN: dict[str, Any] = {
+    "no_args_is_help": True,
+    "rich_markup_mode": None,
+    "pretty_exceptions_enable": False,
+    "add_completion": False,
+}
+
+Config = Annotated[Path, typer.Option("--config", envvar="TWICESHY_CONFIG", metavar="FILE", help="The config file.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Tickets = Annotated[list[Path], typer.Argument(metavar="TICKET...", help="Ticket files, in YAML or JSON.")]
+Again = Annotated[bool, typer.Option("--again", help="Start another run of a ticket whose run has ended.")]
+RunId = Annotated[str, typer.Argument(metavar="ID", help="A ticket's id, or a workflow id.")]
+LessonId = Annotated[str, typer.Argument(metavar="LESSON", help="A lesson's id, or the start of it.")]
+Note = Annotated[str, typer.Option("--note", help="Why. It is kept on record.")]
+CONFIG = Path("twiceshy.yaml")

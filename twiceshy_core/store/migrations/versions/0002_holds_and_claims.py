@@ -1,0 +1,19 @@
+"""People's holds on environments, and which home started each command."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+
+def upgrade() -> None:
+    op.create_table(
+        "holds",
+        sa.Column("playbook", sa.String, primary_key=True),
+        sa.Column("environment", sa.String, primary_key=True),
+        sa.Column("data", sa.JSON, nullable=False),
+    )
+    op.create_table(
+        "claims", sa.Column("command", sa.String, primary_key=True), sa.Column("home", sa.String, nullable=False)
+    )

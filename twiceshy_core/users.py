@@ -1,0 +1,54 @@
+"""The people who may use the API, the pages and Slack's buttons."""
+
+from collections.abc import Mapping
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator
+
+from twiceshy_core.fields import Identifier, Name, Written
+from twiceshy_core.model import Model
+
+Role = Annotated[Literal["owner", "editor", "viewer"], BeforeValidator(lambda role: str(role).strip().lower())]
+Account = Literal["slack", "github", "jira"]
+
+
+class User(Written):
+    role: Role = "viewer"
+    """A viewer changes nothing. An editor files tickets and decides. An owner also changes settings."""
+    token_env: Identifier | None = None
+    """The environment variable that holds their token, for the API and the pages."""
+    slack: str | None = None
+    """Their member id in Slack."""
+    github: str | None = None
+    """Their login on GitHub or Gitea."""
+    jira: str | None = None
+    """Their account id in Jira."""
+
+
+class Person(Model):
+    name: str
+    role: Role
+
+    @property
+    def may_change(self) -> bool:
+        return self.role != "viewer"
+
+
+def known_as(users: Mapping[str, User], service: Account, account: str) -> Person | None:
+    mine = (name for name, user in users.items() if account and _fold(getattr(user, service)) == _fold(account))
+    return next((Person(name=name, role=users[name].role) for name in mine), None)
+
+
+def _fold(text: str | None) -> str:
+    return (text or "").strip().casefold()
+
+
+def _distinct(users: dict[str, User]) -> dict[str, User]:
+    for field in ("token_env", "slack", "github", "jira"):
+        values = {name: _fold(value) for name, user in users.items() if (value := getattr(user, field))}
+        if sharing := [name for name, value in values.items() if list(values.values()).count(value) > 1]:
+            raise ValueError(f"{' and '.join(sharing)} have the same {field}, so they could not be told apart")
+    return users
+
+
+Users = Annotated[dict[Name, User], AfterValidator(_distinct)]
