@@ -7,12 +7,14 @@ from aiohttp import web
 
 TOKEN = "xoxb-dummy-for-tests"
 CHANNEL = "C0DEPLOYS"
+_MEMBER = r"[UW][A-Z0-9]{2,}"
 
 
 class FakeSlack:
     def __init__(self):
         self.messages, self.calls, self.refusals = [], [], []
         self.mishaps = []  # what goes wrong with each of the next posts: "429", "lost" or an error code
+        self._direct = set()
         self.app = web.Application()
         self.app.router.add_route("*", "/api/{method}", self._call)
 
@@ -23,6 +25,10 @@ class FakeSlack:
     @property
     def replies(self):
         return [message for message in self.messages if message.get("thread_ts")]
+
+    def sent_to(self, member):
+        """The direct messages to a member id."""
+        return [message for message in self.messages if message["channel"] == f"D{member}"]
 
     async def _call(self, request):
         method = request.match_info["method"]
@@ -43,8 +49,11 @@ class FakeSlack:
         return web.json_response({"ok": False, "error": "fatal_error"} if mishap else {"ok": True, **answer})
 
     def _broken_rule(self, method, given):
-        names = (CHANNEL, "#deploys") if method == "chat.postMessage" else (CHANNEL,)
-        if method.startswith(("chat.", "conversations.")) and given["channel"] not in names:
+        if method == "conversations.open":
+            return None if re.fullmatch(_MEMBER, given["users"]) else "user_not_found"
+        if method == "chat.postMessage":  # the one method that takes a channel's name
+            given["channel"] = CHANNEL if given["channel"] == "#deploys" else given["channel"]
+        if method.startswith(("chat.", "conversations.")) and given["channel"] not in (CHANNEL, *self._direct):
             return "channel_not_found"
         if method == "chat.update" and len(given["text"]) > 4000:
             return "msg_too_long"
@@ -62,14 +71,18 @@ class FakeSlack:
                 if not re.fullmatch(r"[\w-]+", given.get("metadata", {}).get("event_type", "")):
                     given.pop("metadata", None)
                 self.messages.append(given | {"ts": f"1700000000.{len(self.messages):06}"})
-                return {"channel": CHANNEL, "ts": self.messages[-1]["ts"]}
+                return {"channel": given["channel"], "ts": self.messages[-1]["ts"]}
             case "chat.update":
                 next(message for message in self.messages if message["ts"] == given["ts"]).update(given)
                 return {}
             case "conversations.history" | "conversations.replies":
-                found = [message for message in self.messages if message.get("thread_ts") == given.get("ts")]
+                place = (given["channel"], given.get("ts"))
+                found = [each for each in self.messages if (each["channel"], each.get("thread_ts")) == place]
                 hidden = {} if given.get("include_all_metadata") in ("1", "true") else {"metadata": None}
                 return {"messages": [message | hidden for message in found]}
+            case "conversations.open":
+                self._direct.add(f"D{given['users']}")
+                return {"channel": {"id": f"D{given['users']}"}}
             case "users.conversations":
                 return {"channels": [{"id": "C0OTHER", "name": "other"}, {"id": CHANNEL, "name": "deploys"}]}
             case _:
