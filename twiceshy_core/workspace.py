@@ -12,8 +12,11 @@ from twiceshy_core.playbook import Playbook
 from twiceshy_core.redaction import Redactor
 from twiceshy_core.store.calls import Calls
 from twiceshy_core.store.database import Database
+from twiceshy_core.store.guides import Guides
 from twiceshy_core.store.lessons import Lessons
 from twiceshy_core.store.posts import Posts
+from twiceshy_core.store.proposals import Proposals
+from twiceshy_core.store.reviews import ReviewLog
 from twiceshy_core.store.runs import Runs
 
 
@@ -28,6 +31,7 @@ class Workspace:
         self.database = database = Database(self.home / "store.db", os.environ.get("TWICESHY_STORE_URL", "").strip())
         self.runs, self.lessons, self.posts = Runs(database), Lessons(database), Posts(database)
         self.calls, self.memory = Calls(database), Memory(database, self.config)
+        self.reviews, self.proposals, self.guides = ReviewLog(database), Proposals(database), Guides(database)
 
     def playbook(self, name: str) -> Playbook:
         """As a new run gets it."""

@@ -1,7 +1,95 @@
-"""The config's `review` section."""
+"""The config's `review` section, and the changes that owners make to it at run time."""
 
-from twiceshy_core.fields import Written
+import re
+from collections.abc import Mapping
+from typing import Annotated, Literal, Self
+from zoneinfo import available_timezones
+
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
+
+from twiceshy_core.fields import Identifier, Written
+from twiceshy_core.model import InputError, named, unknown
+from twiceshy_core.review.cron import checked
+
+ADJUSTABLE = ("enabled", "schedule", "timezone", "min_runs", "apply", "focus", "email", "slack_dm", "notify_skipped")
+_FOLDED = BeforeValidator(lambda word: str(word).strip().lower())
+
+
+def _address(text: str) -> str:
+    from email_validator import EmailNotValidError, validate_email  # slow to import, and seldom needed
+
+    try:
+        found = validate_email(text.strip(), check_deliverability=False, allow_smtputf8=False)
+    except EmailNotValidError as error:
+        raise ValueError(f"{text[:80]!r} is not an e-mail address: {error}") from None
+    return found.ascii_email or found.normalized
+
+
+def _listed(given: object) -> object:
+    return [each for each in re.split(r"[,;\s]+", given) if each] if isinstance(given, str) else given
+
+
+def _zone(name: str) -> str:
+    zones = {zone.casefold(): zone for zone in ("UTC", *available_timezones())}
+    if name.strip().casefold() not in zones:
+        raise ValueError(f"{name[:80]!r} is not a time zone; write a name such as UTC or Europe/Berlin")
+    return named("time zone", name, zones.values())
+
+
+Address = Annotated[str, AfterValidator(_address)]
+
+
+class Smtp(Written):
+    host: str
+    port: int = Field(default=587, ge=1, le=65535)
+    security: Annotated[Literal["starttls", "tls", "none"], _FOLDED] = "starttls"
+    sender: Address
+    username: str | None = None
+    password_env: Identifier = "SMTP_PASSWORD"
+    """The environment variable that holds the password for `username`."""
+
+    @model_validator(mode="after")
+    def _keeps_the_password_private(self) -> Self:
+        if self.username and self.security == "none":
+            raise ValueError("`username` needs `security: starttls` or `tls`, or the password would travel in clear")
+        return self
 
 
 class ReviewSettings(Written):
     enabled: bool = True
+    """False pauses the schedule. `twiceshy review` still works."""
+    schedule: Annotated[str, AfterValidator(checked)] = "0 22 * * *"
+    """Cron: minute, hour, day of month, month, day of week."""
+    timezone: Annotated[str, AfterValidator(_zone)] = "UTC"
+    min_runs: int = Field(default=3, ge=1, le=100_000)
+    """With fewer runs ended since the last review, the next is skipped."""
+    apply: Annotated[Literal["queue", "auto"], _FOLDED] = "queue"
+    """`auto` applies low-risk proposals that have strong support and a clean backtest."""
+    focus: Annotated[str, AfterValidator(lambda text: " ".join(text.split()))] = Field(default="", max_length=2000)
+    """What to look at first, in your own words."""
+    email: Annotated[tuple[Address, ...], BeforeValidator(_listed)] = Field(default=(), max_length=20)
+    """Who is sent each review's report."""
+    slack_dm: bool = False
+    """Send the report to each owner who has a Slack id."""
+    notify_skipped: bool = False
+    """Also say when a review is skipped."""
+    smtp: Smtp | None = None
+
+    @model_validator(mode="after")
+    def _reports_can_be_sent(self) -> Self:
+        if self.email and not self.smtp:
+            raise ValueError("email: needs a mail server; add `review.smtp` to the config")
+        if self.notify_skipped and not (self.email or self.slack_dm):
+            raise ValueError("notify_skipped: needs `email` or `slack_dm`")
+        return self
+
+    def adjusted(self, changes: Mapping[str, object]) -> "ReviewSettings":
+        """Values may be text, as a form or a command line gives them."""
+        if strays := [name for name in changes if name not in ADJUSTABLE]:
+            raise InputError(unknown("setting", strays[0], ADJUSTABLE))
+        try:
+            return ReviewSettings.model_validate(self.model_dump() | dict(changes))
+        except ValidationError as error:
+            first = error.errors()[0]
+            said = first["msg"].removeprefix("Value error, ")
+            raise InputError(f"{first['loc'][0]}: {said}" if first["loc"] else said) from None
