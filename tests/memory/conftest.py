@@ -1,8 +1,3 @@
-import pytest
+from tests.support.stores import database, open_database
 
-from twiceshy_core.store.database import Database
-
-
-@pytest.fixture
-def database(tmp_path):
-    return Database(tmp_path / "store.db")
+__all__ = ["database", "open_database"]

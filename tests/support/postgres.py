@@ -23,12 +23,26 @@ class Postgres:
 
     def start(self) -> None:
         self._run("initdb", "--pgdata=.", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-sync")
-        self._run("pg_ctl", "start", "--pgdata=.", "--log=log", f"--options=-h 127.0.0.1 -p {self._port} -k ''")
+        self.resume()
+
+    def resume(self) -> None:
+        # Not UTC, so that code which leans on the server's zone fails here.
+        options = f"-h 127.0.0.1 -p {self._port} -k '' -c fsync=off -c timezone=Asia/Kathmandu -c max_connections=300"
+        self._run("pg_ctl", "start", "--pgdata=.", "--log=log", f"--options={options}")
+
+    def crash(self) -> None:
+        self._run("pg_ctl", "stop", "--pgdata=.", "--mode=immediate")
 
     def new_database(self) -> str:
         name = f"db_{uuid4().hex}"
         self.query(f"CREATE DATABASE {name}")
         return f"{self.url.removesuffix('postgres')}{name}"
+
+    def new_schema(self) -> str:
+        """As good as a database for a store, and far quicker to make and to delete."""
+        name = f"schema_{uuid4().hex}"
+        self.query(f"CREATE SCHEMA {name}")
+        return f"{self.url}?options=-csearch_path%3D{name}"
 
     def query(self, sql: str) -> str:
         return self._run("psql", "--no-psqlrc", "--tuples-only", "--no-align", f"--command={sql}", self.url).strip()

@@ -1,8 +1,9 @@
 """Turns the errors that a person can mend into a message and an exit code."""
 
+import os
 import sys
 
-from sqlalchemy.exc import DatabaseError
+from sqlalchemy.exc import DBAPIError
 
 from twiceshy_core.model import InputError
 
@@ -15,8 +16,9 @@ def explain(error: Exception) -> int:
 
     from twiceshy.engine.binary import EngineError
 
-    if isinstance(error, DatabaseError):
-        print(f"The store in TWICESHY_HOME cannot be used: {error.orig}", file=sys.stderr)
+    if isinstance(error, DBAPIError):
+        place = "at TWICESHY_STORE_URL" if os.environ.get("TWICESHY_STORE_URL", "").strip() else "in TWICESHY_HOME"
+        print(f"The store {place} cannot be used: {error.orig}", file=sys.stderr)
     elif isinstance(error, RPCError):
         print(f"Temporal did not answer as expected: {error}. Try `twiceshy doctor`.", file=sys.stderr)
     elif isinstance(error, EngineError | OSError):

@@ -1,14 +1,20 @@
-"""Opens the SQLite store on first use, and brings its schema up to date."""
+"""Opens the store on first use, and brings its schema up to date. It is a SQLite file, or PostgreSQL by URL."""
 
+import re
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, inspect
+from sqlalchemy import Connection, Engine, Table, inspect
 
-from twiceshy_core.locks import lock
 from twiceshy_core.model import InputError, Model
+from twiceshy_core.store.sqlite import SQLite
+
+if TYPE_CHECKING:
+    from twiceshy_core.store.postgresql import PostgreSQL
 
 HEAD = max(path.name[:4] for path in Path(__file__).parent.glob("migrations/versions/[0-9]*.py"))
 
@@ -16,7 +22,8 @@ HEAD = max(path.name[:4] for path in Path(__file__).parent.glob("migrations/vers
 class Database:
     def __init__(self, path: Path, url: str = "") -> None:
         self._path = path
-        self.name = str(path)
+        self._kind = _postgresql(url) if url else SQLite(path)
+        self.name = self._kind.name
         self.shared = bool(url)
         """Whether other machines use it too."""
 
@@ -26,29 +33,43 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
+        """All its queries see one snapshot."""
         with self._engine.begin() as connection:
-            connection.exec_driver_sql("BEGIN")  # one snapshot for all the queries
+            connection.exec_driver_sql(self._kind.begin_reading)
             yield connection
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
+        """Writers take turns, on whichever machine, so what one reads stays true until it has written."""
         with self._engine.begin() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")  # SQLite refuses to upgrade a reader that has been overtaken
+            connection.exec_driver_sql(self._kind.begin_writing)
             yield connection
 
     @cached_property
     def _engine(self) -> Engine:
-        url = URL.create("sqlite", database=str(self._path))
-        engine = create_engine(url, connect_args={"timeout": 20}, hide_parameters=True)
-        with lock(self._path.with_suffix(".lock")), engine.begin() as connection:
-            version = None
-            if inspect(connection).has_table("alembic_version"):
-                version = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
-            if version and version > HEAD:
-                raise InputError(f"{self._path}: was written by a newer twiceshy; upgrade this one")
-            if version != HEAD:
+        engine = self._kind.engine()
+        weakref.finalize(self, engine.dispose)
+        with self._kind.opening(engine) as connection:
+            if self._version(connection) != HEAD:
+                self._kind.prepare_to_migrate(connection)
                 _migrate(connection)
         return engine
+
+    def _version(self, connection: Connection) -> str | None:
+        if not inspect(connection).has_table("alembic_version"):
+            return None
+        version: str | None = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+        if version and not re.fullmatch(r"\d{4}", version):
+            raise InputError(f"{self.name}: holds another application's tables; give twiceshy a database of its own")
+        if version and version > HEAD:
+            raise InputError(f"{self.name}: was written by a newer twiceshy; upgrade this one")
+        return version
+
+
+def _postgresql(url: str) -> "PostgreSQL":
+    from twiceshy_core.store.postgresql import PostgreSQL  # its driver is slow to import
+
+    return PostgreSQL(url)
 
 
 def _migrate(connection: Connection) -> None:
@@ -56,8 +77,6 @@ def _migrate(connection: Connection) -> None:
     from alembic import command
     from alembic.config import Config
 
-    connection.exec_driver_sql("PRAGMA journal_mode=WAL")
-    connection.exec_driver_sql("BEGIN IMMEDIATE")
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", "twiceshy_core.store:migrations")
     command.upgrade(config, "head")

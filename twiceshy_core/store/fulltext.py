@@ -1,7 +1,8 @@
-"""BM25 search. All that is particular to SQLite's FTS5 is here."""
+"""BM25 search: by FTS5 in SQLite, and by the same formula over arrays of stems in PostgreSQL."""
 
 import json
 import re
+import unicodedata
 from hashlib import sha256
 
 from sqlalchemy import Connection
@@ -17,47 +18,123 @@ _MAX_MATCHES = 2000
 
 
 class FullText:
-    """Texts by key. Its table is made by the first write and not by a migration, as no other database could."""
+    """Texts by key. The first write makes the table, and not a migration, as it differs between the databases."""
 
     def __init__(self, table: str) -> None:
         self._table = table
 
     def put(self, connection: Connection, key: str, text: str | None) -> None:
         """Replace the key's text. None removes it."""
-        table, run = self._table, connection.exec_driver_sql
-        run(f"CREATE VIRTUAL TABLE IF NOT EXISTS {table} USING fts5(key UNINDEXED, tag, words, tokenize=porter)")
-        run(f"DELETE FROM {table} WHERE tag MATCH ?", (_tag(key),))
+        index = self._index(connection)
+        if not index.exists():
+            index.create()
+        index.remove(key)
         if text is not None:
-            run(f"INSERT INTO {table} VALUES (?, ?, ?)", (key, _tag(key), " ".join(words_of(text))))
+            index.add(key, words_of(text))
 
     def search(self, connection: Connection, query: str, limit: int) -> dict[str, float]:
         """Keys and their scores, best first. The query is plain text: nothing in it is an operator."""
-        table, run = self._table, connection.exec_driver_sql
-        if not run("SELECT 1 FROM sqlite_master WHERE name = ?", (table,)).first():
-            return {}
-        if not (match := " OR ".join(self._telling(connection, query))):
-            return {}
+        index, words = self._index(connection), list(dict.fromkeys(words_of(query[:4000])))[:_MAX_WORDS]
+        telling = _telling(index.matches(words)) if words and index.exists() else []
+        return index.best(telling, limit) if telling else {}
+
+    def _index(self, connection: Connection) -> "_Fts5 | _Stems":
+        return (_Fts5 if connection.dialect.name == "sqlite" else _Stems)(connection, self._table)
+
+
+class _Fts5:
+    def __init__(self, connection: Connection, table: str) -> None:
+        self._run, self._table = connection.exec_driver_sql, table
+
+    def exists(self) -> bool:
+        return bool(self._run("SELECT 1 FROM sqlite_master WHERE name = ?", (self._table,)).first())
+
+    def create(self) -> None:
+        self._run(f"CREATE VIRTUAL TABLE {self._table} USING fts5(key UNINDEXED, tag, words, tokenize=porter)")
+
+    def remove(self, key: str) -> None:
+        self._run(f"DELETE FROM {self._table} WHERE tag MATCH ?", (_tag(key),))
+
+    def add(self, key: str, words: list[str]) -> None:
+        self._run(f"INSERT INTO {self._table} VALUES (?, ?, ?)", (key, _tag(key), " ".join(words)))
+
+    def matches(self, words: list[str]) -> dict[str, int]:
+        count = f"SELECT count(*) FROM (SELECT 1 FROM {self._table}(value) LIMIT {_MAX_MATCHES})"
+        quoted = json.dumps({word: f'"{word}"' for word in words})
+        return dict(self._run(f"SELECT json_each.key, ({count}) FROM json_each(?)", (quoted,)).all())
+
+    def best(self, words: list[str], limit: int) -> dict[str, float]:
+        table = self._table
         # Faster than ORDER BY rank, which sorts every match and then scores the best again.
         best = f"SELECT rowid AS id, -bm25({table}) AS score FROM {table}(?) ORDER BY score DESC, id DESC LIMIT ?"
         found = f"SELECT key, score FROM ({best}) JOIN {table} ON {table}.rowid = id ORDER BY score DESC, id DESC"
-        return dict(run(found, (match, limit)).all())
+        return dict(self._run(found, (" OR ".join(f'"{word}"' for word in words), limit)).all())
 
-    def _telling(self, connection: Connection, query: str) -> list[str]:
-        """The query's rarest words. Common ones take most of a search's time, and add least to a score."""
-        words = [f'"{word}"' for word in dict.fromkeys(words_of(query[:4000]))][:_MAX_WORDS]
-        count = f"SELECT count(*) FROM (SELECT 1 FROM {self._table}(value) LIMIT {_MAX_MATCHES})"
-        counted = connection.exec_driver_sql(f"SELECT ({count}), value FROM json_each(?)", (json.dumps(words),))
-        kept: list[str] = []
-        total = 0
-        for matches, word in sorted(map(tuple, counted)):
-            total += matches
-            if matches and (not kept or total <= _MAX_MATCHES):
-                kept.append(word)
-        return kept
+
+class _Stems:
+    """PostgreSQL's own ranking ignores how rare a word is, and its English drops such words as "down" and "out"."""
+
+    _ASKED = "unnest(%s::text[], %s::text[]) AS asked (word, stem)"
+
+    def __init__(self, connection: Connection, table: str) -> None:
+        self._run, self._table = connection.exec_driver_sql, table
+
+    def exists(self) -> bool:
+        return bool(self._run(f"SELECT to_regclass('{self._table}')").scalar())
+
+    def create(self) -> None:
+        self._run(f"CREATE TABLE {self._table} (id bigserial, key text PRIMARY KEY, size integer, stems text[])")
+        self._run(f"CREATE INDEX ON {self._table} USING gin (stems) WITH (fastupdate = off)")
+
+    def remove(self, key: str) -> None:
+        self._run(f"DELETE FROM {self._table} WHERE key = %s", (key,))
+
+    def add(self, key: str, words: list[str]) -> None:
+        size = len(words) + 1  # as in FTS5, where the tag counts
+        self._run(f"INSERT INTO {self._table} (key, size, stems) VALUES (%s, %s, %s)", (key, size, _stems(words)))
+
+    def matches(self, words: list[str]) -> dict[str, int]:
+        count = f"SELECT count(*) FROM {self._table} WHERE stems @> ARRAY[stem]"
+        return dict(self._run(f"SELECT word, ({count}) FROM {self._ASKED}", (words, _stems(words))).all())
+
+    def best(self, words: list[str], limit: int) -> dict[str, float]:
+        found = f"""
+            WITH whole AS (SELECT count(*)::float AS texts, avg(size)::float AS usual FROM {self._table}),
+            hits AS (
+                SELECT id, key, size, cardinality(array_positions(stems, stem)) AS times,
+                       count(*) OVER (PARTITION BY word) AS holders
+                FROM {self._ASKED} JOIN {self._table} ON stems @> ARRAY[stem]
+            )
+            SELECT key, sum(
+                greatest(ln((texts - holders + 0.5) / (holders + 0.5)), 1e-6)
+                * times * 2.2 / (times + 1.2 * (0.25 + 0.75 * size / usual))
+            ) AS score
+            FROM hits, whole GROUP BY id, key ORDER BY score DESC, id DESC LIMIT %s
+        """
+        return dict(self._run(found, (words, _stems(words), limit)).all())
 
 
 def words_of(text: str) -> list[str]:
     return [word for word in _WORD.findall(_HUMP.sub(" ", text).lower()) if word not in _FILLER]
+
+
+def _telling(matches: dict[str, int]) -> list[str]:
+    """The rarest words. Common ones take most of a search's time, and add least to a score."""
+    kept: list[str] = []
+    total = 0
+    for count, word in sorted((count, word) for word, count in matches.items()):
+        total += count
+        if count and (not kept or total <= _MAX_MATCHES):
+            kept.append(word)
+    return kept
+
+
+def _stems(words: list[str]) -> list[str]:
+    """As FTS5 makes them: without accents, by Porter's rules."""
+    import snowballstemmer  # it loads every language
+
+    bare = ("".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c)) for word in words)
+    return list(snowballstemmer.stemmer("porter").stemWords(bare))
 
 
 def _tag(key: str) -> str:
