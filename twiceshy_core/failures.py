@@ -27,8 +27,9 @@ class Failure(Model):
     logs: str = ""
     code: int | None = None
     """The exit code or HTTP status."""
-    kind: Literal["error", "timeout", "old_revision", "flapping", "outage", "unknown"] = "error"
-    """`outage`: something that twiceshy itself depends on was down. `unknown`: nobody knows how the command ended."""
+    kind: Literal["error", "timeout", "old_revision", "flapping", "outage", "unknown", "half_applied"] = "error"
+    """`outage`: something that twiceshy itself depends on was down. `unknown`: nobody knows how the command ended.
+    `half_applied`: it printed one of its step's `stop_on`."""
 
     @property
     def error(self) -> str:
@@ -70,3 +71,5 @@ class Outcome(Model):
 
     failure: Failure | None = None
     output: str = ""
+    unseen: bool = False
+    """The outcome is unknown because the command was started on another machine."""

@@ -42,13 +42,14 @@ class Entry:
 
 
 class Journal:
-    def __init__(self) -> None:
+    def __init__(self, revision: str = "") -> None:
+        self._revision = revision
         self.entries: dict[str, Entry] = {}
-        self._lasting: dict[str, None] = {}  # steps of earlier trials that have no undo
+        self.lasting: dict[str, None] = {}  # steps of earlier trials that have no undo
 
     @property
     def applied(self) -> tuple[str, ...]:
-        return tuple(self._lasting | {name: None for name, entry in self.entries.items() if not entry.released})
+        return tuple(self.lasting | {name: None for name, entry in self.entries.items() if not entry.released})
 
     @property
     def undoable(self) -> tuple[str, ...]:
@@ -65,9 +66,14 @@ class Journal:
         entry.finished, entry.released, entry.left = False, False, []
         activity = {"migrate": Steps.migrate, "deploy": Steps.deploy}.get(entry.step, Steps.run_step)
         policy = policies.lasting(entry.run.timeout, entry.step if activity is Steps.run_step else None)
-        failure = (await workflow.execute_activity_method(activity, entry.run, **policy)).failure
+        outcome = await workflow.execute_activity_method(activity, entry.run, **policy)
+        failure = None if outcome.unseen and await self._has_arrived(entry) else outcome.failure
         entry.finished = not failure
         return failure
+
+    async def _has_arrived(self, entry: Entry) -> bool:
+        """Only a move to the ticket's very revision shows that a step did its work. Any other may be half of it."""
+        return bool(entry.current) and entry.previous != self._revision and await read(entry) == self._revision
 
     async def release(self, *earlier_problems: str, spare: Entry | None = None) -> None:
         """Undo the temporary steps. All are tried, even if one fails."""
@@ -111,11 +117,12 @@ class Journal:
                 Steps.undo, entry.undo, **policies.lasting(entry.undo.timeout, entry.step)
             )
         else:
-            self._lasting |= {entry.step: None}
+            self.lasting |= {entry.step: None}
             return None
         entry.finished, entry.left = False, []
-        if failure := (await work).failure:
-            return f"The undo of {entry.step} failed: {failure.brief}."
+        outcome = await work
+        if outcome.failure and not (outcome.unseen and entry.current and await read(entry) == entry.previous):
+            return f"The undo of {entry.step} failed: {outcome.failure.brief}."
         if entry.current and (now := await read(entry)) != entry.previous:
             return (
                 f"After its undo, {entry.step} is {'unreadable' if now is None else repr(now)}, not {entry.previous!r}."

@@ -97,6 +97,8 @@ class TrialLoop:
                 self._inbox.closing = "the ticket has been deployed"
             elif failure.kind == "unknown":
                 raise unsafe(f"Nobody knows how {failure.step} ended: {failure.headline}. Nothing was undone.")
+            elif failure.kind == "half_applied":
+                raise unsafe(f"{failure.step} may be half applied, for it {failure.headline}. Nothing was undone.")
             else:
                 self._inbox.checkpoint()
                 await self._logbook.note(f"{failure.step} failed", trial)

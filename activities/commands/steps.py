@@ -2,12 +2,14 @@
 
 import asyncio
 import json
+import socket
 import subprocess
 import sys
 import time
 from datetime import timedelta
 from hashlib import sha256
 from pathlib import Path
+from uuid import uuid4
 
 from temporalio import activity
 
@@ -15,8 +17,10 @@ from activities.commands import process
 from activities.sandbox import bubblewrap
 from twiceshy_core.failures import Failure, Outcome
 from twiceshy_core.fields import Command, spoken
+from twiceshy_core.locks import lock
 from twiceshy_core.model import Model
 from twiceshy_core.playbook import Scripts
+from twiceshy_core.store.claims import Claims
 from twiceshy_core.workspace import Workspace
 
 
@@ -73,12 +77,28 @@ class Steps:
     async def _once(self, mutation: Mutation) -> Outcome:
         """Every attempt at this activity names the same record, so a retry joins the command and never repeats it."""
         record = self._record(mutation)
+        if not record.exists() and (elsewhere := await asyncio.to_thread(self._started_elsewhere, record)):
+            return _unknown(mutation, f"its record is out of this worker's sight, in {elsewhere}").but(unseen=True)
         await self._supervise(mutation, record)
         found = json.loads(record.read_text())
         if "ended_at" not in found:
-            headline = f"its supervisor (pid {found['pid']}) died, so the command may have ended or may still run"
-            return Outcome(failure=Failure(step=mutation.step, kind="unknown", headline=headline))
-        return _outcome(mutation, found["code"], found["output"])
+            command = f" of process {found['command_pid']}" if "command_pid" in found else ""
+            return _unknown(mutation, f"the supervisor{command} on {socket.gethostname()} died")
+        outcome = _outcome(mutation, found["code"], found["output"])
+        if outcome.failure and (heard := found.get("heard")):
+            headline = f"{outcome.failure.headline}, saying {heard!r}"
+            return Outcome(failure=outcome.failure.but(kind="half_applied", headline=headline))
+        return outcome
+
+    def _started_elsewhere(self, record: Path) -> str | None:
+        """Claim the command for this home. Its name is kept beside its records, so one that lost them gets another."""
+        name = self._workspace.home / "commands" / "name"
+        with lock(name.with_suffix(".lock")):
+            if not (name.exists() and name.read_text()):
+                name.write_text(f"{socket.gethostname()}:{name.parent} ({uuid4().hex[:8]})")
+            mine = name.read_text()
+        first = Claims(self._workspace.database).claim(f"{record.parent.name}/{record.stem}", mine)
+        return first if first != mine else None
 
     def _record(self, mutation: Mutation) -> Path:
         info = activity.info()
@@ -94,6 +114,7 @@ class Steps:
             "folder": str(self._workspace.folder),
             "environment": environment,
             "seconds": mutation.timeout.total_seconds(),
+            "stop_on": mutation.stop_on,
             "patterns": self._workspace.redact.patterns,
         }
         # Not asyncio's subprocess, which is killed when the worker's event loop closes.
@@ -110,6 +131,11 @@ class Steps:
             pipe.write(json.dumps(job).encode())
         while supervisor.poll() is None:
             await asyncio.sleep(0.02)
+
+
+def _unknown(mutation: Mutation, why: str) -> Outcome:
+    headline = f"{why}, so the command may have ended or may still run"
+    return Outcome(failure=Failure(step=mutation.step, kind="unknown", headline=headline))
 
 
 def _outcome(asked: Mutation | Poll, code: int | None, output: str) -> Outcome:

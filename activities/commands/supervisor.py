@@ -23,9 +23,14 @@ def _supervise(record: Path, job: dict[str, Any]) -> None:
             return
         start = {"argv": job["argv"], "pid": os.getpid(), "started_at": time.time()}
         _write(record, start)
-        ended = asyncio.run(process.run(job["argv"], Path(job["folder"]), job["environment"], job["seconds"]))
+
+        def started(pid: int) -> None:
+            _write(record, start | {"command_pid": pid})
+
+        asked = (job["argv"], Path(job["folder"]), job["environment"], job["seconds"], job.get("stop_on", ()))
+        ended = asyncio.run(process.run(*asked, on_start=started))
         output = Redactor(tuple(job["patterns"]))(ended.output)
-        _write(record, start | {"ended_at": time.time(), "code": ended.code, "output": output})
+        _write(record, start | {"ended_at": time.time(), "code": ended.code, "output": output, "heard": ended.heard})
 
 
 def _write(record: Path, content: dict[str, Any]) -> None:
@@ -35,6 +40,9 @@ def _write(record: Path, content: dict[str, Any]) -> None:
         file.flush()
         os.fsync(file.fileno())
     draft.replace(record)
+    folder = os.open(record.parent, os.O_RDONLY)
+    os.fsync(folder)  # or a power cut could lose the record of a command that has started
+    os.close(folder)
 
 
 if __name__ == "__main__":

@@ -18,20 +18,22 @@ def is_running(pid):
         return False
 
 
-async def test_a_command_that_hangs_is_stopped_with_its_children(tmp_path):
-    ended = await sh("sleep 60 & echo $!; wait", tmp_path, seconds=1)
-    assert ended.code is None
-    await eventually(lambda: not is_running(int(ended.stdout)))
+async def test_a_command_that_hangs_is_stopped_with_its_children_even_those_that_left_its_group(tmp_path):
+    ended = await sh("sleep 60 & echo $!; setsid sleep 60 >/dev/null 2>&1 & echo $!; wait", tmp_path, seconds=1)
+    assert (ended.code, len(ended.stdout.split())) == (None, 2)
+    await eventually(lambda: not any(map(is_running, ended.stdout.split())))
 
 
-async def test_a_daemon_that_a_command_starts_neither_blocks_it_nor_is_killed(tmp_path):
-    ended = await sh("sleep 60 & echo $!", tmp_path)
-    assert (ended.code, is_running(int(ended.stdout))) == (0, True)
-    os.kill(int(ended.stdout), signal.SIGKILL)
+async def test_a_daemon_that_redirects_its_output_is_left_and_a_stray_child_is_not(tmp_path):
+    ended = await sh("sleep 60 >/dev/null 2>&1 & echo $!; sleep 60 & echo $!", tmp_path)
+    daemon, stray = map(int, ended.stdout.split())
+    await eventually(lambda: not is_running(stray))
+    assert (ended.code, is_running(daemon)) == (0, True)
+    os.kill(daemon, signal.SIGKILL)
 
 
 async def test_floods_bad_bytes_and_reads_of_stdin_are_bounded(tmp_path):
-    ended = await sh(r"cat; echo first; yes | head -c 20000000; printf '\377 last'", tmp_path)
+    ended = await sh(r"cat; echo first; yes | head -c 1000000000; printf '\377 last'", tmp_path)
     assert len(ended.stdout) < 100_000
     assert ended.stdout.startswith("first")
     assert ended.stdout.endswith("\ufffd last")
@@ -64,3 +66,18 @@ async def test_an_exception_is_redacted_before_it_reaches_temporal(team, monkeyp
         pass
     assert failed[0].last_failure.message == "cannot reach postgres://app:[redacted]@db"
     assert b"hunter2" not in failed[0].SerializeToString()
+
+
+async def test_an_error_that_means_half_applied_work_goes_to_a_person_with_nothing_undone(team, service):
+    service.playbook["deploy"]["stop_on"] = ["never said", "Dirty database"]
+    service.hook("run-deploy", "seq 50000; echo 'error: DIRTY database version 7'; seq 50000; exit 1")
+    report = await team.run()
+    assert (report.run.question.reason, len(report.trials), team.lessons()) == ("unsafe_state", 1, [])
+    assert "saying 'Dirty database'" in report.run.question.why
+    assert service.ledger == ["run migrate r1", "run deploy r1"]
+
+
+async def test_a_step_that_succeeds_may_print_what_it_stops_on(team, service):
+    service.playbook["deploy"]["stop_on"] = ["dirty"]
+    service.hook("run-deploy", "echo not dirty")
+    assert (await team.run()).run.status == "deployed"
