@@ -2,16 +2,22 @@
 
 import asyncio
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
+from urllib.parse import quote
 
+from aiohttp import ClientError
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
 from activities.announcement import Announcement
+from activities.slack import messages
 from activities.slack.channel import Channel, code, passes
+from activities.slack.messages import Message
+from twiceshy_core import buttons
 from twiceshy_core.runs import Report, Run
+from twiceshy_core.slack import SlackSettings
 from twiceshy_core.workspace import Workspace
 
 
@@ -24,30 +30,60 @@ def slack_client(workspace: Workspace) -> AsyncWebClient | None:
 
 class Announcer:
     def __init__(self, workspace: Workspace, link: Callable[[Run], str | None], echo: Callable[[Report], None]) -> None:
-        self._runs, self._link, self._echo = workspace.runs, link, echo
+        self._runs, self._config, self._link, self._echo = workspace.runs, workspace.config, link, echo
         client, settings = slack_client(workspace), workspace.config.slack
         self._channel = Channel(client, settings.channel, workspace.posts) if client and settings else None
 
     @activity.defn
     async def post_to_slack(self, announcement: Announcement) -> Announcement:
         report = await asyncio.to_thread(self._runs.report, announcement.run_id)
-        problem = await self._post(self._channel, report) if self._channel else None
+        problem, again_in = None, None
+        if self._channel and (settings := self._config.slack):
+            reminders, again_in = _reminders(report.run, settings)
+            problem = await self._post(self._channel, report, self._headline(report, settings), reminders)
         is_news = report.run.status not in ("queued", "running")
         if is_news and not await asyncio.to_thread(self._runs.is_announced, report.run):
             if problem:
-                activity.logger.error("Slack refused the post about %s: %s", report.run.ticket.id, problem)
+                activity.logger.error("Slack did not take the post about %s: %s", report.run.ticket.id, problem)
             if problem or not self._channel:
                 self._echo(report)
             await asyncio.to_thread(self._runs.mark_announced, report.run)
-        return announcement.but(problem=problem)
+        return announcement.but(problem=problem, again_in=again_in)
 
-    async def _post(self, channel: Channel, report: Report) -> str | None:
+    def _headline(self, report: Report, settings: SlackSettings) -> Message:
+        site = self._config.public_url
+        links = {
+            "Open the run": site and f"{site.rstrip('/')}/runs/{quote(report.run.id, safe='')}",
+            "Open in the Temporal UI": self._link(report.run),
+        }
+        return messages.headline(report, links, buttons.offered(report) if settings.has_buttons else [])
+
+    async def _post(self, channel: Channel, report: Report, headline: Message, reminders: list[Message]) -> str | None:
         try:
-            await channel.sync(report, self._link(report.run))
+            await channel.sync(report.run.id, headline, messages.thread(report) + reminders)
         except SlackApiError as error:
-            if not passes(error):
+            if not passes(error) or _is_last_attempt():
                 return code(error)
             wait = {name.lower(): value for name, value in error.response.headers.items()}.get("retry-after", "")
             delay = timedelta(seconds=int(wait)) if wait.isdigit() else None
             raise ApplicationError(f"Slack answered {code(error)}", next_retry_delay=delay) from None
+        except (ClientError, TimeoutError):
+            if _is_last_attempt():
+                return "it could not be reached"
+            raise
         return None
+
+
+def _reminders(run: Run, settings: SlackSettings) -> tuple[list[Message], timedelta | None]:
+    """Only the latest that is due, so that an outage leaves no backlog, and the time until the next."""
+    if not run.question:
+        return [], None
+    waited = datetime.now(UTC) - run.question.at
+    last, due = settings.reminders(waited)
+    return [messages.reminder(run, run.question, last)] if last else [], due - waited if due else None
+
+
+def _is_last_attempt() -> bool:
+    """That one must not fail: only an answer sets the timer for the next reminder."""
+    info = activity.info()
+    return bool(info.retry_policy and info.attempt == info.retry_policy.maximum_attempts)

@@ -2,14 +2,13 @@
 
 import asyncio
 import time
+from collections.abc import Sequence
 from typing import Any
 
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
-from activities.slack import messages
 from activities.slack.messages import Message
-from twiceshy_core.runs import Report
 from twiceshy_core.store.posts import Post, Posts
 
 _EVENT = "twiceshy_post"  # with a dot in it, Slack would drop the metadata
@@ -31,13 +30,12 @@ class Channel:
     def __init__(self, client: AsyncWebClient, name: str, posts: Posts) -> None:
         self._client, self._name, self._posts = client, name, posts
 
-    async def sync(self, report: Report, link: str | None) -> None:
-        run_id, headline = report.run.id, messages.headline(report, link)
+    async def sync(self, run_id: str, headline: Message, thread: Sequence[Message]) -> None:
         known = await asyncio.to_thread(self._posts.of, run_id)
         root = await self._post_once(run_id, headline, known.get(headline.key), None)
         if headline.key in known:
             await self._update(root, headline)
-        for reply in messages.thread(report):
+        for reply in thread:
             await self._post_once(run_id, reply, known.get(reply.key), root)
 
     async def _update(self, root: Post, message: Message) -> None:
@@ -63,6 +61,7 @@ class Channel:
                     thread_ts=root.ts if root else None,
                     text=message.text,
                     blocks=message.blocks,
+                    reply_broadcast=message.broadcast or None,
                     metadata=metadata,
                     unfurl_links=False,
                 )

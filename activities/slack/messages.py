@@ -1,14 +1,17 @@
 """A run's Slack message and its thread, built from the store's record. All outside text is escaped and cut."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from typing import Any
 
-from twiceshy_core.runs import OPEN, Report
+from twiceshy_core.buttons import LABELS, Button, Seen
+from twiceshy_core.fields import spoken
+from twiceshy_core.runs import OPEN, Question, Report, Run
 from twiceshy_core.summary import decision_line, summarise, trial_line
 
 _ICONS = {"deployed": "✅", "resolved": "✅", "needs_human": "✋", "running": "🚀", "queued": "⏳"}
+_STYLES = {"approve": {"style": "primary"}, "abort": {"style": "danger"}}
 _SECTION = 2000  # a section takes 3,000 characters, but a whole message only about 13,000
 Block = dict[str, Any]
 
@@ -19,9 +22,11 @@ class Message:
     """Names the message within its run, so that it is posted once."""
     text: str
     blocks: list[Block]
+    broadcast: bool = False
+    """A reply that is also shown in the channel."""
 
 
-def headline(report: Report, link: str | None) -> Message:
+def headline(report: Report, links: Mapping[str, str | None], buttons: Sequence[Button]) -> Message:
     summary = summarise(report)
     blocks = [_section(f"{_ICONS.get(report.run.status, '⏹️')} {summary.title}")]
     blocks += [_labelled(label, text) for label, text in summary.facts]
@@ -33,8 +38,11 @@ def headline(report: Report, link: str | None) -> Message:
     if summary.options:
         lines = "\n".join(f"`{verb}` {_escape(effect, 400)}" for verb, effect in summary.options)
         blocks.append(_markup(f"*Send one signal*\n{lines}\nFor example `{_escape(summary.command, 300)}`"))
-    if link:
-        blocks.append(_markup(f"<{_escape(link, 2900)}|Open in the Temporal UI>"))
+    if buttons:
+        seen = Seen.of(report).model_dump_json()
+        blocks.append({"type": "actions", "elements": [_button(button, seen) for button in buttons]})
+    if known := [f"<{_escape(url, 1400)}|{label}>" for label, url in links.items() if url]:
+        blocks.append(_markup(" · ".join(known)))
     return Message("headline", _escape(summary.title, 1000), blocks)
 
 
@@ -43,6 +51,17 @@ def thread(report: Report) -> list[Message]:
     if report.run.status not in OPEN:
         replies.append(_reply("ending", report.run.status.capitalize(), report.run.doing))
     return replies
+
+
+def reminder(run: Run, question: Question, waited: timedelta) -> Message:
+    about = f"{waited.days} days" if waited.days > 1 else spoken(waited)
+    label = f"{run.ticket.id} ({run.ticket.playbook} to {run.ticket.environment}) still needs a person after {about}"
+    return replace(_reply(f"{question.id}-after-{spoken(waited)}", label, question.why), broadcast=True)
+
+
+def outcome(text: str) -> Message:
+    """For the presser of a button."""
+    return Message("outcome", _escape(text, 300), [_section(text)])
 
 
 def _events(report: Report) -> Iterator[tuple[datetime, Message]]:
@@ -66,6 +85,15 @@ def _reply(key: str, label: str, text: str) -> Message:
     return Message(key, _escape(f"{label}: {text}", 300), [_labelled(label, text)])
 
 
+def _button(button: Button, value: str) -> Block:
+    label, style = LABELS[button.action], _STYLES.get(button.action, {})
+    element: Block = {"type": "button", "action_id": button.action, "text": _plain(label, 75), "value": value, **style}
+    if button.warning:
+        words = {"title": f"{label} this run?", "text": button.warning, "confirm": label, "deny": "Not now"}
+        element["confirm"] = {part: _plain(text, 300) for part, text in words.items()} | style
+    return element
+
+
 def _labelled(label: str, text: str) -> Block:
     """Rich text has no markup to escape, so `*`, `_` and `<!channel>` in a log are shown as they are."""
     parts = [{"type": "text", "text": f"{label}: ", "style": {"bold": True}}, {"type": "text", "text": _cut(text)}]
@@ -73,7 +101,11 @@ def _labelled(label: str, text: str) -> Block:
 
 
 def _section(text: str) -> Block:
-    return {"type": "section", "text": {"type": "plain_text", "text": _escape(text, _SECTION), "emoji": False}}
+    return {"type": "section", "text": _plain(text, _SECTION)}
+
+
+def _plain(text: str, limit: int) -> Block:
+    return {"type": "plain_text", "text": _escape(text, limit), "emoji": False}
 
 
 def _markup(text: str) -> Block:

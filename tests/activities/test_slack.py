@@ -11,10 +11,12 @@ def keys(messages):
 
 async def test_a_run_is_one_message_updated_in_place_with_its_story_in_the_thread(slack, team, service):
     service.fail(*NEEDS_FLAG)
+    service.config["public_url"] = "https://deploys.test/"
     report = await team.run(flags={"invoices_v2": True})
     [root] = slack.roots
     assert root["text"] == "T-1: shop r1 to staging: deployed"
     assert team.engine.link(report.run) in json.dumps(root["blocks"])
+    assert "<https://deploys.test/runs/shop%2Fstaging%2FT-1%40r1|" in json.dumps(root["blocks"])
     assert keys(slack.replies) == ["trial-1", "lesson-1", "trial-2", "ending"]
     assert (slack.refusals, team.printed) == ([], [])
 
@@ -55,9 +57,12 @@ def marked_up(node):
 async def test_outside_text_pings_nobody_fits_the_limits_and_no_secret_is_kept(slack, team, service, monkeypatch):
     monkeypatch.setenv("SHOP_API_KEY", "plain-looking-value")
     service.config["trials"]["max"] = 1
+    service.config["slack"]["app_token_env"] = "SLACK_APP_TOKEN"
+    service.config["public_url"] = "https://deploys.test"
     service.playbook["logs"] = ["sh", "-c", "echo $SHOP_API_KEY"]
     service.fail("run-migrate", "<&>" * 9000 + "\nerror: <!channel> postgres://app:hunter2hunter2@db " + "<&>" * 900)
-    report = await team.run(description="token=hunter2hunter2")
+    report = await team.run(id="T" + "/" * 99, revision="r" + "@" * 254, description="token=hunter2hunter2")
+    assert "Abort" in slack.buttons()
     report = await team.answer(report.run.id, "abort", note="<!here> " * 900)
     assert (slack.refusals, keys(slack.replies)[-3]) == ([], "q1")
     assert "!channel" in json.dumps(slack.messages)

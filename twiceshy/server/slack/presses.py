@@ -1,0 +1,97 @@
+"""Turns the press of a button into a decision, and tells the presser how that went."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Mapping
+from typing import Literal
+from weakref import WeakValueDictionary
+
+from aiohttp import ClientError
+from pydantic import AliasPath, Field, Json, ValidationError
+from slack_sdk.errors import SlackApiError
+from slack_sdk.web.async_client import AsyncWebClient
+
+from activities.slack import messages
+from activities.slack.announcer import slack_client
+from activities.slack.channel import code
+from twiceshy.desk import Desk
+from twiceshy.engine.binary import EngineError
+from twiceshy_core.buttons import LABELS, Action, Seen
+from twiceshy_core.model import InputError, Model
+from twiceshy_core.users import known_as
+
+_log = logging.getLogger(__name__)
+
+
+class _Press(Model):
+    """All that is read of Slack's payload. Its `response_url` is not, so a payload cannot say where to send."""
+
+    type: Literal["block_actions"]
+    member: str = Field(validation_alias=AliasPath("user", "id"))
+    channel: str = Field(validation_alias=AliasPath("channel", "id"))
+    action: Action = Field(validation_alias=AliasPath("actions", 0, "action_id"))
+    seen: Json[Seen] = Field(validation_alias=AliasPath("actions", 0, "value"))
+
+
+def credentials(desk: Desk, variable: str | None) -> tuple[AsyncWebClient, str] | None:
+    """The bot's client and the secret in `variable`, if the config asks for that way in and both are set."""
+    if not variable or not (settings := desk.workspace.config.slack):
+        return None
+    client, secret = slack_client(desk.workspace), os.environ.get(variable, "").strip()
+    if client and secret:
+        return client, secret
+    _log.warning("Slack's buttons will not work, because %s is not set.", variable if client else settings.token_env)
+    return None
+
+
+class Presses:
+    def __init__(self, desk: Desk, client: AsyncWebClient) -> None:
+        self._desk, self._client = desk, client
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def take(self, payload: str | Mapping[str, object]) -> None:
+        try:
+            press = _Press.model_validate_json(payload) if isinstance(payload, str) else _Press.model_validate(payload)
+        except ValidationError:
+            return  # some other interaction with the same Slack app
+        message = messages.outcome(self._desk.workspace.redact(await self._outcome(press)))
+        try:
+            await self._client.chat_postEphemeral(
+                channel=press.channel, user=press.member, text=message.text, blocks=message.blocks
+            )
+        except (SlackApiError, ClientError, TimeoutError) as error:
+            why = code(error) if isinstance(error, SlackApiError) else "Slack could not be reached"
+            _log.warning("Could not tell %s in Slack (%s): %s", press.member, why, message.text)
+
+    async def _outcome(self, press: _Press) -> str:
+        label = LABELS[press.action]
+        try:
+            name = self._decider(press.member)
+            # One at a time, so that the second click of two finds the decision of the first.
+            async with self._turns.setdefault(press.seen.run, asyncio.Lock()):
+                refusal = await self._decide(press.action, press.seen, name)
+        except InputError as error:
+            refusal = str(error).rstrip(".")
+        except EngineError as error:
+            return str(error)
+        except Exception:  # the store or Temporal is down, and silence would look like success
+            _log.exception("Could not act on %s for %s", label, press.seen.run)
+            return f"{label} may not have reached the run. The log of `twiceshy serve` says why."
+        return f"{label} changed nothing: {refusal}." if refusal else f"{label} was accepted for {press.seen.run}."
+
+    def _decider(self, member: str) -> str:
+        if not (person := known_as(self._desk.workspace.config.users, "slack", member)):
+            raise InputError(f"you are not among the config's `users`. Your entry needs `slack: {member}`")
+        if not person.may_change:
+            raise InputError(f"{person.name} is a viewer, and only editors and owners decide")
+        return person.name
+
+    async def _decide(self, action: Action, seen: Seen, by: str) -> str | None:
+        """Why it was not obeyed, if it was not."""
+        runs = self._desk.workspace.runs
+        report = await asyncio.to_thread(lambda: runs.report(runs.find(seen.run).id))
+        if change := seen.overtaken(report):
+            return change
+        decision = await self._desk.decide(report.run, action, by=by, question=seen.question)
+        return decision.refusal if decision else "the run has ended"
