@@ -1,4 +1,4 @@
-"""Reads a YAML or JSON file into a model. Every scalar stays the text that was typed."""
+"""Reads YAML or JSON into a model. Every scalar stays the text that was typed."""
 
 import json
 import re
@@ -33,24 +33,40 @@ M = TypeVar("M", bound=BaseModel)
 def read(path: Path, model: type[M]) -> M:
     try:
         with path.open("rb") as file:
-            raw = file.read(MAX_BYTES + 1)
-        if len(raw) > MAX_BYTES:
-            raise InputError("is larger than the limit of 1 MB")
-        text = _without_title(raw.decode("utf-8-sig").replace("\r\n", "\n"), model.model_fields)
-        return model.model_validate(_json(text) if path.suffix.lower() == ".json" else _yaml(text))
+            return parse(file.read(MAX_BYTES + 1), model, is_json=path.suffix.lower() == ".json")
     except OSError as error:
-        problems = [error.strerror or str(error)]
+        problems = error.strerror or str(error)
+    except InputError as error:
+        problems = str(error)
+    raise InputError("\n".join(f"{path}: {problem}" for problem in problems.split("\n")))
+
+
+def parse(raw: bytes, model: type[M], *, is_json: bool) -> M:
+    if len(raw) > MAX_BYTES:
+        raise InputError("is larger than the limit of 1 MB")
+    try:
+        text = raw.decode("utf-8-sig").replace("\r\n", "\n")
     except UnicodeDecodeError:
-        problems = ["is not UTF-8 text; save it as UTF-8"]
-    except ValidationError as error:
-        problems = [_explain(each) for each in error.errors()[:10]]
+        raise InputError("is not UTF-8 text; save it as UTF-8") from None
+    return validated(values(_without_title(text, model.model_fields), is_json=is_json), model)
+
+
+def values(text: str, *, is_json: bool = False) -> Any:
+    try:
+        return _json(text) if is_json else _yaml(text)
     except yaml.MarkedYAMLError as error:
-        problems = [_explain_syntax(error, text)]
+        raise InputError(_explain_syntax(error, text)) from None
     except json.JSONDecodeError as error:
-        problems = [f"line {error.lineno}: not JSON: {error.msg}"]
-    except (yaml.YAMLError, InputError) as error:
-        problems = [str(error)]
-    raise InputError("\n".join(f"{path}: {problem}" for problem in problems))
+        raise InputError(f"line {error.lineno}: not JSON: {error.msg}") from None
+    except yaml.YAMLError as error:
+        raise InputError(" ".join(str(error).split())) from None
+
+
+def validated(given: object, model: type[M]) -> M:
+    try:
+        return model.model_validate(given)
+    except ValidationError as error:
+        raise InputError("\n".join(_explain(each) for each in error.errors()[:10])) from None
 
 
 def _without_title(text: str, fields: Iterable[str]) -> str:

@@ -1,28 +1,93 @@
 """The web server."""
 
 import asyncio
+import logging
+import socket
 import sys
+from contextlib import AbstractContextManager, nullcontext
+from datetime import timedelta
+from importlib.metadata import version
 
 import uvicorn
-from fastapi import FastAPI
+from fastapi import FastAPI, Request
+from fastapi.responses import JSONResponse
+from sqlalchemy.exc import DBAPIError
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from temporalio.service import RPCError
 
 from twiceshy.desk import Desk
-from twiceshy.server import slack
+from twiceshy.engine.binary import EngineError
+from twiceshy.server import api, slack
 from twiceshy.server.access import Access
+from twiceshy.server.floods import Floodgate
 from twiceshy.server.pages import site
+from twiceshy_core.documents import MAX_BYTES
+from twiceshy_core.model import InputError
+
+_DRAIN = 10  # seconds for requests in flight
 
 
 def build(desk: Desk, access: Access) -> FastAPI:
-    app = FastAPI(title="twiceshy", docs_url=None, redoc_url=None)
+    app = FastAPI(title="twiceshy", version=version("twiceshy"), docs_url=None, redoc_url=None)
+
+    @app.get("/healthz")
+    async def health() -> dict[str, str]:
+        """200 while tickets can be accepted, which takes Temporal and the store."""
+        await desk.engine.client.service_client.check_health(timeout=timedelta(seconds=2))
+        await asyncio.to_thread(desk.workspace.runs.latest, 1)
+        return {"status": "ok"}
+
+    @app.exception_handler(InputError)
+    async def refuse(_: Request, error: Exception) -> JSONResponse:
+        return JSONResponse({"detail": desk.workspace.redact(str(error))}, 422)
+
+    async def apologise(request: Request, error: Exception) -> JSONResponse:
+        why = desk.workspace.redact(str(error))
+        logging.error("%s failed: %s", request.url.path, why)
+        detail = why if isinstance(error, EngineError) else "Temporal or the store is not answering; try again"
+        return JSONResponse({"detail": detail}, 503)
+
+    for outage in (EngineError, RPCError, DBAPIError):
+        app.add_exception_handler(outage, apologise)
+    app.include_router(api.router(desk, access))
     app.include_router(slack.router(desk))
     site.add_to(app, desk, access)
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BYTES)
+    app.add_middleware(Floodgate)
     return app
 
 
 async def serve(desk: Desk, host: str, port: int) -> None:
-    """Until cancelled."""
+    """Until cancelled. Requests in flight are then finished."""
     access = Access(desk)
+    settings = uvicorn.Config(build(desk, access), log_config=None, access_log=False, timeout_graceful_shutdown=_DRAIN)
+    with _listening(host, port) as listener:
+        server = _Server(settings)
+        serving = asyncio.create_task(server.serve([listener]))
+        _greet(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}", access)
+        try:
+            await asyncio.gather(asyncio.shield(serving), slack.listen(desk))
+        finally:
+            server.should_exit = True
+            await serving
+
+
+class _Server(uvicorn.Server):
+    def capture_signals(self) -> AbstractContextManager[None]:  # type: ignore[override]
+        return nullcontext()  # they belong to the command, which has a worker to drain too
+
+
+def _listening(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        why = (error.strerror or str(error)).partition(" (")[0]
+        raise InputError(f"Cannot listen on {host}:{port}: {why}. Choose another --port or --host.") from None
+
+
+def _greet(address: str, access: Access) -> None:
+    print(f"Listening on {address}", file=sys.stderr)
     if access.first_token:
-        print(f"Sign in at {site.sign_in_link(f'http://{host}:{port}', access.first_token)}", file=sys.stderr)
-    server = uvicorn.Server(uvicorn.Config(build(desk, access), host, port, log_config=None, access_log=False))
-    await asyncio.gather(server.serve(), slack.listen(desk))
+        print(f"Sign in at {site.sign_in_link(address, access.first_token)}", file=sys.stderr)
+    for problem in access.problems:
+        logging.warning(problem)

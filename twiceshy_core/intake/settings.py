@@ -1,12 +1,59 @@
 """The config's `intake` section."""
 
-from twiceshy_core.fields import Identifier, Written
+import os
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, model_validator
+
+from twiceshy_core.fields import Identifier, Url, Written
+
+_Allow = Annotated[Literal["members", "users"], BeforeValidator(lambda who: str(who).strip().lower())]
 
 
 class GitHubIntake(Written):
     secret_env: Identifier = "GITHUB_WEBHOOK_SECRET"
     label: str = "deploy"
+    """An open issue with this label is a ticket."""
+    token_env: Identifier | None = None
+    """The variable that holds a token for the API. Without one, twiceshy reads no issue and writes no comment."""
+    base_url: Url = "https://api.github.com"
+    """The API's address. Gitea's ends in `/api/v1`, and GitHub Enterprise Server's in `/api/v3`."""
+    allow: _Allow = "members"
+    """Who can trigger a run: the repository's `members` and the config's `users`, or only those `users`."""
+
+    @property
+    def is_gitea(self) -> bool:
+        return self.base_url.rstrip("/").endswith("/api/v1")
+
+
+class JiraIntake(Written):
+    secret_env: Identifier = "JIRA_WEBHOOK_SECRET"
+    status: str | None = None
+    """An issue that reaches this status is a ticket."""
+    label: str | None = None
+    """So is one that is given this label."""
+    base_url: Url | None = None
+    """The site's address, such as `https://example.atlassian.net`."""
+    email: str | None = None
+    """The account that the API token belongs to."""
+    token_env: Identifier | None = None
+    """The variable that holds its API token. Without one, twiceshy reads no issue and writes no comment."""
+    allow: _Allow = "members"
+    """Who can trigger a run: the `members` whom Jira lets change the issue, or only the config's `users`."""
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if not self.status and not self.label:
+            raise ValueError("give the `status` or the `label` that makes an issue a ticket")
+        if self.token_env and not (self.base_url and self.email):
+            raise ValueError("`token_env` needs the site's `base_url`, and the `email` of the token's account")
+        return self
 
 
 class Intake(Written):
     github: GitHubIntake | None = None
+    jira: JiraIntake | None = None
+
+
+def secret(variable: str | None) -> str:
+    return os.environ.get(variable, "").strip() if variable else ""

@@ -1,0 +1,118 @@
+"""The JSON API: submit, list, show and decide."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from pydantic import BaseModel
+
+from twiceshy.cli.output import as_json
+from twiceshy.desk import Desk
+from twiceshy.server.access import Access
+from twiceshy.server.floods import Allowance
+from twiceshy_core import documents
+from twiceshy_core.fields import Written
+from twiceshy_core.model import InputError
+from twiceshy_core.runs import OPEN, Reason, Run, Status, Verb
+from twiceshy_core.ticket import Ticket, admissible
+from twiceshy_core.users import Person
+
+
+class Answer(Written):
+    verb: Verb
+    note: str = ""
+    question: str | None = None
+    """The id of the question that you saw. With it, the answer cannot reach a later one."""
+    keep: bool = False
+    """With `abort`: undo nothing."""
+
+
+class RunReport(BaseModel, extra="allow"):
+    """What `twiceshy show --json` prints."""
+
+    ticket: str
+    workflow_id: str
+    status: Status
+    reason: Reason | None
+    question: str | None
+    detail: str
+
+
+class Verdict(RunReport):
+    accepted: bool
+    refusal: str | None
+
+
+def router(desk: Desk, access: Access) -> APIRouter:
+    workspace, allowance = desk.workspace, Allowance(600, "requests")
+
+    async def reader(
+        given: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
+    ) -> Person:
+        if not (person := access.identify(given.credentials) if given else None):
+            raise HTTPException(
+                401, "send a user's token as `Authorization: Bearer TOKEN`", {"WWW-Authenticate": "Bearer"}
+            )
+        allowance.spend(person.name)
+        return person
+
+    async def editor(person: Annotated[Person, Depends(reader)]) -> Person:
+        if not person.may_change:
+            raise HTTPException(403, f"{person.name} is a viewer, and may change nothing")
+        return person
+
+    def named(id: str) -> Run:
+        try:
+            return workspace.runs.find(id)
+        except InputError as error:
+            raise HTTPException(404, str(error)) from None
+
+    def shown(run: Run) -> dict[str, Any]:
+        return as_json(workspace.runs.report(run.id))
+
+    routes = APIRouter(prefix="/api/runs", dependencies=[Depends(reader)])
+
+    @routes.post("", status_code=202, response_model=RunReport, openapi_extra=_takes(Ticket))
+    async def submit(request: Request, person: Annotated[Person, Depends(editor)], again: bool = False) -> object:
+        """Start a ticket's run, or join the one that it has. `again` starts another once that has ended."""
+        ticket = documents.parse(await request.body(), Ticket, is_json=True)
+        ticket = admissible(ticket, workspace.config, workspace.redact)
+        return shown(await desk.submit(ticket, again=again, by=person.name))
+
+    @routes.get("", response_model=list[RunReport])
+    def list_runs(limit: Annotated[int, Query(ge=1, le=200)] = 20) -> object:
+        """Runs that wait for a person, then other open runs, then the rest. Each group is newest first."""
+        return [shown(run) for run in workspace.runs.latest(limit)]
+
+    @routes.get("/{id:path}", response_model=RunReport)
+    def show(run: Annotated[Run, Depends(named)]) -> object:
+        """`id` is a ticket's id or a workflow id."""
+        return shown(run)
+
+    @routes.post(
+        "/{id:path}/decisions",
+        response_model=Verdict,
+        responses={409: {"model": Verdict, "description": "The run refused the decision"}},
+        openapi_extra=_takes(Answer),
+    )
+    async def decide(
+        request: Request,
+        response: Response,
+        person: Annotated[Person, Depends(editor)],
+        run: Annotated[Run, Depends(named)],
+    ) -> object:
+        """Send a decision, and wait until the run has taken it in."""
+        answer, decision = documents.parse(await request.body(), Answer, is_json=True), None
+        if run.status in OPEN:
+            fields = answer.model_dump(include={"question", "keep"}, exclude_none=True)
+            decision = await desk.decide(run, answer.verb, by=person.name, note=workspace.redact(answer.note), **fields)
+        refusal = decision.refusal if decision else "the run has ended"
+        response.status_code = 409 if refusal else 200
+        return shown(run) | {"accepted": not refusal, "refusal": refusal}
+
+    return routes
+
+
+def _takes(model: type[BaseModel]) -> dict[str, Any]:
+    """Routes read their own bodies: FastAPI would do so before it checks the token, and make 1.10 the number 1.1."""
+    return {"requestBody": {"required": True, "content": {"application/json": {"schema": model.model_json_schema()}}}}
