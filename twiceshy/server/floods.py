@@ -7,7 +7,7 @@ from limits.storage import MemoryStorage
 from limits.strategies import FixedWindowRateLimiter
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-_PROVE_THEIR_SENDER = ("/api/", "/webhooks/", "/slack/")
+_PROVE_THEIR_SENDER = ("/api/", "/webhooks/")
 _WAIT = {"Retry-After": "60"}
 
 
