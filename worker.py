@@ -48,6 +48,7 @@ async def running(
     echo: Callable[[Report], None],
     queues: Sequence[str] = (DEFAULT_QUEUE,),
     identity: str | None = None,
+    drain: timedelta = timedelta(seconds=10),
 ) -> AsyncIterator[None]:
     """On the way out the worker drains. A command that outlasts that runs on, and the next worker joins it."""
     async with http_client() as http, AsyncExitStack() as workers:
@@ -72,7 +73,7 @@ async def running(
                 interceptors=[Guard(workspace.redact)],
                 max_heartbeat_throttle_interval=timedelta(seconds=HEARTBEAT_SECONDS),
                 sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
-                graceful_shutdown_timeout=timedelta(seconds=10),
+                graceful_shutdown_timeout=drain,
             )
             await workers.enter_async_context(worker)
         yield
