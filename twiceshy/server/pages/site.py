@@ -1,13 +1,46 @@
-"""The pages."""
+"""The pages, and who may send each one's form."""
 
-from fastapi import FastAPI
+from functools import partial
+
+from fastapi import FastAPI, Request, Response
+from fastapi.staticfiles import StaticFiles
+from starlette.types import Receive, Scope, Send
 
 from twiceshy.desk import Desk
+from twiceshy.reviews import Reviews
 from twiceshy.server.access import Access
+from twiceshy.server.pages import runs, sessions, sign_in
+from twiceshy.server.pages.page import Page, missing
+from twiceshy.server.pages.rendering import STATIC
+from twiceshy.server.pages.visit import Visit, root
+
+PAGES = (
+    Page("/", sign_in.home),
+    Page("/sign-in", sign_in.show, sign_in.enter, actors="anyone"),
+    Page("/sign-out", sign_in.home, sign_in.leave, actors="viewer"),
+    Page("/runs", runs.index),
+    Page("/runs/{id:path}", runs.show, runs.act),
+)
+_MISSING = Page("", missing, actors="anyone")
 
 
 def add_to(app: FastAPI, desk: Desk, access: Access) -> None:
-    pass
+    reviews, not_found = Reviews(desk), app.router.default
+
+    async def answer(page: Page, request: Request) -> Response:
+        session = sessions.resume(request.cookies.get(sessions.COOKIE, ""), access)
+        return await page.answer(Visit(request, desk, reviews, access, session))
+
+    async def elsewhere(scope: Scope, receive: Receive, send: Send) -> None:
+        browsing = scope["type"] == "http" and "text/html" in Request(scope).headers.get("accept", "")
+        await (await answer(_MISSING, Request(scope)) if browsing else not_found)(scope, receive, send)
+
+    for prefix in {"", root(desk)}:  # a proxy may strip its path, or pass it on
+        app.mount(f"{prefix}/static", StaticFiles(directory=STATIC))
+        for page in PAGES:
+            methods = ["GET", "POST"] if page.act else ["GET"]
+            app.router.add_route(prefix + page.path, partial(answer, page), methods, include_in_schema=False)
+    app.router.default = elsewhere
 
 
 def sign_in_link(address: str, token: str) -> str:

@@ -1,0 +1,111 @@
+"""What every page has in common: sign-in, roles, CSRF checks, headers and errors."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Literal
+from urllib.parse import quote, urlencode, urlsplit
+
+from fastapi import Response
+from sqlalchemy.exc import SQLAlchemyError
+from starlette.exceptions import HTTPException
+from temporalio.service import RPCError
+
+from twiceshy.engine.binary import EngineError
+from twiceshy.server.pages.visit import Visit
+from twiceshy_core.model import InputError
+
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; "
+        "frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+}
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Page:
+    path: str
+    show: Callable[[Visit], Response]
+    """Runs in a thread, because the worker shares the event loop. `InputError` means that there is no such thing."""
+    act: Callable[[Visit], Awaitable[Response]] | None = None
+    """Takes the page's form. After an `InputError` the page is shown again, with the message."""
+    actors: Literal["anyone", "viewer", "editor", "owner"] = "editor"
+    """The least role that may send the form. Only a page for `anyone` is shown without a session."""
+
+    async def answer(self, visit: Visit) -> Response:
+        try:
+            response = await self._answer(visit)
+        except InputError as error:
+            response = visit.error(404, "Not found", str(error))
+        except HTTPException as error:
+            response = visit.error(error.status_code, "That form could not be read", error.detail)
+        except Exception as error:
+            _log.exception("%s %s failed", visit.request.method, self.path)
+            down = isinstance(error, SQLAlchemyError)
+            title = "The store did not answer" if down else "Something went wrong"
+            response = visit.error(503 if down else 500, title, "Try again. The server's log has the details.")
+        response.headers.update(HEADERS)
+        return response
+
+    async def _answer(self, visit: Visit) -> Response:
+        if not visit.session and self.actors != "anyone":
+            return visit.redirect(visit.link("/sign-in", next=self._address(visit)))
+        if "\0" in visit.request.scope["path"]:  # PostgreSQL cannot even look for it
+            return missing(visit)
+        if visit.request.method != "POST" or not self.act:
+            return await asyncio.to_thread(self.show, visit)
+        form = await visit.request.form(max_files=0, max_fields=50)
+        visit.form = {name: str(value).replace("\0", "") for name, value in form.items()}
+        if refusal := self._refusal(visit):
+            return visit.error(403, "Nothing was changed", refusal)
+        try:
+            return await self.act(visit)
+        except InputError as error:
+            status, visit.problem = 422, str(error)
+        except EngineError as error:
+            status, visit.problem = 503, str(error)
+        except RPCError as error:
+            status, visit.problem = 503, f"Temporal did not answer: {visit.desk.workspace.redact(str(error))}"
+        response = await asyncio.to_thread(self.show, visit)
+        response.status_code = status
+        return response
+
+    def _address(self, visit: Visit) -> str:
+        """What was asked for, below the root. The request's own URL has lost the quoting of an id's `#` and `/`."""
+        path, named, _ = self.path.partition("{")
+        query = urlencode(visit.request.query_params)
+        return path + (quote(visit.id, safe="") if named else "") + (query and f"?{query}")
+
+    def _refusal(self, visit: Visit) -> str | None:
+        if _from_elsewhere(visit):
+            return "That form was sent from another site."
+        if self.actors == "anyone":
+            return None
+        if not (visit.session and visit.session.sent(visit.form.get("csrf", ""))):
+            return "That form is from an earlier session. Go back, reload the page and send it again."
+        person = visit.person
+        if not {"viewer": True, "editor": person.may_change, "owner": person.role == "owner"}[self.actors]:
+            needed = "an owner" if self.actors == "owner" else "an editor or an owner"
+            return f"You are signed in as {person.name}, whose role is {person.role}. This takes {needed}."
+        return None
+
+
+def missing(visit: Visit) -> Response:
+    return visit.error(404, "Not found", "There is no page at this address.")
+
+
+def _from_elsewhere(visit: Visit) -> bool:
+    """This also guards the sign-in form, which has no session yet. Over plain HTTP, browsers send only Origin."""
+    headers = visit.request.headers
+    if site := headers.get("sec-fetch-site"):
+        return site not in ("same-origin", "none")
+    ours = (headers.get("host"), urlsplit(visit.desk.workspace.config.public_url or "").netloc or None)
+    return "origin" in headers and headers["origin"].partition("://")[2] not in ours

@@ -1,0 +1,52 @@
+"""The templates, and how they write times, counts and differences."""
+
+from datetime import UTC, datetime, timedelta
+from hashlib import sha256
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from twiceshy_core import summary
+
+STATIC = Path(__file__).with_name("static")
+_UNITS = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def lasting(span: timedelta) -> str:
+    seconds = int(abs(span.total_seconds()))
+    return next((counted(seconds // size, unit) for unit, size in _UNITS if seconds >= 2 * size), "a moment")
+
+
+def ago(at: datetime) -> str:
+    span = datetime.now(UTC) - at
+    return f"in {lasting(span)}" if span < -timedelta(minutes=1) else f"{lasting(span)} ago"
+
+
+def day(at: datetime) -> str:
+    at = at.astimezone(UTC)
+    return f"{at.day} {at:%B %Y}"
+
+
+def moment(at: datetime) -> str:
+    return f"{at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def sentence(text: str) -> str:
+    """Messages are written to follow a prefix in a terminal."""
+    return text[:1].upper() + text[1:] + "." * text[-1:].isalnum()
+
+
+TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+TEMPLATES.filters |= {each.__name__: each for each in (counted, lasting, ago, day, moment, sentence)}
+TEMPLATES.globals |= {"words": summary, "style_version": sha256((STATIC / "style.css").read_bytes()).hexdigest()[:8]}

@@ -1,0 +1,85 @@
+"""The list of runs, and one run with its decisions."""
+
+import asyncio
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import partial
+from typing import cast, get_args
+
+from fastapi import Response
+
+from twiceshy.server.pages.visit import Visit
+from twiceshy_core.model import InputError, named
+from twiceshy_core.playbook import SMOKE
+from twiceshy_core.runs import OPEN, Run, Status, Trial, Verb
+from twiceshy_core.store.listing import Listing
+from twiceshy_core.summary import summarise
+
+_GROUPS = {
+    "waiting": ["needs_human"],
+    "moving": ["queued", "running"],
+    "ended": [status for status in get_args(Status) if status not in OPEN],
+}
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    state: str
+    """`done`, `failed`, `unreached`, or `planned` where the record does not say."""
+    change: str
+    """`added` or `moved` since the trial before, if it was."""
+
+
+def index(visit: Visit) -> Response:
+    listing, words = Listing(visit.desk.workspace.database), visit.asked("q").split()[:10]
+    shown = [visit.asked("only")] if visit.asked("only") in _GROUPS else _GROUPS
+    groups = {name: visit.paged(partial(listing.runs, _GROUPS[name], words)) for name in shown}
+    return visit.render("runs", groups=groups)
+
+
+def show(visit: Visit) -> Response:
+    desk = visit.desk
+    report = desk.workspace.runs.report(_find(visit).id)
+    before = (None, *report.trials)
+    return visit.render(
+        "run",
+        report=report,
+        summary=summarise(report),
+        trials=[(trial, _steps(trial, before[index])) for index, trial in enumerate(report.trials)],
+        blocker=desk.blocker(report.run),
+        temporal=desk.engine.link(report.run),
+    )
+
+
+async def act(visit: Visit) -> Response:
+    run = await asyncio.to_thread(_find, visit)
+    action, _, variant = visit.form.get("action", "").partition(" ")
+    verb = cast(Verb, named("action", action, get_args(Verb)))
+    shown = visit.form.get("question") or None
+    if run.status not in OPEN or shown != (run.question and run.question.id):
+        raise InputError(f"the run has moved on since you opened it, so {verb} was not sent. This is how it stands now")
+    decision = await visit.desk.decide(
+        run, verb, by=visit.person.name, note=visit.note, question=shown, keep=variant == "keep"
+    )
+    if not decision or decision.refusal:
+        raise InputError(f"{verb} was rejected: {decision.refusal if decision else 'the run has ended'}")
+    return visit.redirect(visit.link("/runs", run.id), f"The run accepted your {verb}.")
+
+
+def _find(visit: Visit) -> Run:
+    return visit.desk.workspace.runs.find(visit.id)
+
+
+def _steps(trial: Trial, before: Trial | None) -> list[Step]:
+    names = (*trial.plan.steps, SMOKE)
+    earlier = (*before.plan.steps, SMOKE) if before else names
+    blocks = SequenceMatcher(None, earlier, names).get_matching_blocks()
+    in_place = {name for block in blocks for name in names[block.b : block.b + block.size]}
+    states = ["done" if trial.passed else "planned"] * len(names)
+    if trial.failure and trial.failure.step in names:
+        states = ["done"] * names.index(trial.failure.step) + ["failed"] + ["unreached"] * len(names)
+    return [
+        Step(name, state, "" if name in in_place else "moved" if name in earlier else "added")
+        for name, state in zip(names, states, strict=False)
+    ]

@@ -1,0 +1,52 @@
+"""Runs and lessons a page at a time, newest first."""
+
+from collections.abc import Collection
+from datetime import UTC, datetime
+
+from sqlalchemy import func, select
+
+from twiceshy_core.lessons import Lesson
+from twiceshy_core.model import Model
+from twiceshy_core.runs import Run
+from twiceshy_core.store.database import Database
+from twiceshy_core.store.tables import lessons, runs, trials
+
+
+class ListedRun(Model):
+    run: Run
+    filed_at: datetime
+    trials: int
+
+
+class Listing:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def runs(self, statuses: Collection[str], words: Collection[str], limit: int, offset: int) -> list[ListedRun]:
+        """Those whose id, and so whose playbook, environment, ticket or revision, holds every word."""
+        wanted = (runs.c.status.in_(statuses), *(runs.c.id.icontains(word, autoescape=True) for word in words))
+        # Choosing the rows first spares the store from sorting every run's data.
+        page = select(runs.c.arrival).where(*wanted).order_by(runs.c.arrival.desc()).limit(limit).offset(offset)
+        tried = select(func.count()).where(trials.c.run_id == runs.c.id).scalar_subquery()
+        query = select(runs.c.data, runs.c.created_at, tried).where(runs.c.arrival.in_(page.correlate(None)))
+        with self._database.reading() as connection:
+            rows = connection.execute(query.order_by(runs.c.arrival.desc())).all()
+        return [
+            ListedRun(run=data, filed_at=at if at.tzinfo else at.replace(tzinfo=UTC), trials=count)
+            for data, at, count in rows
+        ]
+
+    def lessons(self, playbook: str, statuses: Collection[str], limit: int, offset: int) -> list[Lesson]:
+        query = select(lessons.c.data).filter_by(playbook=playbook).where(lessons.c.status.in_(statuses))
+        query = query.order_by(lessons.c.created_at.desc(), lessons.c.id).limit(limit).offset(offset)
+        with self._database.reading() as connection:
+            return list(map(Lesson.model_validate, connection.scalars(query)))
+
+    def lesson_counts(self) -> dict[str, dict[str, int]]:
+        """By playbook, then by status."""
+        keys = (lessons.c.playbook, lessons.c.status)
+        counts: dict[str, dict[str, int]] = {}
+        with self._database.reading() as connection:
+            for playbook, status, count in connection.execute(select(*keys, func.count()).group_by(*keys)):
+                counts.setdefault(playbook, {})[status] = count
+        return counts
