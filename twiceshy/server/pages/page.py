@@ -33,8 +33,8 @@ _log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Page:
     path: str
-    show: Callable[[Visit], Response]
-    """Runs in a thread, because the worker shares the event loop. `InputError` means that there is no such thing."""
+    show: Callable[[Visit], Response | Awaitable[Response]]
+    """Unless async, it runs in a thread, as the worker shares the event loop. `InputError` means "not found"."""
     act: Callable[[Visit], Awaitable[Response]] | None = None
     """Takes the page's form. After an `InputError` the page is shown again, with the message."""
     actors: Literal["anyone", "viewer", "editor", "owner"] = "editor"
@@ -61,7 +61,7 @@ class Page:
         if "\0" in visit.request.scope["path"]:  # PostgreSQL cannot even look for it
             return missing(visit)
         if visit.request.method != "POST" or not self.act:
-            return await asyncio.to_thread(self.show, visit)
+            return await self._shown(visit)
         form = await visit.request.form(max_files=0, max_fields=50)
         visit.form = {name: str(value).replace("\0", "") for name, value in form.items()}
         if refusal := self._refusal(visit):
@@ -74,9 +74,13 @@ class Page:
             status, visit.problem = 503, str(error)
         except RPCError as error:
             status, visit.problem = 503, f"Temporal did not answer: {visit.desk.workspace.redact(str(error))}"
-        response = await asyncio.to_thread(self.show, visit)
+        response = await self._shown(visit)
         response.status_code = status
         return response
+
+    async def _shown(self, visit: Visit) -> Response:
+        shown = await asyncio.to_thread(self.show, visit)
+        return shown if isinstance(shown, Response) else await shown
 
     def _address(self, visit: Visit) -> str:
         """What was asked for, below the root. The request's own URL has lost the quoting of an id's `#` and `/`."""

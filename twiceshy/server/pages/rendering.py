@@ -1,6 +1,8 @@
 """The templates, and how they write times, counts and differences."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from difflib import ndiff
 from hashlib import sha256
 from pathlib import Path
 
@@ -40,6 +42,10 @@ def sentence(text: str) -> str:
     return text[:1].upper() + text[1:] + "." * text[-1:].isalnum()
 
 
+def differences(new: Sequence[str], old: Sequence[str]) -> list[str]:
+    return [line for line in ndiff(old, new) if not line.startswith("?")]
+
+
 TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")),
     autoescape=True,
@@ -48,5 +54,5 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-TEMPLATES.filters |= {each.__name__: each for each in (counted, lasting, ago, day, moment, sentence)}
+TEMPLATES.filters |= {each.__name__: each for each in (counted, lasting, ago, day, moment, sentence, differences)}
 TEMPLATES.globals |= {"words": summary, "style_version": sha256((STATIC / "style.css").read_bytes()).hexdigest()[:8]}

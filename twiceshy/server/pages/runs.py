@@ -8,8 +8,9 @@ from typing import cast, get_args
 
 from fastapi import Response
 
+from twiceshy.server.pages.rendering import counted
 from twiceshy.server.pages.visit import Visit
-from twiceshy_core.model import InputError, named
+from twiceshy_core.model import InputError
 from twiceshy_core.playbook import SMOKE
 from twiceshy_core.runs import OPEN, Run, Status, Trial, Verb
 from twiceshy_core.store.listing import Listing
@@ -54,9 +55,10 @@ def show(visit: Visit) -> Response:
 
 async def act(visit: Visit) -> Response:
     run = await asyncio.to_thread(_find, visit)
-    action, _, variant = visit.form.get("action", "").partition(" ")
-    verb = cast(Verb, named("action", action, get_args(Verb)))
-    shown = visit.form.get("question") or None
+    action, _, variant = visit.action(*get_args(Verb), "abort keep", "incident").partition(" ")
+    if action == "incident":
+        return await asyncio.to_thread(_mark, visit, run)
+    verb, shown = cast(Verb, action), visit.form.get("question") or None
     if run.status not in OPEN or shown != (run.question and run.question.id):
         raise InputError(f"the run has moved on since you opened it, so {verb} was not sent. This is how it stands now")
     decision = await visit.desk.decide(
@@ -65,6 +67,13 @@ async def act(visit: Visit) -> Response:
     if not decision or decision.refusal:
         raise InputError(f"{verb} was rejected: {decision.refusal if decision else 'the run has ended'}")
     return visit.redirect(visit.link("/runs", run.id), f"The run accepted your {verb}.")
+
+
+def _mark(visit: Visit, run: Run) -> Response:
+    incident = visit.reviews.incident(run.id, visit.person, visit.note)
+    notice = f"It is marked as an incident, which contests {counted(len(incident.contested), 'lesson')}."
+    notice += "".join(f" Consider reverting “{proposal.title}”." for proposal in incident.proposals)
+    return visit.redirect(visit.link("/runs", run.id), notice)
 
 
 def _find(visit: Visit) -> Run:

@@ -9,7 +9,7 @@ from starlette.types import Receive, Scope, Send
 from twiceshy.desk import Desk
 from twiceshy.reviews import Reviews
 from twiceshy.server.access import Access
-from twiceshy.server.pages import runs, sessions, sign_in
+from twiceshy.server.pages import lessons, proposals, reviews, runs, sessions, settings, sign_in
 from twiceshy.server.pages.page import Page, missing
 from twiceshy.server.pages.rendering import STATIC
 from twiceshy.server.pages.visit import Visit, root
@@ -20,16 +20,23 @@ PAGES = (
     Page("/sign-out", sign_in.home, sign_in.leave, actors="viewer"),
     Page("/runs", runs.index),
     Page("/runs/{id:path}", runs.show, runs.act),
+    Page("/reviews", reviews.index, reviews.start),
+    Page("/reviews/settings", settings.show, settings.save, actors="owner"),
+    Page("/reviews/{id:path}", reviews.show),
+    Page("/proposals/{id}", proposals.show, proposals.act),
+    Page("/lessons", lessons.index),
+    Page("/lessons/{id}", lessons.show, lessons.act),
+    Page("/skills", lessons.skills),
 )
 _MISSING = Page("", missing, actors="anyone")
 
 
 def add_to(app: FastAPI, desk: Desk, access: Access) -> None:
-    reviews, not_found = Reviews(desk), app.router.default
+    not_found = app.router.default
 
     async def answer(page: Page, request: Request) -> Response:
         session = sessions.resume(request.cookies.get(sessions.COOKIE, ""), access)
-        return await page.answer(Visit(request, desk, reviews, access, session))
+        return await page.answer(Visit(request, desk, Reviews(desk), access, session))
 
     async def elsewhere(scope: Scope, receive: Receive, send: Send) -> None:
         browsing = scope["type"] == "http" and "text/html" in Request(scope).headers.get("accept", "")

@@ -13,6 +13,7 @@ from twiceshy.reviews import Reviews
 from twiceshy.server.access import Access
 from twiceshy.server.pages import sessions
 from twiceshy.server.pages.rendering import TEMPLATES
+from twiceshy_core.model import named
 from twiceshy_core.users import Person
 
 T = TypeVar("T")
@@ -56,6 +57,10 @@ class Visit:
     def note(self) -> str:
         return self.desk.workspace.redact(self.form.get("note", ""))
 
+    def action(self, *offered: str) -> str:
+        """The button that was pressed."""
+        return named("action", self.form.get("action", ""), offered)
+
     def asked(self, name: str) -> str:
         return self.request.query_params.get(name, "").replace("\0", "").strip()
 
@@ -68,7 +73,9 @@ class Visit:
 
     def link(self, path: str, id: object = None, **query: object) -> str:
         given = urlencode({name: value for name, value in query.items() if value})
-        return root(self.desk) + path + ("" if id is None else f"/{quote(str(id), safe='')}") + f"?{given}" * bool(given)
+        return (
+            root(self.desk) + path + ("" if id is None else f"/{quote(str(id), safe='')}") + f"?{given}" * bool(given)
+        )
 
     def render(self, template: str, **context: object) -> Response:
         notice = unquote(self.request.cookies.get(_NOTICE, ""))

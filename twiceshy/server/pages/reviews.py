@@ -1,0 +1,47 @@
+"""The queue of proposals, and each review's record."""
+
+import asyncio
+from collections import Counter
+from contextlib import suppress
+from datetime import datetime
+
+from fastapi import Response
+from temporalio.service import RPCError
+
+from twiceshy.server.pages.visit import Visit
+
+_PATIENCE = 10  # seconds; proxies give up on a request long before Claude has read many transcripts
+
+
+async def index(visit: Visit) -> Response:
+    upcoming = None
+    with suppress(RPCError, TimeoutError):  # the rest of the page needs only the store
+        upcoming = await asyncio.wait_for(visit.reviews.next_review(), 2)
+    return await asyncio.to_thread(_queue, visit, upcoming)
+
+
+def show(visit: Visit) -> Response:
+    review = visit.reviews.review(visit.id)
+    return visit.render("review", review=review, proposals=[visit.reviews.proposal(id) for id in review.proposals])
+
+
+async def start(visit: Visit) -> Response:
+    running = visit.reviews.run_now(visit.person, force=visit.form.get("action") == "force")
+    try:
+        review = await asyncio.wait_for(running, _PATIENCE)
+    except TimeoutError:
+        return visit.redirect(visit.link("/reviews"), "The review has yet to finish. Its proposals will appear here.")
+    return visit.redirect(visit.link("/reviews", review.id))
+
+
+def _queue(visit: Visit, upcoming: datetime | None) -> Response:
+    proposals = visit.reviews.proposals()
+    wanted = [each for each in proposals if visit.asked("status") in ("", each.status)]
+    return visit.render(
+        "reviews",
+        paged=visit.paged(lambda limit, offset: wanted[offset : offset + limit]),
+        counts=Counter(each.status for each in proposals),
+        reviews=visit.reviews.reviews(100 if visit.asked("history") else 7),
+        settings=visit.reviews.settings(),
+        upcoming=upcoming,
+    )
