@@ -30,7 +30,9 @@ async def visitor(team):
 
         async def arrive(role=None, access=None, **options):
             transport = httpx.ASGITransport(build(team.desk, access or Access(team.desk)))
-            client = await stack.enter_async_context(Visitor(transport=transport, base_url="http://pages.test", **options))
+            client = await stack.enter_async_context(
+                Visitor(transport=transport, base_url="http://pages.test", **options)
+            )
             if role:
                 assert (await client.post("/sign-in", data={"token": TOKENS[role]})).status_code == 303
             return client

@@ -37,7 +37,9 @@ async def test_waiting_runs_come_first_and_the_rest_are_paged_and_searched(visit
 
 async def test_trials_show_where_each_failed_and_what_changed(visitor, team):
     run = stored_run(team.workspace, "T-1")
-    first = Trial(number=1, plan=Plan(steps=("migrate", "deploy", "flags")), started_at=NOW, failure=failure(step="deploy"))
+    first = Trial(
+        number=1, plan=Plan(steps=("migrate", "deploy", "flags")), started_at=NOW, failure=failure(step="deploy")
+    )
     second = Trial(number=2, plan=Plan(steps=("flags", "pause", "migrate", "deploy")), started_at=NOW, passed=True)
     for trial in (first, second):
         team.workspace.runs.save_trial(run.id, trial)
@@ -54,8 +56,10 @@ async def test_text_stays_text_on_every_page(visitor, team):
     store.runs.save_trial(run.id, trial)
     store.runs.save_decision(run.id, Decision(id="1", verb="resume", note=MARKUP, by=MARKUP, at=NOW))
     store.lessons.save([lesson("flags before migrate", id="a1", why=MARKUP).but(text=MARKUP)])
-    store.proposals.save([proposal(text=MARKUP)])
-    finding = Finding(key="k", pattern="human_fix", playbooks=(), summary=MARKUP, support=1, confidence=1, last_seen=NOW)
+    store.proposals.save(proposal(text=MARKUP))
+    finding = Finding(
+        key="k", pattern="human_fix", playbooks=(), summary=MARKUP, support=1, confidence=1, last_seen=NOW
+    )
     store.reviews.save(Review(id="r1", started_at=NOW, says=MARKUP, findings=(finding,), proposals=("a1",)))
     owner = await visitor("owner")
     paths = ("/runs", address(run.id), "/lessons", "/lessons/a1", "/reviews", "/reviews/r1", "/proposals/a1")
