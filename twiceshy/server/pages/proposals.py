@@ -9,7 +9,8 @@ from twiceshy.server.pages.visit import Visit
 
 def show(visit: Visit) -> Response:
     proposal = visit.reviews.proposal(visit.id)
-    return visit.render("proposal", proposal=proposal, obstacle=visit.reviews.obstacle(proposal))
+    obstacle = visit.reviews.obstacle(proposal) if proposal.status in ("pending", "applied") else None
+    return visit.render("proposal", proposal=proposal, obstacle=obstacle)
 
 
 async def act(visit: Visit) -> Response:
