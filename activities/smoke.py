@@ -1,19 +1,20 @@
 """The evaluator. It is code, and it gives no second go."""
 
 import asyncio
-import re
 from datetime import timedelta
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 
 import httpx
 from temporalio import activity
 
+from activities import credentials
 from activities.commands import process
-from twiceshy_core.commands import Probe
+from twiceshy_core.auth import Auth
 from twiceshy_core.failures import Failure, Outcome
 from twiceshy_core.fields import spoken
 from twiceshy_core.model import Model
 from twiceshy_core.playbook import SMOKE
+from twiceshy_core.probes import Probe, Reply
 from twiceshy_core.smoke import Smoke
 from twiceshy_core.workspace import Workspace
 
@@ -33,10 +34,13 @@ class SmokeTest(Model):
     timeout: timedelta
     samples: int
     tolerate: int
+    needs: tuple[Auth, ...] = ()
+    """Of every check, even one that is left out here, so that an unset variable is found before any change."""
 
     @classmethod
     def of(cls, smoke: Smoke, probes: tuple[Probe, ...]) -> "SmokeTest":
-        return cls(probes=probes, **smoke.model_dump(exclude={"checks"}))
+        needs = tuple(check.auth for check in smoke.checks if check.auth)
+        return cls(probes=probes, needs=needs, **smoke.model_dump(exclude={"checks"}))
 
     @property
     def longest(self) -> timedelta:
@@ -49,12 +53,13 @@ class Evaluator:
 
     @activity.defn
     async def smoke_test(self, test: SmokeTest) -> Outcome:
-        return Outcome(failure=await self._first_good_round(test) or await self._samples(test))
+        return Outcome(failure=_unequipped(test) or await self._first_good_round(test) or await self._samples(test))
 
     @activity.defn
     async def check_health(self, test: SmokeTest) -> Outcome:
         """One good round, within the window if there is one."""
-        return Outcome(failure=await (self._first_good_round(test) if test.within else self._round(test)))
+        attempt = self._first_good_round if test.within else self._round
+        return Outcome(failure=_unequipped(test) or await attempt(test))
 
     async def _first_good_round(self, test: SmokeTest) -> Failure | None:
         failure: Failure | None = Failure(
@@ -82,41 +87,41 @@ class Evaluator:
     async def _round(self, test: SmokeTest) -> Failure | None:
         for probe in test.probes:
             if failure := await self._check(probe, test.timeout):
-                output = self._workspace.redact(failure.output[:50_000])
+                output = self._workspace.redact(credentials.conceal(failure.output, probe.auth)[:50_000])
                 output = output[-_SHOWN:] if probe.argv else output[:_SHOWN]
                 return failure.but(output=output, headline=self._workspace.redact(failure.headline))
         return None
 
     async def _check(self, probe: Probe, timeout: timedelta) -> Failure | None:
         try:
-            code, text = await self._ask(probe, timeout.total_seconds())
+            return probe.judge(await self._ask(probe, timeout.total_seconds()))
         except TimeoutError:
             return Failure(step=SMOKE, kind="timeout", headline=f"{probe.label} got no answer within {spoken(timeout)}")
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             return Failure(step=SMOKE, headline=f"{probe.label} got no answer", output=_root_cause(error))
-        headline = f"{probe.label} {'exited with code' if probe.argv else 'answered'} {code}"
-        failure = Failure(step=SMOKE, headline=headline, output=text, code=code)
-        is_new = re.search(probe.pattern, text)
-        if not is_new and probe.old_pattern and re.search(probe.old_pattern, text):
-            return failure.but(kind="old_revision", headline=f"{headline}, from the previous revision")
-        if code != (0 if probe.argv else 200):
-            return failure
-        return None if is_new else failure.but(headline=f"{headline}, without {probe.expects!r}")
 
-    async def _ask(self, probe: Probe, seconds: float) -> tuple[int, str]:
+    async def _ask(self, probe: Probe, seconds: float) -> Reply:
         if probe.argv:
             ended = await process.run(probe.argv, self._workspace.folder, self._workspace.command_environment, seconds)
             if ended.code is None:
                 raise TimeoutError
-            return ended.code, ended.output
+            return Reply(ended.code, ended.stdout, output=ended.output)
         # A connection that is kept alive would sample one instance of the fleet, again and again.
-        request = self._http.stream("GET", probe.url or "", headers={"Connection": "close"}, timeout=None)
+        headers = httpx.Headers({"connection": "close"} | probe.headers, encoding="utf-8")
+        headers.update(credentials.headers(probe.auth))
+        request = self._http.stream(probe.method, probe.url or "", headers=headers, content=probe.body, timeout=None)
         async with asyncio.timeout(seconds), request as response:
             body = ""
             async for text in response.aiter_text():
                 if len(body := body + text) > _MAX_BODY:
                     break
-            return response.status_code, body
+            return Reply(response.status_code, body, response.headers)
+
+
+def _unequipped(test: SmokeTest) -> Failure | None:
+    """It is twiceshy's own trouble, so no window is waited out and nothing is learnt."""
+    problem = next(filter(None, map(credentials.problem, test.needs)), None)
+    return Failure(step=SMOKE, kind="outage", headline=problem) if problem else None
 
 
 def _root_cause(error: BaseException) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import timedelta
+from itertools import takewhile
 
 from temporalio import workflow
 
@@ -26,24 +27,26 @@ class Service:
         self.journal = Journal()
         self.old_revision: str | None = None
         self.was_healthy: SmokeTest | None = None  # the test that the old revision passed
+        self._flags = FlagState()  # as last observed
 
     async def observe(self) -> tuple[Context, dict[str, bool]]:
         """Fetch the context and read the ticket's flags, and put what is live on record."""
         questions = Questions.about(self.target)
         context = await workflow.execute_activity_method(Observer.fetch_context, questions, **policies.brief())
-        flags = (await self._read_flags()).values if self.target.ticket.flags else {}
+        self._flags = await self._read_flags() if self.target.ticket.flags else FlagState()
         self.journal.mark(context.current)
         live = {name: context.current.get(name, "unreadable") for name in questions.current}
-        states = {True: "on", False: "off", None: "unknown"}
-        live |= {f"flag {key}": states[flags.get(key)] for key in self.target.ticket.flags}
+        live |= {f"flag {key}": self._flags.said(key) for key in self.target.ticket.flags}
         self._logbook.update(live=live, applied=self.journal.applied, undoable=self.journal.undoable)
-        return context, flags
+        return context, self._flags.values
 
     async def carry_out(self, plan: Plan, context: Context) -> Failure | None:
         """Run the plan's steps and then the smoke test, as far as they pass."""
         self.target = replace(self.target, params=plan.params)
-        if not self.journal.entries:
-            await self._take_baseline(context)
+        if failure := self._foreseen(plan):
+            return failure
+        if not self.journal.entries and (failure := await self._take_baseline(context)):
+            return failure
         for name in plan.steps:
             self._inbox.checkpoint()
             if failure := await (self._set_flags() if name == "flags" else self._run(name, plan)):
@@ -70,13 +73,24 @@ class Service:
             if failure := (await workflow.execute_activity_method(Evaluator.check_health, test, **policy)).failure:
                 raise unsafe(f"The old revision was healthy before, but is not after the undo: {failure.brief}.")
 
-    async def _take_baseline(self, context: Context) -> None:
+    def _foreseen(self, plan: Plan) -> Failure | None:
+        """How the flags step would fail, where that is known before anything has to be migrated and rolled back."""
+        playbook, ahead = self.target.playbook, takewhile(lambda name: name != "flags", plan.steps)
+        if not (playbook.flags and playbook.flags.stands_apart):
+            return None
+        may_create = any((step := playbook.steps.get(name)) and not step.temporary for name in ahead)
+        only_missing = {self._flags.said(key) for key in self.target.ticket.flags} <= {"on", "off", "missing"}
+        return None if may_create and only_missing else self._flags.failure
+
+    async def _take_baseline(self, context: Context) -> Failure | None:
+        """The old revision may be unhealthy. It is a failure only if twiceshy itself cannot run the checks."""
         self.old_revision = context.current.get("deploy")
         self._logbook.update(before=self._logbook.run.live | (self._logbook.run.before if self.journal.applied else {}))
         test = SmokeTest.of(self.target.playbook.smoke, self.target.probes(self.old_revision)).but(samples=0)
         once, policy = test.but(within=timedelta()), policies.lasting(test.longest, "before any change")
         outcome = await workflow.execute_activity_method(Evaluator.check_health, once, **policy)
         self.was_healthy = None if outcome.failure else test
+        return outcome.failure if outcome.failure and outcome.failure.kind == "outage" else None
 
     async def _run(self, name: str, plan: Plan) -> Failure | None:
         script = next((each for each in plan.scripts if each.name == name), None)
@@ -121,15 +135,15 @@ class Service:
         if not (settings and wanted):
             return None
         await self._logbook.note("flags")
-        state, flags = await self._read_flags(), self._flags(wanted)
+        state, flags = await self._read_flags(), WantedFlags.of(self.target, wanted)
         if missing := [key for key in wanted if key not in state.values]:
             return state.failure or Failure(step="flags", headline=f"the flag {missing[0]} does not exist")
         if ours := {key: value for key, value in wanted.items() if settings.sets(key) and state.values[key] != value}:
             entry = self.journal.entries.setdefault("flags", Entry("flags"))
             earlier = entry.undo.wanted if isinstance(entry.undo, WantedFlags) else {}
-            entry.undo = self._flags({key: state.values[key] for key in ours} | earlier)
+            entry.undo = WantedFlags.of(self.target, {key: state.values[key] for key in ours} | earlier)
             outcome = await workflow.execute_activity_method(
-                FlagService.set_flags, self._flags(ours), **policies.brief()
+                FlagService.set_flags, WantedFlags.of(self.target, ours), **policies.brief()
             )
             if outcome.failure:
                 return outcome.failure
@@ -137,11 +151,8 @@ class Service:
         waiting = workflow.start_activity_method(FlagService.wait_for_flags, flags, **policy)
         return (await self._inbox.interruptible(waiting)).failure
 
-    def _flags(self, wanted: dict[str, bool]) -> WantedFlags:
-        return WantedFlags(url=self.target.flags_url, wanted=wanted)
-
     async def _read_flags(self) -> FlagState:
-        flags = self._flags(self.target.ticket.flags)
+        flags = WantedFlags.of(self.target, self.target.ticket.flags)
         return await workflow.execute_activity_method(FlagService.read_flags, flags, **policies.brief())
 
     async def _with_logs(self, failure: Failure) -> Failure:

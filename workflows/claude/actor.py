@@ -90,9 +90,7 @@ class Actor:
             case answers.ReadState():
                 return await run(Observer.fetch_context, Questions.about(target), **policy)
             case answers.ReadFlags() if target.ticket.flags:
-                return await run(
-                    FlagService.read_flags, WantedFlags(url=target.flags_url, wanted=target.ticket.flags), **policy
-                )
+                return await run(FlagService.read_flags, WantedFlags.of(target, target.ticket.flags), **policy)
             case answers.ReadLogs() if target.playbook.logs:
                 return await run(Observer.read_logs, Logs(argv=target.argv(target.playbook.logs)), **policy)
         return None

@@ -1,0 +1,36 @@
+"""What the providers that speak HTTP share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import httpx
+
+from activities import credentials
+from activities.flags.provider import Provider, Trouble, WantedFlags
+
+
+class WebProvider(Provider):
+    def __init__(self, flags: WantedFlags, http: httpx.AsyncClient) -> None:
+        super().__init__(flags)
+        self._http = http
+
+    async def ask(self, method: str, url: httpx.URL | str, json: object = None) -> httpx.Response:
+        if problem := credentials.problem(self.flags.auth):
+            raise Trouble(problem)
+        return await self._http.request(method, url, json=json, headers=credentials.headers(self.flags.auth))
+
+    def is_refusal(self, status: int) -> bool:
+        """Whether asking again is of no use."""
+        return status in (401, 403)
+
+    @contextmanager
+    def asking(self) -> Iterator[None]:
+        """A bad status, no answer and an answer of the wrong shape all become `Trouble`."""
+        try:
+            yield
+        except httpx.HTTPStatusError as error:
+            status = error.response.status_code
+            headline = f"the flag service answered {error.request.method} with {status}"
+            raise Trouble(headline, error.response.text, status, refused=self.is_refusal(status)) from None
+        except (httpx.HTTPError, httpx.InvalidURL, ValueError, RecursionError) as error:
+            raise Trouble("the flag service gave no usable answer", f"{type(error).__name__}: {error}") from None
