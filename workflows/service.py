@@ -24,7 +24,7 @@ from workflows.logbook import Logbook
 class Service:
     def __init__(self, target: Target, inbox: Inbox, logbook: Logbook) -> None:
         self.target, self._inbox, self._logbook = target, inbox, logbook
-        self.journal = Journal()
+        self.journal = Journal(target.ticket.revision)
         self.old_revision: str | None = None
         self.was_healthy: SmokeTest | None = None  # the test that the old revision passed
         self._flags = FlagState()  # as last observed

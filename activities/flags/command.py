@@ -23,10 +23,8 @@ class Commands(Provider):
         await self._run("enable" if enabled else "disable", key)
 
     async def _run(self, name: str, key: str) -> process.Exit:
-        workspace = self._workspace
-        ended = await process.run(
-            self.flags.commands[key][name], workspace.folder, workspace.command_environment, SECONDS
-        )
+        argv, workspace = self.flags.commands[key][name], self._workspace
+        ended = await process.run(argv, workspace.folder, workspace.command_environment, SECONDS)
         if ended.code == 0:
             return ended
         how = f"did not finish within {SECONDS}s" if ended.code is None else f"exited with code {ended.code}"

@@ -13,11 +13,13 @@ from activities.flags.http import Http
 from activities.flags.ofrep import Ofrep
 from activities.flags.provider import Absence, FlagState, Provider, Trouble, WantedFlags
 from activities.flags.unleash import Unleash
+from activities.flags.web import WebProvider
 from twiceshy_core.failures import Failure, Outcome
 from twiceshy_core.fields import spoken
 from twiceshy_core.workspace import Workspace
 
 _ATTEMPTS = 3
+_WEB: dict[str, type[WebProvider]] = {"http": Http, "unleash": Unleash, "ofrep": Ofrep}
 
 
 class FlagService:
@@ -27,7 +29,8 @@ class FlagService:
     @activity.defn
     async def read_flags(self, flags: WantedFlags) -> FlagState:
         state = await self.read(flags)
-        return state.but(failure=_after_retries(state.failure))
+        _retry_outage(state.failure)
+        return state
 
     @activity.defn
     async def set_flags(self, flags: WantedFlags) -> Outcome:
@@ -40,7 +43,8 @@ class FlagService:
                 try:
                     await self._provider(flags).set(key, enabled)
                 except Trouble as trouble:  # an undo still restores the others
-                    failures.append(_after_retries(self._told(trouble, flags)))
+                    failures.append(self._told(trouble, flags))
+                    _retry_outage(failures[-1])
         return Outcome(failure=next(iter(failures), None))
 
     @activity.defn
@@ -69,7 +73,7 @@ class FlagService:
     def _provider(self, flags: WantedFlags) -> Provider:
         if flags.use == "command":
             return Commands(flags, self._workspace)
-        return {"http": Http, "unleash": Unleash, "ofrep": Ofrep}[flags.use](flags, self._http)
+        return _WEB[flags.use](flags, self._http)
 
     def _told(self, trouble: Trouble, flags: WantedFlags) -> Failure:
         failure, redact = trouble.failure, self._workspace.redact
@@ -82,7 +86,6 @@ def _absent(key: str, how: Absence) -> Failure:
     return Failure(step="flags", headline=f"the flag {key} {'is archived' if how == 'archived' else 'does not exist'}")
 
 
-def _after_retries(failure: Failure | None) -> Failure | None:
+def _retry_outage(failure: Failure | None) -> None:
     if failure and failure.kind == "outage" and activity.info().attempt < _ATTEMPTS:
         raise ApplicationError(failure.error)
-    return failure

@@ -20,8 +20,8 @@ class WebProvider(Provider):
         return await self._http.request(method, url, json=json, headers=credentials.headers(self.flags.auth))
 
     def is_refusal(self, status: int) -> bool:
-        """Whether asking again is of no use."""
-        return status in (401, 403)
+        """A flag service is twiceshy's own dependency, so even a refused token says nothing about the plan."""
+        return False
 
     @contextmanager
     def asking(self) -> Iterator[None]:

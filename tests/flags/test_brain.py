@@ -14,13 +14,6 @@ from twiceshy_core.failures import Failure
         ("the flag tax_lines does not exist", "", "error", "hand_over"),
         ("the flag tax_lines is archived", "", "error", "hand_over"),
         ("tax_lines was not set by anyone within 10m", "tax_lines is off", "timeout", "hand_over"),
-        (
-            "the flag service answered GET with 401",
-            '{"message":"You must log in to use Unleash."}',
-            "error",
-            "hand_over",
-        ),
-        ("the flag service answered POST with 403", "", "error", "hand_over"),
         ("flags.read exited with code 1 for tax_lines", "the flag tax_lines is disabled", "outage", "retry"),
     ],
 )

@@ -38,11 +38,10 @@ async def test_a_wrong_setting_is_not_taken_for_a_missing_or_archived_flag(call,
         assert (state.said("here"), said in state.failure.error) == ("unreadable", True), state
 
 
-async def test_a_refused_token_goes_to_a_person_before_any_change(team, unleash, service, monkeypatch):
+async def test_an_sdks_token_is_refused(call, unleash, monkeypatch):
     monkeypatch.setenv("UNLEASH_TOKEN", CLIENT_TOKEN)
-    report = await team.run(flags={"any": True})
-    assert [trial.failure.headline for trial in report.trials] == ["the flag service answered GET with 403"]
-    assert (report.run.question.reason, service.ledger, team.lessons()) == ("no_fix", [], [])
+    failure = (await call("read_flags", any=True)).failure
+    assert (failure.kind, failure.headline) == ("outage", "the flag service answered GET with 403")
 
 
 async def test_a_failed_trial_restores_the_flag_and_records_no_token(team, unleash, service):
