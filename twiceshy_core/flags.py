@@ -67,6 +67,8 @@ class Flags(Written):
             raise ValueError(f"`{min(stray)}` goes with {takers}, not with {self.use}")
         if lacking := needed - given:
             raise ValueError(f"{self.use} needs `{min(lacking)}`")
+        if self.use != "http" and self.url and not self.url.lower().startswith(("http://", "https://", "{")):
+            raise ValueError("`url` must start with http:// or https://")
         if self.header and not self.token_env:
             raise ValueError("`header` needs `token_env`")
         if self.use == "command" and len({bool(self.may_set), bool(self.enable), bool(self.disable)}) > 1:

@@ -90,11 +90,13 @@ class Check(Written):
 
     def templates(self) -> Iterator[tuple[str, Command]]:
         yield ("run", self.run) if self.run else ("get" if self.get else "post", (self.address,))
-        for field in ("contains", "send_json", "send_body"):
-            if text := getattr(self, field):
-                yield field, (text,)
-        for field in ("send_headers", "has_headers", "has_json"):
+        yield "contains", (self.contains or "",)
+        for field in ("has_headers", "has_json"):
             yield from ((f"{field}.{name}", (text,)) for name, text in getattr(self, field).items())
+        # What is sent reads as name=value, the form in which a pasted secret is noticed.
+        yield from ((f"send_headers.{name}", (f"{name}={text}",)) for name, text in self.send_headers.items())
+        if self.body:
+            yield "send_json" if self.send_json else "send_body", (re.sub(r'"\s*:\s*"', "=", self.body),)
 
 
 class Smoke(Written):

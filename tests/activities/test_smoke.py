@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from activities.smoke import Evaluator, SmokeTest, http_client
 from tests.support.samples import PLAYBOOK, TICKET
 from twiceshy_core.commands import Target
+from twiceshy_core.model import InputError
 from twiceshy_core.playbook import Playbook
 from twiceshy_core.smoke import Smoke
 from twiceshy_core.workspace import Workspace
@@ -211,3 +212,11 @@ def test_an_unknown_old_revision_leaves_out_only_what_depends_on_it():
 def test_a_mistake_in_a_check_is_named(check, said):
     with pytest.raises(ValidationError, match=said):
         Playbook.model_validate(PLAYBOOK.model_dump() | {"smoke": {"checks": [check]}})
+
+
+@pytest.mark.parametrize(
+    "sent", [{"send_headers": {"X-Api-Key": "a1B2c3D4e5F6"}}, {"send_json": {"password": "sesame"}}]
+)
+async def test_a_secret_that_is_pasted_into_a_check_is_refused(once, sent):
+    with pytest.raises(InputError, match="holds a password or token"):
+        await once(post="/login", **sent)

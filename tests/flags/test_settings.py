@@ -22,6 +22,7 @@ def playbook(flags):
         (OFREP | {"context": {"region": "{regoin}"}}, "flags.context.region: in staging, unknown placeholder"),
         (UNLEASH | {"token_env": None}, "unleash needs `token_env`"),
         (UNLEASH | {"token_env": "$TOKEN"}, "give the name of an environment variable"),
+        (UNLEASH | {"url": "unleash.test"}, "must start with http"),
         (UNLEASH | {"provider": "http"}, "either `provider` or `use`"),
         (UNLEASH | {"url": "http://127.0.0.1:1/{flag}"}, "unknown placeholder 'flag'"),
         (UNLEASH | {"use": None, "provider": "unleash"}, "write `use: unleash`"),
