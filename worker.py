@@ -21,6 +21,10 @@ from activities.interceptor import HEARTBEAT_SECONDS, Guard
 from activities.leases import Leases
 from activities.playbooks import Playbooks
 from activities.records import Records
+from activities.review.changes import Changes
+from activities.review.reading import Reader
+from activities.review.reports import Reports
+from activities.review.studying import Studies
 from activities.sandbox.rehearsal import Rehearsals
 from activities.slack.announcer import Announcer
 from activities.smoke import Evaluator, http_client
@@ -32,8 +36,10 @@ from twiceshy_core.workspace import Workspace
 from workflows.deploy import DeployWorkflow
 from workflows.lease import LeaseWorkflow
 from workflows.reflection import ReflectionWorkflow
+from workflows.review.apply import ApplyWorkflow
+from workflows.review.review import ReviewWorkflow
 
-WORKFLOWS = (DeployWorkflow, ReflectionWorkflow, LeaseWorkflow)
+WORKFLOWS = (DeployWorkflow, ReflectionWorkflow, LeaseWorkflow, ReviewWorkflow, ApplyWorkflow)
 RUNNER = SandboxedWorkflowRunner(
     restrictions=SandboxRestrictions.default.with_passthrough_modules("activities", "twiceshy_core", "pydantic_core")
 )
@@ -57,6 +63,7 @@ async def running(
             *(Observer(workspace), Steps(workspace), FlagService(http, workspace), Evaluator(http, workspace)),
             *(Thinking(workspace), Conversations(workspace), Lookups(workspace), Rehearsals(workspace)),
             *(Announcer(workspace, link, echo), Tracker(http, workspace, link)),
+            *(Studies(client, workspace), Reader(workspace), Changes(workspace), Reports(workspace)),
         )
         threads = workers.enter_context(ThreadPoolExecutor(_SLOTS * len(queues)))
         for queue in queues:

@@ -34,4 +34,5 @@ class Playbooks:
                 raise InputError("the playbook or the environment has been renamed")
         except InputError as error:
             return Reloaded(problem=self._workspace.redact(str(error)))
-        return Reloaded(snapshot=Snapshot(playbook=loaded.playbooks[ticket.playbook], trials=loaded.trials))
+        playbook = self._workspace.playbook(ticket.playbook, loaded)
+        return Reloaded(snapshot=Snapshot(playbook=playbook, trials=loaded.trials))

@@ -9,6 +9,8 @@ from twiceshy_core import lifecycle, reuse
 from twiceshy_core.diagnosis.brain import RulesBrain
 from twiceshy_core.lifecycle import Reflection
 from twiceshy_core.model import Model
+from twiceshy_core.review.guides import Guide
+from twiceshy_core.review.history import error_key, line_of
 from twiceshy_core.situation import Insight, Proposal, Situation
 from twiceshy_core.workspace import Workspace
 
@@ -32,6 +34,22 @@ class _Answered(RulesBrain):
         return self._insight
 
 
+class _Guided(RulesBrain):
+    """It is not shown the steps that are known to be no help with this error."""
+
+    def __init__(self, guides: list[Guide]) -> None:
+        self._dead_ends = [dead_end for guide in guides for dead_end in guide.dead_ends]
+
+    def reflect(self, situation: Situation) -> Insight:
+        error = error_key(situation.ticket, situation.failure.step, line_of(situation.failure))
+        hidden = {each.step for each in self._dead_ends if each.error == error} - {
+            *situation.plan_with().steps,
+            *situation.trials[-1].plan.steps,
+        }
+        steps = {name: step for name, step in situation.playbook.steps.items() if name not in hidden}
+        return super().reflect(situation.but(playbook=situation.playbook.but(steps=steps)))
+
+
 class Thinking:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -50,10 +68,10 @@ class Thinking:
         given = given and given.but(text=self._workspace.redact(given.text))
         if given and given.verdict == "hand_over":  # it stands, even where a bound could still grow
             return Reflection(insight=given)
-        brain = _Answered(given) if given else RulesBrain()
-        return await asyncio.to_thread(
-            lambda: lifecycle.after_failure(self._recalled(reflecting.situation), brain, now)
-        )
+        situation = await asyncio.to_thread(self._recalled, reflecting.situation)
+        guides = await asyncio.to_thread(self._workspace.guides.of, situation.ticket.playbook)
+        brain = _Answered(given) if given else _Guided(guides)
+        return await asyncio.to_thread(lifecycle.after_failure, situation, brain, now)
 
     def propose(self, planning: Planning) -> Proposal:
         situation = self._recalled(planning.situation)

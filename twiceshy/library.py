@@ -10,11 +10,15 @@ from twiceshy_core.lessons import Lesson
 from twiceshy_core.model import InputError, Model, named
 from twiceshy_core.review.findings import Evidence, Review
 from twiceshy_core.review.guides import Guide
-from twiceshy_core.review.proposals import Proposal, ProposalStatus
+from twiceshy_core.review.history import Condenser, Hit
+from twiceshy_core.review.proposals import Event, Proposal, ProposalStatus
 from twiceshy_core.review.settings import ReviewSettings
+from twiceshy_core.store.history import History
 from twiceshy_core.store.reviews import Adjustment
 from twiceshy_core.users import Person
 from twiceshy_core.workspace import Workspace
+
+_RECORD = 500
 
 
 class Forbidden(InputError):
@@ -27,7 +31,7 @@ class LessonRecord(Model):
     """Each state that it has been in, oldest first."""
     passed: int = 0
     failed: int = 0
-    """With `passed`: the trials that it bound."""
+    """With `passed`: the trials that it bound, in its playbook's last 500 runs."""
     evidence: tuple[Evidence, ...] = ()
     """The trial that taught it, then the latest of those that it bound."""
 
@@ -60,15 +64,20 @@ class Library:
 
     def obstacle(self, proposal: Proposal) -> str | None:
         """Why a pending proposal cannot be applied, or an applied one reverted, as things stand."""
-        raise NotImplementedError
+        try:
+            return self._workspace.proposals.obstacle(proposal, self._workspace.playbooks_now())
+        except InputError as error:
+            return self._workspace.redact(str(error))
 
     def dismiss(self, id: str, by: Person, note: str = "") -> Proposal:
         """It does not return without new evidence."""
-        raise NotImplementedError
+        return self._workspace.proposals.change(
+            id, self._event("dismissed", by, note), self._workspace.config.playbooks
+        )
 
     def settings(self) -> ReviewSettings:
         """The config's, with the owners' changes over them."""
-        return self._workspace.config.review.adjusted({name: each.value for name, each in self.adjustments().items()})
+        return self._workspace.review_settings()
 
     def adjustments(self) -> dict[str, Adjustment]:
         """The settings that differ from the config, with who changed each and when."""
@@ -86,10 +95,19 @@ class Library:
 
     def lesson(self, id: str) -> LessonRecord:
         lesson = self._workspace.lessons.find(id)
-        return LessonRecord(lesson=lesson, history=tuple(self._workspace.lessons.history(lesson.id)))
+        bound = History(self._workspace.database).bound_by(lesson, _RECORD)
+        return LessonRecord(
+            lesson=lesson,
+            history=tuple(self._workspace.lessons.history(lesson.id)),
+            passed=sum(hit.attempt.passed and not hit.episode.broken for hit in bound),
+            failed=sum(bool(hit.attempt.error) or (hit.attempt.passed and hit.episode.broken) for hit in bound),
+            evidence=(*self._origin(lesson), *(hit.evidence() for hit in bound[:10])),
+        )
 
     def retire(self, id: str, by: Person, note: str = "") -> Lesson:
-        lesson = self._workspace.lessons.find(id).but(status="retired", why=self._why("retired", by, note))
+        lesson = self._workspace.lessons.find(id).but(
+            status="retired", replaced_by=None, why=self._why("retired", by, note)
+        )
         self._workspace.lessons.save([lesson])
         return lesson
 
@@ -102,7 +120,29 @@ class Library:
 
     def incident(self, run: str, by: Person, note: str = "") -> Incident:
         """Mark a deployment that passed as broken after all, and contest the lessons that it proved."""
-        raise NotImplementedError
+        found, said = self._workspace.runs.find(run), self._why("marked", by, note)
+        if found.status not in ("deployed", "resolved"):
+            raise InputError(f"{found.ticket.id} is {found.status}; only a deployment that passed can be an incident")
+        lessons = self._workspace.lessons.all(found.ticket.playbook)
+        contested = curation.contested(
+            lessons, found.id, f"{found.ticket.id}, which proved it, was an incident, {said}"
+        )
+        self._workspace.lessons.save(contested)
+        self._workspace.runs.save(found.but(incident=said))
+        own = {lesson.id for lesson in lessons if lesson.run_id == found.id}
+        resting = (each for each in self.proposals("applied") if own.intersection(each.absorbs))
+        return Incident(run_id=found.id, contested=tuple(contested), proposals=tuple(resting))
+
+    def _origin(self, lesson: Lesson) -> list[Evidence]:
+        if not (lesson.run_id and lesson.failure):
+            return []
+        report = self._workspace.runs.report(lesson.run_id)
+        taught = [each for each in report.trials if each.failure and each.failure.signature == lesson.failure][:1]
+        episodes = (Condenser().episode(report.run, [trial], (), ()) for trial in taught)
+        return [Hit(episode, episode.attempts[0], "that taught it").evidence() for episode in episodes]
+
+    def _event(self, status: ProposalStatus, by: Person, note: str) -> Event:
+        return Event(status=status, by=by.name, at=datetime.now(UTC), note=self._note(by, note))
 
     def _why(self, done: str, by: Person, note: str) -> str:
         return f"{done} by {by.name}" + (f": {note}" if (note := self._note(by, note)) else "")

@@ -1,5 +1,6 @@
-"""Lessons that people add or restore. With a rule, a person's word counts as proof."""
+"""Lessons that people add, restore or doubt. With a rule, a person's word counts as proof."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from twiceshy_core import rules
@@ -38,4 +39,12 @@ def restored(lesson: Lesson, playbook: Playbook, why: str, now: datetime) -> Les
     if lesson.rule and (problem := rules.flaw(lesson.rule, playbook)):
         raise InputError(f"lesson {lesson.id} no longer fits the playbook: {problem}")
     status = "proven" if lesson.rule else "advice"
-    return lesson.but(status=status, why=why, playbook_version=playbook.version, created_at=now)
+    return lesson.but(status=status, why=why, playbook_version=playbook.version, created_at=now, replaced_by=None)
+
+
+def contested(lessons: Iterable[Lesson], run_id: str, why: str) -> list[Lesson]:
+    """What a run proved, once it has turned out to be broken. People's own notes on it stand."""
+    proved = (
+        each for each in lessons if each.run_id == run_id and each.failure and each.status in ("proven", "advice")
+    )
+    return [each.but(status="contested", why=why) for each in proved]

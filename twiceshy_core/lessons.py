@@ -30,6 +30,10 @@ class Lesson(Model):
     """The signature of the failure that it cites."""
     facts: dict[str, str] = Field(default={})
     """The facts of that episode."""
+    replaced_by: str | None = None
+    """For a retired one: the lesson that it was merged into, or the guide that took its place."""
+    guide: str | None = None
+    """The skill, runbook fix or instruction that it stands for. Those outlast the playbook's version."""
 
 
 def lesson_id(*origin: object) -> str:
@@ -42,7 +46,8 @@ def binding(lessons: Iterable[Lesson], playbook: Playbook, facts: Mapping[str, s
     found = [
         lesson
         for lesson in lessons
-        if lesson.status in ("proven", "provisional") and lesson.playbook_version == playbook.version
+        if lesson.status in ("proven", "provisional")
+        if lesson.guide or lesson.playbook_version == playbook.version
         if lesson.rule and not flaw(lesson.rule, playbook) and lesson.rule.applies(facts)
     ]
     return sorted(found, key=lambda lesson: (lesson.status == "provisional", lesson.created_at))

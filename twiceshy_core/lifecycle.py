@@ -63,6 +63,7 @@ def after_pass(situation: Situation) -> list[Lesson]:
         else:
             settled.append(old.but(status="contested", why=f"{situation.ticket.id} passed only against it"))
     unproven = [lesson for lesson in situation.lessons if lesson.status == "provisional" and lesson.id not in proven]
+    settled = [lesson for lesson in settled if not lesson.guide]  # only a person changes one
     return [*settled, *proven.values(), *(_cleared(lesson, situation) for lesson in unproven)]
 
 

@@ -6,10 +6,13 @@ from pathlib import Path
 from typing import Literal
 
 from twiceshy_core import config
+from twiceshy_core.config import Config
 from twiceshy_core.memory.recall import Memory
 from twiceshy_core.model import InputError
 from twiceshy_core.playbook import Playbook
 from twiceshy_core.redaction import Redactor
+from twiceshy_core.review.guides import layered
+from twiceshy_core.review.settings import ReviewSettings
 from twiceshy_core.store.calls import Calls
 from twiceshy_core.store.database import Database
 from twiceshy_core.store.guides import Guides
@@ -33,9 +36,17 @@ class Workspace:
         self.calls, self.memory = Calls(database), Memory(database, self.config)
         self.reviews, self.proposals, self.guides = ReviewLog(database), Proposals(database), Guides(database)
 
-    def playbook(self, name: str) -> Playbook:
-        """As a new run gets it."""
-        return self.config.playbooks[name]
+    def playbook(self, name: str, written: Config | None = None) -> Playbook:
+        """As a new run gets it: with the applied instructions. Guides' rules reach it as lessons do."""
+        return layered((written or self.config).playbooks[name], self.guides.of(name) if self.database.exists else [])
+
+    def playbooks_now(self) -> dict[str, Playbook]:
+        """As the file has them now, which may be newer than what this process started with."""
+        written = config.load(self.config_path)
+        return {name: self.playbook(name, written) for name in written.playbooks}
+
+    def review_settings(self) -> ReviewSettings:
+        return self.config.review.under({name: each.value for name, each in self.reviews.adjustments().items()})
 
     @cached_property
     def redact(self) -> Redactor:
@@ -58,3 +69,9 @@ class Workspace:
     @property
     def slack_token(self) -> str | None:
         return (os.environ.get(self.config.slack.token_env, "").strip() or None) if self.config.slack else None
+
+    @property
+    def slack_owners(self) -> dict[str, str]:
+        """Member ids by user name."""
+        users = self.config.users if self.config.slack else {}
+        return {name: user.slack.strip().upper() for name, user in users.items() if user.role == "owner" and user.slack}

@@ -10,6 +10,7 @@ from twiceshy_core.lessons import Lesson
 from twiceshy_core.memory.notes import Notes
 from twiceshy_core.model import Model
 from twiceshy_core.playbook import Playbook
+from twiceshy_core.review.reading import Reading
 from twiceshy_core.runs import Trial
 from twiceshy_core.situation import Situation
 
@@ -19,7 +20,7 @@ _LAST_EXCERPT = 6000
 
 
 class Opening(Model):
-    task: Literal["plan", "reflect", "note", "script"]
+    task: Literal["plan", "reflect", "note", "script", "review"]
     playbook: Playbook
     situation: Situation | None = None
     request: str
@@ -47,7 +48,7 @@ def setup(opening: Opening, model: str) -> dict[str, Any]:
     system = [{"type": "text", "text": role}, {"type": "text", "text": team, "cache_control": {"type": "ephemeral"}}]
     request: dict[str, Any] = {"model": model, "max_tokens": _MAX_OUTPUT, "system": system}
     if opening.task != "plan":
-        schema = transform_schema(answers.FORMATS[opening.task])
+        schema = transform_schema(Reading if opening.task == "review" else answers.FORMATS[opening.task])
         return request | {"output_config": {"format": {"type": "json_schema", "schema": schema}}}
     schemas = {name: transform_schema(tool) for name, tool in answers.tools_for(playbook).items()}
     tools = [

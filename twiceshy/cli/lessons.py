@@ -1,11 +1,12 @@
 """`lessons list|show|add|retire|restore|export`."""
 
-import getpass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from twiceshy.cli.output import console, print_json, print_rows
+from twiceshy.cli.reviewing import operator
+from twiceshy.library import Library
 from twiceshy_core import curation
 from twiceshy_core.lessons import Lesson
 from twiceshy_core.memory.addendum import Addendum
@@ -22,6 +23,7 @@ class Notebook:
     def __init__(self, config: Path, json: bool) -> None:
         self._workspace, self._json = Workspace(config), json
         self._lessons, self._playbooks = self._workspace.lessons, self._workspace.config.playbooks
+        self._library = Library(self._workspace)
         self._lessons.retire_outdated(self._playbooks)
 
     def list(self, playbook: str | None) -> None:
@@ -35,28 +37,37 @@ class Notebook:
             print("No lessons yet.")
 
     def show(self, id: str) -> None:
-        lesson = self._lessons.find(id)
-        history = self._lessons.history(lesson.id)
+        record = self._library.lesson(id)
+        lesson, history = record.lesson, record.history
         if self._json:
-            print_json(as_json(lesson) | {"history": [as_json(then) | {"at": at.isoformat()} for at, then in history]})
+            shown = as_json(lesson) | {"passed": record.passed, "failed": record.failed}
+            print_json(shown | {"history": [as_json(then) | {"at": at.isoformat()} for at, then in history]})
             return
         rows = [("Lesson", lesson.text), ("Rule", str(lesson.rule or "none, so it is advice only"))]
         rows += [("From", lesson.run_id)] if lesson.run_id else []
+        rows += (
+            [("Record", f"it bound {record.passed} trials that passed, and {record.failed} that failed")]
+            if lesson.rule
+            else []
+        )
+        rows += [(each.ticket, each.says) for each in record.evidence]
         rows += [(f"{at:%Y-%m-%d %H:%M} UTC", f"{then.status}: {then.why}") for at, then in history]
         console().print(f"{lesson.id} ({lesson.playbook}): {lesson.status}", style="bold")
         print_rows(console(), *rows, indent=2)
 
     def add(self, playbook: str, text: str, rule: str | None) -> None:
         name, text = named("playbook", playbook, self._playbooks), self._workspace.redact(text)
-        self._save(curation.added(name, self._playbooks[name], text, rule, self._why("added"), datetime.now(UTC)))
+        lesson = curation.added(
+            name, self._playbooks[name], text, rule, f"added by {operator().name}", datetime.now(UTC)
+        )
+        self._lessons.save([lesson])
+        self.show(lesson.id)
 
     def retire(self, id: str, note: str) -> None:
-        self._save(self._lessons.find(id).but(status="retired", why=self._why("retired", note)))
+        self.show(self._library.retire(id, operator(), note).id)
 
     def restore(self, id: str, note: str) -> None:
-        lesson = self._lessons.find(id)
-        playbook = self._playbooks[named("playbook", lesson.playbook, self._playbooks)]
-        self._save(curation.restored(lesson, playbook, self._why("restored", note), datetime.now(UTC)))
+        self.show(self._library.restore(id, operator(), note).id)
 
     def export(self, playbook: str, version: int | None = None, since: int | None = None) -> None:
         name = named("playbook", playbook, self._playbooks)
@@ -67,10 +78,3 @@ class Notebook:
             print_json({"playbook": name, "version": version, "since": since, "text": text})
         else:
             print(text, end="")
-
-    def _why(self, done: str, note: str = "") -> str:
-        return f"{done} by {getpass.getuser()}" + (f": {self._workspace.redact(note)}" if note else "")
-
-    def _save(self, lesson: Lesson) -> None:
-        self._lessons.save([lesson])
-        self.show(lesson.id)

@@ -42,6 +42,8 @@ class Finding(Model):
     trend: Literal["new", "persistent", "resolved"] = "new"
     last_seen: datetime
     proposal: str | None = None
+    refused_at: int = 0
+    """Its support when Claude rejected it. Claude is asked again once that has doubled."""
 
 
 class FollowUp(Model):
@@ -58,6 +60,8 @@ class Review(Model):
     status: Literal["running", "done", "skipped", "failed"] = "running"
     by: str = ""
     """Who asked for it. Empty if the schedule did."""
+    workflow_id: str = ""
+    execution: str | None = None
     started_at: datetime
     ended_at: datetime | None = None
     says: str = ""
@@ -77,6 +81,8 @@ class Review(Model):
     follow_ups: tuple[FollowUp, ...] = ()
     proposals: tuple[str, ...] = ()
     """Ids of those that it made."""
+    applied: tuple[str, ...] = ()
+    """Ids of those that it applied by itself."""
     merged: tuple[str, ...] = ()
     """A sentence for each group of lessons that it merged."""
     undelivered: tuple[str, ...] = ()

@@ -1,12 +1,24 @@
 """Skills, runbook fixes and instructions: what people have approved, layered over the config."""
 
-from datetime import datetime
+from collections.abc import Iterable
+from datetime import UTC, datetime
 from typing import Literal
 
 from pydantic import Field
 
+from twiceshy_core.lessons import Lesson
 from twiceshy_core.model import Model
+from twiceshy_core.playbook import Playbook
 from twiceshy_core.rules import Rule
+
+MAX_INSTRUCTIONS = 8000  # as a playbook allows
+
+
+class DeadEnd(Model):
+    """A step that has never helped with an error."""
+
+    error: str
+    step: str
 
 
 class Guide(Model):
@@ -18,7 +30,9 @@ class Guide(Model):
     rules: tuple[Rule, ...] = ()
     """They bind both brains."""
     text: str = ""
-    """Claude reads it among the team's instructions."""
+    """What it is for. Without rules, Claude reads it among the team's instructions."""
+    dead_ends: tuple[DeadEnd, ...] = ()
+    """The rules brain does not try them."""
     facts: dict[str, str] = Field(default={})
     """What the tickets behind it had in common."""
     version: int = 1
@@ -34,4 +48,35 @@ class Guide(Model):
     def lines(self) -> list[str]:
         """As a diff shows it."""
         said = [f"playbooks: {', '.join(self.playbooks)}", *(f"rule: {rule}" for rule in self.rules)]
+        said += [f"skip: {each.step}, for error {each.error}" for each in self.dead_ends]
         return [*said, *([f"text: {self.text}"] if self.text else [])] if self.active else []
+
+    def as_lessons(self, playbook: str) -> list[Lesson]:
+        """The form in which its rules reach both brains and the check of each plan. These are never stored."""
+        return [
+            Lesson(
+                id=f"{self.name}@{self.version}.{number}",
+                playbook=playbook,
+                playbook_version=0,
+                status="proven",
+                text=self.text,
+                rule=rule,
+                why=self.why,
+                created_at=self.at or datetime.min.replace(tzinfo=UTC),
+                facts=self.facts,
+                guide=self.name,
+            )
+            for number, rule in enumerate(self.rules, 1)
+        ]
+
+
+def instructions(playbook: Playbook, guides: Iterable[Guide]) -> str:
+    said = (f"- {guide.text}" for guide in guides if guide.active and not guide.rules)
+    return "\n".join(filter(None, [playbook.instructions, *said]))
+
+
+def layered(playbook: Playbook, guides: list[Guide]) -> Playbook:
+    """If the config's instructions have grown, guides that no longer fit are left out, and not cut short."""
+    while len(text := instructions(playbook, guides)) > MAX_INSTRUCTIONS:
+        guides = guides[:-1]
+    return playbook.but(instructions=text)

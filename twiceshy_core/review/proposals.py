@@ -1,12 +1,14 @@
 """A change that a review suggests, with its proof."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
 from pydantic import Field
 
 from twiceshy_core.model import Model
-from twiceshy_core.review.findings import Evidence, FollowUp, Pattern
+from twiceshy_core.review.differences import covers
+from twiceshy_core.review.findings import Evidence, FollowUp, Pattern, Review
 from twiceshy_core.review.guides import Guide
 
 Kind = Literal["new_skill", "skill_fix", "instruction_update", "tool_access"]
@@ -54,6 +56,8 @@ class Proposal(Model):
     """The exact change, as a unified diff. For `tool_access` it is what a person adds to the config."""
     backtest: Backtest
     created_at: datetime
+    reading: str = ""
+    """What Claude made of the runs behind it, if it read them."""
     status: ProposalStatus = "pending"
     events: tuple[Event, ...] = ()
     """Each change of status: who, when and why."""
@@ -67,3 +71,53 @@ class Proposal(Model):
     """Keys of the errors that it should end."""
     base: dict[str, str] = Field(default={})
     """For each playbook, a digest of what the proposal relied on."""
+
+    def after(self, event: Event) -> "Proposal":
+        return self.but(status=event.status, events=(*self.events, event))
+
+    def is_same(self, other: "Proposal") -> bool:
+        """Whether both are one change to one base. Their evidence, and the examples that they quote, may differ."""
+
+        def change(each: Proposal) -> object:
+            guide = each.guide
+            return (
+                each.key,
+                each.base,
+                each.absorbs,
+                guide and (guide.name, guide.version, guide.rules, guide.dead_ends),
+            )
+
+        return change(self) == change(other)
+
+    def includes(self, other: "Proposal") -> bool:
+        """Whether applying this would leave `other` nothing to do."""
+        if (
+            not self.guide
+            or not other.guide
+            or not other.guide.rules
+            or not set(other.playbooks) <= set(self.playbooks)
+        ):
+            return False
+        return all(any(covers(mine, rule) for mine in self.guide.rules) for rule in other.guide.rules)
+
+
+class Draft(Model):
+    """A review's results, before anyone sees them."""
+
+    review: Review
+    new: tuple[Proposal, ...] = ()
+    refreshed: tuple[Proposal, ...] = ()
+    """Pending ones, with their evidence brought up to date."""
+
+    def published(self, stored: Sequence[Proposal]) -> list[Proposal]:
+        """The proposals to write, given those in the store. Writing them twice changes nothing."""
+        pending = {each.id: each for each in stored if each.status == "pending"}
+        changed = {each.id: each for each in self.refreshed if each.id in pending}
+        for new in self.new:
+            if any(old.id == new.id or (old.id in pending and old.is_same(new)) for old in stored):
+                continue
+            event = Event(status="superseded", by="a review", at=new.created_at, note=f"by proposal {new.id}")
+            changed |= {id: old.after(event) for id, old in pending.items() if old.key == new.key or new.includes(old)}
+            changed[new.id] = new
+        said = {each.proposal: each for each in self.review.follow_ups}
+        return [*changed.values(), *(each.but(follow_up=said[each.id]) for each in stored if each.id in said)]

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache
 from typing import Annotated, Literal, Self
 from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
 from twiceshy_core.fields import Identifier, Written
-from twiceshy_core.model import InputError, named, unknown
+from twiceshy_core.model import InputError, unknown
 from twiceshy_core.review.cron import checked
 
 ADJUSTABLE = ("enabled", "schedule", "timezone", "min_runs", "apply", "focus", "email", "slack_dm", "notify_skipped")
@@ -29,11 +31,12 @@ def _listed(given: object) -> object:
     return [each for each in re.split(r"[,;\s]+", given) if each] if isinstance(given, str) else given
 
 
+@lru_cache(maxsize=16)  # listing the zones opens each one's file
 def _zone(name: str) -> str:
-    zones = {zone.casefold(): zone for zone in ("UTC", *available_timezones())}
-    if name.strip().casefold() not in zones:
-        raise ValueError(f"{name[:80]!r} is not a time zone; write a name such as UTC or Europe/Berlin")
-    return named("time zone", name, zones.values())
+    zones = {zone.casefold(): zone for zone in ("UTC", *available_timezones()) if zone != "localtime"}
+    if found := zones.get(name.strip().casefold()):
+        return found
+    raise ValueError(f"{name[:80]!r} is not a time zone; write a name such as UTC or Europe/Berlin")
 
 
 Address = Annotated[str, AfterValidator(_address)]
@@ -93,3 +96,13 @@ class ReviewSettings(Written):
             first = error.errors()[0]
             said = first["msg"].removeprefix("Value error, ")
             raise InputError(f"{first['loc'][0]}: {said}" if first["loc"] else said) from None
+
+    def under(self, stored: Mapping[str, object]) -> "ReviewSettings":
+        """With changes that were checked when they were made. One that the config no longer supports is left out."""
+        with suppress(InputError):
+            return self.adjusted(stored)
+        settings = self
+        for name in (name for name in ADJUSTABLE if name in stored):
+            with suppress(InputError):
+                settings = settings.adjusted({name: stored[name]})
+        return settings

@@ -1,6 +1,6 @@
 """Skills, runbook fixes and instructions, with every version that each has had."""
 
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from twiceshy_core.review.guides import Guide
 from twiceshy_core.store.database import Database
@@ -13,15 +13,17 @@ class Guides:
 
     def versions(self) -> dict[str, list[Guide]]:
         """By name, each oldest first."""
-        found: dict[str, list[Guide]] = {}
         with self._database.reading() as connection:
-            for row in connection.execute(select(guides).order_by(guides.c.name, guides.c.version)):
-                found.setdefault(row.name, []).append(Guide.model_validate(row.data))
-        return found
-
-    def latest(self) -> dict[str, Guide]:
-        return {name: versions[-1] for name, versions in self.versions().items()}
+            return versions(connection)
 
     def of(self, playbook: str) -> list[Guide]:
         """Those in force."""
-        return [guide for guide in self.latest().values() if guide.active and playbook in guide.playbooks]
+        latest = (each[-1] for each in self.versions().values())
+        return [guide for guide in latest if guide.active and playbook in guide.playbooks]
+
+
+def versions(connection: Connection) -> dict[str, list[Guide]]:
+    found: dict[str, list[Guide]] = {}
+    for row in connection.execute(select(guides).order_by(guides.c.name, guides.c.version)):
+        found.setdefault(row.name, []).append(Guide.model_validate(row.data))
+    return found

@@ -8,8 +8,10 @@ from sqlalchemy import ColumnElement, Connection, select
 from twiceshy_core.lessons import Lesson
 from twiceshy_core.model import InputError
 from twiceshy_core.playbook import Playbook
+from twiceshy_core.review import merging
 from twiceshy_core.store.database import Database, put
 from twiceshy_core.store.fulltext import FullText
+from twiceshy_core.store.guides import Guides
 from twiceshy_core.store.tables import lesson_vectors, lesson_versions, lessons
 
 STANDING = ("proven", "advice")
@@ -24,16 +26,20 @@ class Lessons:
     def save(self, changed: Iterable[Lesson]) -> None:
         with self._database.writing() as connection:
             for lesson in changed:
-                _save(connection, lesson)
+                save_lesson(connection, lesson)
 
     def recall(self, playbook: str, run_id: str) -> tuple[Lesson, ...]:
-        """For each rule and playbook version the newest proven lesson, and all of this run's."""
+        """For each rule and playbook version the newest proven lesson, all of this run's, and the guides' rules."""
         proven = {"playbook": playbook, "status": "proven"}
         rules = select(lessons.c.playbook_version, lessons.c.rule).filter_by(**proven).distinct().subquery()
         same = select(lessons.c.id).filter_by(**proven, playbook_version=rules.c.playbook_version, rule=rules.c.rule)
         newest = same.order_by(lessons.c.created_at.desc(), lessons.c.id.desc()).limit(1).correlate(rules)
         wanted = select(newest.scalar_subquery()).select_from(rules)
-        return tuple(self._select(lessons.c.id.in_(wanted.union(select(lessons.c.id).filter_by(run_id=run_id)))))
+        learned = self._select(lessons.c.id.in_(wanted.union(select(lessons.c.id).filter_by(run_id=run_id))))
+        return (
+            *(each for guide in Guides(self._database).of(playbook) for each in guide.as_lessons(playbook)),
+            *learned,
+        )
 
     def search(self, query: str, limit: int) -> list[str]:
         """Ids of standing lessons, by BM25."""
@@ -58,6 +64,17 @@ class Lessons:
             if outdated := self._select(older, lessons.c.status.in_((*STANDING, "contested"))):
                 why = f"the playbook's version rose to {playbook.version}"
                 self.save(lesson.but(status="retired", why=why) for lesson in outdated)
+
+    def merge(self, playbook: str) -> list[tuple[Lesson, list[Lesson]]]:
+        """Retire the lessons that newer ones make needless. Answers with each newer one, and those that it took in."""
+        query = select(lessons.c.data).filter_by(playbook=playbook).where(lessons.c.status.in_(STANDING))
+        with self._database.writing() as connection:
+            found = connection.scalars(query.order_by(lessons.c.created_at, lessons.c.id))
+            groups = list(merging.groups(list(map(Lesson.model_validate, found))))
+            for kept, older in groups:
+                for lesson in older:
+                    save_lesson(connection, merging.merged(lesson, kept))
+        return groups
 
     def all(self, playbook: str | None = None) -> list[Lesson]:
         return self._select(lessons.c.playbook == playbook) if playbook else self._select()
@@ -87,7 +104,7 @@ class Lessons:
             return sorted(found, key=lambda lesson: lesson.created_at)
 
 
-def _save(connection: Connection, lesson: Lesson) -> None:
+def save_lesson(connection: Connection, lesson: Lesson) -> None:
     data = lesson.model_dump(mode="json")
     if connection.scalar(select(lessons.c.data).filter_by(id=lesson.id)) == data:
         return

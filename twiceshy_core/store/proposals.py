@@ -1,11 +1,20 @@
-"""Proposals, and the one transaction in which each changes."""
+"""Proposals, the drafts that they come from, and the one transaction in which each changes."""
 
-from sqlalchemy import select
+from collections.abc import Mapping
 
+from sqlalchemy import Connection, select
+
+from twiceshy_core.lessons import Lesson
 from twiceshy_core.model import InputError
-from twiceshy_core.review.proposals import Proposal
+from twiceshy_core.playbook import Playbook
+from twiceshy_core.review import applying
+from twiceshy_core.review.applying import Standing
+from twiceshy_core.review.proposals import Draft, Event, Proposal
 from twiceshy_core.store.database import Database, put
-from twiceshy_core.store.review_tables import proposals
+from twiceshy_core.store.guides import versions
+from twiceshy_core.store.lessons import save_lesson
+from twiceshy_core.store.review_tables import drafts, guides, proposals
+from twiceshy_core.store.tables import lessons
 
 
 class Proposals:
@@ -14,20 +23,72 @@ class Proposals:
 
     def save(self, proposal: Proposal) -> None:
         with self._database.writing() as connection:
-            put(connection, proposals, proposal, id=proposal.id, status=proposal.status)
+            _save(connection, proposal)
 
     def all(self, status: str | None = None) -> list[Proposal]:
         """Newest first and, within a review, the best supported first."""
-        query = select(proposals.c.data).filter_by(status=status) if status else select(proposals.c.data)
         with self._database.reading() as connection:
-            found = map(Proposal.model_validate, connection.scalars(query))
-            return sorted(found, key=lambda each: (each.created_at, each.support, each.id), reverse=True)
+            found = _select(connection, status)
+        return sorted(found, key=lambda each: (each.created_at, each.support, each.id), reverse=True)
 
     def find(self, prefix: str) -> Proposal:
-        query = select(proposals.c.data).where(proposals.c.id.startswith(prefix.strip().lower(), autoescape=True))
         with self._database.reading() as connection:
-            found = connection.scalars(query.limit(2)).all() if prefix.strip() else []
-        if len(found) != 1:
-            problem = "several proposals have an id that starts with" if found else "no proposal has the id"
-            raise InputError(f"{problem} {prefix[:80]!r}; see `twiceshy proposals list`")
-        return Proposal.model_validate(found[0])
+            return _find(connection, prefix)
+
+    def obstacle(self, proposal: Proposal, playbooks: Mapping[str, Playbook]) -> str | None:
+        with self._database.reading() as connection:
+            return applying.obstacle(_standing(connection, proposal, playbooks))
+
+    def change(self, id: str, event: Event, playbooks: Mapping[str, Playbook]) -> Proposal:
+        """Apply, revert or dismiss it. A retry finds its own event, and changes nothing."""
+        with self._database.writing() as connection:
+            if event in (proposal := _find(connection, id)).events:
+                return proposal
+            change = applying.changed(_standing(connection, proposal, playbooks), event)
+            _save(connection, change.proposal)
+            if guide := change.guide:
+                put(connection, guides, guide, name=guide.name, version=guide.version)
+            for lesson in change.lessons:
+                save_lesson(connection, lesson)
+        return change.proposal
+
+    def publish(self, draft: Draft) -> None:
+        """People may have decided on proposals since the draft was made, so they are read again."""
+        with self._database.writing() as connection:
+            for proposal in draft.published(_select(connection, None)):
+                _save(connection, proposal)
+
+    def save_draft(self, draft: Draft) -> None:
+        with self._database.writing() as connection:
+            put(connection, drafts, draft, id=draft.review.id)
+
+    def draft(self, review_id: str) -> Draft:
+        with self._database.reading() as connection:
+            return Draft.model_validate(connection.scalar(select(drafts.c.data).filter_by(id=review_id)))
+
+    def discard_draft(self, review_id: str) -> None:
+        with self._database.writing() as connection:
+            connection.execute(drafts.delete().filter_by(id=review_id))
+
+
+def _save(connection: Connection, proposal: Proposal) -> None:
+    put(connection, proposals, proposal, id=proposal.id, status=proposal.status)
+
+
+def _select(connection: Connection, status: str | None) -> list[Proposal]:
+    query = select(proposals.c.data).filter_by(status=status) if status else select(proposals.c.data)
+    return list(map(Proposal.model_validate, connection.scalars(query)))
+
+
+def _find(connection: Connection, prefix: str) -> Proposal:
+    query = select(proposals.c.data).where(proposals.c.id.startswith(prefix.strip().lower(), autoescape=True))
+    found = connection.scalars(query.limit(2)).all() if prefix.strip().isalnum() else []
+    if len(found) != 1:
+        problem = "several proposals have an id that starts with" if found else "no proposal has the id"
+        raise InputError(f"{problem} {prefix[:80]!r}; see `twiceshy proposals list`")
+    return Proposal.model_validate(found[0])
+
+
+def _standing(connection: Connection, proposal: Proposal, playbooks: Mapping[str, Playbook]) -> Standing:
+    absorbed = connection.scalars(select(lessons.c.data).where(lessons.c.id.in_(proposal.absorbs))).all()
+    return Standing(proposal, playbooks, versions(connection), list(map(Lesson.model_validate, absorbed)))

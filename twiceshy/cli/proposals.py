@@ -1,0 +1,104 @@
+"""`proposals list|show|apply|dismiss|revert`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, cast, get_args
+
+from rich.text import Text
+
+from twiceshy.cli.output import console, print_json, print_rows
+from twiceshy.cli.reviewing import operator, with_temporal
+from twiceshy.library import Library
+from twiceshy_core.model import named
+from twiceshy_core.review.proposals import Proposal, ProposalStatus
+from twiceshy_core.workspace import Workspace
+
+if TYPE_CHECKING:
+    from twiceshy.reviews import Reviews
+
+_LISTED = {"id", "kind", "status", "title", "support", "confidence", "playbooks", "created_at"}
+_COLOURS = {"+": "green", "-": "red"}
+
+
+def as_json(proposal: Proposal) -> dict[str, Any]:
+    shown = proposal.model_dump(mode="json", include=_LISTED | {"rationale", "diff", "events"})
+    shown["backtest"] = proposal.backtest.model_dump(include={"verdict", "intercepted", "altered", "unknown"})
+    return shown | {
+        "evidence": [{"workflow_id": e.run_id, "ticket": e.ticket, "says": e.says} for e in proposal.evidence]
+    }
+
+
+def list_proposals(config: Path, status: str | None, json: bool) -> None:
+    wanted = cast(ProposalStatus, named("status", status, get_args(ProposalStatus))) if status else None
+    found = Library(Workspace(config)).proposals(wanted)
+    if json:
+        print_json([each.model_dump(mode="json", include=_LISTED) for each in found])
+    elif found:
+        print_list(found)
+    else:
+        print(f"No {wanted} proposals." if wanted else "No proposals yet. Reviews make them: see `twiceshy review`.")
+
+
+def show(config: Path, id: str, json: bool) -> None:
+    library = Library(Workspace(config))
+    proposal = library.proposal(id)
+    if json:
+        print_json(as_json(proposal) | {"obstacle": library.obstacle(proposal)})
+    else:
+        print_proposal(proposal, library.obstacle(proposal))
+
+
+def dismiss(config: Path, id: str, note: str, json: bool) -> None:
+    _confirm(Library(Workspace(config)).dismiss(id, operator(), note), json)
+
+
+def change(config: Path, id: str, status: Literal["applied", "reverted"], note: str, json: bool) -> int:
+    workspace = Workspace(config)
+    found = workspace.proposals.find(id)
+
+    async def body(reviews: "Reviews") -> int:
+        _confirm(await (reviews.apply if status == "applied" else reviews.revert)(found.id, operator(), note), json)
+        return 0
+
+    return with_temporal(workspace, body)
+
+
+def print_list(proposals: Sequence[Proposal]) -> None:
+    rows = [(each.id, each.kind, each.status, str(each.support), each.title) for each in proposals]
+    print_rows(console(), *rows, header=("ID", "KIND", "STATUS", "TICKETS", "TITLE"))
+
+
+def print_proposal(proposal: Proposal, obstacle: str | None = None) -> None:
+    screen, backtest = console(), proposal.backtest
+    screen.print(f"{proposal.id} ({proposal.kind}, {proposal.status}): {proposal.title}", style="bold")
+    rows: list[tuple[str, str | Text]] = [("Why", f"{proposal.rationale} {proposal.reading}".strip())]
+    rows += [
+        ("Support", f"{proposal.support:,} tickets, confidence {proposal.confidence:.0%}"),
+        ("Change", _diff(proposal)),
+    ]
+    rows += [("Backtest", f"{backtest.verdict.replace('_', ' ').capitalize()}. {backtest.says}")]
+    for group, examples in backtest.examples.items():
+        rows += [(f"  {group}", "\n".join(f"{each.ticket}  {each.says}" for each in examples))]
+    rows += [("Evidence", "\n".join(f"{each.ticket}  {each.says}" for each in proposal.evidence))]
+    rows += [
+        (e.status.capitalize(), f"{e.at:%Y-%m-%d %H:%M} UTC, {e.by}{f': {e.note}' if e.note else ''}")
+        for e in proposal.events
+    ]
+    rows += [("Since then", proposal.follow_up.says)] if proposal.follow_up else []
+    rows += [("Blocked", obstacle)] if obstacle else []
+    print_rows(screen, *((Text(label, "dim"), text) for label, text in rows), indent=2)
+
+
+def _diff(proposal: Proposal) -> Text:
+    return Text("\n").join(Text(line, _COLOURS.get(line[:1], "")) for line in proposal.diff.splitlines())
+
+
+def _confirm(proposal: Proposal, json: bool) -> None:
+    if json:
+        return print_json(as_json(proposal))
+    console().print(f"{proposal.id} is {proposal.status}: {proposal.title}")
+    if proposal.status == "applied" and proposal.kind == "tool_access":
+        console().print(
+            "twiceshy never edits the config. Add this yourself:", _diff(proposal), sep="\n", soft_wrap=True
+        )
+    return None

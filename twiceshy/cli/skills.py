@@ -1,0 +1,40 @@
+"""`skills list|show`."""
+
+from pathlib import Path
+from typing import Any
+
+from twiceshy.cli.output import console, print_json, print_rows
+from twiceshy_core.model import named
+from twiceshy_core.review.guides import Guide
+from twiceshy_core.workspace import Workspace
+
+
+def list_skills(config: Path, json: bool) -> None:
+    latest = [versions[-1] for versions in Workspace(config).guides.versions().values()]
+    if json:
+        print_json([_as_json(guide) for guide in latest])
+    elif latest:
+        rows = [(guide.name, guide.kind, str(guide.version), _content(guide)) for guide in latest]
+        print_rows(console(), *rows, header=("NAME", "KIND", "VERSION", "SAYS"))
+    else:
+        print("None yet. Applying a proposal makes one.")
+
+
+def show(config: Path, name: str, json: bool) -> None:
+    known = Workspace(config).guides.versions()
+    versions = known[named("skill", name, known)]
+    if json:
+        print_json([_as_json(guide) for guide in versions])
+        return
+    console().print(f"{versions[-1].name} ({versions[-1].kind})", style="bold")
+    rows = [(f"version {g.version}", f"{g.at:%Y-%m-%d %H:%M} UTC, {g.by} {g.why}\n{_content(g)}") for g in versions]
+    print_rows(console(), *rows, indent=2)
+
+
+def _content(guide: Guide) -> str:
+    return "\n".join(guide.lines) or "not in force"
+
+
+def _as_json(guide: Guide) -> dict[str, Any]:
+    fields = {"name", "kind", "version", "active", "playbooks", "text", "by", "at", "why", "proposal"}
+    return guide.model_dump(mode="json", include=fields) | {"rules": [str(rule) for rule in guide.rules]}

@@ -1,0 +1,142 @@
+"""When a proposal may be applied or reverted, and what that writes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from twiceshy_core.lessons import Lesson
+from twiceshy_core.model import InputError
+from twiceshy_core.playbook import Playbook
+from twiceshy_core.review import differences
+from twiceshy_core.review.guides import MAX_INSTRUCTIONS, Guide, instructions
+from twiceshy_core.review.history import key_of
+from twiceshy_core.review.proposals import Event, Proposal
+from twiceshy_core.rules import Order, Rule
+
+_STRONG_SUPPORT, _STRONG_CONFIDENCE = 10, 0.9
+_AGAIN = "The next review proposes it afresh, if it still holds"
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A proposal, and all that it rests on as it is now."""
+
+    proposal: Proposal
+    playbooks: Mapping[str, Playbook]
+    guides: Mapping[str, Sequence[Guide]]
+    absorbed: Sequence[Lesson]
+
+    @property
+    def versions(self) -> Sequence[Guide]:
+        return self.guides.get(self.proposal.guide.name, ()) if self.proposal.guide else ()
+
+
+@dataclass(frozen=True)
+class Change:
+    proposal: Proposal
+    guide: Guide | None = None
+    lessons: Sequence[Lesson] = ()
+
+
+def base(playbook: Playbook, guide: Guide | None) -> str:
+    """A digest of the part of a playbook that a guide relies on. Granting a tool means editing it, so that has none."""
+    if not guide:
+        return ""
+    named = {step for rule in guide.rules for step in (rule.steps if isinstance(rule, Order) else [rule.param])}
+    named |= {fact for rule in guide.rules for fact in rule.when} | {each.step for each in guide.dead_ends}
+    parts = [
+        (name, part.model_dump(exclude_defaults=True, exclude={"about"}))
+        for name, part in (*playbook.commands.items(), *playbook.params.items())
+        if name in named
+    ]
+    return key_of(
+        playbook.version,
+        playbook.runbook,
+        sorted(parts, key=lambda part: part[0]),
+        sorted(named & {*playbook.facts, *playbook.step_names}),
+    )
+
+
+def obstacle(now: Standing) -> str | None:
+    """Why a pending proposal cannot be applied, or an applied one reverted."""
+    proposal, guide = now.proposal, now.proposal.guide
+    if proposal.status == "applied":
+        if guide and now.versions[-1].lines != guide.lines:
+            return f"{guide.name} has changed since; revert proposal {now.versions[-1].proposal} first"
+        return None
+    if proposal.status != "pending":
+        return None
+    for name, digest in proposal.base.items():
+        if name not in now.playbooks or base(now.playbooks[name], guide) != digest:
+            return f"the playbook {name} has changed since this was proposed. {_AGAIN}"
+    if guide and len(now.versions) != guide.version - 1:
+        return f"{guide.name} has changed since this was proposed. {_AGAIN}"
+    if fallen := [each for each in now.absorbed if each.status != "proven" and not each.replaced_by]:
+        return f"lesson {fallen[0].id}, on which it rests, is now {fallen[0].status}: {fallen[0].why}"
+    if guide and (moved := [each for each in _absorbable(now) if not is_absorbed(each, guide.rules)]):
+        return f"lesson {moved[0].id}, on which it rests, has been narrowed. {_AGAIN}"
+    for name in guide.playbooks if guide and not guide.rules else ():
+        assert guide
+        others = [
+            each[-1] for each in now.guides.values() if name in each[-1].playbooks and each[-1].name != guide.name
+        ]
+        if len(instructions(now.playbooks[name], [*others, guide])) > MAX_INSTRUCTIONS:
+            return f"the instructions of {name} would pass {MAX_INSTRUCTIONS:,} characters; shorten or revert some"
+    return None
+
+
+def changed(now: Standing, event: Event) -> Change:
+    """Apply, revert or dismiss, as the event says."""
+    proposal, needed = now.proposal, "applied" if event.status == "reverted" else "pending"
+    if proposal.status != needed:
+        raise InputError(
+            f"proposal {proposal.id} is {proposal.status}, and only one that is {needed} can be {event.status}"
+        )
+    if event.status != "dismissed" and (why := obstacle(now)):
+        raise InputError(f"proposal {proposal.id} cannot be {event.status}: {why}")
+    if event.status == "dismissed" or not (guide := proposal.guide):
+        return Change(proposal.after(event))
+    why = f"{event.status} proposal {proposal.id}" + (f": {event.note}" if event.note else "")
+    if event.status == "applied":
+        said = f"{guide.name} took its place, by proposal {proposal.id}"
+        lessons = [each.but(status="retired", why=said, replaced_by=guide.name) for each in _absorbable(now)]
+    else:
+        said = f"it binds again, since {event.by} reverted proposal {proposal.id}"
+        lessons = [
+            each.but(status="proven", why=said, replaced_by=None)
+            for each in now.absorbed
+            if each.replaced_by == guide.name
+        ]
+        guide = now.versions[guide.version - 2] if guide.version > 1 else guide.but(active=False)
+    guide = guide.but(version=len(now.versions) + 1, by=event.by, at=event.at, why=why, proposal=proposal.id)
+    return Change(proposal.after(event), guide, lessons)
+
+
+def needs_a_person(proposal: Proposal, playbooks: Mapping[str, Playbook]) -> str | None:
+    """Why it may not be applied automatically."""
+    guide, bound = proposal.guide, [playbooks[name] for name in proposal.playbooks if name in playbooks]
+    if not guide or not guide.rules or proposal.pattern == "human_fix":
+        return "it is more than a rule that trials have tested"
+    if any(environment.protected for playbook in bound for environment in playbook.environments.values()):
+        return "it would bind a protected environment"
+    named = {step for rule in guide.rules if isinstance(rule, Order) for step in rule.steps}
+    for playbook in bound:
+        if any(
+            (step.run and name not in playbook.runbook) or step.approval
+            for name, step in playbook.commands.items()
+            if name in named
+        ):
+            return "it adds a step that changes something, or moves one that needs approval"
+    if proposal.support < _STRONG_SUPPORT or proposal.confidence < _STRONG_CONFIDENCE:
+        return "its support is not strong enough"
+    return None if proposal.backtest.verdict == "clean" else "its backtest is not clean"
+
+
+def _absorbable(now: Standing) -> list[Lesson]:
+    return [lesson for lesson in now.absorbed if lesson.status == "proven"]
+
+
+def is_absorbed(lesson: Lesson, rules: Sequence[Rule]) -> bool:
+    """The conditions must be equal: a narrower lesson has met a ticket that needed the opposite."""
+    return any(
+        lesson.rule and rule.when == lesson.rule.when and differences.covers(rule, lesson.rule) for rule in rules
+    )

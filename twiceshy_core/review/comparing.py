@@ -1,0 +1,61 @@
+"""Sets what a review finds beside what earlier ones found, and what people made of that."""
+
+from collections.abc import Mapping, Sequence
+
+from twiceshy_core.review.candidates import HABIT, MOSTLY, TROUBLE, Candidate, counted
+from twiceshy_core.review.findings import FollowUp
+from twiceshy_core.review.history import count, tickets
+from twiceshy_core.review.proposals import Proposal
+from twiceshy_core.review.service import Service
+
+_LEAST_QUIET = 10
+_GAPS = 5
+
+
+def quiet_spell(candidate: Candidate, services: Mapping[str, Service]) -> int | None:
+    """How many tickets have gone by without the pattern, if that is far more than its usual gap."""
+    first, last = min(hit.attempt.at for hit in candidate.hits), candidate.last_seen
+    episodes = [each for name in candidate.playbooks for each in services[name].episodes]
+    quiet = count(each for each in episodes if each.attempts[0].at > last)
+    usual = sum(first <= each.at <= last for each in episodes) / candidate.support
+    return quiet if quiet >= max(_LEAST_QUIET, _GAPS * usual) else None
+
+
+def refusal(candidate: Candidate, earlier: Proposal) -> str | None:
+    """Why a change that people turned down may not return yet. Its evidence must have doubled."""
+    if earlier.status not in ("dismissed", "reverted"):
+        return None
+    event, needed = earlier.events[-1], max(earlier.support, TROUBLE)
+    if (new := tickets(hit for hit in candidate.hits if hit.attempt.at > event.at)) >= needed:
+        return None
+    return (
+        f"{event.by} {earlier.status} proposal {earlier.id}. It returns after {needed:,} new tickets, and has {new:,}."
+    )
+
+
+def follow_up(applied: Proposal, services: Sequence[Service], candidate: Candidate | None) -> FollowUp:
+    """`candidate` is the proposal's pattern, if it is still found."""
+    since, rules = applied.events[-1].at, applied.guide.rules if applied.guide else ()
+    later = [
+        (service, service.alteration(rules), [e for e in service.episodes if e.attempts[0].at > since])
+        for service in services
+    ]
+    tested = [e for service, alters, episodes in later for e in episodes if not rules or alters(e, service.runbook(e))]
+    if rules:
+        again = count(e for e in tested if any(each.error and each.error.key in applied.errors for each in e.attempts))
+    else:
+        again = tickets(hit for hit in (candidate.hits if candidate else ()) if hit.attempt.at > since)
+    total, smooth = count(tested), count(each for each in tested if each.success and len(each.attempts) == 1)
+    said = FollowUp(proposal=applied.id, title=applied.title, verdict="did_not_work", says="")
+    if again:
+        return said.but(says=f"The trouble came back in {again:,} of {counted(total)} since it was applied.")
+    if broken := [each.ticket for each in tested if each.broken and rules]:
+        return said.but(says=f"It shaped {broken[-1]}, which was marked as an incident.")
+    if total < (HABIT if rules else _LEAST_QUIET):
+        return said.but(verdict="too_early", says=f"Only {counted(total)} could have shown it so far.")
+    if not rules:
+        return said.but(verdict="worked", says=f"It has not happened again in {counted(total)}.")
+    says = f"{smooth:,} of the {counted(total)} that it shaped passed first time."
+    if applied.errors:
+        return said.but(verdict="worked", says=f"Its error has not come back. {says}")
+    return said.but(verdict="worked" if smooth >= MOSTLY * total else "did_not_work", says=says)

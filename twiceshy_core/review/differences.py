@@ -1,0 +1,84 @@
+"""How one plan differs from another, said as rules."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from twiceshy_core import plans
+from twiceshy_core.plans import Plan
+from twiceshy_core.playbook import SMOKE, Playbook
+from twiceshy_core.rules import LABEL, Order, Rule, Setting, flaw
+
+
+def between(base: Plan, plan: Plan, playbook: Playbook) -> tuple[Rule, ...]:
+    """Rules that turn `base` into `plan`, as far as the playbook can say it. No rule takes a step away."""
+    steps = [step for step in plan.steps if step in playbook.step_names]
+    found = (*_reordering(base, steps, playbook), *_additions(base, steps), *_settings(base, plan, playbook))
+    return tuple(rule for rule in found if not flaw(rule, playbook))
+
+
+def _reordering(base: Plan, steps: list[str], playbook: Playbook) -> Iterator[Order]:
+    was, now = (tuple(step for step in a if step in b) for a, b in ((base.steps, steps), (steps, base.steps)))
+    if was != now:
+        moves = (Order(steps=(later, earlier)) for earlier, later in combinations(was, 2))
+        enough = (move for move in moves if plans.amended(Plan(steps=was), playbook, [move]).steps == now)
+        yield next(enough, Order(steps=now))
+
+
+def _additions(base: Plan, steps: list[str]) -> Iterator[Order]:
+    """Added steps that follow each other, or enclose one step, make one chain."""
+    padded, chain = [*steps, SMOKE, SMOKE], []
+    for index, step in enumerate(padded[:-1]):
+        if step not in (*base.steps, SMOKE):
+            chain.append(step)
+        elif chain:
+            chain.append(step)
+            if padded[index + 1] in (*base.steps, SMOKE):
+                yield Order(steps=tuple(chain))
+                chain = []
+
+
+def _settings(base: Plan, plan: Plan, playbook: Playbook) -> Iterator[Setting]:
+    for name, param in playbook.params.items():
+        was, now = base.value(name, playbook), plan.value(name, playbook)
+        if was != now and param.allows(was) and param.allows(now):
+            yield Setting(param=name, op="=" if param.choices else ">=" if float(now) > float(was) else "<=", value=now)
+
+
+def gist(rule: Rule) -> str:
+    """Equal for rules that differ only in a number or a condition."""
+    if isinstance(rule, Order):
+        return " before ".join(rule.steps)
+    return f"{rule.param} {rule.op} {rule.value if rule.op == '=' else ''}".strip()
+
+
+def covers(rule: Rule, other: Rule) -> bool:
+    """Whether `other` adds nothing to `rule`."""
+    if not rule.when.items() <= other.when.items():
+        return False
+    if isinstance(rule, Order):
+        return isinstance(other, Order) and set(other.pairs) <= set(rule.pairs)
+    return isinstance(other, Setting) and (rule.param, rule.op) == (other.param, other.op) and other.accepts(rule.value)
+
+
+def subjects(rule: Rule) -> set[str]:
+    """The steps that it moves or adds, or the parameter that it sets."""
+    return set(rule.steps[:-1]) if isinstance(rule, Order) else {rule.param}
+
+
+def spoken(rules: Sequence[Rule]) -> str:
+    """As an order to a person: "run pause, then drained, before migrate when migration is index"."""
+    return " and ".join(map(_action, rules)) + "".join(f" {condition(*each)}" for each in rules[0].when.items())
+
+
+def condition(fact: str, value: str) -> str:
+    if fact.startswith(LABEL):
+        return f"for tickets {'' if value == 'yes' else 'not '}labelled {fact.removeprefix(LABEL)}"
+    return f"when {fact} is {value}"
+
+
+def _action(rule: Rule) -> str:
+    if isinstance(rule, Setting):
+        return f"set {rule.param} to { {'>=': 'at least ', '<=': 'at most ', '=': ''}[rule.op] }{rule.value}"
+    *first, last = ({"flags": "the ticket's flags", SMOKE: "the smoke test"}.get(step, step) for step in rule.steps)
+    verb = "set" if rule.steps[0] == "flags" else "run"
+    return f"{verb} {', then '.join(first)}{',' if len(first) > 1 else ''} before {last}"

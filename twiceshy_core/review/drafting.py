@@ -1,0 +1,52 @@
+"""Makes a proposal of a confirmed candidate."""
+
+from collections.abc import Mapping
+from difflib import unified_diff
+
+from twiceshy_core.review import applying, backtest
+from twiceshy_core.review.candidates import Candidate
+from twiceshy_core.review.findings import Review
+from twiceshy_core.review.guides import Guide
+from twiceshy_core.review.history import key_of, sample
+from twiceshy_core.review.proposals import Proposal
+from twiceshy_core.review.service import Service
+
+_EVIDENCE = 10
+
+
+def proposal(
+    candidate: Candidate, review: Review, services: Mapping[str, Service], guides: Mapping[str, Guide]
+) -> Proposal:
+    assert (remedy := candidate.remedy)
+    guide, diff = remedy.guide, f"--- twiceshy.yaml\n+++ twiceshy.yaml\n{remedy.snippet}\n"
+    old = guides.get(guide.name) if guide else None
+    bound = [services[name] for name in (guide.playbooks if guide else candidate.playbooks) if name in services]
+    rules = guide.rules if guide else ()
+    if guide:
+        guide = guide.but(version=old.version + 1 if old else 1)
+        names = (f"{guide.kind} {guide.name}, version {number}" for number in (guide.version - 1, guide.version))
+        diff = "".join(
+            f"{line}\n" for line in unified_diff(old.lines if old else [], guide.lines, *names, lineterm="", n=20)
+        )
+    added = [rule for rule in rules if not (old and old.active and rule in old.rules)] or rules
+    absorbs = (each for service in bound for each in service.proven if applying.is_absorbed(each, rules))
+    return Proposal(
+        id=key_of(review.id, candidate.key),
+        review=review.id,
+        key=candidate.key,
+        kind=remedy.kind,
+        pattern=candidate.pattern,
+        playbooks=tuple(service.name for service in bound),
+        title=remedy.title,
+        rationale=remedy.rationale,
+        support=candidate.support,
+        confidence=round(candidate.confidence, 2),
+        evidence=sample(candidate.hits, _EVIDENCE),
+        diff=diff,
+        backtest=backtest.of(candidate, added, bound),
+        created_at=review.started_at,
+        guide=guide,
+        absorbs=tuple(lesson.id for lesson in absorbs),
+        errors=remedy.errors,
+        base={service.name: applying.base(service.playbook, guide) for service in bound},
+    )

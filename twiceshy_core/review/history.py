@@ -1,0 +1,176 @@
+"""Runs as a review holds them: without their logs, and sharing all that repeats, so that 100,000 trials fit."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+from hashlib import sha256
+
+from twiceshy_core.failures import Failure
+from twiceshy_core.plans import Plan
+from twiceshy_core.redaction import depersonalise
+from twiceshy_core.review.findings import Evidence
+from twiceshy_core.runs import Decision, Run, Status, Trial
+from twiceshy_core.ticket import Ticket
+
+_VARIES = re.compile(r"/tmp/\S+|\"[^\"\n]*\"|`[^`\n]*`|(?<!\w)'[^'\n]*'|(?<![\w.:-])(?=[\w.:-]*\d)[\w.:-]+")
+_LINE = 200
+
+
+def key_of(*parts: object) -> str:
+    return sha256(repr(parts).encode()).hexdigest()[:10]
+
+
+def line_of(failure: Failure) -> str:
+    return " ".join((failure.gist if failure.output else failure.logged or failure.headline)[:_LINE].split())
+
+
+def error_key(ticket: Ticket, step: str, line: str) -> str:
+    """Looser than a failure's signature: tickets meet the same error with other flags, tables and revisions."""
+    for own in sorted(ticket.flags, key=len, reverse=True):
+        line = re.sub(rf"\b{re.escape(own)}\b", "0", line) if own in line else line
+    return _hashed(ticket.playbook, step, _VARIES.sub("#", line).casefold())
+
+
+_hashed = lru_cache(maxsize=5000)(key_of)
+
+
+@dataclass(frozen=True, slots=True)
+class Error:
+    key: str
+    step: str
+    line: str
+
+    def __str__(self) -> str:
+        return f"“{depersonalise(self.line)}”"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Attempt:
+    number: int
+    plan: Plan
+    """Equal plans are one object. A `flags` step with no flag to set is left out."""
+    passed: bool
+    error: Error | None
+    lessons: tuple[str, ...]
+    digest: str
+    at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Fetch:
+    """A tool that Claude called to read something."""
+
+    tool: str
+    digest: str
+    start: str
+    """Of the answer."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Episode:
+    run_id: str
+    ticket: str
+    playbook: str
+    status: Status
+    broken: bool
+    """A person marked it as an incident."""
+    has_flags: bool
+    facts: dict[str, str]
+    attempts: tuple[Attempt, ...]
+    help: tuple[Decision, ...]
+    """People's accepted takeovers, resumes and resolves."""
+    fetches: tuple[Fetch, ...]
+
+    @property
+    def at(self) -> datetime:
+        return self.attempts[-1].at
+
+    @property
+    def success(self) -> Attempt | None:
+        return self.attempts[-1] if self.attempts[-1].passed and not self.broken else None
+
+    def ending(self, error: Error) -> tuple[Attempt, Attempt | None]:
+        """The last attempt that met the error and, if the ticket went on to pass, the one that got past it."""
+        index = max(i for i, each in enumerate(self.attempts) if each.error and each.error.key == error.key)
+        later = (each for each in self.attempts[index + 1 :] if each.passed or each.error)
+        return self.attempts[index], next(later, None) if self.success else None
+
+    def was_helped(self, since: Attempt, until: Attempt) -> bool:
+        return any(since.at <= each.at <= until.at for each in self.help)
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """A place where a pattern shows."""
+
+    episode: Episode
+    attempt: Attempt
+    remark: str = ""
+
+    def evidence(self) -> Evidence:
+        attempt, episode = self.attempt, self.episode
+        outcome = f"{attempt.error.step} failed with {attempt.error}" if attempt.error else "it passed"
+        says = f"{attempt.plan}: {outcome if attempt.error or attempt.passed else 'it was stopped'}"
+        says += f"; {self.remark}" if self.remark else ""
+        return Evidence(run_id=episode.run_id, ticket=episode.ticket, trial=attempt.number, at=attempt.at, says=says)
+
+
+def tickets(hits: Iterable[Hit]) -> int:
+    """A ticket that ran again, or in several environments, counts once."""
+    return count(hit.episode for hit in hits)
+
+
+def count(episodes: Iterable[Episode]) -> int:
+    return len({(each.playbook, each.ticket.casefold()) for each in episodes})
+
+
+def sample(hits: Iterable[Hit], limit: int) -> tuple[Evidence, ...]:
+    """The newest, one for each ticket."""
+    newest: dict[tuple[str, str], Hit] = {}
+    for hit in sorted(hits, key=lambda hit: hit.attempt.at, reverse=True):
+        newest.setdefault((hit.episode.playbook, hit.episode.ticket.casefold()), hit)
+        if len(newest) == limit:
+            break
+    return tuple(hit.evidence() for hit in newest.values())
+
+
+class Condenser:
+    def __init__(self) -> None:
+        self._plans: dict[object, Plan] = {}
+        self._fetches: dict[Fetch, Fetch] = {}
+
+    def episode(
+        self, run: Run, trials: Sequence[Trial], decisions: Iterable[Decision], answers: Iterable[tuple[str, str]]
+    ) -> Episode:
+        """`answers` are those that Claude's tools gave, each with the tool's name."""
+        helped = (each for each in decisions if not each.refusal and each.verb in ("takeover", "resume", "resolve"))
+        fetches = (
+            Fetch(tool, key_of(answer), answer[:400] if tool == "search_episodes" else answer[:30])
+            for tool, answer in answers
+        )
+        return Episode(
+            run_id=run.id,
+            ticket=run.ticket.id,
+            playbook=run.ticket.playbook,
+            status=run.status,
+            broken=run.incident is not None,
+            has_flags=bool(run.ticket.flags),
+            facts=trials[-1].facts,
+            attempts=tuple(self._attempt(run.ticket, trial) for trial in trials),
+            help=tuple(sorted(helped, key=lambda each: each.at)),
+            fetches=tuple(self._fetches.setdefault(each, each) for each in fetches),
+        )
+
+    def _attempt(self, ticket: Ticket, trial: Trial) -> Attempt:
+        error, plan = None, trial.plan
+        if (failure := trial.failure) and failure.kind != "outage":
+            line = line_of(failure)
+            error = Error(error_key(ticket, failure.step, line), failure.step, line)
+        steps = plan.steps if ticket.flags else tuple(step for step in plan.steps if step != "flags")
+        if (key := (steps, *sorted(plan.params.items()), *plan.scripts)) not in self._plans:
+            self._plans[key] = plan.but(steps=steps)
+        return Attempt(
+            trial.number, self._plans[key], trial.passed, error, trial.lessons, trial.playbook_digest, trial.started_at
+        )

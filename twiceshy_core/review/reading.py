@@ -1,0 +1,57 @@
+"""What Claude is shown of a candidate, and what it answers."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator
+
+from twiceshy_core.answers import Answer
+from twiceshy_core.review.proposals import Draft, Proposal
+from twiceshy_core.runs import Report
+
+_EXCERPT = 700
+_LAST_TRIALS = 4
+
+
+class Reading(Answer):
+    reason: str
+    """One or two sentences on what the runs show, for the person who decides."""
+    verdict: Annotated[
+        Literal["confirmed", "one_off", "handled", "inherent", "unsupported"],
+        BeforeValidator(lambda word: str(word).lower()),
+    ]
+
+
+def transcript(report: Report) -> dict[str, Any]:
+    ticket, trials = report.run.ticket, []
+    for trial in report.trials[-_LAST_TRIALS:]:
+        shown: dict[str, Any] = {
+            "number": trial.number,
+            "plan": str(trial.plan),
+            "facts": trial.facts,
+            "passed": trial.passed,
+        }
+        if failure := trial.failure:
+            shown |= {"failed_step": failure.step, "error": failure.error[-_EXCERPT:], "logs": failure.logs[-_EXCERPT:]}
+        trials.append(shown | {"lesson": trial.lesson})
+    decisions = [f"{each.verb}: {each.note[:_EXCERPT]}" for each in report.decisions if not each.refusal][
+        -_LAST_TRIALS:
+    ]
+    said = {"ticket": ticket.id, "description": ticket.description[:_EXCERPT], "status": report.run.status}
+    return said | {"trials": trials, "people": decisions}
+
+
+def heeded(draft: Draft, proposal: Proposal, reading: Reading, runs: int) -> Draft:
+    """Claude can strike a proposal out, or add its word to it. It cannot alter the change."""
+    reason = " ".join(reading.reason.split())[:400]
+    if reading.verdict == "confirmed":
+        read = proposal.but(reading=f"Claude read {runs} of the runs: {reason}")
+        return draft.but(new=tuple(read if each.id == proposal.id else each for each in draft.new))
+    refusal = {"verdict": reading.verdict, "reason": f"Claude says: {reason}", "proposal": None}
+    findings = (
+        each.but(**refusal, refused_at=each.support) if each.proposal == proposal.id else each
+        for each in draft.review.findings
+    )
+    return draft.but(
+        review=draft.review.but(findings=tuple(findings)),
+        new=tuple(each for each in draft.new if each.id != proposal.id),
+    )

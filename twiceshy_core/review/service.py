@@ -1,0 +1,113 @@
+"""All that a review knows of one playbook."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from twiceshy_core import plans
+from twiceshy_core.lessons import Lesson, binding, rules_of
+from twiceshy_core.plans import Plan
+from twiceshy_core.playbook import Playbook
+from twiceshy_core.review import differences
+from twiceshy_core.review.guides import Guide
+from twiceshy_core.review.history import Attempt, Episode, Hit
+from twiceshy_core.rules import Rule, flaw
+
+
+@dataclass
+class Service:
+    name: str
+    playbook: Playbook
+    episodes: Sequence[Episode]
+    """Oldest first."""
+    lessons: Sequence[Lesson]
+    guides: Sequence[Guide]
+    """Every version of each that has ever named this playbook, oldest first."""
+
+    def __post_init__(self) -> None:
+        self._differences: dict[tuple[int, int], tuple[Rule, ...]] = {}
+        idle = Plan(steps=tuple(step for step in self.playbook.runbook if step != "flags"))
+        self._runbooks = (idle, Plan(steps=tuple(dict.fromkeys([*self.playbook.runbook, "flags"]))))
+
+    def runbook(self, episode: Episode) -> Plan:
+        return self._runbooks[episode.has_flags]
+
+    @cached_property
+    def passes(self) -> list[Hit]:
+        return [Hit(episode, passed) for episode in self.episodes if (passed := episode.success)]
+
+    @cached_property
+    def in_force(self) -> list[Guide]:
+        latest = {guide.name: guide for guide in self.guides}
+        return [guide for guide in latest.values() if guide.active and self.name in guide.playbooks]
+
+    @cached_property
+    def proven(self) -> list[Lesson]:
+        return [
+            each
+            for each in self.lessons
+            if each.status == "proven" and each.rule and not flaw(each.rule, self.playbook)
+        ]
+
+    @cached_property
+    def standing(self) -> list[Lesson]:
+        """What binds plans now: the guides' rules, and the newest lesson for each rule."""
+        newest = {str(each.rule): each for each in self.proven}
+        return [*(each for guide in self.in_force for each in guide.as_lessons(self.name)), *newest.values()]
+
+    @cached_property
+    def _withdrawn(self) -> dict[str, set[str]]:
+        gone = [each for each in self.lessons if each.status in ("retired", "contested") and not each.replaced_by]
+        gone += [each for guide in self.guides if guide not in self.in_force for each in guide.as_lessons(self.name)]
+        return {each.id: differences.subjects(each.rule) for each in gone if each.rule}
+
+    def was_forced(self, attempt: Attempt, rule: Rule) -> bool:
+        """Whether the plan followed the rule only because of something that has since been withdrawn."""
+        return any(self._withdrawn[id] & differences.subjects(rule) for id in attempt.lessons if id in self._withdrawn)
+
+    def difference(self, base: Plan, plan: Plan) -> tuple[Rule, ...]:
+        if (key := (id(base), id(plan))) not in self._differences:
+            self._differences[key] = differences.between(base, plan, self.playbook)
+        return self._differences[key]
+
+    def enforcer(self, rules: Sequence[Rule], episode: Episode) -> str | None:
+        """What would make this ticket's plan follow the rules today, if anything would."""
+        bound, runbook = binding(self.standing, self.playbook, episode.facts), self.runbook(episode)
+
+        def suffices(*lessons: Lesson) -> bool:
+            plan = plans.amended(runbook, self.playbook, rules_of(lessons))
+            return plans.amended(plan, self.playbook, rules) == plan
+
+        if suffices():
+            return "The runbook"
+        if not suffices(*bound):
+            return None
+        return next((each.guide or f"Lesson {each.id}" for each in reversed(bound) if suffices(each)), "What is known")
+
+    def alteration(self, rules: Iterable[Rule]) -> Callable[[Episode, Plan], bool]:
+        """A test of whether the rules would change a plan. It remembers, since few plans differ."""
+        fitting = [rule for rule in rules if not flaw(rule, self.playbook)]
+        known: dict[tuple[object, ...], bool] = {}
+
+        def alters(episode: Episode, plan: Plan) -> bool:
+            applies = [not rule.when or rule.applies(episode.facts) for rule in fitting]
+            if (key := (id(plan), episode.has_flags, *applies)) not in known:
+                usable = plan.but(
+                    params={
+                        k: v
+                        for k, v in plan.params.items()
+                        if k in self.playbook.params and self.playbook.params[k].allows(v)
+                    }
+                )
+                new = plans.amended(usable, self.playbook, [r for r, on in zip(fitting, applies, strict=True) if on])
+                steps = tuple(step for step in new.steps if step != "flags" or episode.has_flags)
+                known[key] = (steps, new.params) != (plan.steps, usable.params)
+            return known[key]
+
+        return alters
+
+
+def kinds(hits: Sequence[Hit]) -> Counter[tuple[str, str]]:
+    """How often each fact has each value. Staging teaches for production, so the environment is no kind."""
+    return Counter(fact for hit in hits for fact in hit.episode.facts.items() if fact[0] != "environment")
