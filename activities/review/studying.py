@@ -76,8 +76,9 @@ class Studies:
     @activity.defn(no_thread_cancel_exception=True)
     def close_review(self, stage: Stage) -> None:
         review = self._reviews.get(stage.review_id)
-        says = f"It read {counted(review.trials, 'trial')} of {counted(review.runs, 'run')} ({review.new_runs:,} new), and made "
-        says += counted(len(review.proposals), "proposal") if review.proposals else "no proposal"
+        says = f"It read {counted(review.trials, 'trial')} of {counted(review.runs, 'run')} "
+        says += f"({review.new_runs:,} new), and made "
+        says += counted(len(review.proposals), "proposal")
         says += f". It applied {len(stage.proposals)} by itself." if stage.proposals else "."
         says += f" Waiting for a person: {waiting}." if (waiting := len(self._proposals.all("pending"))) else ""
         self._end(review.but(status="done", says=says, applied=stage.proposals))
@@ -108,7 +109,7 @@ class Studies:
             review = skipped.but(says="It was skipped, because another review is running.")
         elif new < settings.min_runs and not opening.force:
             review = skipped.but(
-                says=f"It was skipped: {counted(new, 'run')} ended since the last review, and min_runs is {settings.min_runs}."
+                says=f"It was skipped: it has {counted(new, 'new run')}, and min_runs is {settings.min_runs}."
             )
         self._reviews.save(review if review.ended_at else review.but(brain=self._workspace.brain))
         return review

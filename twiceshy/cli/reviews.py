@@ -87,7 +87,7 @@ def incident(config: Path, id: str, note: str, json: bool) -> None:
         screen.print(f"Lesson {lesson.id} is contested, and no longer binds: {lesson.rule or lesson.text}")
     for each in marked.proposals:
         screen.print(
-            f"A lesson that it proved still binds, through proposal {each.id}. To stop that: twiceshy proposals revert {each.id}"
+            f"An applied change rests on what it proved. To take that back: twiceshy proposals revert {each.id}"
         )
     return None
 
@@ -117,7 +117,8 @@ def _print(library: Library, review: Review, json: bool, *, findings: bool) -> N
 
 
 def _row(finding: Finding) -> tuple[str, str]:
-    figures = f"{', '.join(finding.playbooks)}; support {finding.support:,}, confidence {finding.confidence:.0%}, {finding.trend}"
+    figures = f"{', '.join(finding.playbooks)}; support {finding.support:,}, "
+    figures += f"confidence {finding.confidence:.0%}, {finding.trend}"
     return finding.verdict.replace("_", "-"), f"{finding.summary} ({figures})\n{finding.reason}"
 
 

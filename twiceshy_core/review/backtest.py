@@ -33,17 +33,19 @@ def _replayed(rules: Sequence[Rule], services: Sequence[Service]) -> Backtest:
         alters = service.alteration(rules)
         for episode in service.episodes:
             failed = [each for each in episode.attempts if each.error and alters(episode, each.plan)]
-            endings = (episode.ending(each.error) for each in failed if each.error)
-            mended = [last for last, past in endings if last in failed and past and not alters(episode, past.plan)]
-            if (passed := episode.success) and alters(episode, passed.plan):
+            passed = episode.success
+            if failed and (mended := service.mended(episode, rules)):
+                groups["intercepted"].append(Hit(episode, mended[0]))
+            elif passed and alters(episode, passed.plan):
                 groups["altered"].append(Hit(episode, passed))
             elif failed:
-                groups["intercepted" if mended else "unknown"].append(Hit(episode, (mended or failed)[0]))
+                groups["unknown"].append(Hit(episode, failed[0]))
             elif passed and alters(episode, service.runbook(episode)):
                 followed.append(Hit(episode, passed))
     intercepted, altered, unknown = map(tickets, groups.values())
     says = (
-        f"It would have intercepted {counted(intercepted, 'failure')} and altered {counted(altered, 'good deployment')}."
+        f"It would have intercepted {counted(intercepted, 'failure')} "
+        f"and altered {counted(altered, 'good deployment')}."
         + (f" For {counted(unknown, 'other failure')}, nothing shows whether it would have helped." if unknown else "")
         + (f" {counted(tickets(followed), 'more ticket')} passed with it." if followed else "")
     )

@@ -69,7 +69,7 @@ def enforcing(
     text: str = "",
     errors: tuple[str, ...] = (),
 ) -> Remedy:
-    """Put rules where they belong: in a skill whose steps they touch, else the runbook for an order, else an instruction."""
+    """Rules go in a skill whose steps they touch. Otherwise an order goes in the runbook, a setting in instructions."""
     action, facts = differences.spoken(rules), common_facts(hits)
     steps = {step for rule in rules if isinstance(rule, Order) for step in rule.steps}
     for skill in (guide for guide in service.in_force if guide.kind == "skill"):
@@ -112,4 +112,4 @@ def slug(*words: str) -> str:
 
 
 def counted(number: int, noun: str = "ticket") -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}" if number else f"no {noun}"

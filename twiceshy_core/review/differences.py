@@ -1,6 +1,7 @@
 """How one plan differs from another, said as rules."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import combinations
 
 from twiceshy_core import plans
@@ -12,7 +13,11 @@ from twiceshy_core.rules import LABEL, Order, Rule, Setting, flaw
 def between(base: Plan, plan: Plan, playbook: Playbook) -> tuple[Rule, ...]:
     """Rules that turn `base` into `plan`, as far as the playbook can say it. No rule takes a step away."""
     steps = [step for step in plan.steps if step in playbook.step_names]
-    found = (*_reordering(base, steps, playbook), *_additions(base, steps), *_settings(base, plan, playbook))
+    found: tuple[Rule, ...] = (
+        *_reordering(base, steps, playbook),
+        *_additions(base, steps),
+        *_settings(base, plan, playbook),
+    )
     return tuple(rule for rule in found if not flaw(rule, playbook))
 
 
@@ -58,6 +63,11 @@ def covers(rule: Rule, other: Rule) -> bool:
     if isinstance(rule, Order):
         return isinstance(other, Order) and set(other.pairs) <= set(rule.pairs)
     return isinstance(other, Setting) and (rule.param, rule.op) == (other.param, other.op) and other.accepts(rule.value)
+
+
+def strictest(alike: Sequence[Rule]) -> Rule:
+    """Of rules with one gist, the one that covers the rest."""
+    return reduce(lambda one, other: one if covers(one, other) else other, alike)
 
 
 def subjects(rule: Rule) -> set[str]:

@@ -17,16 +17,17 @@ _EVIDENCE = 10
 def proposal(
     candidate: Candidate, review: Review, services: Mapping[str, Service], guides: Mapping[str, Guide]
 ) -> Proposal:
-    assert (remedy := candidate.remedy)
+    remedy = candidate.remedy
+    assert remedy
     guide, diff = remedy.guide, f"--- twiceshy.yaml\n+++ twiceshy.yaml\n{remedy.snippet}\n"
     old = guides.get(guide.name) if guide else None
     bound = [services[name] for name in (guide.playbooks if guide else candidate.playbooks) if name in services]
     rules = guide.rules if guide else ()
     if guide:
         guide = guide.but(version=old.version + 1 if old else 1)
-        names = (f"{guide.kind} {guide.name}, version {number}" for number in (guide.version - 1, guide.version))
+        was, now = (f"{guide.kind} {guide.name}, version {number}" for number in (guide.version - 1, guide.version))
         diff = "".join(
-            f"{line}\n" for line in unified_diff(old.lines if old else [], guide.lines, *names, lineterm="", n=20)
+            f"{line}\n" for line in unified_diff(old.lines if old else [], guide.lines, was, now, lineterm="", n=20)
         )
     added = [rule for rule in rules if not (old and old.active and rule in old.rules)] or rules
     absorbs = (each for service in bound for each in service.proven if applying.is_absorbed(each, rules))

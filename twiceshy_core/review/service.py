@@ -85,6 +85,21 @@ class Service:
             return None
         return next((each.guide or f"Lesson {each.id}" for each in reversed(bound) if suffices(each)), "What is known")
 
+    def mended(self, episode: Episode, rules: Sequence[Rule]) -> list[Attempt]:
+        """The failed attempts to which the rules would have given all that got the ticket past their error."""
+        fitting = [rule for rule in rules if rule.applies(episode.facts) and not flaw(rule, self.playbook)]
+        found = []
+        for last, past in (episode.ending(each.error) for each in episode.attempts if each.error):
+            if past and (needed := self.difference(last.plan, past.plan)):
+                plan = plans.amended(self._fitted(last.plan), self.playbook, fitting)
+                found += [last] if all(plan.follows(rule, self.playbook) for rule in needed) else []
+        return found
+
+    def _fitted(self, plan: Plan) -> Plan:
+        """Without values that the playbook no longer allows."""
+        params = self.playbook.params
+        return plan.but(params={k: v for k, v in plan.params.items() if k in params and params[k].allows(v)})
+
     def alteration(self, rules: Iterable[Rule]) -> Callable[[Episode, Plan], bool]:
         """A test of whether the rules would change a plan. It remembers, since few plans differ."""
         fitting = [rule for rule in rules if not flaw(rule, self.playbook)]
@@ -93,13 +108,7 @@ class Service:
         def alters(episode: Episode, plan: Plan) -> bool:
             applies = [not rule.when or rule.applies(episode.facts) for rule in fitting]
             if (key := (id(plan), episode.has_flags, *applies)) not in known:
-                usable = plan.but(
-                    params={
-                        k: v
-                        for k, v in plan.params.items()
-                        if k in self.playbook.params and self.playbook.params[k].allows(v)
-                    }
-                )
+                usable = self._fitted(plan)
                 new = plans.amended(usable, self.playbook, [r for r, on in zip(fitting, applies, strict=True) if on])
                 steps = tuple(step for step in new.steps if step != "flags" or episode.has_flags)
                 known[key] = (steps, new.params) != (plan.steps, usable.params)

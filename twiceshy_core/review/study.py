@@ -15,6 +15,16 @@ from twiceshy_core.review.wording import content
 MOST_PROPOSALS = 10
 _MOST_REJECTED = 50
 _MOST_ONE_OFFS = 10
+# Several patterns may call for one change, and the first gets the proposal. A skill may include single rules.
+_ORDER = (
+    "repeated_sequence",
+    "settled_lesson",
+    "recurring_error",
+    "human_fix",
+    "wasted_step",
+    "repeated_request",
+    "repeated_fetch",
+)
 
 
 @dataclass
@@ -67,14 +77,8 @@ class Study:
         )
         return bool(self._focus and self._focus & content(" ".join(said)))
 
-    def _rank(self, candidate: Candidate) -> tuple[bool, bool, int, str]:
-        """A skill comes before the single rules that it may include."""
-        return (
-            not self._in_focus(candidate),
-            candidate.pattern != "repeated_sequence",
-            -candidate.support,
-            candidate.key,
-        )
+    def _rank(self, candidate: Candidate) -> tuple[bool, int, int, str]:
+        return not self._in_focus(candidate), _ORDER.index(candidate.pattern), -candidate.support, candidate.key
 
     def _judged(self, candidate: Candidate) -> Finding:
         finding = Finding(
@@ -93,7 +97,9 @@ class Study:
             return finding.but(
                 verdict="one_off", reason=f"It shows in {counted(candidate.support)}, and needs {needs}."
             )
-        if candidate.pattern != "settled_lesson" and (quiet := comparing.quiet_spell(candidate, self.services)):
+        is_trouble = candidate.pattern in ("recurring_error", "human_fix", "wasted_step")
+        may_fade = is_trouble or (candidate.remedy and candidate.pattern != "settled_lesson")
+        if may_fade and (quiet := comparing.quiet_spell(candidate, self.services)):
             reason = f"It has not shown in the last {counted(quiet)}. {candidate.reason}".strip()
             return finding.but(verdict="handled", trend="resolved", reason=reason)
         return self._proposed(candidate, finding) if candidate.remedy else finding

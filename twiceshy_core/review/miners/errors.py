@@ -1,6 +1,6 @@
 """Errors that several tickets met, and what got them past it."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 
 from twiceshy_core.review import differences
@@ -19,7 +19,8 @@ def recurring_errors(service: Service) -> Iterator[Candidate]:
         for key, attempt in {each.error.key: each for each in episode.attempts if each.error}.items():
             met[key].append(Hit(episode, attempt))
     for hits in sorted(met.values(), key=len, reverse=True)[:_COMMONEST]:
-        assert (error := hits[-1].attempt.error)
+        error = hits[-1].attempt.error
+        assert error
         yield _explained(service, error, hits)
 
 
@@ -44,20 +45,22 @@ def _explained(service: Service, error: Error, hits: list[Hit]) -> Candidate:
         return found.rejected("inherent", f"A plain retry passed in {counted(tickets(retried))} of {total:,}.")
     if tickets(by_hand) >= _AGREEMENT * total:
         return found.rejected(
-            "inherent", f"No plan mended it: a person did, in {counted(tickets(by_hand))} of {total:,}."
+            "inherent", f"It passed only once a person had stepped in, in {counted(tickets(by_hand))} of {total:,}."
         )
     if tickets(mends) < _AGREEMENT * total:
         return found.rejected("unsupported", "No one change to the plan got most of these tickets past it.")
-    commonest = Counter(str(rules) for _, rules in fix).most_common(1)[0][0]
-    rules = next(rules for _, rules in fix if str(rules) == commonest)
+    rules = tuple(map(differences.strictest, zip(*(rules for _, rules in fix), strict=True)))
     latest = mends[-20:]
     enforcers = [enforcer for hit in latest if (enforcer := service.enforcer(rules, hit.episode))]
     if len(enforcers) >= MOSTLY * len(latest):
         return found.rejected("handled", f"{enforcers[-1]} already makes plans {differences.spoken(rules)}.")
+    how = f"once the plan was changed to {differences.spoken(rules)}"
+    if any(each != rules for _, each in fix):
+        how = f"with a changed value; to {differences.spoken(rules)} would have served them all"
     rationale = (
-        f"In {counted(total)}, {error.step} failed with {error} or the like. {tickets(mends):,} of them got past it "
-        f"once the plan was changed to {differences.spoken(rules)}. Nothing enforces that, so the next such ticket "
-        "may fail once more before it passes."
+        f"In {counted(total)}, {error.step} failed with {error} or the like. "
+        f"{'All' if tickets(mends) == total else f'{tickets(mends):,}'} of them got past it {how}. "
+        "Nothing enforces that, so the next such ticket may fail before it passes."
     )
     rules = narrowed(rules, service, mends)
     if rules[0].when:

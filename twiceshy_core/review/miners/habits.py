@@ -60,28 +60,26 @@ def _habits(service: Service) -> Iterator[_Habit]:
             if not service.was_forced(hit.attempt, rule):
                 uses[differences.gist(rule)].append((hit, rule))
     for used in sorted(uses.values(), key=len, reverse=True)[:_COMMONEST]:
-        hits, commonest = [hit for hit, _ in used], Counter(str(rule) for _, rule in used).most_common(1)[0][0]
-        rule, began = next(rule for _, rule in used if str(rule) == commonest), min(hit.attempt.at for hit in hits)
-        alters = service.alteration([rule])
-        chances = [h for h in service.passes if h.attempt.at >= began and alters(h.episode, service.runbook(h.episode))]
+        commonest = Counter(str(rule) for _, rule in used).most_common(1)[0][0]
+        rule = next(rule for _, rule in used if str(rule) == commonest)
+        hits, alters = [hit for hit, own in used if differences.covers(own, rule)], service.alteration([rule])
+        began = min(hit.attempt.at for hit in hits)
+        later = (hit for hit in service.passes if hit.attempt.at >= began)
+        chances = [hit for hit in later if alters(hit.episode, service.runbook(hit.episode))]
         habit = _Habit(service, rule, hits, max(tickets(chances), tickets(hits)))
         yield habit if habit.is_firm else _of_a_kind(habit, chances)
 
 
 def _of_a_kind(habit: _Habit, chances: list[Hit]) -> _Habit:
-    """The habit as that of the kind of request which explains it best, if one does."""
+    """The habit as that of the kind of request which explains most of it, if other kinds seldom have it."""
     everywhere = kinds(chances)
-    usual = [
-        (times / max(everywhere[fact], 1), fact)
-        for fact, times in kinds(habit.hits).items()
-        if times >= MOSTLY * len(habit.hits)
-    ]
-    if not usual:
-        return habit
-    rule = habit.rule.but(when=dict([max(usual)[1]]))
-    hits, chances = ([hit for hit in group if rule.applies(hit.episode.facts)] for group in (habit.hits, chances))
-    narrow = _Habit(habit.service, rule, hits, max(tickets(chances), tickets(hits)))
-    return narrow if narrow.is_firm else habit
+    for fact, times in kinds(habit.hits).most_common():
+        elsewhere = (len(habit.hits) - times) / max(len(chances) - everywhere[fact], 1)
+        if 2 * times >= len(habit.hits) and times >= MOSTLY * everywhere[fact] and elsewhere <= 1 - MOSTLY:
+            rule = habit.rule.but(when=dict([fact]))
+            hits, alike = ([hit for hit in group if rule.applies(hit.episode.facts)] for group in (habit.hits, chances))
+            return _Habit(habit.service, rule, hits, max(tickets(alike), tickets(hits)))
+    return habit
 
 
 def _checked(found: Candidate, group: Sequence[_Habit]) -> Candidate | None:

@@ -27,7 +27,11 @@ def human_fixes(service: Service) -> Iterator[Candidate]:
     while left:
         alike = [said for said in left if are_alike(said, left[0])]
         left = [said for said in left if said not in alike]
-        found = _fix(service, [hit for said in alike for hit, _ in noted[said]], noted[alike[0]][-1][1])
+        found = _fix(
+            service,
+            [hit for said in alike for hit, _ in noted[said]],
+            min((note for _, note in noted[alike[0]]), key=len),
+        )
         if found.key not in keys:
             keys.add(found.key)
             yield found
@@ -54,7 +58,8 @@ def _fix(service: Service, hits: list[Hit], note: str) -> Candidate:
     if share < 0.5:
         return found.rejected("unsupported", "Most people who met the same error did something else.")
     trouble = f"{error.step} failed with {error} or the like" if error else "the run was taken over"
-    rationale = f"In {counted(tickets(hits))}, {trouble}, and it passed only after a person had stepped in. Their notes agree: “{note}”."
+    rationale = f"In {counted(tickets(hits))}, {trouble}, and it passed only after a person had stepped in."
+    rationale += f" Their notes agree: “{note}”."
     named = [name for name in service.playbook.steps if words(name) <= words(note) and error and name != error.step]
     if error and named and error.step in (*service.playbook.runbook, SMOKE):
         rules = [Order(steps=(max(named, key=len), error.step))]

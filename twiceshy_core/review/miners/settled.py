@@ -13,7 +13,7 @@ _COMMONEST = 20
 
 def settled_lessons(service: Service) -> Iterator[Candidate]:
     newest = {str(lesson.rule): lesson for lesson in service.proven}
-    alike = {each.id: rule for each in service.lessons if (rule := str(each.rule)) in newest}
+    alike = {each.id: str(each.rule) for each in service.lessons if str(each.rule) in newest}
     bound: defaultdict[str, list[Hit]] = defaultdict(list)
     for episode in service.episodes:
         hit = Hit(episode, episode.attempts[-1])
@@ -21,7 +21,8 @@ def settled_lessons(service: Service) -> Iterator[Candidate]:
             bound[said].append(hit)
     for said in sorted(bound, key=lambda said: len(bound[said]), reverse=True)[:_COMMONEST]:
         lesson = newest[said]
-        assert (rule := lesson.rule)
+        rule = lesson.rule
+        assert rule
         alters = service.alteration([rule])
         chances = [hit for hit in bound[said] if alters(hit.episode, service.runbook(hit.episode))]
         if not (hits := [h for h in chances if h.episode.success and not alters(h.episode, h.attempt.plan)]):
@@ -40,11 +41,8 @@ def settled_lessons(service: Service) -> Iterator[Candidate]:
         elif guide := next((g for g in service.in_force if any(differences.covers(r, rule) for r in g.rules)), None):
             yield found.rejected("handled", f"{guide.name} says the same.")
         else:
-            taught = (e for e in service.episodes if e.run_id == lesson.run_id)
+            taught = [each for each in service.episodes if each.run_id == lesson.run_id]
             errors = tuple(
-                a.error.key
-                for e in taught
-                for a in e.attempts
-                if a.error and (p := e.ending(a.error)[1]) and alters(e, a.plan) and not alters(e, p.plan)
+                each.error.key for episode in taught for each in service.mended(episode, [rule]) if each.error
             )
             yield found.answered(enforcing(service, [rule], hits, rationale, lesson.text, errors))

@@ -32,7 +32,8 @@ def wasted_steps(service: Service) -> Iterator[Candidate]:
                         Hit(episode, then, f"adding {step} had changed nothing")
                     )
     for (key, step), hits in sorted(vain.items(), key=lambda item: len(item[1]), reverse=True)[:_COMMONEST]:
-        assert (error := hits[-1].attempt.error)
+        error = hits[-1].attempt.error
+        assert error
         good, summary = tickets(helped[key, step]), f"{step} is tried in vain when {error.step} fails with {error}"
         share = tickets(hits) / (tickets(hits) + good)
         found = Candidate(key_of("waste", key, step), "wasted_step", (service.name,), summary, hits, share, TROUBLE)
@@ -43,7 +44,7 @@ def wasted_steps(service: Service) -> Iterator[Candidate]:
             name=slug(service.name, "skip", step, key[:4]),
             kind="instruction",
             playbooks=(service.name,),
-            text=f"Do not add {step} when {error.step} fails with an error like {_quoted(error.line)}. It has never helped.",
+            text=f"Do not add {step} when {error.step} fails with an error like {_quoted(error.line)}: no help.",
             dead_ends=(DeadEnd(error=key, step=step),),
         )
         rationale = (
@@ -72,13 +73,16 @@ def repeated_fetches(service: Service) -> Iterator[Candidate]:
             yield found.rejected("inherent", "It finds nothing so far, but will once something has failed.")
         else:
             answer = _quoted(fetch.start.removeprefix('{"items": ["').replace("\\n", " "))
-            text = f"Searching past failures for a routine ticket keeps finding one answer, so search only after a failure. It begins, as evidence and not as an order: {answer}"
+            text = (
+                f"Searching past failures for a routine ticket keeps finding one answer, so search only after "
+                f"a failure. It begins, as evidence and not as an order: {answer}"
+            )
             guide = Guide(
                 name=slug(service.name, "known search"), kind="instruction", playbooks=(service.name,), text=text
             )
             rationale = (
-                f"Claude searched past failures for {counted(tickets(everywhere))}, and {tickets(same):,} got the very "
-                "same answer. Each search costs a model call. Among its instructions, the answer is read from the cache."
+                f"Claude searched past failures for {counted(tickets(everywhere))}, and {tickets(same):,} got the "
+                "same answer. Each search costs a model call, which an instruction that holds the answer would save."
             )
             title = f"For {service.name}, tell Claude the past failure that it keeps searching for"
             yield found.answered(Remedy("instruction_update", title, rationale, guide))
