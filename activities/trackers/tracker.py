@@ -1,14 +1,44 @@
 """The issue that a run came from."""
 
+import asyncio
 from collections.abc import Callable
+from urllib.parse import quote
 
 import httpx
 from temporalio import activity
 
 from activities.announcement import Announcement
+from activities.trackers.api import Refused
+from activities.trackers.github import GitHub
+from activities.trackers.jira import Jira
+from twiceshy_core.intake import notices
+from twiceshy_core.intake.github import GitHubRules
+from twiceshy_core.intake.jira import JiraRules
+from twiceshy_core.intake.origin import Origin
+from twiceshy_core.intake.settings import secret
 from twiceshy_core.runs import Run
 from twiceshy_core.ticket import Ticket
 from twiceshy_core.workspace import Workspace
+
+
+def reach(origin: Origin, http: httpx.AsyncClient, workspace: Workspace) -> GitHub | Jira | None:
+    """None without a token, so that no call is made."""
+    config, github, jira = workspace.config, workspace.config.intake.github, workspace.config.intake.jira
+    if origin.tracker == "github" and github and secret(github.token_env):
+        return GitHub(http, github, GitHubRules(github, config, workspace.redact), origin)
+    if origin.tracker == "jira" and jira and secret(jira.token_env):
+        return Jira(http, jira, JiraRules(jira, config, workspace.redact), origin)
+    return None
+
+
+async def tell(tracker: GitHub | Jira, notice: notices.Notice, workspace: Workspace) -> str | None:
+    """Why the tracker will not take it. Trouble that may pass is raised, for Temporal to retry."""
+    try:
+        await tracker.tell(notice)
+    except Refused as refusal:
+        activity.logger.error("The tracker refused a post: %s", problem := workspace.redact(str(refusal)))
+        return problem
+    return None
 
 
 class Tracker:
@@ -17,8 +47,20 @@ class Tracker:
 
     @activity.defn
     async def read_issue(self, run: Run) -> Ticket:
-        raise NotImplementedError
+        origin = run.origin
+        if not origin or origin.is_deployment or not (tracker := reach(origin, self._http, self._workspace)):
+            return run.ticket
+        discussion = await tracker.discussion()
+        return run.ticket.but(description=await asyncio.to_thread(discussion.as_description, self._workspace.redact))
 
     @activity.defn
     async def post_to_tracker(self, announcement: Announcement) -> Announcement:
-        raise NotImplementedError
+        report = await asyncio.to_thread(self._workspace.runs.report, announcement.run_id)
+        run, origin = report.run, report.run.origin
+        if not origin or not (tracker := reach(origin, self._http, self._workspace)):
+            return announcement
+        if run.status in ("queued", "running") and not origin.is_deployment:
+            return announcement  # each comment is an e-mail to everyone who watches
+        site = self._workspace.config.public_url
+        link = f"{site.rstrip('/')}/runs/{quote(run.id, safe='')}" if site else self._link(run)
+        return announcement.but(problem=await tell(tracker, notices.outcome(report, link), self._workspace))

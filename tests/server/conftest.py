@@ -3,8 +3,10 @@ from contextlib import AsyncExitStack, suppress
 
 import httpx
 import pytest
+from aiohttp.test_utils import TestServer
 
 from tests.support.components import free_port
+from tests.support.github import SECRET, TOKEN, FakeGitHub
 from twiceshy.server.app import serve
 
 
@@ -32,3 +34,13 @@ async def served(team):
 
     async with AsyncExitStack() as stack:
         yield start
+
+
+@pytest.fixture
+async def github(service, monkeypatch):
+    github = FakeGitHub()
+    async with TestServer(github.app, host="127.0.0.1") as server:
+        service.config["intake"] = {"github": {"base_url": str(server.make_url("")), "token_env": "GITHUB_API"}}
+        monkeypatch.setenv("GITHUB_WEBHOOK_SECRET", SECRET)
+        monkeypatch.setenv("GITHUB_API", TOKEN)
+        yield github

@@ -21,13 +21,14 @@ from twiceshy.server import api, slack
 from twiceshy.server.access import Access
 from twiceshy.server.floods import Floodgate
 from twiceshy.server.pages import site
+from twiceshy.server.webhooks import Webhooks
 from twiceshy_core.documents import MAX_BYTES
 from twiceshy_core.model import InputError
 
 _DRAIN = 10  # seconds for requests in flight
 
 
-def build(desk: Desk, access: Access) -> FastAPI:
+def build(desk: Desk, access: Access, webhooks: Webhooks) -> FastAPI:
     app = FastAPI(title="twiceshy", version=version("twiceshy"), docs_url=None, redoc_url=None)
 
     @app.get("/healthz")
@@ -50,6 +51,7 @@ def build(desk: Desk, access: Access) -> FastAPI:
     for outage in (EngineError, RPCError, DBAPIError):
         app.add_exception_handler(outage, apologise)
     app.include_router(api.router(desk, access))
+    app.include_router(webhooks.router())
     app.include_router(slack.router(desk))
     site.add_to(app, desk, access)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BYTES)
@@ -59,17 +61,20 @@ def build(desk: Desk, access: Access) -> FastAPI:
 
 async def serve(desk: Desk, host: str, port: int) -> None:
     """Until cancelled. Requests in flight are then finished."""
-    access = Access(desk)
-    settings = uvicorn.Config(build(desk, access), log_config=None, access_log=False, timeout_graceful_shutdown=_DRAIN)
     with _listening(host, port) as listener:
-        server = _Server(settings)
-        serving = asyncio.create_task(server.serve([listener]))
-        _greet(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}", access)
-        try:
-            await asyncio.gather(asyncio.shield(serving), slack.listen(desk))
-        finally:
-            server.should_exit = True
-            await serving
+        access, webhooks = Access(desk), Webhooks(desk)
+        app = build(desk, access, webhooks)
+        server = _Server(uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=_DRAIN))
+        async with webhooks.working():
+            serving = asyncio.create_task(server.serve([listener]))
+            _greet(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}", access)
+            for problem in (*access.problems, *webhooks.problems()):
+                logging.warning(problem)
+            try:
+                await asyncio.gather(asyncio.shield(serving), slack.listen(desk))
+            finally:
+                server.should_exit = True
+                await serving
 
 
 class _Server(uvicorn.Server):
@@ -89,5 +94,3 @@ def _greet(address: str, access: Access) -> None:
     print(f"Listening on {address}", file=sys.stderr)
     if access.first_token:
         print(f"Sign in at {site.sign_in_link(address, access.first_token)}", file=sys.stderr)
-    for problem in access.problems:
-        logging.warning(problem)

@@ -57,3 +57,8 @@ class Intake(Written):
 
 def secret(variable: str | None) -> str:
     return os.environ.get(variable, "").strip() if variable else ""
+
+
+def same(name: str | None, other: str | None) -> bool:
+    """For labels, statuses and logins."""
+    return bool(name and other and name.strip().casefold() == other.strip().casefold())

@@ -1,0 +1,93 @@
+"""An issue or a deployment on GitHub or Gitea."""
+
+import re
+import textwrap
+from urllib.parse import quote
+
+import httpx
+
+from activities.trackers.api import MAX_PAGES, Api, Refused
+from twiceshy_core.intake.github import GitHubRules
+from twiceshy_core.intake.github_events import Issue, Writing
+from twiceshy_core.intake.notices import Discussion, Notice, is_ours
+from twiceshy_core.intake.origin import Origin
+from twiceshy_core.intake.settings import GitHubIntake, same, secret
+
+_STATES = {
+    "queued": "queued",
+    "running": "in_progress",
+    "needs_human": "pending",
+    "deployed": "success",
+    "resolved": "success",
+    "aborted": "failure",
+    "superseded": "inactive",
+    "rejected": "error",
+}
+_MAX_LOOKUPS = 10
+
+
+class GitHub:
+    def __init__(self, http: httpx.AsyncClient, settings: GitHubIntake, rules: GitHubRules, origin: Origin) -> None:
+        self._settings, self._rules, self._origin, self._token = settings, rules, origin, secret(settings.token_env)
+        self._api = Api(http, f"{settings.base_url.rstrip('/')}/repos/{origin.repository}", f"Bearer {self._token}")
+
+    async def issue(self) -> Issue:
+        return Issue.model_validate((await self._api.get(f"/issues/{self._origin.key}")).json())
+
+    async def is_member(self, login: str) -> bool:
+        if self._settings.is_gitea:  # it tells only an administrator of someone else's permission
+            return any(same(user["login"], login) for user in (await self._api.get("/assignees")).json())
+        try:
+            answer = await self._api.get(f"/collaborators/{quote(login, safe='')}/permission")
+        except Refused as refusal:
+            if refusal.status != 404:
+                raise
+            return False
+        return answer.json()["permission"] in ("admin", "write")  # anyone may read a public repository
+
+    async def discussion(self) -> Discussion:
+        """Outsiders' comments are left out."""
+        issue, said, members = await self.issue(), [], dict[str, bool]()
+        for comment in reversed(await self._comments()):
+            if not comment.user or not comment.body or is_ours(comment.body):
+                continue
+            standing = self._rules.standing(login := comment.user.login, is_member=comment.is_a_members)
+            if standing == "unverified" and login not in members and len(members) < _MAX_LOOKUPS:
+                members[login] = await self.is_member(login)
+            if standing == "trusted" or members.get(login):
+                said.append(f"{login}: {comment.body}")
+        return Discussion(title=issue.title, body=issue.body or "", comments=said[::-1])
+
+    async def tell(self, notice: Notice) -> None:
+        if self._origin.is_deployment:
+            await self._set_status(notice)
+        elif not any(notice.mark(self._token) in (comment.body or "") for comment in await self._comments()):
+            await self._api.post(f"/issues/{self._origin.key}/comments", {"body": self._markdown(notice)})
+
+    async def _comments(self) -> list[Writing]:
+        comments = []
+        for page in range(1, MAX_PAGES + 1):
+            response = await self._api.get(f"/issues/{self._origin.key}/comments", per_page=100, page=page)
+            comments += [Writing.model_validate(each) for each in response.json()]
+            if "next" not in response.links:
+                break
+        return comments
+
+    async def _set_status(self, notice: Notice) -> None:
+        path = f"/deployments/{self._origin.key}/statuses"
+        # GitHub refuses a description with a character of four bytes, such as an emoji.
+        description = re.sub(r"[\s\U00010000-\U0010ffff]+", " ", notice.brief)[:140].strip()
+        status = {"state": _STATES[notice.status], "description": description}
+        if not any(status.items() <= latest.items() for latest in (await self._api.get(path, per_page=1)).json()):
+            await self._api.post(path, status | ({"log_url": notice.link} if notice.link else {}))
+
+    def _markdown(self, notice: Notice) -> str:
+        """In a code block, which does not wrap, nothing is a mention, a link or a reference to an issue."""
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", notice.text))])
+        lines = (
+            textwrap.fill(line, 100, subsequent_indent="    ", break_on_hyphens=False)
+            for line in notice.text.split("\n")
+        )
+        link = f" [Details](<{notice.link}>)" if notice.link else ""
+        code = "\n".join([f"{fence}text", *lines, fence])
+        return f"**twiceshy:** {notice.headline}{link}\n\n{code}\n\n<!-- {notice.mark(self._token)} -->"

@@ -1,0 +1,58 @@
+"""An issue in Jira Cloud."""
+
+from base64 import b64encode
+from typing import Any
+
+import httpx
+
+from activities.trackers.api import MAX_PAGES, Api
+from twiceshy_core.intake.jira import Account, Issue, JiraRules
+from twiceshy_core.intake.jira_text import as_markdown
+from twiceshy_core.intake.notices import Discussion, Notice, is_ours
+from twiceshy_core.intake.origin import Origin
+from twiceshy_core.intake.settings import JiraIntake, secret
+
+
+class Jira:
+    def __init__(self, http: httpx.AsyncClient, settings: JiraIntake, rules: JiraRules, origin: Origin) -> None:
+        self._rules, self._token = rules, secret(settings.token_env)
+        credentials = b64encode(f"{settings.email}:{self._token}".encode()).decode()
+        self._api = Api(http, f"{settings.base_url}".rstrip("/") + "/rest/api/3/issue", f"Basic {credentials}")
+        self._path = f"/{origin.key}"
+
+    async def discussion(self) -> Discussion:
+        """Outsiders' comments are left out."""
+        issue = Issue.model_validate((await self._api.get(self._path, fields="summary,description")).json())
+        said = [
+            f"{author.display_name}: {text.strip()}"
+            for author, text in await self._comments()
+            if self._rules.trusts(author) and not is_ours(text)
+        ]
+        return Discussion(title=issue.fields.summary or "", body=as_markdown(issue.fields.description), comments=said)
+
+    async def tell(self, notice: Notice) -> None:
+        mark = notice.mark(self._token)
+        if not any(mark in text for _, text in await self._comments()):
+            link = [_text("Details", type="link", attrs={"href": notice.link})] if notice.link else []
+            content = [
+                {
+                    "type": "paragraph",
+                    "content": [_text("twiceshy:", type="strong"), _text(f" {notice.headline} "), *link],
+                },
+                {"type": "codeBlock", "content": [_text(notice.text)]},
+                {"type": "paragraph", "content": [_text(mark, type="subsup", attrs={"type": "sub"})]},
+            ]
+            await self._api.post(f"{self._path}/comment", {"body": {"type": "doc", "version": 1, "content": content}})
+
+    async def _comments(self) -> list[tuple[Account, str]]:
+        comments: list[Any] = []
+        for _ in range(MAX_PAGES):
+            page = (await self._api.get(f"{self._path}/comment", startAt=len(comments), maxResults=100)).json()
+            comments += page["comments"]
+            if not page["comments"] or len(comments) >= page["total"]:
+                break
+        return [(Account.model_validate(each.get("author") or {}), as_markdown(each.get("body"))) for each in comments]
+
+
+def _text(text: str, **mark: object) -> dict[str, object]:
+    return {"type": "text", "text": text} | ({"marks": [mark]} if mark else {})

@@ -1,0 +1,87 @@
+"""Turns a webhook's delivery into a run, or into a question on its issue."""
+
+import asyncio
+from contextlib import suppress
+from typing import Protocol
+
+import httpx
+from temporalio import activity
+
+from activities.trackers.api import Refused
+from activities.trackers.github import GitHub
+from activities.trackers.tracker import reach, tell
+from twiceshy_core.intake import body, notices
+from twiceshy_core.intake.delivery import Delivery
+from twiceshy_core.intake.github import NOT_THEIRS
+from twiceshy_core.intake.origin import Origin
+from twiceshy_core.model import InputError
+from twiceshy_core.runs import Run
+from twiceshy_core.ticket import Ticket
+from twiceshy_core.workspace import Workspace
+
+
+class Submit(Protocol):
+    async def __call__(self, ticket: Ticket, *, by: str, origin: Origin) -> Run: ...
+
+
+class Reception:
+    def __init__(self, http: httpx.AsyncClient, workspace: Workspace, submit: Submit) -> None:
+        self._http, self._workspace, self._submit = http, workspace, submit
+
+    def can_reach(self, origin: Origin) -> bool:
+        return bool(reach(origin, self._http, self._workspace))
+
+    @activity.defn
+    async def verify_delivery(self, delivery: Delivery) -> Delivery | None:
+        """None if it is an outsider's, or has been withdrawn while the tracker was not answering."""
+        github, settings = reach(delivery.origin, self._http, self._workspace), self._workspace.config.intake.github
+        if not isinstance(github, GitHub) or not settings:
+            return None
+        try:
+            if delivery.unverified_sender and not await github.is_member(delivery.unverified_sender):
+                activity.logger.error("Ignored %s: %s is no member.", delivery.origin.name, delivery.by)
+                return None
+            if delivery.unverified_author and not await github.is_member(delivery.unverified_author):
+                return delivery.but(ticket=None, question=NOT_THEIRS)
+            live = await github.issue()
+        except Refused as refusal:
+            activity.logger.error("Cannot verify %s: %s", delivery.origin.name, self._workspace.redact(str(refusal)))
+            raise  # the ticket waits while someone mends the token
+        with suppress(InputError):
+            if delivery.ticket and body.fields(live.body or "").get("revision") != delivery.ticket.revision:
+                return None
+        return delivery if live.asks(settings.label) else None
+
+    @activity.defn
+    async def admit_delivery(self, delivery: Delivery) -> Delivery:
+        """It comes back with a question if its ticket has not gone ahead."""
+        if not (ticket := delivery.ticket):
+            return delivery
+        if delivery.only_corrects and (earlier := await asyncio.to_thread(self._earlier, delivery.origin)):
+            if _wanted(earlier.ticket) == _wanted(ticket):
+                return delivery
+            return delivery.but(question="This issue has had a run. To start another, move it into its status again.")
+        try:
+            run = await self._submit(ticket, by=delivery.by, origin=delivery.origin)
+        except InputError as refusal:
+            return delivery.but(question=self._workspace.redact(str(refusal)))
+        if run.origin == delivery.origin and _wanted(run.ticket) == _wanted(ticket):
+            return delivery
+        how = "with other flags" if run.origin == delivery.origin else "asked for elsewhere"
+        return delivery.but(
+            question=f"{ticket.id} already has a run of this revision, {how}. Give this one a new `id`."
+        )
+
+    @activity.defn
+    async def ask_on_tracker(self, delivery: Delivery) -> None:
+        if tracker := reach(delivery.origin, self._http, self._workspace):
+            await tell(tracker, notices.question(delivery), self._workspace)
+
+    def _earlier(self, origin: Origin) -> Run | None:
+        with suppress(InputError):
+            return self._workspace.runs.find(origin.name)
+        return None
+
+
+def _wanted(ticket: Ticket) -> object:
+    return ticket.playbook, ticket.environment, ticket.revision, ticket.flags

@@ -1,0 +1,128 @@
+"""GitHub's, Gitea's and Jira's webhooks."""
+
+import asyncio
+import hmac
+import json
+import logging
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import timedelta
+from importlib.metadata import version
+from urllib.parse import unquote_to_bytes
+
+from fastapi import APIRouter, HTTPException, Request
+from fastapi.responses import JSONResponse
+from pydantic import ValidationError
+from temporalio.worker import Worker
+
+import worker
+from activities.interceptor import Guard
+from activities.smoke import http_client
+from activities.trackers.reception import Reception
+from twiceshy.desk import Desk
+from twiceshy.server.floods import Allowance
+from twiceshy_core.intake.delivery import Delivery, Ignored
+from twiceshy_core.intake.github import GitHubRules
+from twiceshy_core.intake.jira import JiraRules
+from twiceshy_core.intake.settings import secret
+from workflows.intake import IntakeWorkflow
+
+_QUEUE = "twiceshy-intake"
+
+
+class Webhooks:
+    def __init__(self, desk: Desk) -> None:
+        self._desk, self._intake = desk, desk.workspace.config.intake
+        self._http = http_client()
+        self._reception = Reception(self._http, desk.workspace, desk.submit)
+        self._allowance = Allowance(120, "tickets from one sender")
+
+    def router(self) -> APIRouter:
+        routes, workspace = APIRouter(prefix="/webhooks", include_in_schema=False), self._desk.workspace
+        if github := self._intake.github:
+            read = GitHubRules(github, workspace.config, workspace.redact).read
+            routes.post("/github")(self._endpoint("X-Hub-Signature-256", github.secret_env, read))
+        if jira := self._intake.jira:
+            read = JiraRules(jira, workspace.config, workspace.redact).read
+            routes.post("/jira")(self._endpoint("X-Hub-Signature", jira.secret_env, read))
+        return routes
+
+    def problems(self) -> Iterator[str]:
+        for name, settings in (("github", self._intake.github), ("jira", self._intake.jira)):
+            if settings and not secret(settings.secret_env):
+                yield f"{settings.secret_env} is not set, so /webhooks/{name} refuses every delivery."
+            if settings and not secret(settings.token_env):
+                missing = settings.token_env or f"intake.{name}.token_env"
+                yield f"{missing} is not set, so issues get no questions or outcomes."
+
+    @asynccontextmanager
+    async def working(self) -> AsyncIterator[None]:
+        """Deliveries have a worker of their own, since only a server can submit their tickets."""
+        reception = self._reception
+        async with self._http, AsyncExitStack() as stack:
+            if self._intake.github or self._intake.jira:
+                clerk = Worker(
+                    self._desk.engine.client,
+                    task_queue=_QUEUE,
+                    build_id=version("twiceshy"),
+                    workflows=[IntakeWorkflow],
+                    workflow_runner=worker.RUNNER,
+                    max_cached_workflows=0,  # they are short, and none then waits for a server that has gone
+                    activities=[reception.verify_delivery, reception.admit_delivery, reception.ask_on_tracker],
+                    interceptors=[Guard(self._desk.workspace.redact)],
+                    graceful_shutdown_timeout=timedelta(seconds=5),
+                )
+                await stack.enter_async_context(clerk)
+            yield
+
+    def _endpoint(self, header: str, variable: str, read: Callable[[object], Delivery]) -> Callable[..., object]:
+        async def receive(request: Request) -> JSONResponse:
+            raw = await request.body()
+            if not _is_signed(raw, request.headers.get(header, ""), secret(variable)):
+                raise HTTPException(401, f"{header} is missing, or was not made with the webhook's secret")
+            try:
+                return await self._take(await asyncio.to_thread(lambda: read(_payload(raw))))
+            except Ignored as why:
+                return JSONResponse({"result": "ignored", "detail": str(why)})
+            except ValidationError as error:
+                place = ".".join(map(str, error.errors()[0]["loc"])) or "the body"
+                raise HTTPException(400, f"{place} is not as the tracker sends it") from None
+
+        return receive
+
+    async def _take(self, delivery: Delivery) -> JSONResponse:
+        """By the time this returns, Temporal holds the run or the delivery. No call to the tracker is waited for."""
+        name, can_reach = delivery.origin.name, self._reception.can_reach(delivery.origin)
+        self._allowance.spend(delivery.origin.tracker, delivery.by)
+        if not delivery.is_unverified:
+            delivery = await self._reception.admit_delivery(delivery)
+        elif not can_reach:
+            login = delivery.unverified_sender or delivery.unverified_author
+            logging.warning("Ignored %s: %s", name, why := f"without a token, {login} is not known to be a member")
+            raise Ignored(why)
+        if can_reach and (delivery.question or delivery.is_unverified):
+            await self._desk.engine.client.start_workflow(
+                IntakeWorkflow.run,
+                id=f"intake:{name}",
+                task_queue=_QUEUE,
+                start_signal="deliver",
+                start_signal_args=[delivery],
+            )
+        if delivery.question:
+            logging.warning("%s deploys nothing: %s", name, " ".join(delivery.question.split()))
+            return JSONResponse({"result": "unclear", "detail": delivery.question})
+        return JSONResponse({"result": "accepted", "detail": name}, 202)
+
+
+def _is_signed(raw: bytes, signature: str, key: str) -> bool:
+    expected = "sha256=" + hmac.new(key.encode(), raw, "sha256").hexdigest()
+    return bool(key) and hmac.compare_digest(expected.encode(), signature.strip().lower().encode())
+
+
+def _payload(raw: bytes) -> object:
+    if raw.startswith(b"payload="):  # GitHub's default content type is a form
+        raw = unquote_to_bytes(raw.removeprefix(b"payload=").replace(b"+", b" "))
+    try:
+        return json.loads(raw, parse_int=str, parse_float=str)  # a revision stays as it was typed
+    except (ValueError, RecursionError):
+        raise HTTPException(400, "the body is not JSON, or is nested too deeply") from None

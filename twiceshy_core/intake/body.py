@@ -1,0 +1,114 @@
+"""Finds a ticket's fields in an issue's Markdown: in an issue form, in fenced YAML, or on `key: value` lines.
+
+Nothing is guessed. Two values for one field, or a misspelt field, raise an `InputError` that says so.
+"""
+
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+from textwrap import dedent
+
+from twiceshy_core import documents
+from twiceshy_core.intake import values
+from twiceshy_core.intake.markdown import Block, blocks
+from twiceshy_core.model import InputError
+from twiceshy_core.ticket import Ticket
+
+MAX_CHARACTERS = 65_536  # GitHub's own limit
+_NAMES = {name: name for name in Ticket.model_fields} | {"feature flags": "flags"}
+_LINE = re.compile(
+    r" {0,8}(?:[-*+] |\d{1,2}\. )?[*_`]{0,2}([a-z][a-z ]{1,20})[*_`]{0,2} ?:(?:[*_]{1,2}(?= |$))?(.*)", re.I
+)
+_ROW = re.compile(r"\|{1,2} {0,20}[*_`]{0,2}([a-z][a-z ]{1,20})[*_`:]{0,3} {0,20}\|([^|]*)\| *", re.I)
+_ITEM = re.compile(r"\s*[-*+] ")
+_KEY = re.compile(r"""(?im)(?:^ *|[{,] *)["']?(playbook|environment|revision)["']? *:""")
+
+_Found = Iterator[tuple[str, object]]
+
+
+def fields(body: str, title: str = "") -> dict[str, object]:
+    """The title, and whatever is no field, become the description."""
+    if len(body) > MAX_CHARACTERS:
+        raise InputError(f"The text is longer than the limit of {MAX_CHARACTERS:,} characters. Shorten it.")
+    found: dict[str, object] = {}
+    prose = [title]
+    for name, value in _fields(blocks(body)):
+        if name == "description":
+            prose.append(str(value))
+        elif value is not None and _spelling(name, found.setdefault(name, value)) != _spelling(name, value):
+            raise InputError(f"Which {name}: {str(found[name])[:80]!r} or {str(value)[:80]!r}? Give only one.")
+    return found | {"description": "\n".join(prose).strip()}
+
+
+def _spelling(name: str, value: object) -> object:
+    return str(value).casefold() if name in ("playbook", "environment") else value
+
+
+def _fields(parts: list[Block]) -> _Found:
+    sections: list[tuple[str | None, list[Block]]] = [(None, [])]
+    for part in parts:
+        if part.kind == "heading":
+            name = _field(part.text.strip("*_`: "))
+            sections.append((name, [] if name else [part]))
+        else:
+            sections[-1][1].append(part)
+    is_form = any(name not in (None, "description") for name, _ in sections)
+    in_description = False  # a form's free text may hold headings of its own, and anything under them
+    for name, content in sections:
+        in_description = is_form and (name == "description" if name else in_description)
+        text = "\n".join(part.text for part in content).strip("\n")
+        if in_description:
+            yield "description", "" if values.is_blank(text) else text
+        elif name and name != "description":
+            answer, _, rest = (text, "", "") if name in ("flags", "labels") else text.strip().partition("\n\n")
+            yield name, values.read(name, answer)
+            yield from _lines(rest)
+        else:
+            for part in content:
+                yield from _fenced(part) if part.kind == "code" else _lines(part.text)
+
+
+def _fenced(code: Block) -> _Found:
+    keys = {key.casefold() for key in _KEY.findall(code.text)}
+    if code.language not in ("", "yaml", "yml", "json", "text") or ("playbook" not in keys and len(keys) < 2):
+        yield "description", code.text  # a log, say
+        return
+    try:
+        given = documents.values(dedent(code.text), is_json=code.language == "json")
+    except InputError as error:
+        raise InputError(f"In the code block: {error}") from None
+    if not isinstance(given, dict):
+        raise InputError("The code block must hold `name: value` pairs.")
+    yield from ((key.strip().casefold(), value) for key, value in given.items())
+
+
+def _lines(text: str) -> _Found:
+    lines = text.split("\n")[::-1]
+    while lines:
+        line = lines.pop()
+        match = _LINE.fullmatch(line) or _ROW.fullmatch(line)
+        if not match or not (name := _field(match[1])):
+            yield "description", line
+            continue
+        value = match[2]
+        while name in ("flags", "labels") and not match[2].strip() and lines and _belongs(lines[-1], line):
+            value += "\n" + lines.pop()
+        if name == "flags" and not match[2].strip() and (below := next(filter(str.strip, reversed(lines)), "")):
+            values.refuse_stray_flag(below)
+        yield name, value.strip() if name == "description" else values.read(name, value)
+
+
+def _belongs(line: str, parent: str) -> bool:
+    """Whether it is indented under `parent`, or is an item of a list that starts below it."""
+    if len(line) - len(line.lstrip()) > len(parent) - len(parent.lstrip()):
+        return True
+    other = _LINE.fullmatch(line)
+    return bool(_ITEM.match(line)) and not _ITEM.match(parent) and not (other and other[1].casefold() in _NAMES)
+
+
+def _field(label: str) -> str | None:
+    """A misspelt `flags` that passed for prose would deploy without them."""
+    folded = label.strip().casefold()[:40]
+    if folded not in _NAMES and (near := get_close_matches(folded, _NAMES.keys() - {"id", "description"}, 1, 0.8)):
+        raise InputError(f"Does {label.strip()!r} mean {near[0]!r}? Spell it so, or reword it.")
+    return _NAMES.get(folded)

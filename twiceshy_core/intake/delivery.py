@@ -1,0 +1,55 @@
+"""What a webhook asks for."""
+
+from collections.abc import Callable
+from typing import Self
+
+from twiceshy_core import documents
+from twiceshy_core.config import Config
+from twiceshy_core.intake.origin import Origin
+from twiceshy_core.model import InputError, Model
+from twiceshy_core.redaction import Redactor
+from twiceshy_core.ticket import Ticket, admissible
+
+_REQUIRED = ("playbook", "environment", "revision")
+
+
+class Ignored(Exception):
+    """The event is no request to deploy, or comes from someone who may not make one. The message says which."""
+
+
+class Delivery(Model):
+    origin: Origin
+    by: str
+    """The requester: a user's name or, for an account that is no user's, the account's."""
+    ticket: Ticket | None = None
+    question: str = ""
+    """What must be put right before anything is deployed."""
+    unverified_sender: str = ""
+    unverified_author: str = ""
+    """Logins of which only the tracker can say whether they are members."""
+    only_corrects: bool = False
+    """It may put an unclear ticket right, but not start an issue's second run."""
+
+    @property
+    def is_unverified(self) -> bool:
+        return bool(self.unverified_sender or self.unverified_author)
+
+    def asking_for(self, fields: Callable[[], dict[str, object]], config: Config, redact: Redactor) -> Self:
+        """With the ticket that `fields` make, or else with the question that they raise."""
+        try:
+            given = {"id": self.origin.name} | fields()
+            _require(given, config)
+            return self.but(ticket=admissible(documents.validated(given, Ticket), config, redact))
+        except InputError as error:
+            return self.but(question=redact(str(error)))
+
+
+def _require(given: dict[str, object], config: Config) -> None:
+    if missing := [name for name in _REQUIRED if name not in given]:
+        meant = [
+            each for name, each in config.playbooks.items() if name.casefold() == str(given.get("playbook")).casefold()
+        ]
+        environments = dict.fromkeys(name for each in meant or config.playbooks.values() for name in each.environments)
+        hints = {"playbook": " or ".join(config.playbooks), "environment": " or ".join(environments)}
+        lines = [f"{name}: <{hints.get(name, 'the tag or commit to deploy')}>" for name in missing]
+        raise InputError("\n".join([f"Which {' and '.join(missing)}? Add:", *lines]))

@@ -1,0 +1,105 @@
+"""Which of GitHub's and Gitea's events ask for a deployment, and whose word counts."""
+
+from contextlib import suppress
+from typing import Literal
+
+from twiceshy_core import documents
+from twiceshy_core.config import Config
+from twiceshy_core.intake import body
+from twiceshy_core.intake.delivery import Delivery, Ignored
+from twiceshy_core.intake.github_events import Deployment, Event, Issue, Repository
+from twiceshy_core.intake.origin import Origin
+from twiceshy_core.intake.settings import GitHubIntake, same
+from twiceshy_core.model import InputError
+from twiceshy_core.redaction import Redactor
+from twiceshy_core.ticket import Ticket
+from twiceshy_core.users import known_as
+
+NOT_THEIRS = "The author of this issue may not ask for a deployment, and can still edit it. Open an issue of your own."
+_LABELLED = ("labeled", "label_updated")
+
+
+class GitHubRules:
+    def __init__(self, settings: GitHubIntake, config: Config, redact: Redactor) -> None:
+        self._settings, self._config, self._redact = settings, config, redact
+
+    def read(self, payload: object) -> Delivery:
+        event = Event.model_validate(payload)
+        if event.repository and event.sender and not event.comment and not event.deployment_status:
+            if event.issue:
+                return self._issue(event, event.issue, event.repository, event.sender.login)
+            if event.deployment and event.deployment.task == "deploy" and event.action in ("created", ""):
+                return self._deployment(event, event.deployment, event.repository, event.sender.login)
+        raise Ignored("not about an issue or a new deployment")
+
+    def standing(self, login: str, *, is_member: bool) -> Literal["trusted", "outsider", "unverified"]:
+        """`is_member` says that the payload proves it. The config's `users` have the last word."""
+        if user := known_as(self._config.users, "github", login):
+            return "trusted" if user.may_change else "outsider"
+        if self._settings.allow == "users":
+            return "outsider"
+        return "trusted" if is_member else "unverified"
+
+    def _issue(self, event: Event, issue: Issue, repository: Repository, sender: str) -> Delivery:
+        """Both the author and the sender must be trusted: an author can edit just before a member adds the label."""
+        self._check_trigger(event, issue)
+        on_gitea, author = issue.author_association is None, issue.user.login
+        if on_gitea and self._settings.token_env and not self._settings.is_gitea:
+            raise Ignored("this is Gitea's, so set intake.github.base_url to its address, ending in /api/v1")
+        owner = repository.owner.login
+        wrote = self.standing(author, is_member=same(author, owner) if on_gitea else issue.is_a_members)
+        # GitHub lets only collaborators label someone else's issue. On one's own, a template can do it.
+        proven = same(sender, owner) or event.action == "labeled"
+        sent = wrote if same(sender, author) else self.standing(sender, is_member=proven)
+        if sent == "outsider":
+            raise Ignored(f"{sender} may not ask for a deployment")
+        delivery = Delivery(
+            origin=Origin(tracker="github", repository=repository.full_name, key=str(issue.number)),
+            by=self._name(sender),
+            unverified_sender=sender if sent == "unverified" else "",
+            unverified_author=author if wrote == "unverified" and not same(sender, author) else "",
+        )
+        if wrote == "outsider":
+            return delivery.but(question=NOT_THEIRS)
+        return delivery.asking_for(lambda: body.fields(issue.body or "", issue.title), self._config, self._redact)
+
+    def _check_trigger(self, event: Event, issue: Issue) -> None:
+        label, changed = self._settings.label, {name for name, was in (event.changes or {}).items() if was}
+        if not issue.asks(label):
+            raise Ignored(f"not an open issue with the label {label!r}")
+        another_label = event.label and not same(event.label.name, label)
+        if event.action not in ("opened", "reopened", "edited", *_LABELLED) or another_label or changed == {"title"}:
+            raise Ignored("the ticket has not changed")
+
+    def _deployment(self, event: Event, deployment: Deployment, repository: Repository, sender: str) -> Delivery:
+        if self.standing(sender, is_member=True) != "trusted":  # it takes write access to create one
+            raise Ignored(f"{sender} may not ask for a deployment")
+        defaults = {"environment": deployment.environment, "revision": deployment.sha}
+        fields = defaults | {"description": deployment.description} | _ticket_fields(deployment.payload)
+        if "playbook" not in fields:
+            if event.workflow_run:
+                raise Ignored("a job in GitHub Actions is doing this deployment")
+            fields["playbook"] = self._playbook_for(repository, deployment.environment)
+        origin = Origin(tracker="github", repository=repository.full_name, key=str(deployment.id), is_deployment=True)
+        return Delivery(origin=origin, by=self._name(sender)).asking_for(lambda: fields, self._config, self._redact)
+
+    def _playbook_for(self, repository: Repository, environment: str) -> str:
+        """Other tools create deployments too, and theirs must not be marked as failed."""
+        playbooks = self._config.playbooks
+        for name, playbook in playbooks.items():
+            is_meant = len(playbooks) == 1 or same(name, repository.full_name.partition("/")[2])
+            if is_meant and any(same(environment, each) for each in playbook.environments):
+                return name
+        raise Ignored("no playbook is known for this repository and environment; name one in the deployment's payload")
+
+    def _name(self, login: str) -> str:
+        user = known_as(self._config.users, "github", login)
+        return user.name if user else login
+
+
+def _ticket_fields(payload: object) -> dict[str, object]:
+    """A deployment's payload is an object, or one in a string, and may hold other tools' keys."""
+    with suppress(InputError):
+        payload = documents.values(payload, is_json=True) if isinstance(payload, str) else payload
+    given = {key.casefold(): value for key, value in payload.items()} if isinstance(payload, dict) else {}
+    return {name: given[name] for name in Ticket.model_fields if given.get(name) is not None}

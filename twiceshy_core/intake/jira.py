@@ -1,0 +1,96 @@
+"""Which of Jira's events ask for a deployment."""
+
+from pydantic import ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+from twiceshy_core.config import Config
+from twiceshy_core.intake import body
+from twiceshy_core.intake.delivery import Delivery, Ignored
+from twiceshy_core.intake.jira_text import as_markdown
+from twiceshy_core.intake.origin import Origin
+from twiceshy_core.intake.settings import JiraIntake, same
+from twiceshy_core.model import Model
+from twiceshy_core.redaction import Redactor
+from twiceshy_core.users import known_as
+
+
+class _Json(Model):
+    model_config = ConfigDict(alias_generator=to_camel)
+
+
+class Account(_Json):
+    account_id: str = ""
+    account_type: str = ""
+    display_name: str = ""
+
+
+class _Status(_Json):
+    name: str
+
+
+class _Fields(_Json):
+    summary: str | None = None
+    description: object = None
+    labels: list[str] | None = None
+    status: _Status | None = None
+
+
+class Issue(_Json):
+    key: str = Field(pattern=r"^\w+-\d+$")  # it becomes part of a URL's path
+    fields: _Fields = _Fields()
+
+
+class _Change(_Json):
+    field: str
+    from_string: str | None = None
+
+
+class _Changelog(_Json):
+    items: list[_Change] = Field(default=[])
+
+
+class _Event(_Json):
+    webhook_event: str = ""
+    user: Account = Account()
+    issue: Issue | None = None
+    changelog: _Changelog | None = None
+
+
+class JiraRules:
+    def __init__(self, settings: JiraIntake, config: Config, redact: Redactor) -> None:
+        self._settings, self._config, self._redact = settings, config, redact
+
+    def read(self, payload: object) -> Delivery:
+        event, settings = _Event.model_validate(payload), self._settings
+        if not event.issue or event.webhook_event not in ("jira:issue_created", "jira:issue_updated"):
+            raise Ignored("not about a new or changed issue")
+        now = event.issue.fields
+        was = {each.field: each.from_string or "" for each in (event.changelog or _Changelog()).items}
+        in_status = now.status is not None and same(now.status.name, settings.status)
+        labelled = self._has_label(now.labels or [])
+        if not in_status and not labelled:
+            raise Ignored("the issue has neither the status nor the label that makes it a ticket")
+        reached = (
+            event.webhook_event == "jira:issue_created"
+            or (in_status and "status" in was)
+            or (labelled and "labels" in was and not self._has_label(was["labels"].split()))
+        )
+        if not reached and "description" not in was:
+            raise Ignored("the ticket has not changed")
+        user = known_as(self._config.users, "jira", event.user.account_id)
+        by = user.name if user else self._redact(event.user.display_name or event.user.account_id)[:100]
+        if not self.trusts(event.user):
+            raise Ignored(f"{by} may not ask for a deployment")
+        # A workflow may guard its status more closely than the description, so an edit must not stand in for it.
+        origin = Origin(tracker="jira", key=event.issue.key)
+        return Delivery(origin=origin, by=by, only_corrects=not reached and not labelled).asking_for(
+            lambda: body.fields(as_markdown(now.description), now.summary or ""), self._config, self._redact
+        )
+
+    def trusts(self, account: Account) -> bool:
+        if user := known_as(self._config.users, "jira", account.account_id):
+            return user.may_change
+        return self._settings.allow == "members" and account.account_type != "customer"
+
+    def _has_label(self, labels: list[str]) -> bool:
+        return any(same(label, self._settings.label) for label in labels)

@@ -1,0 +1,87 @@
+"""What a tracker is told, and what a brain is told of the tracker. Each tracker lays a notice out its own way."""
+
+import hmac
+import re
+from collections.abc import Sequence
+
+from twiceshy_core.intake.delivery import Delivery
+from twiceshy_core.model import Model
+from twiceshy_core.redaction import Redactor
+from twiceshy_core.runs import Report, Status
+from twiceshy_core.summary import decision_line, summarise, trial_line
+
+_MARK = re.compile(r"twiceshy:[0-9a-f]{12}")
+_HEADLINES = {"needs_human": "Waiting for a person.", "resolved": "Resolved by a person."}
+_TEXT, _COMMENT = 12_000, 600
+
+
+class Notice(Model):
+    key: str
+    """Notices with the same key are said once."""
+    status: Status
+    headline: str
+    """Only twiceshy's own words."""
+    text: str
+    """May hold anything from a ticket or a log, so it must be shown as it is."""
+    brief: str
+    link: str | None = None
+
+    def mark(self, token: str) -> str:
+        """By which twiceshy knows its comment. It is keyed, so that nobody can silence a notice by forging it."""
+        return "twiceshy:" + hmac.new(token.encode(), self.key.encode(), "sha256").hexdigest()[:12]
+
+
+class Discussion(Model):
+    title: str
+    body: str
+    comments: Sequence[str] = ()
+    """Oldest first."""
+
+    def as_description(self, redact: Redactor) -> str:
+        """A prompt takes only the start, so the latest comments come before most of a long body."""
+        body = redact(self.body)
+        latest = [redact(each)[:_COMMENT] for each in self.comments[:-21:-1]]
+        parts = [redact(self.title), body[:_COMMENT] + " [...]" * (len(body) > _COMMENT) if latest else body]
+        if latest:
+            parts += ["Comments, newest first:", *(f"- {each}" for each in latest)]
+            parts += ["The issue in full:", body] if len(body) > _COMMENT else []
+        return "\n".join(parts)[:_TEXT]
+
+
+def is_ours(comment: str) -> bool:
+    return bool(_MARK.search(comment))
+
+
+def outcome(report: Report, link: str | None) -> Notice:
+    run, summary = report.run, summarise(report)
+    lines = [summary.title, *(f"{label}: {text[:1000]}" for label, text in summary.facts)]
+    for trial in report.trials[-5:]:
+        lines.append(f"Trial {trial.number}: {trial_line(trial)}")
+        lines += [f"  Lesson: {trial.lesson}"] if trial.lesson else []
+    lines += [f"Decision: {decision_line(each)[:300]}" for each in report.decisions[-3:] if not each.refusal]
+    lines += [f"To answer: {summary.command}"] if summary.command else []
+    headline = _HEADLINES.get(run.status, f"{run.status.capitalize()}.")
+    return Notice(
+        key=f"{run.id} {run.milestone}",
+        status=run.status,
+        headline=headline,
+        text="\n".join(lines)[:_TEXT],
+        brief=f"{headline} {run.question.why}" if run.question else headline,
+        link=link,
+    )
+
+
+def question(delivery: Delivery) -> Notice:
+    # A refusal may count the minutes that are left, and is the same question all the same.
+    key = (
+        f"{delivery.ticket.revision} {re.sub(r'[0-9]+', '', delivery.question)}"
+        if delivery.ticket
+        else delivery.question
+    )
+    return Notice(
+        key=f"{delivery.origin.name} {key}",
+        status="rejected",
+        headline="Nothing was deployed. Once this is put right, edit the issue and twiceshy reads it again.",
+        text=delivery.question,
+        brief=delivery.question,
+    )
