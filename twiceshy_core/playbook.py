@@ -12,7 +12,11 @@ from twiceshy_core.fields import Command, Identifier, Limit, Name, Text, Written
 from twiceshy_core.flags import Flags
 from twiceshy_core.model import unknown
 from twiceshy_core.placeholders import names_in
+from twiceshy_core.presets import expansion
+from twiceshy_core.presets.deploys import Container, Kubernetes
+from twiceshy_core.presets.migrations import Migrations
 from twiceshy_core.smoke import Smoke
+from twiceshy_core.steps import StepFields
 
 SMOKE = "smoke"
 Value = int | float | str
@@ -27,28 +31,7 @@ def number(value: Value) -> int | float:
     return int(float(value)) if float(value).is_integer() else float(value)
 
 
-class Step(Written):
-    about: str = ""
-    """What the step does, and when it helps. The brain matches errors against this."""
-    run: Command | None = None
-    """The command that makes the change."""
-    current: Command | None = None
-    """Prints the state that the step changes. Its value before the step is `{previous}`."""
-    undo: Command | None = None
-    """Takes the change back. A step without one stays applied."""
-    until: Command | None = None
-    """In place of `run`: a read-only command, polled until it exits 0."""
-    every: Limit = timedelta(seconds=5)
-    """The pause between polls of `until`."""
-    timeout: Limit = timedelta(minutes=30)
-    """How long `run`, `undo` or the polling may take."""
-    temporary: bool = False
-    """Undone before the smoke test, too."""
-    approval: bool = False
-    """A plan with this step waits for `approve`."""
-    stop_on: tuple[Annotated[Text, shaped(r"[^\n]{1,200}", "write up to 200 characters on one line")], ...] = ()
-    """Text that, in a failed run's output, means half-applied work. Nothing is undone, and a person is asked."""
-
+class Step(StepFields):
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
         if bool(self.run) == bool(self.until):
@@ -123,8 +106,8 @@ class Playbook(Written):
     plan: tuple[str, ...] = ()
     """The runbook: required steps, in their default order. By default migrate, deploy, flags."""
     flags: Flags | None = None
-    migrate: Step | None = None
-    deploy: Step
+    migrate: Annotated[Step | None, expansion.written_as(Step | Migrations | None)] = None
+    deploy: Annotated[Step, expansion.written_as(Step | Container | Kubernetes)]
     steps: dict[Name, Step] = Field(default={})
     """What else the agent may use."""
     params: dict[Identifier, Param] = Field(default={})
@@ -171,6 +154,11 @@ class Playbook(Written):
         if self.flags:
             yield from self.flags.templates()
         yield from self.smoke.templates()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_presets(cls, data: object) -> object:
+        return expansion.expanded(data) if isinstance(data, dict) else data
 
     @model_validator(mode="after")
     def _names_are_sound(self) -> Self:

@@ -1,0 +1,101 @@
+"""`use: docker` and `use: podman`. The old container is stopped and kept, so an undo brings back the very same one."""
+
+import json
+from typing import Any
+
+from activities.presets.tool import Failed, Tool, main
+from twiceshy_core.presets.calls import Call
+from twiceshy_core.presets.images import Images
+
+_LABEL = "twiceshy.revision"
+
+
+class Container:
+    def __init__(self, call: Call) -> None:
+        self._call, self._engine, self._images = call, Tool(call.tool), Images(call["image"])
+        self._name, self._kept = call["container"], f"{call['container']}-twiceshy-previous"
+
+    def current(self) -> str:
+        return self._revision(self._inspect(self._name))
+
+    def state(self) -> str:
+        live = self._inspect(self._name)
+        return "missing" if not live else "running" if live["State"]["Running"] else "stopped"
+
+    def logs(self) -> str:
+        if not (live := self._inspect(self._name)):
+            return ""
+        self._engine.show("logs", "--tail=100", self._name)
+        state = live["State"]
+        if state["OOMKilled"]:
+            return f"The container {self._name} was OOMKilled."
+        ended = state["Status"] in ("exited", "restarting", "stopped")
+        return f"The container {self._name} exited with code {state['ExitCode']}." if ended else ""
+
+    def deploy(self) -> None:
+        revision, old = self._call["revision"], self._inspect(self._name)
+        self._fetch(revision)
+        self._remove(self._kept)
+        if old:
+            self._engine.ask("rename", self._name, self._kept)
+        try:
+            self._create(revision)  # while the old one still serves, so a bad option costs no downtime
+            if old:
+                self._engine.ask("stop", self._kept)
+            self._engine.ask("start", self._name)
+        except Failed:
+            if self._revision(old) == revision:  # `current` would show no change, so no undo would follow
+                self.undo()
+            raise
+        if old and old["HostConfig"]["RestartPolicy"]["Name"] == "always":
+            self._remove(self._kept)  # or it would come back at the next boot
+
+    def undo(self) -> None:
+        revision = self._call["revision"]
+        if not revision:
+            return self._remove(self._name)
+        if self._revision(self._inspect(self._kept)) == revision:
+            self._remove(self._name)
+            self._engine.ask("rename", self._kept, self._name)
+        elif self.current() != revision:
+            self._fetch(revision)
+            self._remove(self._name)
+            self._create(revision)
+        self._engine.ask("start", self._name)
+        return None
+
+    def _fetch(self, revision: str) -> None:
+        image = self._images.of(revision)
+        try:
+            self._engine.ask("image", "inspect", image)
+        except Failed:
+            self._engine.show("pull", "--quiet", image)
+
+    def _create(self, revision: str) -> None:
+        ours = (f"--name={self._name}", f"--label={_LABEL}={revision}", "--restart=unless-stopped")
+        self._engine.ask("create", *ours, *self._call.all("option"), self._images.of(revision), *self._call.all("arg"))
+
+    def _remove(self, name: str) -> None:
+        if self._inspect(name):
+            self._engine.ask("stop", name)
+            self._engine.ask("rm", "--force", name)
+
+    def _inspect(self, name: str) -> Any:
+        """None only if the engine says that there is no such container, never because it is out of reach."""
+        try:
+            found = json.loads(self._engine.ask("container", "inspect", name))[0]
+        except Failed as failure:
+            if "no such container" in str(failure).lower():
+                return None
+            raise Failed(str(failure).removeprefix("[]").strip()) from None
+        return found if found["Name"].lstrip("/") == name else None  # a name such as `db` also matches an id's start
+
+    def _revision(self, container: Any) -> str:
+        if not container:
+            return ""
+        config = container["Config"]
+        return str((config["Labels"] or {}).get(_LABEL) or self._images.revision(config["Image"]))
+
+
+if __name__ == "__main__":
+    main(Container)

@@ -1,0 +1,101 @@
+"""`use: kubernetes`. It changes only a Deployment's images, and leaves it to kubectl to say when that is finished."""
+
+import json
+import time
+from typing import Any
+
+from activities.presets import pods
+from activities.presets.tool import Failed, Tool, main
+from twiceshy_core.presets.calls import Call
+from twiceshy_core.presets.images import Images
+
+
+class Kubernetes:
+    def __init__(self, call: Call) -> None:
+        self._call, self._kubectl, self._images = call, Tool(call.tool), Images(call["image"])
+        self._name = f"deployment/{call['deployment']}"
+
+    def current(self) -> str:
+        return self._revision(self._deployment())
+
+    def strategy(self) -> str:
+        return "recreate" if self._changeable()["spec"]["strategy"]["type"] == "Recreate" else "rolling"
+
+    def logs(self) -> str:
+        deployment = self._deployment()
+        newest = self._history(deployment)[:1]
+        troubles = [each["message"] for each in _conditions(deployment) if each["type"] == "ReplicaFailure"]
+        return "\n".join([*(line for each in newest for line in pods.report(self._kubectl, each)), *troubles])
+
+    def deploy(self) -> None:
+        before = self._changeable()
+        self._set_images(before)
+        self._wait(before, self._call["wait"])
+
+    def undo(self) -> None:
+        """A bare `rollout undo` means "the one before", so a second one would bring the bad revision back."""
+        before, wanted = self._changeable(), self._call["revision"]
+        if self._revision(before) != wanted:
+            if earlier := next((each for each in self._history(before) if self._revision(each) == wanted), None):
+                self._kubectl.show("rollout", "undo", self._name, f"--to-revision={_number(earlier)}")
+            else:
+                self._set_images(before)
+        self._wait(before)
+
+    def _set_images(self, deployment: Any) -> None:
+        image = self._images.of(self._call["revision"])
+        self._kubectl.show("set", "image", self._name, *(f"{each['name']}={image}" for each in self._ours(deployment)))
+
+    def _wait(self, before: Any, limit: str = "") -> None:
+        # An earlier rollout's missed deadline stays on show until this one makes progress, and kubectl would report it.
+        stale, patience = _missed_deadline(before), time.monotonic() + before["spec"]["progressDeadlineSeconds"]
+        while stale and _missed_deadline(self._deployment()) == stale and time.monotonic() < patience:
+            time.sleep(0.5)
+        self._kubectl.show("rollout", "status", self._name, f"--timeout={limit or '0s'}")
+        if (live := self.current()) != self._call["revision"]:
+            raise Failed(f"error: another rollout took {self._name} to {live} meanwhile")
+
+    def _deployment(self) -> Any:
+        if not (found := self._kubectl.ask("get", self._name, "--ignore-not-found", "--output=json").strip()):
+            raise Failed(f"{self._name} does not exist; check `namespace` and `context`, or `kubectl apply` it once")
+        deployment = json.loads(found)
+        if not self._ours(deployment):
+            names = ", ".join(each["name"] for each in deployment["spec"]["template"]["spec"]["containers"])
+            raise Failed(f"cannot tell which container of {self._name} to change; set `container` to one of {names}")
+        return deployment
+
+    def _changeable(self) -> Any:
+        if (deployment := self._deployment())["spec"].get("paused"):
+            raise Failed(f"{self._name} is paused, and cannot roll out until `kubectl rollout resume {self._name}`")
+        return deployment
+
+    def _history(self, deployment: Any) -> list[Any]:
+        """Its ReplicaSets, the newest first."""
+        return sorted(pods.owned(self._kubectl, "replicasets", deployment), key=_number, reverse=True)
+
+    def _ours(self, workload: Any) -> list[Any]:
+        pod = workload["spec"]["template"]["spec"]
+        containers = [*pod["containers"], *pod.get("initContainers", [])]
+        if name := self._call["container"]:
+            return [each for each in containers if each["name"] == name]
+        only = pod["containers"] if len(pod["containers"]) == 1 else []
+        return [each for each in containers if self._images.include(each["image"])] or only
+
+    def _revision(self, workload: Any) -> str:
+        return next((self._images.revision(each["image"]) for each in self._ours(workload)), "")
+
+
+def _number(replica_set: Any) -> int:
+    return int(replica_set["metadata"].get("annotations", {}).get("deployment.kubernetes.io/revision", 0))
+
+
+def _conditions(deployment: Any) -> list[Any]:
+    return list(deployment.get("status", {}).get("conditions", []))
+
+
+def _missed_deadline(deployment: Any) -> Any:
+    return next((each for each in _conditions(deployment) if each.get("reason") == "ProgressDeadlineExceeded"), None)
+
+
+if __name__ == "__main__":
+    main(Kubernetes)

@@ -1,0 +1,40 @@
+"""Why a ReplicaSet's pods are not serving, in Kubernetes' words and their own."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from activities.presets.tool import Failed, Tool
+
+
+def owned(kubectl: Tool, kind: str, owner: Any) -> list[Any]:
+    labels = ",".join(map("=".join, owner["spec"]["selector"].get("matchLabels", {}).items()))
+    found = json.loads(kubectl.ask("get", kind, f"--selector={labels}", "--output=json"))["items"]
+    uid = owner["metadata"]["uid"]
+    return [each for each in found if any(by["uid"] == uid for by in each["metadata"].get("ownerReferences", []))]
+
+
+def report(kubectl: Tool, replica_set: Any) -> Iterator[str]:
+    """One pod speaks for all: one that is not ready, if there is any."""
+    if not (pod := min(owned(kubectl, "pods", replica_set), key=_is_ready, default=None)):
+        return
+    name, status = pod["metadata"]["name"], pod["status"]
+    containers = [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
+    for container in containers:
+        crashed = "terminated" in container.get("lastState", {}) and not container["ready"]
+        with suppress(Failed):  # one that never started has no log
+            yield kubectl.ask("logs", name, f"--container={container['name']}", "--tail=60", f"--previous={crashed}")
+    with suppress(Failed):  # a deployer's role often cannot read events
+        chosen = f"--field-selector=involvedObject.name={name},type=Warning"
+        events = json.loads(kubectl.ask("get", "events", chosen, "--output=json"))["items"]
+        yield from (f"Warning {event.get('reason')}: {event.get('message')}" for event in events[-10:])
+    for container in containers:
+        for state in (*container.get("lastState", {}).values(), *container.get("state", {}).values()):
+            if state.get("reason", "Completed") != "Completed":
+                detail = state.get("message") or (f"exit code {state['exitCode']}" if "exitCode" in state else "")
+                yield f"Container {container['name']}: {state['reason']} {detail}".strip()
+
+
+def _is_ready(pod: Any) -> bool:
+    return any(each["type"] == "Ready" and each["status"] == "True" for each in pod["status"].get("conditions", []))

@@ -1,0 +1,61 @@
+"""The files of the revision that is being deployed: in a folder, in Git, or wherever `via` leads."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from activities.presets.tool import Failed, Tool
+from twiceshy_core.presets.calls import Call
+
+
+@contextmanager
+def opened(call: Call) -> Iterator[Tool]:
+    """The migration tool, ready to run among those files."""
+    folder, (program, *words) = Path(call["folder"]).absolute(), call.tool
+    if not folder.is_dir():
+        raise Failed(f"the folder {call['folder']} does not exist; put the revision's files there, or mend `folder`")
+    # A virtual environment is in the real folder, not in Git.
+    tool = Tool([str(folder / program) if os.sep in program else program, *words], folder, _environment(call))
+    if not call["git"]:
+        yield tool
+        return
+    with TemporaryDirectory(prefix="twiceshy-") as scratch:
+        yield replace(tool, folder=_export(folder, call["git"], Path(scratch)))
+
+
+def _export(folder: Path, ref: str, scratch: Path) -> Path:
+    """Check `ref` out through an index of its own, which leaves the team's checkout alone."""
+    git, copy = Tool(["git"], folder, os.environ | {"GIT_TERMINAL_PROMPT": "0"}), scratch / "files"
+    top, within = git.ask("rev-parse", "--show-toplevel", "--show-prefix").split("\n")[:2]
+    fetched = ""
+    if not _commit(git, ref):
+        try:
+            git.ask("fetch", "--quiet", "--tags")
+        except Failed as failure:
+            fetched = f"\ngit fetch failed: {failure}"
+    if not (commit := _commit(git, ref)):
+        raise Failed(f"Git has no tag or commit {ref}; push it, or mend `git`{fetched}")
+    git = Tool(["git"], Path(top), os.environ | {"GIT_INDEX_FILE": str(scratch / "index")})
+    git.ask("read-tree", commit)
+    git.ask("checkout-index", "--all", f"--prefix={copy}/")
+    if not (copy / within).is_dir():
+        raise Failed(f"the folder {within} does not exist as of {ref} in Git")
+    return copy / within
+
+
+def _commit(git: Tool, ref: str) -> str | None:
+    with suppress(Failed):
+        return git.ask("rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}").strip()
+    return None
+
+
+def _environment(call: Call) -> dict[str, str]:
+    environment = os.environ | {"PYTHONUNBUFFERED": "1"}
+    for name, _, value in (pair.partition("=") for pair in call.all("env")):
+        if value.startswith("$") and not os.environ.get(value[1:]):
+            raise Failed(f"the worker's variable {value[1:]} is missing; `env` takes {name} from it")
+        environment[name] = os.environ[value[1:]] if value.startswith("$") else value
+    return environment

@@ -1,0 +1,118 @@
+"""The Django preset and its example, with the real Django."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from tests.support.project import Project
+
+pytestmark = pytest.mark.heavy
+FIRST = ("shop", "0001_initial")
+
+
+@pytest.fixture
+def service(tmp_path, monkeypatch):
+    monkeypatch.setenv("SHOP_DATABASE", str(tmp_path / "shop.db"))
+    return Project("django", tmp_path)
+
+
+@pytest.fixture
+def checkout(service):
+    """The migrations are those of the folder as it is."""
+    service.playbook["migrate"] = {"use": "django"}
+    return service
+
+
+def migration(service, name, operations, after=(FIRST,), app="shop", more=""):
+    script = "from django.db import migrations as m, models\nclass Migration(m.Migration):\n"
+    script += f"    dependencies = {list(after)}\n    operations = [{operations}]\n    {more}"
+    service.write(f"{app}/migrations/{name}.py", script)
+
+
+def field(name):
+    return f"m.AddField('order', {name!r}, models.TextField(null=True))"
+
+
+def query(service, sql):
+    with closing(sqlite3.connect(service.folder / "shop.db")) as database:
+        return {row[0] for row in database.execute(sql)}
+
+
+def columns(service):
+    return query(service, "SELECT name FROM pragma_table_info('shop_order')") - {"id"}
+
+
+async def test_the_example_deploys_and_a_failed_release_is_taken_back_across_apps(service, team, git):
+    git(service.folder, "init; add .; commit -m first; tag 1.0")
+    apps = '"shop", "django.contrib.contenttypes", "authtoken"'  # a name that redaction must not take for a secret's
+    service.write("settings.py", (service.folder / "settings.py").read_text().replace('"shop"', apps))
+    migration(service, "0002_total", "m.RenameField('order', 'total', 'sum')")
+    service.write("authtoken/migrations/__init__.py", "")
+    migration(service, "0001_initial", "", after=[("shop", "0002_total")], app="authtoken")
+    git(service.folder, "add .; commit -m second; tag 1.1; switch --detach 1.0")
+
+    first, second = await team.run(1, revision="1.0"), await team.run(2, revision="1.1")
+
+    assert (first.run.status, first.trials[0].facts["migration"]) == ("deployed", "additive")
+    (trial,) = second.trials
+    assert (trial.facts["migration"], trial.failure.step, trial.rolled_back) == ("destructive", "smoke", True)
+    assert "no such column" in trial.failure.output
+    assert (columns(service), query(service, "SELECT app || name FROM django_migrations")) == (
+        {"total"},
+        {"shop0001_initial"},
+    )
+
+
+async def test_a_conflict_changes_nothing_and_an_undo_takes_back_a_merged_branch(checkout):
+    migration(checkout, "0002_note", field("note"))
+    await checkout.says("migrate.run")
+    migration(checkout, "0002_tax", field("tax"))
+    for place in ("facts.migration", "migrate.run"):
+        assert "Conflicting migrations detected in shop" in await checkout.refuses(place)
+    migration(checkout, "0003_merge", "", after=[("shop", "0002_note"), ("shop", "0002_tax")])
+    assert (await checkout.says("migrate.current"), await checkout.says("facts.migration")) == (
+        "shop.0002_note",
+        "additive",
+    )
+    await checkout.says("migrate.run")
+    assert (await checkout.says("facts.migration"), columns(checkout)) == ("none", {"total", "note", "tax"})
+    for _ in range(2):
+        await checkout.says("migrate.undo", previous="shop.0002_note")
+        assert columns(checkout) == {"total", "note"}
+    await checkout.says("migrate.undo", previous="zero")
+    assert (await checkout.says("migrate.current"), columns(checkout)) == ("zero", set())
+
+
+async def test_an_undo_reaches_into_a_squashed_migration(checkout):
+    migration(checkout, "0002_note", field("note"))
+    await checkout.says("migrate.run")
+    migration(checkout, "0003_tax", field("tax"), after=[("shop", "0002_note")])
+    replaces = "replaces = [('shop', '0002_note'), ('shop', '0003_tax')]"
+    migration(checkout, "0002_squashed", f"{field('note')}, {field('tax')}", more=replaces)
+    migration(checkout, "0004_tip", field("tip"), after=[("shop", "0002_squashed")])
+    before = await checkout.says("migrate.current")
+    await checkout.says("migrate.run")
+    await checkout.says("migrate.undo", previous=before)
+    assert (await checkout.says("migrate.current"), columns(checkout)) == (before, {"total", "note"})
+
+
+async def test_an_irreversible_migration_stops_the_undo_before_it_starts(checkout):
+    migration(checkout, "0002_fill", "m.RunSQL('UPDATE shop_order SET total = 0')")
+    migration(checkout, "0003_note", field("note"), after=[("shop", "0002_fill")])
+    await checkout.says("migrate.run")
+    assert "shop.0002_fill is not reversible" in await checkout.refuses("migrate.undo", previous="shop.0001")
+    assert columns(checkout) == {"total", "note"}
+
+
+@pytest.mark.parametrize("atomic", [True, False])
+async def test_only_a_migration_outside_a_transaction_is_called_half_applied(checkout, atomic):
+    migration(checkout, "0002_note", field("note") + ", m.RunSQL('DROP TABLE absent')", more=f"atomic = {atomic}")
+    said = await checkout.refuses("migrate.run")
+    assert ("shop.0002_note may be half applied" in said, "note" in columns(checkout)) == (not atomic, not atomic)
+
+
+async def test_so_is_one_that_runs_out_of_time(checkout):
+    overrun = "m.RunPython(lambda *_: __import__('os').killpg(0, 15))"  # what a timeout sends
+    migration(checkout, "0002_slow", overrun, more="atomic = False")
+    assert "shop.0002_slow may be half applied" in await checkout.refuses("migrate.run")

@@ -1,0 +1,60 @@
+"""A copy of one of the examples, whose commands a test runs alone or through the real workflow."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import yaml
+
+from activities.commands import process
+from twiceshy_core import config
+from twiceshy_core.commands import Target
+from twiceshy_core.ticket import Ticket
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+class Project:
+    """It can stand in for the `service` fixture."""
+
+    def __init__(self, example, folder):
+        self.folder, self.config_path = folder, folder / "twiceshy.yaml"
+        left_out = shutil.ignore_patterns("*.db", ".twiceshy", "__pycache__")
+        shutil.copytree(EXAMPLES / example, folder, symlinks=True, dirs_exist_ok=True, ignore=left_out)
+        self.config = yaml.load(self.config_path.read_text(), yaml.BaseLoader) | {"trials": {"max": 1}}
+        ((self.name, self.playbook),) = self.config["playbooks"].items()
+        self.staging = self.playbook["environments"]["staging"]
+        self.save()
+
+    def save(self):
+        self.config_path.write_text(json.dumps(self.config))
+
+    def write(self, path, text):
+        (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / path).write_text(text)
+
+    def ticket(self, number, **fields):
+        self.write(f"T-{number}.json", json.dumps(self._ticket(f"T-{number}") | fields))
+        return self.folder / f"T-{number}.json"
+
+    async def call(self, place, revision="1.0", previous=None, seconds=100):
+        """Run one of the playbook's commands, such as `migrate.undo`, as a worker would."""
+        self.save()
+        playbook = config.load(self.config_path).playbooks[self.name]
+        target = Target(Ticket(**self._ticket("T"), revision=revision), playbook)
+        argv = target.argv(dict(playbook.templates())[place], previous)
+        return await process.run(argv, self.folder, os.environ, seconds)
+
+    async def says(self, place, revision="1.0", previous=None):
+        ended = await self.call(place, revision, previous)
+        assert ended.code == 0, ended.output
+        return ended.stdout.strip()
+
+    async def refuses(self, place, revision="1.0", previous=None):
+        ended = await self.call(place, revision, previous)
+        assert ended.code == 1, ended.output
+        return ended.output
+
+    def _ticket(self, name):
+        return {"id": name, "playbook": self.name, "environment": "staging"}

@@ -1,0 +1,58 @@
+"""A preset's command: `twiceshy:PROGRAM VERB --option=value ...`, with a list as a repeated option.
+
+Runs keep these commands, so a later release must understand them. Every one of them imports this module, which
+therefore imports only the standard library.
+"""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+PREFIX = "twiceshy:"
+HALF_APPLIED = "may be half applied"
+_SENTENCES = {
+    "alembic upgrade": "`{tool} upgrade head` {source}",
+    "django upgrade": "`{tool} migrate` {source}",
+    "container deploy": "replace the container {container} with {image}, using `{tool}`",
+    "kubernetes deploy": "roll the Deployment {deployment} out to {image}, using `{tool}`",
+}
+
+
+@dataclass(frozen=True)
+class Call:
+    program: str
+    verb: str
+    options: tuple[tuple[str, str], ...] = ()
+
+    @classmethod
+    def of(cls, argv: Sequence[str]) -> "Call | None":
+        """None for an ordinary command."""
+        if not argv[0].startswith(PREFIX) or len(argv) < 2:
+            return None
+        pairs = (word.removeprefix("--").partition("=")[::2] for word in argv[2:])
+        return cls(argv[0].removeprefix(PREFIX), argv[1], tuple(pairs))
+
+    @property
+    def argv(self) -> tuple[str, ...]:
+        return (PREFIX + self.program, self.verb, *(f"--{name}={value}" for name, value in self.options))
+
+    @property
+    def tool(self) -> list[str]:
+        """The team's own command, which the preset drives."""
+        return [*self.all("via"), *self.all("tool")]
+
+    def all(self, name: str) -> list[str]:
+        return [value for each, value in self.options if each == name]
+
+    def __getitem__(self, name: str) -> str:
+        return "".join(self.all(name))
+
+
+def describe(argv: Sequence[str]) -> str:
+    """A command, for a person to read."""
+    call = Call.of(argv)
+    if not call or not (sentence := _SENTENCES.get(f"{call.program} {call.verb}")):
+        return shlex.join(argv)
+    source = f"in {call['folder'] or 'this folder'}" + (f", as of {call['git']} in Git" if call["git"] else "")
+    image = call["image"].replace("*", call["revision"])
+    return sentence.format_map(dict(call.options) | {"tool": shlex.join(call.tool), "source": source, "image": image})

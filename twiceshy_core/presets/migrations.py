@@ -1,0 +1,38 @@
+"""`migrate: {use: alembic}` and `migrate: {use: django}`."""
+
+from functools import partial
+from typing import Literal
+
+from pydantic import Field
+
+from twiceshy_core.fields import Command, Identifier, Text
+from twiceshy_core.presets.calls import HALF_APPLIED
+from twiceshy_core.presets.preset import Preset, Supplies, command
+
+_TOOLS = {"alembic": ("alembic",), "django": ("python3", "manage.py")}
+
+
+class Migrations(Preset):
+    use: Literal["alembic", "django"]
+    folder: Text | None = None
+    """Where the tool runs, such as `releases/{revision}`. By default, the config's folder."""
+    git: Text | None = None
+    """A tag or commit, such as `v{revision}`. The tool runs in a temporary copy of the folder as it was then."""
+    via: Command | None = None
+    """A command that runs the tool, such as `[uv, run]` or `[docker, run, --rm, "billing:{revision}"]`."""
+    tool: Command | None = None
+    """By default `[alembic]` or `[python3, manage.py]`."""
+    env: dict[Identifier, Text] = Field(default={})
+    """Variables for the tool. A value of `$NAME` is taken from the worker's variable NAME."""
+
+    def supplies(self) -> Supplies:
+        tool, env = self.tool or _TOOLS[self.use], [f"{name}={value}" for name, value in self.env.items()]
+        call = partial(command, self.use, folder=self.folder, git=self.git, via=self.via, tool=tool, env=env)
+        step = {
+            "about": f"Applies the revision's {self.use.title()} migrations to the database schema",
+            "run": call("upgrade"),
+            "current": call("current"),
+            "undo": call("downgrade", to="{previous}"),
+            "stop_on": (HALF_APPLIED,),
+        }
+        return Supplies(step, {"migration": call("kind")}, call("logs"))
