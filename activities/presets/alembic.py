@@ -53,14 +53,14 @@ class Alembic(Migrator):
         tool.show("upgrade", "head")
 
     def _half_applied(self, tool: Tool, failure: Failed) -> str | None:
-        if isinstance(failure, Stopped):  # there is no traceback, and no time to read files
-            return None if self._transactional else "The migration"
         for name, path in self._paths.items():
             if frame := re.search(rf'{re.escape(path.rpartition("/")[2])}", line (\d+), in upgrade', failure.output):
                 script = self._read(tool, path)
                 undone = self._transactional and "autocommit_block" not in script
                 return name if not undone and alembic_scripts.had_begun(script, int(frame[1])) else None
-        return None
+        # A timeout leaves no traceback, and Flask-Migrate hides some.
+        began = isinstance(failure, Stopped) or "Running upgrade" in failure.output
+        return "The last migration" if began and not self._transactional else None
 
     def _downgrade(self, tool: Tool, version: str) -> None:
         wanted = version.split(",")

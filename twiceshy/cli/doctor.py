@@ -1,11 +1,8 @@
 """`doctor`: checks all that a run will need, and changes no service."""
 
 import asyncio
-import os
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal, NamedTuple
 
 from aiohttp import ClientError
 from rich.text import Text
@@ -16,28 +13,21 @@ from activities.claude.trouble import Trouble
 from activities.sandbox import bubblewrap
 from activities.slack.announcer import slack_client
 from activities.slack.channel import code
+from twiceshy.cli.checkup import Finding, checkup
 from twiceshy.cli.output import console, print_json, print_rows
 from twiceshy.engine.binary import EngineError
 from twiceshy.engine.connection import connected
-from twiceshy_core.placeholders import names_in
-from twiceshy_core.playbook import Playbook
 from twiceshy_core.workspace import Workspace
 
 _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 _SCOPES = ("chat:write", "channels:history", "channels:read", "groups:read")
 
 
-class Finding(NamedTuple):
-    check: str
-    status: Literal["ok", "warning", "problem"]
-    detail: str
-
-
 def doctor(config: Path, json: bool) -> int:
     workspace = Workspace(config)
     findings = [Finding("config", "ok", f"{config}: {', '.join(workspace.config.playbooks)}")]
     for name, playbook in workspace.config.playbooks.items():
-        findings += [*_commands(name, playbook, workspace.folder), *_weak_spots(name, playbook)]
+        findings += checkup(name, playbook, workspace)
     workspace.runs.latest(1)
     findings.append(Finding("store", "ok", workspace.database.name))
     findings += [asyncio.run(_temporal(workspace)), asyncio.run(_slack(workspace))]
@@ -47,31 +37,6 @@ def doctor(config: Path, json: bool) -> int:
     else:
         print_rows(console(), *((Text(f.status, _COLOURS[f.status]), f.check, f.detail) for f in findings))
     return int(any(finding.status == "problem" for finding in findings))
-
-
-def _commands(name: str, playbook: Playbook, folder: Path) -> Iterator[Finding]:
-    places: dict[str, list[str]] = {}
-    for place, words in playbook.templates():
-        if not place.endswith((".url", ".get", ".contains", "scripts.test")) and not names_in(words[0]):
-            places.setdefault(words[0], []).append(place)
-    for program, used in places.items():
-        path = folder / program
-        if found := shutil.which(path if os.sep in program else program):
-            yield Finding("commands", "ok", f"{name}: {program} is {os.path.normpath(found)}")
-        else:
-            problem = (
-                "is not on PATH" if os.sep not in program else "is not executable" if path.exists() else "is missing"
-            )
-            yield Finding("commands", "problem", f"{name}: {program} {problem} (used by {', '.join(used)})")
-
-
-def _weak_spots(name: str, playbook: Playbook) -> Iterator[Finding]:
-    for step in ("migrate", "deploy"):
-        if step in playbook.commands and not playbook.commands[step].undo:
-            yield Finding("playbook", "warning", f"{name}: {step} has no `undo`, so it stays applied after a failure")
-    checks = [word for place, words in playbook.templates() if place.startswith("smoke.") for word in words]
-    if "revision" not in names_in(*checks):
-        yield Finding("playbook", "warning", f"{name}: no smoke check uses {{revision}}, so the old one could pass")
 
 
 async def _temporal(workspace: Workspace) -> Finding:

@@ -4,12 +4,14 @@ import json
 from importlib.resources import files
 from pathlib import Path
 
+from twiceshy.drafting.draft import draft
+from twiceshy.drafting.survey import survey
 from twiceshy_core.config import Config
 from twiceshy_core.model import InputError
 
 _TICKET = """\
 id: OPS-1
-playbook: billing
+playbook: {}
 environment: staging
 revision: 1.10
 """
@@ -24,13 +26,19 @@ def init(config: Path) -> None:
     if config.exists():
         raise InputError(f"{config}: already exists, and was left as it is")
     config.parent.mkdir(parents=True, exist_ok=True)
+    found = survey(config.parent)
     contents = {
-        config: files("twiceshy.cli").joinpath("starter.yaml").read_text(),
+        config: draft(found) if found else files("twiceshy.cli").joinpath("starter.yaml").read_text(),
         config.with_name("twiceshy.schema.json"): schema(),
-        config.with_name("ticket.yaml"): _TICKET,
+        config.with_name("ticket.yaml"): _TICKET.format(found.name if found else "billing"),
     }
     for path, content in contents.items():
         if not path.exists():
             path.write_text(content)
             print(f"Wrote {path}")
-    print("Put your own commands in the config. Then try `twiceshy doctor` and `twiceshy plan ticket.yaml`.")
+    todo = "Put your own commands in the config."
+    if found:
+        todo = f"It is drafted from {', '.join(found.sources)}. Check each line that is marked as a guess."
+    print(
+        f"{todo}\nThen put a real revision in ticket.yaml, and try `twiceshy doctor` and `twiceshy plan ticket.yaml`."
+    )

@@ -1,0 +1,41 @@
+"""What `doctor` says of presets."""
+
+import pytest
+
+from tests.support.project import Project
+from twiceshy.cli.checkup import checkup
+from twiceshy_core.workspace import Workspace
+
+
+@pytest.fixture
+def project(tmp_path):
+    project = Project("alembic", tmp_path)
+    project.playbook["migrate"]["folder"] = "releases/1.0"
+    return project
+
+
+def findings(project):
+    project.save()
+    workspace = Workspace(project.config_path)
+    return [f"{each.status} {each.detail}" for each in checkup("billing", workspace.playbook("billing"), workspace)]
+
+
+def test_it_looks_for_the_teams_tool_and_for_nothing_that_is_only_text(project):
+    project.playbook["migrate"]["tool"] = [".venv/bin/alembic"]
+    project.playbook["smoke"]["checks"][0]["has_json"] = {"status": "fine"}
+    (problem,) = [each for each in findings(project) if not each.startswith("ok")]
+    assert problem.startswith("problem billing: releases/1.0/.venv/bin/alembic is missing (used by migrate.run")
+
+
+def test_it_says_what_is_live_and_warns_of_environments_that_share_a_database(project):
+    project.playbook["environments"]["production"] = project.staging | {"task_queue": "production"}
+    project.playbook["environments"]["eu"] = project.staging | {"task_queue": "production"}
+    assert findings(project)[-2:] == [
+        "ok billing in staging: migrate is at base",
+        "warning billing: migrate changes the same thing in production and eu; use {environment} or `vars` in it",
+    ]
+
+
+def test_it_says_what_cannot_be_read(project):
+    project.playbook["migrate"]["folder"] = "absent"
+    assert "the folder absent does not exist" in findings(project)[-1]

@@ -1,0 +1,121 @@
+"""`init` drafts a playbook from a repository."""
+
+import json
+import re
+from importlib.resources import files
+
+import jsonschema
+import pytest
+import yaml
+
+from tests.support.project import EXAMPLES
+from twiceshy.cli.starter import init
+from twiceshy_core import config, documents, ticket
+from twiceshy_core.model import InputError
+
+DEPLOYMENT = (EXAMPLES / "kubernetes/deployment.yaml").read_text()
+MANAGE = (EXAMPLES / "django/manage.py").read_text()
+ALEMBIC = "[alembic]\nscript_location = migrations\n"
+
+
+@pytest.fixture
+def drafted(tmp_path):
+    """The playbook that is drafted for these files, once it has loaded with its ticket."""
+
+    def draft(contents):
+        root = tmp_path / "Billing API"
+        for path, text in contents.items():
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
+            (root / path).write_bytes(text.encode())
+        init(root / "twiceshy.yaml")
+        ticket.resolved(documents.read(root / "ticket.yaml", ticket.Ticket), config.load(root / "twiceshy.yaml"))
+        draft.root, draft.text = root, (root / "twiceshy.yaml").read_text()
+        return next(iter(yaml.safe_load(draft.text)["playbooks"].values()))
+
+    return draft
+
+
+def test_alembic_and_a_dockerfile(drafted):
+    playbook = drafted(
+        {
+            "backend/alembic.ini": ALEMBIC,
+            "backend/uv.lock": "",
+            "backend/app.py": '@app.get("/unhealthy")\n@app.get("/api/health")',
+            "Dockerfile": "\ufeffFROM python\r\nexpose 8080/tcp\r\n",
+            ".env": "",
+        }
+    )
+    assert playbook == {
+        "environments": {"staging": {"url": "http://127.0.0.1:8080"}},
+        "migrate": {"use": "alembic", "folder": "backend", "via": ["uv", "run"]},
+        "deploy": {
+            "use": "docker",
+            "image": "billing-api:{revision}",
+            "container": "billing-api-{environment}",
+            "options": ["--publish=127.0.0.1:8080:8080", "--env-file=.env"],
+        },
+        "smoke": {"checks": [{"get": "/api/health"}]},
+    }
+    assert re.search(r"image: .* # guess", drafted.text)
+    schema = json.loads((drafted.root / "twiceshy.schema.json").read_text())
+    jsonschema.Draft202012Validator(schema).validate(yaml.safe_load(drafted.text))
+
+
+def test_django_and_the_deployment_that_is_the_service(drafted):
+    ours = DEPLOYMENT.replace("{name: billing}", "{name: web, namespace: shop}")
+    playbook = drafted(
+        {
+            "manage.py": MANAGE,
+            ".venv/bin/python": "",
+            "Dockerfile": "FROM python\nEXPOSE 1234",
+            "chart/deployment.yaml": "kind: Deployment\nmetadata:\n  name: {{ .Values.name }}\n{{- end }}",
+            "k8s/all.yaml": DEPLOYMENT.replace("billing", "redis")
+            + "---\n- Deployment\n---\n"
+            + ours.replace("localhost/billing", "host:5000/team/billing-api"),
+        }
+    )
+    assert playbook["migrate"] == {"use": "django", "tool": [".venv/bin/python", "manage.py"]}
+    image = "host:5000/team/billing-api:{revision}"
+    assert playbook["deploy"] == {"use": "kubernetes", "deployment": "web", "namespace": "shop", "image": image}
+    assert (playbook["environments"]["staging"]["url"][-5:], playbook["smoke"]["checks"]) == (
+        ":8100",
+        [{"get": "/healthz"}],
+    )
+
+
+def test_flask_migrate_compose_and_a_containerfile(drafted):
+    playbook = drafted(
+        {
+            "migrations/alembic.ini": "[loggers]\nkeys = root,flask_migrate",
+            "Containerfile": 'FROM a\nHEALTHCHECK \\\n CMD curl http://web/up\nCMD ["serve", "-b", "0.0.0.0:5000"]',
+            "compose.yaml": "services:\n  db: {image: postgres}\n  web:\n    build: .\n    image: team/web:${TAG:-dev}",
+        }
+    )
+    assert playbook["migrate"] == {"use": "alembic", "tool": ["flask", "db"]}
+    assert (playbook["deploy"]["use"], playbook["deploy"]["image"]) == ("podman", "team/web:{revision}")
+    assert (playbook["environments"]["staging"]["url"][-5:], playbook["smoke"]["checks"]) == (":5000", [{"get": "/up"}])
+
+
+@pytest.mark.parametrize(
+    ("sdk", "use"), [("UnleashClient", "unleash"), ("openfeature-sdk", "ofrep"), ("launchdarkly-server-sdk", "command")]
+)
+def test_a_flag_sdk_gives_a_section_that_loads_once_it_is_uncommented(drafted, sdk, use):
+    playbook = drafted({"manage.py": MANAGE, "shop/urls.py": 'path("healthz/", ok)', "requirements.txt": sdk})
+    assert playbook["smoke"]["checks"] == [{"get": "/healthz/"}]
+    (drafted.root / "twiceshy.yaml").write_text(re.sub(r"# (flags|git|contains):", r"\1:", drafted.text))
+    assert config.load(drafted.root / "twiceshy.yaml").playbooks["billing-api"].flags.use == use
+
+
+def test_a_folders_name_stays_text(drafted):
+    assert drafted({"a: {b} #\nc/alembic.ini": ALEMBIC})["migrate"]["folder"] == "a: {{b}} #\nc"
+
+
+def test_other_peoples_files_give_the_starter_and_nothing_is_overwritten(drafted):
+    own = "id: OURS-1\nplaybook: billing\nenvironment: staging\nrevision: 2"
+    drafted(
+        {"env/pyvenv.cfg": "", "env/a/manage.py": MANAGE, "node_modules/a/Dockerfile": "FROM a", "ticket.yaml": own}
+    )
+    assert drafted.text == files("twiceshy.cli").joinpath("starter.yaml").read_text()
+    assert (drafted.root / "ticket.yaml").read_text() == own
+    with pytest.raises(InputError, match="already exists"):
+        init(drafted.root / "twiceshy.yaml")

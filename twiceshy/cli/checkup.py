@@ -1,0 +1,100 @@
+"""What `doctor` checks in one playbook."""
+
+import asyncio
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from itertools import combinations
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from activities import credentials
+from activities.commands.context import Observer, Questions
+from twiceshy_core.commands import Target
+from twiceshy_core.environments import DEFAULT_QUEUE
+from twiceshy_core.fields import Command
+from twiceshy_core.placeholders import names_in
+from twiceshy_core.playbook import Playbook
+from twiceshy_core.presets.calls import Call
+from twiceshy_core.ticket import Ticket
+from twiceshy_core.workspace import Workspace
+
+_NOT_RUN = re.compile(r"scripts\.test|smoke\.(?!checks\.\d+\.run$)|flags\.(?!(read|enable|disable)$)")
+
+
+class Finding(NamedTuple):
+    check: str
+    status: Literal["ok", "warning", "problem"]
+    detail: str
+
+
+def checkup(name: str, playbook: Playbook, workspace: Workspace) -> Iterator[Finding]:
+    programs = list(_programs(name, playbook, workspace.folder))
+    yield from programs
+    if all(finding.status == "ok" for finding in programs):
+        yield from _live(name, playbook, workspace)
+    auths = [playbook.flags.auth if playbook.flags else None, *(check.auth for check in playbook.smoke.checks)]
+    for problem in dict.fromkeys(filter(None, map(credentials.problem, auths))):
+        yield Finding("secrets", "problem", f"{name}: {problem.partition(';')[0]}")
+    yield from (Finding("playbook", "warning", f"{name}: {spot}") for spot in _weak_spots(name, playbook))
+
+
+def _programs(name: str, playbook: Playbook, folder: Path) -> Iterator[Finding]:
+    places: dict[str, list[str]] = {}
+    for place, words in playbook.templates():
+        if not _NOT_RUN.match(place) and not names_in(program := _program(words)):
+            places.setdefault(program, []).append(place)
+    for program, used in places.items():
+        path = folder / program
+        if found := shutil.which(path if os.sep in program else program):
+            yield Finding("commands", "ok", f"{name}: {program} is {os.path.normpath(found)}")
+        else:
+            problem = (
+                "is not on PATH" if os.sep not in program else "is not executable" if path.exists() else "is missing"
+            )
+            yield Finding("commands", "problem", f"{name}: {program} {problem} (used by {', '.join(used)})")
+
+
+def _program(words: Command) -> str:
+    if not (call := Call.of(words)) or not call.tool:
+        return words[0]
+    program = call.tool[0]
+    return f"{call['folder']}/{program}" if call["folder"] and os.sep in program and program[0] != os.sep else program
+
+
+def _live(name: str, playbook: Playbook, workspace: Workspace) -> Iterator[Finding]:
+    """Ask each preset what is live, where that needs no ticket and no other machine."""
+    asked = {
+        step: each.current
+        for step, each in playbook.commands.items()
+        if each.current and Call.of(each.current) and not names_in(*each.current) & {"revision", "ticket"}
+    }
+    for place, target in _targets(name, playbook).items():
+        if playbook.environments[place].task_queue == DEFAULT_QUEUE:
+            questions = Questions(current={step: target.argv(command) for step, command in asked.items()})
+            context = asyncio.run(Observer(workspace).observe(questions))
+            for step, value in context.current.items():
+                yield Finding("presets", "ok", f"{name} in {place}: {step} is at {value or 'nothing yet'}")
+            yield from (Finding("presets", "problem", f"{name} in {place}: {problem}") for problem in context.problems)
+
+
+def _weak_spots(name: str, playbook: Playbook) -> Iterator[str]:
+    targets, queues = _targets(name, playbook), {key: each.task_queue for key, each in playbook.environments.items()}
+    for step, each in (("migrate", playbook.migrate), ("deploy", playbook.deploy)):
+        if each and not each.undo:
+            yield f"{step} has no `undo`, so it stays applied after a failure"
+        if each and each.current and Call.of(each.current):
+            aims = {place: (queues[place], target.argv(each.current)) for place, target in targets.items()}
+            if same := next((pair for pair in combinations(aims, 2) if aims[pair[0]] == aims[pair[1]]), None):
+                yield f"{step} changes the same thing in {' and '.join(same)}; use {{environment}} or `vars` in it"
+    checks = [word for place, words in playbook.templates() if place.startswith("smoke.") for word in words]
+    if "revision" not in names_in(*checks):
+        yield "no smoke check uses {revision}, so the old one could pass"
+
+
+def _targets(name: str, playbook: Playbook) -> dict[str, Target]:
+    return {
+        place: Target(Ticket(id="doctor", playbook=name, environment=place, revision="any"), playbook)
+        for place in playbook.environments
+    }
