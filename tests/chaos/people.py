@@ -1,0 +1,93 @@
+"""A team that keeps every environment busy with tickets, and answers each wait with care."""
+
+import asyncio
+from contextlib import suppress
+
+from sqlalchemy.exc import DBAPIError
+from temporalio.client import WorkflowExecutionStatus
+from temporalio.service import RPCError
+
+from tests.chaos.moments import Moment
+from tests.chaos.record import BROKEN, Order
+from tests.support.team import eventually
+from twiceshy_core.runs import OPEN
+from twiceshy_core.ticket import Ticket
+
+PLAYBOOKS = 30
+_TICKETS_A_PLAYBOOK = 10  # then a new one, which has its lesson still to learn
+
+
+async def insist(attempt):
+    """Try again until the store and Temporal are back."""
+    while True:
+        with suppress(DBAPIError, RPCError):
+            return await attempt()
+        await asyncio.sleep(0.5)
+
+
+class People:
+    def __init__(self, desk, service, record, moments, chance):
+        self._desk, self._service, self._record, self._moments, self._chance = desk, service, record, moments, chance
+        self.filing = True
+        self.runs = {}
+        """Each ticket's run, as last seen."""
+
+    async def keep_busy(self, environment):
+        while self.filing:
+            number = len(self._record.orders)
+            kind = ("fixable", self._chance.choice(BROKEN), "healthy", "fixable", "healthy")[number % 5]
+            order = Order(f"T{number}", f"shop{number // _TICKETS_A_PLAYBOOK % PLAYBOOKS}", environment, kind)
+            self._record.orders[order.id] = order
+            await self._see_through(order)
+
+    async def look(self):
+        while True:
+            following = [run.id for run in self.runs.values() if run.status in OPEN]
+            with suppress(DBAPIError):
+                for run in await asyncio.to_thread(self._read, following):
+                    self.runs[run.ticket.id] = run
+                    if run.doing.startswith("reflecting"):
+                        await self._moments.reach(Moment("in a reflection"))
+            await asyncio.sleep(0.2)
+
+    async def last_posts(self):
+        """A workflow completes once it has told Slack."""
+        for run in self.runs.values():
+            handle = self._desk.engine.client.get_workflow_handle(run.id)
+            while (await insist(handle.describe)).status == WorkflowExecutionStatus.RUNNING:
+                await asyncio.sleep(0.2)
+
+    def _read(self, ids):
+        runs = self._desk.workspace.runs
+        still_open = {run.id: run for run in runs.open()}
+        return [still_open.get(run_id) or runs.report(run_id).run for run_id in ids]
+
+    async def _see_through(self, order):
+        named = {name: getattr(order, name) for name in ("id", "playbook", "environment", "revision")}
+        ticket = Ticket(**named, flags={order.flag: True})
+        self.runs[order.id] = run = await insist(lambda: self._desk.submit(ticket))
+        answered = []
+        while run.status in OPEN:
+            if run.question and run.question.id not in answered:
+                answered.append(run.question.id)
+                await self._answer(order, run)
+            await asyncio.sleep(0.1)
+            run = self.runs[order.id]
+        self._record.add(order.id, "closed", run.status, value=self._service.state(order))
+
+    async def _answer(self, order, run):
+        self._record.add(order.id, "asked", run.question.reason, value=run.question.why)
+        await eventually(lambda: not self._service.busy[order.id] and "flags" not in self._service.down)
+        verb = self._choice(order, run.question)
+        self._record.add(order.id, "answered", verb)
+        handle = self._desk.engine.client.get_workflow_handle(run.id)
+        await insist(lambda: handle.signal(verb, {"question": run.question.id}))
+
+    def _choice(self, order, question):
+        if order.kind not in BROKEN:
+            done = self._service.state(order) == f"{order.revision} {order.revision} on"
+            return "resolve" if done else "resume"
+        if question.id != "q1":
+            return "abort"
+        # `resolve` is the one careless answer: nobody has fixed anything, so it must not pass.
+        return self._chance.choice(("abort", "resume" if question.reason == "unsafe_state" else "resolve"))

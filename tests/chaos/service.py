@@ -1,0 +1,96 @@
+"""The service under deployment, its flags and Slack. They live in the chaos run's own process, which is never killed."""
+
+import asyncio
+from collections import Counter, defaultdict
+
+from aiohttp import web
+
+from tests.chaos.moments import Moment
+from tests.support.slack import FakeSlack
+
+FIRST = "rev-first"
+
+
+class Service:
+    def __init__(self, record, moments, chance):
+        self._record, self._moments, self._chance = record, moments, chance
+        self._live = defaultdict(lambda: {"migrate": FIRST, "deploy": FIRST})
+        self._flags, self._probes = defaultdict(bool), Counter()
+        self.busy = Counter()
+        """Each ticket's commands that have yet to end."""
+        self.down = set()
+        self.slack = FakeSlack()
+        self.slack.app.middlewares.append(self._slack)
+        self.app = web.Application()
+        self.app.router.add_get("/healthz/{ticket}", self._health)
+        self.app.router.add_get("/flags/{ticket}", self._flag)
+        self.app.router.add_put("/flags/{ticket}/{key}", self._flag)
+
+    def state(self, order):
+        live = self._live[order.environment]
+        return f"{live['migrate']} {live['deploy']} {'on' if self._flags[order.flag] else 'off'}"
+
+    async def command(self, reader, writer):
+        parent, ticket, verb, step, *value = (await reader.readline()).decode().split()
+        order = self._record.orders[ticket]
+        if verb == "read":
+            self._record.add(ticket, "read", step)
+            await self._moments.reach(Moment("while reading"))
+            answer = f"0 {self._live[order.environment][step]}"
+        else:
+            answer = await self._mutate(order, verb, step, *value, int(parent))
+        writer.write(f"{answer}\n".encode())
+        writer.close()
+
+    async def _mutate(self, order, verb, step, value, supervisor):
+        self._record.add(order.id, verb, step, value=self.state(order))
+        self.busy[order.id] += 1
+        effect = "a step's effect" if verb == "run" else "an undo's effect"
+        await self._moments.reach(Moment(f"before {effect}", order.id, supervisor))
+        await asyncio.sleep(self._chance.uniform(0, 0.5))
+        error = self._error(order) if (verb, step) == ("run", "migrate") else None
+        if not error:
+            self._live[order.environment][step] = value
+            if self._record.of(order.id)[-1].what == verb:  # or its supervisor has been killed already
+                await self._moments.reach(Moment(f"after {effect}", order.id, supervisor))
+        self.busy[order.id] -= 1
+        self._record.add(order.id, "end", step, ok=not error)
+        return f"1 {error}" if error else "0 done"
+
+    def _error(self, order):
+        if order.kind == "fixable" and not self._flags[order.flag]:
+            return f"error: refusing to run while {order.flag} is off"
+        return 'ERROR: syntax error at or near "TABEL"' if order.kind == "bad_migration" else None
+
+    async def _health(self, request):
+        order = self._record.orders[request.match_info["ticket"]]
+        revision = self._live[order.environment]["deploy"]
+        kind = order.kind if revision == order.revision else "healthy"
+        self._probes[order.id] += 1
+        fails = kind == "dead" or (kind == "flapping" and self._probes[order.id] % 5)
+        revision = FIRST if kind == "stale" else revision
+        self._record.add(order.id, "health", ok=not fails and kind != "stale", value=revision)
+        if kind != "healthy" or revision == order.revision:
+            await self._moments.reach(Moment("in a smoke test"))
+        return web.Response(status=500 if fails else 200, text=revision)
+
+    async def _flag(self, request):
+        order = self._record.orders[request.match_info["ticket"]]
+        enabled = (await request.json())["enabled"] if request.method == "PUT" else None
+        self._record.add(order.id, "flags", request.method, ok="flags" not in self.down, value=self.state(order))
+        if "flags" in self.down:
+            return web.Response(status=503)
+        if enabled is not None:
+            self._flags[order.flag] = enabled
+            await self._moments.reach(Moment("after a flag was set"))
+        return web.json_response({order.flag: self._flags[order.flag]})
+
+    @web.middleware
+    async def _slack(self, request, handler):
+        """While it is down, half of the calls take effect all the same."""
+        down = "Slack" in self.down
+        if not down or self._chance.random() < 0.5:
+            answer = await handler(request)
+            if request.path.endswith("chat.postMessage"):
+                await self._moments.reach(Moment("after a Slack post"))
+        return web.Response(status=503) if down else answer
