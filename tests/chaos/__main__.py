@@ -6,7 +6,6 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -47,7 +46,7 @@ def main():
     options, start = parser.parse_args(), time.monotonic()
     folder = Path(tempfile.mkdtemp(prefix="twiceshy-chaos-"))
     print(f"Logs and the service's record go to {folder}", flush=True)
-    record, faults = asyncio.run(chaos(folder, **vars(options), tell=partial(print, flush=True)))
+    record, faults = asyncio.run(chaos(folder, **vars(options)))
     (folder / "record.txt").write_text("".join(f"{event}\n" for event in record.events))
     found = violations(record)
     print(f"Seed {options.seed}, {(time.monotonic() - start) / 60:.1f} minutes", *summary(record, faults), sep="\n")

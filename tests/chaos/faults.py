@@ -22,7 +22,7 @@ class Faults:
         self.kills, self.outages = Counter(), Counter()
         self.recoveries = {"a worker's kill": [], "a storm": []}
 
-    async def inflict(self, kills, tell):
+    async def inflict(self, kills):
         for start in range(0, kills, len(_ROUND)):
             victims = _ROUND[: kills - start]
             # All of a round's chance is drawn here, so that a seed's faults do not depend on timing.
@@ -31,7 +31,9 @@ class Faults:
             storm = self._chance.sample([*storm, ("store", *self._outage())], len(storm) + 1)
             outages = [self._fail(name, *self._outage(latest=30)) for name in ("Slack", "flags")]
             await asyncio.gather(self._kill_supervisors(aims), self._kill_daemons(alone, storm), *outages)
-            tell(f"{self.kills.total()} kills, {len(self._record.orders)} tickets")
+
+    def _tell(self, what):
+        print(f"{time.time():.1f} [{self.kills.total()} kills, {len(self._record.orders)} tickets] {what}", flush=True)
 
     def _aim(self, moments):
         return self._chance.choice(moments), self._chance.uniform(0, 3)
@@ -56,6 +58,7 @@ class Faults:
             self._daemons[victim].restart_if_ended()
             self._daemons[victim].kill()
             self.kills[victim, moment.name if moment else ANY] += 1
+            self._tell(f"Killed {victim} {moment.name if moment else ANY}")
 
     async def _kill_supervisors(self, aims):
         for aim, pause in aims:
@@ -69,11 +72,13 @@ class Faults:
                 os.kill(moment.supervisor, signal.SIGKILL)  # the parent of the command that is being held
                 self._record.add(moment.ticket, "orphaned")
                 self.kills["supervisor", moment.name] += 1
+                self._tell(f"Killed {moment.ticket}'s supervisor {moment.name}")
             return moment
 
     async def _fail(self, name, pause, seconds):
         await asyncio.sleep(pause)
         self.outages[name] += 1
+        self._tell(f"{name} down for {seconds:.0f} s")
         self._service.down.add(name)
         if name == "store":
             await asyncio.to_thread(self._postgres.crash)

@@ -1,5 +1,6 @@
 """What the service, Slack and the people saw. The judge reads nothing else."""
 
+import time
 from dataclasses import dataclass, field
 
 BROKEN = ("dead", "stale", "flapping", "bad_migration")
@@ -35,6 +36,7 @@ class Event:
     step: str = ""
     ok: bool = True
     value: str = ""
+    at: float = field(default_factory=time.time)
 
 
 @dataclass

@@ -26,7 +26,7 @@ from twiceshy_core.workspace import Workspace
 _DRAIN = 300
 
 
-async def chaos(folder, kills, seed, environments, tell=print):
+async def chaos(folder, kills, seed, environments):
     """The record for the judge, and the faults that were inflicted."""
     record, moments, names = Record(), Moments(), [f"env{number}" for number in range(environments)]
     service = Service(record, moments, Random(f"service {seed}"))
@@ -57,7 +57,7 @@ async def chaos(folder, kills, seed, environments, tell=print):
             looking = group.create_task(people.look())
             # Two at each environment, so that one is always in the queue.
             filing = [group.create_task(people.keep_busy(name)) for name in names * 2]
-            await faults.inflict(kills, tell)
+            await faults.inflict(kills)
             people.filing = False
             with suppress(TimeoutError):  # the judge names what was left
                 async with asyncio.timeout(_DRAIN):
@@ -68,7 +68,9 @@ async def chaos(folder, kills, seed, environments, tell=print):
         tickets = {run.id: ticket for ticket, run in people.runs.items()}
         about = (message["metadata"]["event_payload"] for message in service.slack.messages)
         record.posts = [(tickets[post["run"]], post["key"]) for post in about]
-        record.lessons = {(each.playbook, str(each.rule)) for each in workspace.lessons.all() if each.status == "proven"}
+        record.lessons = {
+            (each.playbook, str(each.rule)) for each in workspace.lessons.all() if each.status == "proven"
+        }
     return record, faults
 
 

@@ -1,4 +1,4 @@
-"""The service under deployment, its flags and Slack. They live in the chaos run's own process, which is never killed."""
+"""The service under deployment, its flags and Slack. They live in the one process that is never killed."""
 
 import asyncio
 from collections import Counter, defaultdict
