@@ -46,34 +46,32 @@ class Faults:
         return self._chance.uniform(0, latest), self._chance.uniform(1, 6)
 
     async def _kill_daemons(self, alone, storm):
-        await self._kill(*alone, patience=10)
+        await self._kill(*alone, patience=6)
         await self._recover("a worker's kill")
         for number, (victim, *how) in enumerate(storm):
-            await (self._fail(victim, *how) if victim == "store" else self._kill(victim, *how, 2 if number else 10))
+            await (self._fail(victim, *how) if victim == "store" else self._kill(victim, *how, 1 if number else 6))
         await self._recover("a storm")
 
     async def _kill(self, victim, aim, pause, patience):
         await asyncio.sleep(pause)
-        async with self._moments.next((aim,), 0 if aim == ANY else patience) as moment:
+        hopes = [] if aim == ANY else [([aim], patience), (IN_COMMAND, patience)]
+        async with self._moments.next(*hopes) as moment:
             self._daemons[victim].restart_if_ended()
             self._daemons[victim].kill()
-            self.kills[victim, moment.name if moment else ANY] += 1
-            self._tell(f"Killed {victim} {moment.name if moment else ANY}")
+            self._count(victim, moment.name if moment else ANY)
 
     async def _kill_supervisors(self, aims):
         for aim, pause in aims:
             await asyncio.sleep(pause)
-            if not await self._kill_supervisor((aim,), 15) and not await self._kill_supervisor(IN_COMMAND, _STUCK):
-                raise TimeoutError("no command was run")
-
-    async def _kill_supervisor(self, aims, patience):
-        async with self._moments.next(aims, patience) as moment:
-            if moment:
+            async with self._moments.next(([aim], 15), (IN_COMMAND, _STUCK)) as moment:
+                assert moment, "no run has come to a command"
                 os.kill(moment.supervisor, signal.SIGKILL)  # the parent of the command that is being held
                 self._record.add(moment.ticket, "orphaned")
-                self.kills["supervisor", moment.name] += 1
-                self._tell(f"Killed {moment.ticket}'s supervisor {moment.name}")
-            return moment
+                self._count("supervisor", moment.name)
+
+    def _count(self, victim, moment):
+        self.kills[victim, moment] += 1
+        self._tell(f"{victim} killed {moment}")
 
     async def _fail(self, name, pause, seconds):
         await asyncio.sleep(pause)

@@ -27,12 +27,14 @@ class Moments:
                 return
 
     @asynccontextmanager
-    async def next(self, names, patience):
-        """Holds the first of these that is reached. Gives None if none is in time."""
-        awaited = _, reached, struck = names, asyncio.get_running_loop().create_future(), asyncio.Event()
+    async def next(self, *hopes):
+        """Each hope is some names, and the seconds to wait for one before the next hope joins in. None if all fail."""
+        awaited = names, reached, struck = set(), asyncio.get_running_loop().create_future(), asyncio.Event()
         self._awaited.append(awaited)
         try:
-            await asyncio.wait([reached], timeout=patience)
+            for more, patience in hopes:
+                names.update(more)
+                await asyncio.wait([reached], timeout=patience)
             reached.cancel()
             yield None if reached.cancelled() else reached.result()
         finally:
