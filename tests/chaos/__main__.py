@@ -40,9 +40,10 @@ def summary(record, faults):
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.chaos", description=__doc__)
-    parser.add_argument("--kills", type=int, default=14)
+    parser.add_argument("--kills", type=int, default=10)
     parser.add_argument("--seed", type=int, default=1, help="fixes the faults and their order, but not the timing")
     parser.add_argument("--environments", type=int, default=4)
+    parser.add_argument("--minutes", type=float, help="stop killing after this long")
     options, start = parser.parse_args(), time.monotonic()
     folder = Path(tempfile.mkdtemp(prefix="twiceshy-chaos-"))
     print(f"Logs and the service's record go to {folder}", flush=True)

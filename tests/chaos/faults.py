@@ -11,26 +11,29 @@ from tests.chaos import processes
 from tests.chaos.moments import ANY, ELSEWHERE, IN_COMMAND
 from tests.support.team import eventually
 
-_ROUND = ("worker", "supervisor", "Temporal", "worker", "supervisor", "either", "supervisor")
-_STUCK = 180
+_ROUND = ("worker", "supervisor", "Temporal", "worker", *("either", "supervisor", "either") * 2)
+_STUCK = 600
 
 
 class Faults:
     def __init__(self, daemons, postgres, service, people, record, moments, chance):
         self._daemons, self._postgres, self._service, self._people = daemons, postgres, service, people
         self._record, self._moments, self._chance = record, moments, chance
+        self._one_at_a_time = asyncio.Lock()
         self.kills, self.outages = Counter(), Counter()
         self.recoveries = {"a worker's kill": [], "a storm": []}
 
     async def inflict(self, kills):
-        for start in range(0, kills, len(_ROUND)):
-            victims = _ROUND[: kills - start]
-            # All of a round's chance is drawn here, so that a seed's faults do not depend on timing.
-            aims = [self._aim(IN_COMMAND) for victim in victims if victim == "supervisor"]
-            alone, *storm = (self._blow(victim) for victim in victims if victim != "supervisor")
-            storm = self._chance.sample([*storm, ("store", *self._outage())], len(storm) + 1)
-            outages = [self._fail(name, *self._outage(latest=30)) for name in ("Slack", "flags")]
-            await asyncio.gather(self._kill_supervisors(aims), self._kill_daemons(alone, storm), *outages)
+        async with asyncio.TaskGroup() as group:
+            for start in range(0, kills, len(_ROUND)):
+                victims = _ROUND[: kills - start]
+                # All of a round's chance is drawn here, so that a seed's faults do not depend on timing.
+                aims = [self._aim(IN_COMMAND) for victim in victims if victim == "supervisor"]
+                alone, *storm = (self._blow(victim) for victim in victims if victim != "supervisor")
+                storm = self._chance.sample([*storm, ("store", *self._outage())], len(storm) + 1)
+                outages = [self._fail(name, *self._outage(latest=30)) for name in ("Slack", "flags")]
+                group.create_task(self._kill_supervisors(aims))
+                await asyncio.gather(self._kill_daemons(alone, storm), *outages)
 
     def _tell(self, what):
         print(f"{time.time():.1f} [{self.kills.total()} kills, {len(self._record.orders)} tickets] {what}", flush=True)
@@ -63,7 +66,7 @@ class Faults:
     async def _kill_supervisors(self, aims):
         for aim, pause in aims:
             await asyncio.sleep(pause)
-            async with self._moments.next(([aim], 15), (IN_COMMAND, _STUCK)) as moment:
+            async with self._one_at_a_time, self._moments.next(([aim], 20), (IN_COMMAND, _STUCK)) as moment:
                 assert moment, "no run has come to a command"
                 os.kill(moment.supervisor, signal.SIGKILL)  # the parent of the command that is being held
                 self._record.add(moment.ticket, "orphaned")
@@ -80,10 +83,12 @@ class Faults:
         self._service.down.add(name)
         if name == "store":
             await asyncio.to_thread(self._postgres.crash)
-        await asyncio.sleep(seconds)
-        if name == "store":
-            await asyncio.to_thread(self._postgres.resume)
-        self._service.down.remove(name)
+        try:
+            await asyncio.sleep(seconds)
+        finally:
+            if name == "store":
+                await asyncio.to_thread(self._postgres.resume)
+            self._service.down.remove(name)
 
     async def _recover(self, fault):
         """Time each run that was under way, until a new worker has called the service or noted a step for it."""

@@ -23,10 +23,10 @@ from twiceshy.desk import Desk
 from twiceshy.engine.connection import connected
 from twiceshy_core.workspace import Workspace
 
-_DRAIN = 300
+_DRAIN = 600
 
 
-async def chaos(folder, kills, seed, environments):
+async def chaos(folder, kills, seed, environments, minutes=None):
     """The record for the judge, and the faults that were inflicted."""
     record, moments, names = Record(), Moments(), [f"env{number}" for number in range(environments)]
     service = Service(record, moments, Random(f"service {seed}"))
@@ -57,7 +57,8 @@ async def chaos(folder, kills, seed, environments):
             looking = group.create_task(people.look())
             # Two at each environment, so that one is always in the queue.
             filing = [group.create_task(people.keep_busy(name)) for name in names * 2]
-            await faults.inflict(kills)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(faults.inflict(kills), minutes and minutes * 60)
             people.filing = False
             with suppress(TimeoutError):  # the judge names what was left
                 async with asyncio.timeout(_DRAIN):

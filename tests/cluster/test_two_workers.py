@@ -7,7 +7,7 @@ import pytest
 from tests.support.service import versioned
 from tests.support.team import eventually
 
-pytestmark = pytest.mark.heavy
+pytestmark = [pytest.mark.heavy, pytest.mark.timeout(300)]
 FLAG = {"invoices_v2": True}
 
 
@@ -62,7 +62,7 @@ async def test_a_killed_workers_commands_are_not_run_again_by_the_other(start_wo
     end_shops()
 
     report = await team.follow(ended)
-    assert (report.run.status, len(report.trials)) == ("deployed", 1)
+    assert (report.run.question, report.run.status, len(report.trials)) == (None, "deployed", 1)
     question = (await team.follow(running)).run.question
     assert question.reason == "unsafe_state"
     assert "first/commands" in question.why
