@@ -1,14 +1,17 @@
-"""What the lease needs from outside a workflow: starting it, and asking whether its holder still lives."""
+"""What taking turns needs from outside a workflow: starting the lease, watching its holder, and people's locks."""
 
 import asyncio
+from collections.abc import Iterable
 from typing import Literal
 
 from temporalio import activity
 from temporalio.client import Client, WorkflowExecutionStatus
 from temporalio.service import RPCError, RPCStatusCode
 
+from twiceshy_core.holds import Hold
 from twiceshy_core.model import Model
 from twiceshy_core.runs import OPEN, Run
+from twiceshy_core.store.holds import Holds
 from twiceshy_core.workspace import Workspace
 
 
@@ -25,6 +28,12 @@ class Holder(Model):
     state: Literal["alive", "done", "vanished"] = "alive"
 
 
+class Clearance(Model):
+    hold: Hold | None = None
+    incident: str | None = None
+    """Why the pass that promoted the run has been marked as broken."""
+
+
 def lease_id(run: Run) -> str:
     return f"lease:{run.lock}"
 
@@ -36,13 +45,14 @@ class Leases:
     @activity.defn
     async def request_lease(self, run: Run) -> None:
         """Workflows race to get here, so each also queues the runs that the store admitted before it."""
-        queue = [each.id for each in await asyncio.to_thread(self._workspace.runs.open, run.lock)]
+        open_runs = await asyncio.to_thread(self._workspace.runs.open, run.lock)
+        queue = [each.id for each in sorted(open_runs, key=lambda each: not each.has_lease)]
         ahead = queue[: queue.index(run.id)] if run.id in queue else queue
         await self._client.start_workflow(
             "LeaseWorkflow",
             Queue(),
             id=lease_id(run),
-            task_queue=activity.info().task_queue,
+            task_queue=run.task_queue,
             static_summary="Lets one run at a time have the environment",
             start_signal="join",
             start_signal_args=[Queue(runs=(*ahead, run.id))],
@@ -57,6 +67,19 @@ class Leases:
         if await self.is_alive(holder.run_id):
             return holder if report.run.status in OPEN else holder.but(state="done")
         return holder.but(state="vanished" if report.trials or report.run.questions else "done")
+
+    @activity.defn(no_thread_cancel_exception=True)
+    def check_clearance(self, run: Run) -> Clearance:
+        incident = self._workspace.runs.report(run.promotion.source).run.incident if run.promotion else None
+        hold = Holds(self._workspace.database).on(run.ticket.playbook, run.ticket.environment)
+        return Clearance(hold=hold, incident=incident)
+
+    async def restore(self, open_runs: Iterable[Run]) -> None:
+        """Start again each lease that someone terminated while runs queued for it."""
+        last = {run.lock: run for run in open_runs if run.status == "queued" and run.execution and not run.has_lease}
+        for run in last.values():
+            if await self._status(lease_id(run)) != WorkflowExecutionStatus.RUNNING:
+                await self.request_lease(run)
 
     async def is_alive(self, run_id: str) -> bool:
         """If the workflow is gone but the store has not heard, as after a terminate, the store is told."""

@@ -1,5 +1,7 @@
 """Writes to the store, which outlives Temporal's retention. Every write can be repeated."""
 
+import logging
+
 from temporalio import activity
 
 from twiceshy_core import decisions, lifecycle
@@ -7,7 +9,10 @@ from twiceshy_core.lessons import Lesson
 from twiceshy_core.model import Model
 from twiceshy_core.runs import Decision, Run, Trial
 from twiceshy_core.situation import Situation
+from twiceshy_core.summary import decision_line
 from twiceshy_core.workspace import Workspace
+
+_log = logging.getLogger("twiceshy.runs")
 
 
 class Progress(Model):
@@ -36,6 +41,7 @@ class Records:
         if progress.trial:
             self._runs.save_trial(progress.run.id, progress.trial)
         self._runs.save(progress.run)
+        _log_about(progress.run, progress.run.doing)
 
     @activity.defn(no_thread_cancel_exception=True)
     def record_decision(self, decided: Decided) -> Decision:
@@ -46,6 +52,7 @@ class Records:
         if lesson := decisions.advice(decision, decided.run, decided.playbook_version):
             self._lessons.save([lesson])
         self._runs.save_decision(decided.run.id, decision)
+        _log_about(decided.run, decision_line(decision))
         return decision
 
     @activity.defn(no_thread_cancel_exception=True)
@@ -65,3 +72,9 @@ class Records:
     @activity.defn(no_thread_cancel_exception=True)
     def clear_scratchpad(self, run: Run) -> None:
         self._lessons.clear_scratchpad(run.id, f"{run.ticket.id} went to a person before it was proven")
+
+
+def _log_about(run: Run, text: str) -> None:
+    fields = run.ticket.model_dump(include={"playbook", "environment", "revision"})
+    fields |= {"ticket": run.ticket.id, "workflow_id": run.id, "status": run.status}
+    _log.info("%s: %s", run.ticket.id, text, extra={"fields": fields})

@@ -14,7 +14,6 @@ from hypothesis import settings
 from temporalio.api.workflowservice.v1 import RegisterNamespaceRequest
 from temporalio.client import Client
 from temporalio.contrib.pydantic import pydantic_data_converter
-from temporalio.testing import WorkflowEnvironment
 
 from activities.sandbox import bubblewrap
 from tests.support.anthropic import KEY, FakeAnthropic
@@ -22,7 +21,7 @@ from tests.support.postgres import Postgres
 from tests.support.service import FileService
 from tests.support.slack import TOKEN, FakeSlack
 from tests.support.team import Team
-from twiceshy.engine.binary import temporal_binary
+from tests.support.temporal import start_temporal
 from twiceshy.engine.connection import Engine
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
@@ -52,13 +51,7 @@ def no_outside_credentials(monkeypatch):
 
 @pytest_asyncio.fixture(scope="session", loop_scope="session")
 async def temporal_address():
-    tuning = ("frontend.enableServerVersionCheck=false", "history.transferProcessorMaxPollRPS=1000")
-    tuning += ("worker.enableScheduler=false", "worker.enableBatcher=false", "worker.perNamespaceWorkerCount=0")
-    async with await WorkflowEnvironment.start_local(
-        dev_server_existing_path=str(await temporal_binary()),
-        dev_server_log_level="never",
-        dev_server_extra_args=[word for value in tuning for word in ("--dynamic-config-value", value)],
-    ) as server:
+    async with await start_temporal() as server:
         yield server.client.service_client.config.target_host
 
 

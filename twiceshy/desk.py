@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import takewhile
 from uuid import uuid4
 
@@ -15,12 +16,15 @@ from activities.leases import Leases
 from activities.playbooks import Snapshot
 from twiceshy.engine.binary import EngineError
 from twiceshy.engine.connection import Engine
+from twiceshy_core import admission
+from twiceshy_core.holds import Hold
 from twiceshy_core.intake.origin import Origin
 from twiceshy_core.runs import OPEN, Decision, Report, Run, Verb
+from twiceshy_core.store.holds import Holds
 from twiceshy_core.ticket import Ticket
 from twiceshy_core.workspace import Workspace
-from workflows import details
-from workflows.deploy import DeployWorkflow, Request
+from workflows import details, telemetry
+from workflows.request import Request
 
 Watcher = Callable[[Sequence[Report]], None]
 _POLL = 0.1
@@ -33,37 +37,18 @@ class Desk:
     def __init__(self, workspace: Workspace, engine: Engine) -> None:
         self.workspace, self.engine = workspace, engine
         self._runs, self._client = workspace.runs, engine.client
-        self._leases = Leases(engine.client, workspace)
+        self._leases, self._holds = Leases(engine.client, workspace), Holds(workspace.database)
 
     async def submit(self, ticket: Ticket, *, again: bool = False, by: str = "", origin: Origin | None = None) -> Run:
         """Start the ticket's run, or join the one that it has. `InputError` says why its environment refuses it."""
-        config = self.workspace.config
-        playbook = self.workspace.playbook(ticket.playbook)
-        self.workspace.lessons.retire_outdated(config.playbooks)
-        name = playbook.environments[ticket.environment].lock or f"{ticket.playbook}/{ticket.environment}"
-        run, started = self._runs.admit(ticket, name, again=again, requester=by, origin=origin)
+        admit = partial(admission.admit, self.workspace, ticket, again, by, origin)
+        run, started = await asyncio.to_thread(admit)
         if started and run.status in OPEN and not await self._leases.is_alive(run.id):
-            run, started = self._runs.admit(ticket, name, again=again, requester=by, origin=origin)
+            run, started = await asyncio.to_thread(admit)
         if not started:
             await self._supersede(run)
-            with suppress(WorkflowAlreadyStartedError):
-                await self._client.start_workflow(
-                    DeployWorkflow.run,
-                    Request(
-                        ticket=run.ticket,
-                        lock=run.lock,
-                        requester=run.requester,
-                        origin=run.origin,
-                        snapshot=Snapshot(playbook=playbook, trials=config.trials),
-                    ),
-                    id=run.id,
-                    task_queue=playbook.environments[ticket.environment].task_queue,
-                    static_summary="A deployment by twiceshy. Current Details says how it stands.",
-                    static_details=details.about(run.ticket),
-                    id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
-                    id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
-                )
-            self._runs.mark_started(run.id)
+            await self._start(run)
+            await asyncio.to_thread(self._runs.mark_started, run.id)
         return run
 
     async def decide(self, run: Run, verb: Verb, **fields: object) -> Decision | None:
@@ -81,6 +66,7 @@ class Desk:
             alive, report = await self._leases.is_alive(run.id), self._runs.report(run.id)
             decision = next((each for each in report.decisions if each.receipt == sent), None)
             moved = verb == "takeover" or not run.question or report.run.question != run.question
+            moved &= report.run.status != "queued" or run.status != "queued"
             if not alive or (decision and (decision.refusal or moved)):
                 return decision
             await asyncio.sleep(_POLL)
@@ -104,16 +90,44 @@ class Desk:
             if time.monotonic() - checked > _LIVENESS:
                 checked = time.monotonic()
                 await asyncio.gather(*(self._leases.is_alive(run_id) for run_id in moving & set(ids)))
+                await self.restore_leases()
             await asyncio.sleep(_POLL)
 
     def blocker(self, run: Run) -> Run | None:
-        """The run that waits for a person ahead of this queued one."""
-        return _blocker(run, self._runs.open(run.lock))
+        """The run ahead of this queued one that waits for a person, or for their lock to be lifted."""
+        return _blocker(run, self._runs.open(run.lock), self._holds.in_force())
 
     def moving(self) -> list[Run]:
         """Open runs that need only a worker to go on."""
-        runs = self._runs.open()
-        return [run for run in runs if run.status != "needs_human" and not _blocker(run, runs)]
+        runs, holds = self._runs.open(), self._holds.in_force()
+        return [run for run in runs if not _is_parked(run, holds) and not _blocker(run, runs, holds)]
+
+    async def nudge(self, lifted: Hold) -> None:
+        """Tell the runs that wait for a lock to look again."""
+        for run in self._runs.open():
+            if (run.ticket.playbook, run.ticket.environment) == (lifted.playbook, lifted.environment):
+                with suppress(RPCError):  # it has just ended
+                    await self._client.get_workflow_handle(run.id).signal("unlocked")
+
+    async def restore_leases(self) -> None:
+        await self._leases.restore(await asyncio.to_thread(self._runs.open))
+
+    async def _start(self, run: Run) -> None:
+        playbook = await asyncio.to_thread(self.workspace.playbook, run.ticket.playbook)
+        snapshot = Snapshot(playbook=playbook, trials=self.workspace.config.trials)
+        start = partial(
+            self._client.start_workflow,
+            "DeployWorkflow",
+            Request.of(run, snapshot),
+            id=run.id,
+            task_queue=run.task_queue,
+            static_summary="A deployment by twiceshy. Current Details says how it stands.",
+            static_details=details.about(run.ticket),
+            id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
+            id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
+        )
+        with suppress(WorkflowAlreadyStartedError):
+            await self.engine.searchable(lambda found_by: start(search_attributes=found_by), telemetry.attributes(run))
 
     async def _settle(self, runs: list[Run]) -> None:
         """Give the last Slack post, and the release of the lease, a little time."""
@@ -137,7 +151,11 @@ class Desk:
                     await self._client.get_workflow_handle(run.id).signal("superseded", new.ticket.revision)
 
 
-def _blocker(run: Run, open_runs: list[Run]) -> Run | None:
+def _is_parked(run: Run, holds: list[Hold]) -> bool:
+    return run.status == "needs_human" or run.hold in holds
+
+
+def _blocker(run: Run, open_runs: list[Run], holds: list[Hold]) -> Run | None:
     ahead = takewhile(lambda other: other.id != run.id, open_runs)
-    waiting = (other for other in ahead if other.lock == run.lock and other.status == "needs_human")
+    waiting = (other for other in ahead if other.lock == run.lock and _is_parked(other, holds))
     return next(waiting, None) if run.status == "queued" else None

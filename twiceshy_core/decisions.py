@@ -36,7 +36,7 @@ def read(verb: Verb, payload: tuple[object, ...], question: Question | None, id:
 def _refusal(decision: Decision, answers: str | None, question: Question | None) -> str | None:
     if decision.keep and decision.verb != "abort":
         return "only abort takes keep"
-    if answers and (not question or answers != question.id):
+    if answers and answers != (question.id if question else "none"):
         return f"it answers {answers[:20]}, but {question.id if question else 'no question'} is open"
     if decision.verb in ("takeover", "abort"):
         return None
@@ -44,6 +44,13 @@ def _refusal(decision: Decision, answers: str | None, question: Question | None)
         return "the run is not waiting for a person"
     if decision.verb == "approve" and question.reason != "approval":
         return "no plan is waiting for approval"
+    return None
+
+
+def self_approval(decision: Decision, run: Run) -> str | None:
+    is_requester = run.requester and decision.by.strip().casefold() == run.requester.casefold()
+    if decision.verb == "approve" and run.promotion and is_requester:
+        return f"{run.requester} asked for this deployment, so someone else must approve it"
     return None
 
 

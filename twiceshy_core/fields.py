@@ -42,13 +42,13 @@ class Written(Model):
         return {name: value for name, value in folded.items() if value is not None}
 
 
-def spoken(duration: timedelta) -> str:
+def spoken(length: timedelta) -> str:
     """A duration as the config writes it, in the largest unit that fits exactly."""
-    millis = round(duration.total_seconds() * 1000)
+    millis = round(length.total_seconds() * 1000)
     return next(f"{millis // size}{unit}" for unit, size in _UNITS.items() if millis % size == 0) if millis else "0s"
 
 
-def _duration(value: object) -> timedelta:
+def duration(value: object) -> timedelta:
     if isinstance(value, timedelta):
         return value
     text = str(value).strip().lower()
@@ -60,10 +60,10 @@ def _duration(value: object) -> timedelta:
     return timedelta(milliseconds=millis)
 
 
-def _positive(duration: timedelta) -> timedelta:
-    if not duration:
+def _positive(length: timedelta) -> timedelta:
+    if not length:
         raise ValueError("must be longer than zero")
-    return duration
+    return length
 
 
 def shaped(pattern: str, advice: str) -> AfterValidator:
@@ -79,7 +79,7 @@ def shaped(pattern: str, advice: str) -> AfterValidator:
 
 Duration = Annotated[
     timedelta,
-    BeforeValidator(_duration),
+    BeforeValidator(duration),
     PlainSerializer(spoken, when_used="json"),
     WithJsonSchema({"type": "string", "pattern": f"^(?:{_PART})+$"}),
 ]

@@ -6,7 +6,9 @@ from typing import Literal
 from pydantic import Field
 
 from twiceshy_core.calls import Usage
+from twiceshy_core.environments import DEFAULT_QUEUE
 from twiceshy_core.failures import Failure
+from twiceshy_core.holds import Hold
 from twiceshy_core.intake.origin import Origin
 from twiceshy_core.model import Model
 from twiceshy_core.plans import Plan
@@ -16,7 +18,7 @@ Status = Literal["queued", "running", "needs_human", "deployed", "resolved", "ab
 Reason = Literal[
     "repeated_failure", "oscillation", "trial_cap", "budget", "unsafe_state", "no_fix", "requested", "approval"
 ]
-Planner = Literal["rules", "claude", "reused"]
+Planner = Literal["rules", "claude", "reused", "promoted"]
 Verb = Literal["takeover", "abort", "resume", "approve", "resolve"]
 OPEN: tuple[Status, ...] = ("queued", "running", "needs_human")
 
@@ -70,6 +72,15 @@ class Decision(Model):
     at: datetime
 
 
+class Promotion(Model):
+    """The pass that lets a ticket into a protected environment."""
+
+    source: str
+    """The id of the run that passed."""
+    plan: Plan
+    passed_at: datetime
+
+
 class Run(Model):
     id: str
     """The workflow's id."""
@@ -80,6 +91,11 @@ class Run(Model):
     requester: str = ""
     """Who asked for it, where that is known."""
     origin: Origin | None = None
+    promotion: Promotion | None = None
+    task_queue: str = DEFAULT_QUEUE
+    has_lease: bool = False
+    hold: Hold | None = None
+    """The person's lock that it waits for."""
     status: Status = "queued"
     doing: str = "waiting to start"
     """What is happening now or, once the run has ended, how it ended."""
@@ -107,7 +123,7 @@ class Run(Model):
     @property
     def milestone(self) -> str:
         """Changes with each wait and each ending."""
-        return self.question.id if self.question else self.status
+        return self.question.id if self.question else "locked" if self.hold else self.status
 
 
 class Report(Model):

@@ -31,6 +31,8 @@ def summarise(report: Report) -> Summary:
         facts.append(("The logs say", failure.logged[:300]))
     if run.proposed:
         facts.append(("Plan to approve", str(run.proposed)))
+    if run.promotion and run.requester:
+        facts.append(("Asked for by", run.requester))
     if run.live and run.status != "running":  # while steps run, the last observation is out of date
         facts.append(("Live", ", ".join(f"{name} = {value or '(nothing)'}" for name, value in run.live.items())))
     if run.status in ("needs_human", "aborted"):
@@ -40,6 +42,8 @@ def summarise(report: Report) -> Summary:
     if (usage := report.usage).calls:
         cost = "" if usage.cost is None else f", about ${usage.cost:.3f}"
         facts.append(("Claude", f"{usage.calls} call{'s' * (usage.calls > 1)}, {usage.tokens:,} tokens{cost}"))
+    if run.incident is not None:
+        facts.append(("Incident", run.incident or "marked as broken"))
     options = _options(run)
     return Summary(
         title=f"{ticket.id}: {ticket.playbook} {ticket.revision} to {ticket.environment}: {status}",
@@ -80,7 +84,7 @@ def _options(run: Run) -> tuple[tuple[str, str], ...]:
         return ()
     undo = f"undo {', '.join(reversed(run.undoable))}" if run.undoable else "give up"
     options = [
-        ("resume", "look again and try again, with fresh trials"),
+        ("resume", f"look again and {'ask for approval' if run.promotion else 'try again, with fresh trials'}"),
         ("resolve", f"you deployed {run.ticket.revision} by hand: smoke-test it and close"),
         ("abort", f"{undo} and free the environment" + ("; with keep, undo nothing" if run.undoable else "")),
     ]

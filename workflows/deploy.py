@@ -9,31 +9,24 @@ from temporalio.common import RawValue
 from temporalio.exceptions import ActivityError, ChildWorkflowError
 
 from activities.leases import Queue
-from activities.playbooks import Playbooks, Snapshot
+from activities.playbooks import Playbooks
 from activities.records import Records
 from twiceshy_core import curation
 from twiceshy_core.commands import Target
-from twiceshy_core.intake.origin import Origin
 from twiceshy_core.model import Model
-from twiceshy_core.runs import Decision, Run, Status, Stop, Verb
-from twiceshy_core.ticket import Ticket
+from twiceshy_core.runs import Decision, Status, Stop, Verb
 from workflows import policies
+from workflows.baggage import Baggage
 from workflows.heralds import Heralds
-from workflows.inbox import TAKEN_OVER, Inbox, Stopped
+from workflows.inbox import TAKEN_OVER, Inbox, Stopped, Superseded
 from workflows.logbook import Logbook
 from workflows.on_call import OnCall
+from workflows.request import Request
+from workflows.rest import Rest
 from workflows.service import Service
 from workflows.trials import TrialLoop
 from workflows.turn import Turn
 from workflows.waiting import uncancellable, until
-
-
-class Request(Model):
-    ticket: Ticket
-    lock: str
-    snapshot: Snapshot
-    requester: str = ""
-    origin: Origin | None = None
 
 
 class Ending(Model):
@@ -45,17 +38,16 @@ class Ending(Model):
 class DeployWorkflow:
     @workflow.init
     def __init__(self, request: Request) -> None:
-        self._snapshot = request.snapshot
-        info = workflow.info()
-        self._logbook = Logbook(
-            Run(id=info.workflow_id, execution=info.run_id, ticket=request.ticket, lock=request.lock)
-        )
-        self._logbook.update(requester=request.requester, origin=request.origin)
-        self._inbox, self._heralds = Inbox(), Heralds(self._logbook)
-        self._on_call = OnCall(self._inbox, self._logbook)
-        self._turn = Turn(self._inbox, self._logbook)
-        self._service = Service(Target(request.ticket, request.snapshot.playbook), self._inbox, self._logbook)
-        self._trials = TrialLoop(self._service, self._inbox, self._logbook, self._on_call)
+        self._request, self._snapshot = request, request.snapshot
+        self._logbook = logbook = Logbook(request.run(workflow.info()))
+        self._inbox, self._heralds = Inbox(), Heralds(logbook)
+        rest = Rest(self._heralds.are_quiet, self._pack)
+        self._on_call, self._turn = OnCall(self._inbox, logbook, rest), Turn(self._inbox, logbook, rest)
+        self._service = Service(Target(request.ticket, request.snapshot.playbook), self._inbox, logbook)
+        self._trials = TrialLoop(self._service, self._inbox, logbook, self._on_call, self._turn)
+        self._baggage = Baggage(logbook, self._inbox, self._service, self._trials)
+        if request.carried:
+            self._baggage.unpack(request.carried)
 
     @workflow.run
     async def run(self, _: Request) -> Ending:
@@ -64,8 +56,9 @@ class DeployWorkflow:
 
     async def _runbook(self) -> None:
         self._heralds.start()
-        outcome = await self._act(None)  # take the lease, then plan, deploy, smoke-test and reflect
+        outcome = await self._act(await self._carry_on())  # take the lease, then plan, deploy, smoke-test and reflect
         while isinstance(outcome, Stop):
+            self._trials.round = None
             await self._clear_scratchpad()  # a person's fix proves no lesson
             await self._look()
             outcome = await self._act(await self._on_call.ask(outcome))
@@ -76,21 +69,32 @@ class DeployWorkflow:
             await self._read_notes()
         await until(lambda: self._heralds.done and workflow.all_handlers_finished())
 
+    async def _carry_on(self) -> Decision | None:
+        """A workflow that continued as new while it waited for a person waits on."""
+        if not self._request.carried:
+            return None
+        await self._logbook.note(self._logbook.run.doing)
+        return await self._on_call.answer() if self._logbook.run.question else None
+
+    def _pack(self) -> Request:
+        return self._request.but(snapshot=self._snapshot, carried=self._baggage.pack())
+
     async def _act(self, decision: Decision | None) -> Ending | Stop:
         try:
             if decision and decision.verb == "takeover":
                 return TAKEN_OVER
             if decision and decision.verb == "abort":
                 return await self._abort(decision.keep)
-            if not await self._turn.wait():
-                return Ending(
-                    status="superseded", how=f"Revision {self._turn.superseded_by} took its place in the queue."
-                )
+            await self._turn.wait()
             if decision and decision.verb == "resolve":
                 return await self._resolve()
-            if decision:
+            if decision and decision.verb == "resume":
                 await self._reload()
+            if decision and decision.verb == "approve":  # asked for before the workflow continued as new
+                self._trials.approve()
             return await self._deploy()
+        except Superseded as superseded:
+            return Ending(status="superseded", how=str(superseded))
         except Stopped as stopped:
             return stopped.stop
         except (ActivityError, ChildWorkflowError) as error:
@@ -98,7 +102,8 @@ class DeployWorkflow:
             return Stop(reason="unsafe_state", why=f"twiceshy could not complete {name}: {error.cause}")
 
     async def _deploy(self) -> Ending:
-        await self._trials.mind.wake(self._snapshot.trials.token_budget)
+        if not self._trials.round:
+            await self._trials.mind.wake(self._snapshot.trials.token_budget)
         await self._read_notes()
         await self._trials.until_passed(self._snapshot.trials)
         await self._look()
@@ -182,7 +187,8 @@ class DeployWorkflow:
         await self._receive("abort", *payload)
 
     async def _receive(self, verb: Verb, *payload: object) -> None:
-        await self._logbook.note_decision(self._inbox.receive(verb, payload), self._snapshot.playbook.version)
+        decision = self._inbox.receive(verb, payload, self._logbook.run)
+        await self._logbook.note_decision(decision, self._snapshot.playbook.version)
 
     @workflow.signal(dynamic=True)
     def _internal(self, name: str, payloads: Sequence[RawValue]) -> None:
@@ -193,6 +199,8 @@ class DeployWorkflow:
                 self._trials.escalation = decode(payloads[0].payload, Stop)
             elif name == "lease_granted":
                 self._turn.vanished = decode(payloads[0].payload, Queue).vanished
-                self._turn.granted = True
+                self._logbook.update(has_lease=True)
             elif name == "superseded":
                 self._turn.superseded_by = decode(payloads[0].payload, str)
+            elif name == "unlocked":
+                self._turn.unlocked = True

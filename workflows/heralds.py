@@ -21,6 +21,7 @@ class Heralds:
     def __init__(self, logbook: Logbook) -> None:
         self._logbook = logbook
         self._tasks: list[asyncio.Task[None]] = []
+        self._posting = 0
 
     def start(self) -> None:
         self._tasks.append(asyncio.create_task(self._keep_telling(Announcer.post_to_slack)))
@@ -31,14 +32,19 @@ class Heralds:
     def done(self) -> bool:
         return all(task.done() for task in self._tasks)
 
+    def are_quiet(self) -> bool:
+        return not self._posting
+
     async def _keep_telling(self, post: Callable[[Any, Announcement], Awaitable[Announcement]]) -> None:
         told, last, again_in = 0, False, None
         while not last:
             await self._news(told, again_in)
             told, last = self._logbook.edition, self._logbook.closed
+            self._posting += 1
             with suppress(ActivityError):
                 announcement = Announcement(run_id=self._logbook.run.id)
                 again_in = (await workflow.execute_activity_method(post, announcement, **policies.ANNOUNCE)).again_in
+            self._posting -= 1
 
     async def _news(self, told: int, at_most: timedelta | None) -> None:
         await until(lambda: self._logbook.edition > told, at_most, "until the next reminder")

@@ -9,7 +9,7 @@ from temporalio import workflow
 from temporalio.exceptions import ActivityError, ChildWorkflowError
 
 from twiceshy_core import decisions
-from twiceshy_core.runs import Decision, Question, Stop, Verb
+from twiceshy_core.runs import Decision, Question, Run, Stop, Verb
 from workflows.waiting import until
 
 T = TypeVar("T")
@@ -22,6 +22,10 @@ class Stopped(Exception):
         self.stop = stop
 
 
+class Superseded(Exception):
+    """Ends a run that has changed nothing. Its message says what took its place."""
+
+
 TAKEN_OVER = Stop(reason="requested", why="A person took over.")
 
 
@@ -31,13 +35,13 @@ class Inbox:
         self.pending: Decision | None = None
         self.closing: str | None = None
         """Why nothing more can be decided."""
-        self._count = 0
+        self.count = 0
 
-    def receive(self, verb: Verb, payload: tuple[object, ...]) -> Decision:
-        self._count += 1
-        decision = decisions.read(verb, payload, self.question, str(self._count), workflow.now())
+    def receive(self, verb: Verb, payload: tuple[object, ...], run: Run) -> Decision:
+        self.count += 1
+        decision = decisions.read(verb, payload, self.question, str(self.count), workflow.now())
         aborting = "the run is being aborted" if self.pending and self.pending.verb == "abort" else None
-        if refusal := decision.refusal or self.closing or aborting:
+        if refusal := decision.refusal or self.closing or aborting or decisions.self_approval(decision, run):
             return decision.but(refusal=refusal)
         already_theirs = verb == "takeover" and self.question and self.question.reason != "approval"
         if not already_theirs:

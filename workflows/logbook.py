@@ -6,7 +6,7 @@ from activities.records import Decided, Progress, Records
 from twiceshy_core import decisions
 from twiceshy_core.lessons import Lesson
 from twiceshy_core.runs import OPEN, Decision, Report, Run, Trial
-from workflows import details, policies
+from workflows import details, policies, telemetry
 
 
 class Logbook:
@@ -29,12 +29,14 @@ class Logbook:
         self.update(doing=doing, **changes)
         if trial:
             self.trials[trial.number - 1 :] = [trial]
+        is_milestone, self._milestone = self.run.milestone != self._milestone, self.run.milestone
+        if is_milestone:
+            telemetry.reached(self.run)
         self._show()
         progress = Progress(run=self.run, trial=trial)
         policy = policies.BOOKKEEPING | {"summary": doing[:100]}  # so that the UI's timeline tells the story
         await workflow.execute_local_activity_method(Records.record, progress, **policy)
-        self.edition += bool(trial) or self.run.milestone != self._milestone
-        self._milestone = self.run.milestone
+        self.edition += bool(trial) or is_milestone
         self.closed = self.run.status not in OPEN
 
     async def note_decision(self, decision: Decision, playbook_version: int) -> None:
@@ -45,6 +47,18 @@ class Logbook:
             self.notes.append(note)
         self._show()
         self.edition += not saved.refusal
+
+    def abridged(self, whole_from: int) -> Report:
+        """Small enough to carry into a new history. The store has the rest."""
+        earlier = [
+            trial.but(failure=trial.failure and trial.failure.but(output=trial.failure.gist[:300], logs=""))
+            for trial in self.trials[:whole_from]
+        ]
+        return Report(run=self.run, trials=(*earlier, *self.trials[whole_from:]), decisions=tuple(self._decisions[-3:]))
+
+    def reopen(self, report: Report) -> None:
+        self.run, self._milestone = report.run.but(execution=self.run.execution), report.run.milestone
+        self.trials, self._decisions, self.edition = list(report.trials), list(report.decisions), 1
 
     def _show(self) -> None:
         report = Report(run=self.run, trials=tuple(self.trials), decisions=tuple(self._decisions))

@@ -4,15 +4,15 @@ from temporalio import workflow
 
 from twiceshy_core.plans import Plan
 from twiceshy_core.playbook import Playbook
-from twiceshy_core.runs import Decision, Question, Stop
+from twiceshy_core.runs import Decision, Question, Run, Stop
 from workflows.inbox import TAKEN_OVER, Inbox, Stopped
 from workflows.logbook import Logbook
-from workflows.waiting import until
+from workflows.rest import Rest
 
 
 class OnCall:
-    def __init__(self, inbox: Inbox, logbook: Logbook) -> None:
-        self._inbox, self._logbook = inbox, logbook
+    def __init__(self, inbox: Inbox, logbook: Logbook, rest: Rest) -> None:
+        self._inbox, self._logbook, self._rest = inbox, logbook, rest
 
     async def ask(self, stop: Stop, proposed: Plan | None = None) -> Decision:
         self._inbox.closing = None
@@ -25,7 +25,10 @@ class OnCall:
         self._inbox.question = question
         self._logbook.update(status="needs_human", questions=(*asked, question), proposed=proposed)
         await self._logbook.note(f"NEEDS A PERSON ({stop.reason}): see the User Metadata tab")
-        await until(lambda: self._inbox.pending)
+        return await self.answer()
+
+    async def answer(self) -> Decision:
+        await self._rest.until(lambda: self._inbox.pending)
         decision = self._inbox.take()
         assert decision
         await self._logbook.note(f"acting on {decision.verb}", status="running", proposed=None)
@@ -34,10 +37,19 @@ class OnCall:
     async def get_approval(self, plan: Plan, playbook: Playbook) -> bool:
         """Return once the plan may run, saying if it waited. Any other answer is left in the inbox for the run."""
         self._inbox.checkpoint()
-        guarded = [name for name, step in playbook.commands.items() if step.approval and name in plan.steps]
-        if guarded := guarded + [f"the script {script.name}" for script in plan.scripts]:
-            decision = await self.ask(Stop(reason="approval", why=f"{', '.join(guarded)} needs approval."), plan)
+        if why := _why_approval(plan, playbook, self._logbook.run):
+            decision = await self.ask(Stop(reason="approval", why=why), plan)
             if decision.verb != "approve":
                 self._inbox.pending = self._inbox.pending or decision
                 raise Stopped(TAKEN_OVER)
-        return bool(guarded)
+        return bool(why)
+
+
+def _why_approval(plan: Plan, playbook: Playbook, run: Run) -> str:
+    guarded = [name for name, step in playbook.commands.items() if step.approval and name in plan.steps]
+    guarded += [f"the script {script.name}" for script in plan.scripts]
+    reasons = [f"{', '.join(guarded)} needs approval."] if guarded else []
+    if passed := run.promotion:
+        at = f"{passed.passed_at:%Y-%m-%d %H:%M} UTC"
+        reasons.insert(0, f"{run.ticket.environment} is protected. This plan passed in {passed.source} at {at}.")
+    return " ".join(reasons)

@@ -9,6 +9,8 @@ from activities.claude.conversations import ATTEMPTS
 
 HOLDER_CHECK = timedelta(seconds=15)
 """How often a lease with a queue asks whether its holder is still there."""
+LOCK_CHECK = timedelta(minutes=5)
+"""How often a run looks at a person's lock, in case `unlock` could not tell it."""
 
 _LOST_WORKER = timedelta(seconds=15)
 _MARGIN = timedelta(seconds=60)  # beyond an activity's own limit, so that the activity reports its timeout itself

@@ -8,13 +8,13 @@ from temporalio.exceptions import ActivityError
 from activities.commands.context import Context
 from activities.records import Records
 from activities.trackers.tracker import Tracker
-from twiceshy_core import plans
 from twiceshy_core.config import Trials
-from twiceshy_core.lessons import rules_of
+from twiceshy_core.model import Model
+from twiceshy_core.plans import Plan
 from twiceshy_core.runs import Stop, Trial
 from twiceshy_core.situation import Proposal, Situation
 from twiceshy_core.ticket import Ticket
-from workflows import policies
+from workflows import guards, policies, telemetry
 from workflows.inbox import Inbox, Stopped
 from workflows.journal import unsafe
 from workflows.logbook import Logbook
@@ -22,42 +22,66 @@ from workflows.mind import Mind, Mindset
 from workflows.on_call import OnCall
 from workflows.reflection import ReflectionWorkflow, Setback
 from workflows.service import Service
+from workflows.turn import Turn
+
+
+class Round(Model):
+    """The trials since the start, or since a person last resumed the run."""
+
+    first: int
+    """How many trials came before."""
+    proposal: Proposal | None = None
+    approved: Plan | None = None
 
 
 class TrialLoop:
-    def __init__(self, service: Service, inbox: Inbox, logbook: Logbook, on_call: OnCall) -> None:
-        self._service, self._inbox, self._logbook, self._on_call = service, inbox, logbook, on_call
+    def __init__(self, service: Service, inbox: Inbox, logbook: Logbook, on_call: OnCall, turn: Turn) -> None:
+        self._service, self._inbox, self._logbook, self._on_call, self._turn = service, inbox, logbook, on_call, turn
         self.escalation: Stop | None = None
         self.mind = Mind(Mindset(run_id=logbook.run.id), inbox.checkpoint)
+        self.round: Round | None = None
 
     async def until_passed(self, limits: Trials) -> None:
-        """Return once a trial has passed, or raise `Stopped`. Each call has a fresh budget and fresh stop rules."""
-        target, first = self._service.target, len(self._logbook.trials)
-        situation = Situation(run_id=self._logbook.run.id, ticket=target.ticket, playbook=target.playbook)
-        proposal, approved = None, None
+        """Return once a trial has passed, or raise `Stopped`. Each round has a fresh budget and fresh stop rules."""
+        self.round = self.round or Round(first=len(self._logbook.trials))
         while True:
-            context, flags = await self._observe()
-            situation = situation.but(ticket=await self._read_issue(), facts=context.facts, flags=flags)
-            if not proposal or not await self.mind.still_allows(proposal.plan, situation):
-                proposal = await self._plan(situation)
-            self._check(proposal, situation)
-            if proposal.plan != approved and await self._on_call.get_approval(proposal.plan, situation.playbook):
-                approved = proposal.plan
+            await self._turn.wait_while_locked()
+            context, situation = await self._observe(self.round)
+            proposal = await self._plan(situation, self.round.proposal)
+            self.round = self.round.but(proposal=proposal)
+            if proposal.plan != self.round.approved and await self._on_call.get_approval(
+                proposal.plan, situation.playbook
+            ):
+                self.approve()
                 continue  # the wait may have taken days, so look again
-            approved = None
+            if await self._turn.wait_while_locked():
+                continue
             trial = await self._try(proposal, context)
-            situation = situation.but(trials=tuple(self._logbook.trials[first:]))
+            situation = situation.but(trials=tuple(self._logbook.trials[self.round.first :]))
             if trial.passed:
                 return await self._prove(situation)
-            proposal = await self._reflect(situation, limits)
+            self.round = Round(first=self.round.first, proposal=await self._reflect(situation, limits))
 
-    async def _observe(self) -> tuple[Context, dict[str, bool]]:
+    def approve(self) -> None:
+        assert self.round and self.round.proposal
+        self.round = self.round.but(approved=self.round.proposal.plan)
+
+    async def _observe(self, round: Round) -> tuple[Context, Situation]:
         await self._logbook.note("fetching context", status="running")
         context, flags = await self._service.observe()
         self._inbox.checkpoint()
         if context.problems:
             raise unsafe(f"The state of the service is unknown: {'; '.join(context.problems)}")
-        return context, flags
+        if not self._logbook.trials:
+            await guards.refuse_older(self._service.target, context.current.get("deploy"))
+        return context, Situation(
+            run_id=self._logbook.run.id,
+            ticket=await self._read_issue(),
+            playbook=self._service.target.playbook,
+            facts=context.facts,
+            flags=flags,
+            trials=tuple(self._logbook.trials[round.first :]),
+        )
 
     async def _read_issue(self) -> Ticket:
         """The ticket, with what its issue says now as its description. A tracker that is down stops nothing."""
@@ -68,16 +92,19 @@ class TrialLoop:
                 return run.ticket.but(description=live.description)
         return run.ticket
 
-    async def _plan(self, situation: Situation) -> Proposal:
-        await self._logbook.note("planning")
-        try:
-            return await self.mind.plan(situation, may_reuse=not self._logbook.trials)
-        finally:
-            self._logbook.update(fallback=self.mind.state.fallback)
-
-    def _check(self, proposal: Proposal, situation: Situation) -> None:
-        if faults := plans.faults(proposal.plan, situation.playbook, situation.ticket, rules_of(proposal.lessons)):
-            raise Stopped(Stop(reason="no_fix", why=f"The plan {proposal.plan} was refused: {'; '.join(faults)}."))
+    async def _plan(self, situation: Situation, earlier: Proposal | None) -> Proposal:
+        if promotion := self._logbook.run.promotion:
+            proposal = Proposal(plan=promotion.plan, brain="promoted")
+        elif earlier and await self.mind.still_allows(earlier.plan, situation):
+            proposal = earlier
+        else:
+            await self._logbook.note("planning")
+            try:
+                proposal = await self.mind.plan(situation, may_reuse=not self._logbook.trials)
+            finally:
+                self._logbook.update(fallback=self.mind.state.fallback)
+        guards.check_plan(proposal, situation)
+        return proposal
 
     async def _try(self, proposal: Proposal, context: Context) -> Trial:
         trial = Trial(
@@ -111,19 +138,25 @@ class TrialLoop:
 
     async def _end(self, trial: Trial) -> Trial:
         trial = trial.but(ended_at=workflow.now())
-        doing = (
-            "checking what is live"
-            if not trial.rolled_back
-            else f"reflecting on trial {trial.number}, then backing off"
+        telemetry.count(
+            "trials",
+            self._logbook.run,
+            result="passed" if trial.passed else "failed" if trial.failure else "interrupted",
         )
+        reflects = trial.rolled_back and not self._logbook.run.promotion
+        doing = f"reflecting on trial {trial.number}, then backing off" if reflects else "checking what is live"
         await self._logbook.note(doing, trial, applied=self._service.journal.applied)
         return trial
 
     async def _prove(self, situation: Situation) -> None:
-        await workflow.execute_local_activity_method(Records.prove_lessons, situation, **policies.BOOKKEEPING)
+        if not self._logbook.run.promotion:
+            await workflow.execute_local_activity_method(Records.prove_lessons, situation, **policies.BOOKKEEPING)
 
     async def _reflect(self, situation: Situation, limits: Trials) -> Proposal:
         self._inbox.checkpoint()
+        if self._logbook.run.promotion:
+            why = f"{situation.failure.step} failed and was rolled back. A protected environment gets no second trial."
+            raise Stopped(Stop(reason="trial_cap", why=why))
         self.escalation, number = None, situation.trials[-1].number
         child = await workflow.start_child_workflow(
             ReflectionWorkflow.run,

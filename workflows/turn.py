@@ -1,41 +1,89 @@
-"""A run's side of the lease."""
+"""When a run may change its environment: once it has the lease, and while no person has locked it."""
 
 from contextlib import suppress
+from datetime import timedelta
 
 from temporalio import workflow
 from temporalio.exceptions import FailureError
 
 from activities.leases import Leases, lease_id
+from twiceshy_core.holds import Hold
+from twiceshy_core.runs import Stop
 from workflows import policies
-from workflows.inbox import Inbox
+from workflows.inbox import Inbox, Stopped, Superseded
 from workflows.journal import unsafe
 from workflows.logbook import Logbook
-from workflows.waiting import until
+from workflows.rest import Rest
 
 
 class Turn:
-    def __init__(self, inbox: Inbox, logbook: Logbook) -> None:
-        self._inbox, self._logbook = inbox, logbook
-        self.granted = False
+    def __init__(self, inbox: Inbox, logbook: Logbook, rest: Rest) -> None:
+        self._inbox, self._logbook, self._rest = inbox, logbook, rest
         self.vanished: str | None = None
         self.superseded_by: str | None = None
+        self.unlocked = False
+        self._knows_locks, self._checks = False, 0
 
-    async def wait(self) -> bool:
-        """Whether the run now has the environment. If not, a newer revision has taken its place."""
+    @property
+    def granted(self) -> bool:
+        return self._logbook.run.has_lease
+
+    async def wait(self) -> None:
         if not self.granted:
             await workflow.execute_local_activity_method(
                 Leases.request_lease, self._logbook.run, **policies.BOOKKEEPING
             )
             await self._logbook.note(f"waiting for its turn at {self._logbook.run.lock}", status="queued")
-            await until(lambda: self.granted or self.superseded_by or self._inbox.pending)
+            await self._rest.until(lambda: self.granted or self.superseded_by or self._inbox.pending)
         self._inbox.checkpoint()
         if vanished := self.vanished:
             self.vanished = None
             raise unsafe(f"The run before it, {vanished}, vanished while it had the environment. Check what it left.")
-        return self.granted
+        if not self.granted:
+            raise self._superseded()
+
+    async def wait_while_locked(self) -> bool:
+        """Whether it had to wait."""
+        waited = False
+        try:
+            while hold := await self._hold():
+                waited = True
+                if hold != self._logbook.run.hold:
+                    await self._logbook.note(f"waiting, because {hold}", status="queued", hold=hold)
+                left = hold.until - workflow.now() if hold.until else policies.LOCK_CHECK
+                await self._rest.until(
+                    lambda: self.unlocked or self._is_replaced or self._inbox.pending,
+                    max(min(left, policies.LOCK_CHECK), timedelta(seconds=1)),
+                )
+                self._inbox.checkpoint()
+                if self._is_replaced:
+                    raise self._superseded()
+        finally:
+            self._logbook.update(hold=None)
+        return waited
 
     async def release(self) -> None:
         with suppress(FailureError):  # the lease was never asked for, or someone terminated it
             await workflow.get_external_workflow_handle(lease_id(self._logbook.run)).signal(
                 "release", self._logbook.run.id
             )
+
+    async def _hold(self) -> Hold | None:
+        # A patch of its own for each check, so that a run from before locks existed obeys them from its next one.
+        self._checks += 1
+        self._knows_locks = self._knows_locks or workflow.patched(f"locks-{self._checks}")
+        if not self._knows_locks:
+            return None
+        self.unlocked, run = False, self._logbook.run
+        clearance = await workflow.execute_local_activity_method(Leases.check_clearance, run, **policies.BOOKKEEPING)
+        if clearance.incident is not None:
+            why = f"The pass that promoted it has been marked as broken: {clearance.incident}"
+            raise Stopped(Stop(reason="no_fix", why=why))
+        return clearance.hold
+
+    @property
+    def _is_replaced(self) -> bool:
+        return bool(self.superseded_by) and not self._logbook.trials
+
+    def _superseded(self) -> Superseded:
+        return Superseded(f"Revision {self.superseded_by} took its place in the queue.")

@@ -47,6 +47,12 @@ class Logs(Model):
     text: str = ""
 
 
+class Comparison(Model):
+    argv: Command
+    is_older: bool = False
+    problem: str | None = None
+
+
 class Observer:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -62,6 +68,11 @@ class Observer:
     @activity.defn
     async def read_logs(self, logs: Logs) -> Logs:
         return logs.but(text=self._workspace.redact((await self._run(logs.argv)).output))
+
+    @activity.defn
+    async def compare_revisions(self, comparison: Comparison) -> Comparison:
+        ended = await self._run(comparison.argv)
+        return comparison.but(is_older=ended.code == 0, problem=None if ended.code in (0, 1) else self._problem(ended))
 
     async def observe(self, questions: Questions) -> Context:
         problems: list[str] = []

@@ -2,9 +2,7 @@ import pytest
 
 from tests.support.samples import NOW, PLAYBOOK, after_trial, failure, lesson, rule, situation
 from twiceshy_core import lifecycle, prose
-from twiceshy_core.plans import Plan
-from twiceshy_core.situation import Insight, Proposal
-from twiceshy_core.stops import stop_rule
+from twiceshy_core.situation import Insight
 
 
 class Scripted:
@@ -112,32 +110,3 @@ def test_failures_are_the_same_apart_from_times_ids_ports_and_pids():
     assert one.signature == two.signature
     others = [one.but(step="deploy"), failure("error: disk full"), one.but(logs="KeyError: 'plan'")]
     assert one.signature not in {other.signature for other in others}
-
-
-@pytest.mark.parametrize(
-    ("tried", "following", "reason"),
-    [
-        ("Ax", "A", None),
-        ("Ax Ay", "A", None),
-        ("Ax Ax", "B", None),
-        ("Ax Ax", "A", "repeated_failure"),
-        ("Ax Ax", None, "repeated_failure"),
-        ("Ax ax", "A", "repeated_failure"),
-        ("Ax By", "B", None),
-        ("Ax By", "A", "oscillation"),
-        ("Ax By", "a", "oscillation"),
-        ("Ax By Cz", "A", "oscillation"),
-        ("Ax", None, "no_fix"),
-        ("Ax Ay Bx By", "C", "trial_cap"),
-    ],
-)
-def test_stop_rules(tried, following, reason):
-    """A capital is a plan and the letter after it an error. `a` is A with a step that has nothing to do."""
-    steps = {"A": "migrate deploy", "a": "flags migrate deploy", "B": "deploy migrate", "C": "pause migrate deploy"}
-    plans = {name: Plan(steps=text.split()) for name, text in steps.items()}
-    known = situation()
-    for plan, error in tried.split():
-        known = after_trial(known, failure(error), plans[plan])
-    proposal = following and Proposal(plan=plans[following])
-    stop = stop_rule(known, lifecycle.Reflection(insight=Scripted().insight, proposal=proposal), cap=4)
-    assert (stop and stop.reason) == reason

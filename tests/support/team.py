@@ -1,11 +1,14 @@
 """Drives real workflows, on a real Temporal server, as a team would."""
 
 import asyncio
+from datetime import UTC, datetime
 from functools import cached_property
 
 from twiceshy.desk import Desk
 from twiceshy.shifts import standing
 from twiceshy_core import ticket
+from twiceshy_core.holds import Hold
+from twiceshy_core.store.holds import Holds
 from twiceshy_core.workspace import Workspace
 
 
@@ -33,10 +36,14 @@ class Team:
     async def start_worker(self):
         async def work():
             async with standing(self.desk, self.printed.append):
+                ready.set_result(None)
                 await self._stop.wait()
 
         if not self._worker:
+            ready = asyncio.Future()
             self._stop, self._worker = asyncio.Event(), asyncio.create_task(work())
+            for first in (await asyncio.wait([ready, self._worker], return_when="FIRST_COMPLETED"))[0]:
+                first.result()  # a worker that cannot start fails the test at once
 
     async def stop_worker(self):
         if self._worker:
@@ -44,11 +51,11 @@ class Team:
             await self._worker
             self._worker = None
 
-    async def submit(self, number=1, *, again=False, worker=True, **fields):
+    async def submit(self, number=1, *, again=False, worker=True, by="", **fields):
         if worker:
             await self.start_worker()
         loaded = ticket.load(self.service.ticket(number, **fields), self.workspace.config, self.workspace.redact)
-        return (await self.desk.submit(loaded, again=again)).id
+        return (await self.desk.submit(loaded, again=again, by=by)).id
 
     async def run(self, number=1, **fields):
         return await self.follow(await self.submit(number, **fields))
@@ -62,6 +69,17 @@ class Team:
     async def answer(self, run_id, verb, **fields):
         assert (await self.decide(run_id, verb, **fields)).refusal is None
         return await self.follow(run_id)
+
+    def lock(self, until=None):
+        hold = Hold(
+            playbook="shop", environment="staging", by="dba", why="vacuum", since=datetime.now(UTC), until=until
+        )
+        Holds(self.workspace.database).save(hold)
+        return hold
+
+    async def unlock(self, hold):
+        Holds(self.workspace.database).lift(hold)
+        await self.desk.nudge(hold)
 
     def report(self, run_id):
         return self.workspace.runs.report(run_id)

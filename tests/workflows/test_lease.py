@@ -69,3 +69,14 @@ async def test_a_waiting_run_that_was_terminated_blocks_nobody(team, service):
     service.fail("run-migrate", "no")
     await team.client.get_workflow_handle((await team.run(1)).run.id).terminate()
     assert (await team.run(2)).run.question.reason == "unsafe_state"
+
+
+async def test_a_lease_that_was_terminated_is_restored_with_its_holder_and_its_queue(team, service):
+    finish = service.hold("run-migrate")
+    ids = [await team.submit(number) for number in (1, 2)]
+    await eventually(lambda: service.ledger and "its turn" in team.report(ids[1]).run.doing)
+    await team.client.get_workflow_handle("lease:shop/staging").terminate()
+    await team.desk.restore_leases()
+    finish()
+    await team.desk.follow(ids, lambda reports: None)
+    assert service.ledger == ["run migrate r1", "run deploy r1", "run migrate r2", "run deploy r2"]

@@ -8,7 +8,21 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from twiceshy.cli import review_commands
-from twiceshy.cli.options import CONFIG, PLAIN, Again, Config, Json, LessonId, Note, RunId, Tickets
+from twiceshy.cli.options import (
+    CONFIG,
+    PLAIN,
+    Again,
+    Config,
+    Drain,
+    Json,
+    LessonId,
+    LogFormat,
+    Metrics,
+    Note,
+    Queues,
+    RunId,
+    Tickets,
+)
 
 if TYPE_CHECKING:
     from twiceshy_core.runs import Verb
@@ -89,11 +103,59 @@ def submit(tickets: Tickets, config: Config = CONFIG, again: Again = False, json
 
 
 @app.command()
-def worker(config: Config = CONFIG) -> None:
-    """Run a worker until it is stopped."""
+def promote(
+    id: RunId,
+    environment: str,
+    config: Config = CONFIG,
+    again: Again = False,
+    rollback: Annotated[
+        bool, typer.Option("--rollback", help="The revision is meant to be older than the live one.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """File a ticket that passed for the next environment, as `run` does."""
     from twiceshy.cli import running
 
-    raise typer.Exit(running.work(config))
+    raise typer.Exit(running.promote(config, id, environment, again, rollback, json))
+
+
+@app.command()
+def lock(
+    playbook: str,
+    environment: str,
+    note: Note,
+    until: Annotated[
+        str | None, typer.Option(help="A duration, such as 2h, or a time. By default, until unlocked.")
+    ] = None,
+    config: Config = CONFIG,
+    json: Json = False,
+) -> None:
+    """Keep runs from changing an environment."""
+    from twiceshy.cli.locking import Padlock
+
+    raise typer.Exit(Padlock(config, playbook, environment, json).lock(note, until))
+
+
+@app.command()
+def unlock(playbook: str, environment: str, config: Config = CONFIG, json: Json = False) -> None:
+    """Let the runs that wait for a locked environment go on."""
+    from twiceshy.cli.locking import Padlock
+
+    raise typer.Exit(Padlock(config, playbook, environment, json).unlock())
+
+
+@app.command()
+def worker(
+    config: Config = CONFIG,
+    queues: Queues = None,
+    drain: Drain = "10s",
+    log_format: LogFormat = "text",
+    metrics: Metrics = None,
+) -> None:
+    """Run a worker until it is stopped."""
+    from twiceshy.cli.working import Duty, work
+
+    raise typer.Exit(work(config, Duty(queues, drain, log_format, metrics)))
 
 
 @app.command()
@@ -101,12 +163,16 @@ def serve(
     config: Config = CONFIG,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8080,
+    queues: Queues = None,
+    drain: Drain = "10s",
+    log_format: LogFormat = "text",
+    metrics: Metrics = None,
 ) -> None:
     """Run a worker, the API, webhooks and pages until stopped."""
-    from twiceshy.cli import running
+    from twiceshy.cli.working import Duty, work
     from twiceshy.server.app import serve
 
-    raise typer.Exit(running.work(config, lambda desk: serve(desk, host, port)))
+    raise typer.Exit(work(config, Duty(queues, drain, log_format, metrics), lambda desk: serve(desk, host, port)))
 
 
 @app.command("list")

@@ -5,14 +5,18 @@ from pathlib import Path
 from rich.text import Text
 
 from twiceshy.cli.output import COLOURS, as_json, console, print_json, print_report, print_rows
+from twiceshy_core.store.holds import Holds
 from twiceshy_core.workspace import Workspace
 
 
 def list_runs(config: Path, limit: int, json: bool) -> None:
-    runs = Workspace(config).runs
+    workspace = Workspace(config)
+    runs = workspace.runs
     reports = [runs.report(run.id) for run in runs.latest(limit)]
     if json:
         return print_json([as_json(report) for report in reports])
+    for hold in Holds(workspace.database).in_force():
+        console().print(str(hold), style="yellow", soft_wrap=True)
     if not reports:
         return print("No runs yet. Start one with `twiceshy run TICKET`.")
     rows = []

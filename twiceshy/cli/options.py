@@ -19,4 +19,10 @@ Again = Annotated[bool, typer.Option("--again", help="Start another run of a tic
 RunId = Annotated[str, typer.Argument(metavar="ID", help="A ticket's id, or a workflow id.")]
 LessonId = Annotated[str, typer.Argument(metavar="LESSON", help="A lesson's id, or the start of it.")]
 Note = Annotated[str, typer.Option("--note", help="Why. It is kept on record.")]
+Queues = Annotated[
+    list[str] | None, typer.Option("--task-queue", metavar="NAME", help="Serve this, not `twiceshy`. May be repeated.")
+]
+Drain = Annotated[str, typer.Option(metavar="DURATION", help="How long a stopping worker waits for running commands.")]
+LogFormat = Annotated[str, typer.Option(metavar="text|json", help="The format of the log, on stderr.")]
+Metrics = Annotated[str | None, typer.Option(metavar="IP:PORT", help="Serve Prometheus metrics there.")]
 CONFIG = Path("twiceshy.yaml")

@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from twiceshy_core.holds import Hold
 from twiceshy_core.plans import Plan
 from twiceshy_core.runs import Report, Trial
 from twiceshy_core.summary import decision_line, summarise, trial_line
@@ -75,6 +76,9 @@ def as_json(report: Report) -> dict[str, Any]:
         "reason": question and question.reason,
         "question": question and question.id,
         "detail": question.why if question else run.doing,
+        "requester": run.requester or None,
+        "promoted_from": run.promotion and run.promotion.source,
+        "lock": lock_json(run.hold),
         "live": run.live,
         "proposed": run.proposed and _plan(run.proposed),
         "model_calls": report.usage.calls,
@@ -86,6 +90,10 @@ def as_json(report: Report) -> dict[str, Any]:
             each.model_dump(mode="json", include={"verb", "note", "by", "refusal", "at"}) for each in report.decisions
         ],
     }
+
+
+def lock_json(hold: Hold | None) -> dict[str, Any] | None:
+    return hold.model_dump(mode="json", include={"by", "why", "since", "until"}) if hold else None
 
 
 def _plan(plan: Plan) -> dict[str, Any]:

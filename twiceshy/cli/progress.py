@@ -13,7 +13,12 @@ from twiceshy.cli.output import print_rows
 from twiceshy_core.runs import Report, Run
 from twiceshy_core.summary import undo_line
 
-_PLANNERS = {"rules": "", "claude": ", planned by Claude", "reused": ", as the last three times"}
+_PLANNERS = {
+    "rules": "",
+    "claude": ", planned by Claude",
+    "reused": ", as the last three times",
+    "promoted": ", as it passed before",
+}
 _SLOW = 3  # seconds
 
 

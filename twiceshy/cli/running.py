@@ -1,17 +1,18 @@
-"""Commands that need Temporal: run, submit, worker and the five decisions."""
+"""Commands that need Temporal: those that file tickets, and the five decisions."""
 
-import asyncio
-import getpass
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from twiceshy.cli.output import as_json, console, print_json, print_report
 from twiceshy.cli.progress import Progress
-from twiceshy.shifts import Shift, covering, is_staffed, standing
-from twiceshy_core import ticket
+from twiceshy.cli.whoami import whoami
+from twiceshy.shifts import Shift, covering, is_staffed
+from twiceshy_core import admission, ticket
+from twiceshy_core.environments import DEFAULT_QUEUE
+from twiceshy_core.holds import Hold
 from twiceshy_core.model import InputError
-from twiceshy_core.runs import OPEN, Report, Verb
+from twiceshy_core.runs import OPEN, Report, Run, Verb
 from twiceshy_core.summary import summarise
 from twiceshy_core.ticket import Ticket
 from twiceshy_core.workspace import Workspace
@@ -24,12 +25,14 @@ _HOPED_FOR = {"takeover": "needs_human", "abort": "aborted", "resolve": "resolve
 
 def run(config: Path, paths: Sequence[Path], again: bool, json: bool) -> int:
     workspace = Workspace(config)
-    tickets = _read(workspace, paths)
+    return _run(workspace, _read(workspace, paths), again, json)
 
+
+def _run(workspace: Workspace, tickets: Sequence[Ticket], again: bool, json: bool) -> int:
     async def body(desk: "Desk") -> int:
         progress = Progress(console(stderr=True))
+        ids = list(dict.fromkeys(run.id for run in await _submit(desk, tickets, again)))
         async with covering(desk) as shift:
-            ids = list(dict.fromkeys([(await desk.submit(each, again=again)).id for each in tickets]))
             for report in map(workspace.runs.report, ids):
                 if report.run.status not in ("queued", "running"):
                     progress.skip(report)
@@ -49,30 +52,34 @@ def submit(config: Path, paths: Sequence[Path], again: bool, json: bool) -> int:
     tickets = _read(workspace, paths)
 
     async def body(desk: "Desk") -> int:
-        reports = [workspace.runs.report((await desk.submit(each, again=again)).id) for each in tickets]
-        _print(desk, reports, json, ui_stays=is_staffed(workspace))
-        if not is_staffed(workspace) and any(report.run.status == "queued" for report in reports):
+        reports = [workspace.runs.report(run.id) for run in await _submit(desk, tickets, again)]
+        _print(desk, reports, json, ui_stays=(staffed := await is_staffed(desk)))
+        if not staffed and any(
+            each.run.status == "queued" and each.run.task_queue == DEFAULT_QUEUE for each in reports
+        ):
             _say("No worker is running. Start one with `twiceshy worker`.")
         return 0
 
     return _carry(workspace, body)
 
 
-def work(config: Path, beside: Callable[["Desk"], Awaitable[None]] | None = None) -> int:
-    from twiceshy.cli.session import at_desk
-    from twiceshy.reviews import Reviews
+def promote(config: Path, name: str, environment: str, again: bool, rollback: bool, json: bool) -> int:
+    workspace = Workspace(config)
+    passed = workspace.runs.passed(name, other_than=environment)
+    promoted = ticket.resolved(passed.ticket.but(environment=environment, rollback=rollback), workspace.config)
+    return _run(workspace, [promoted], again, json)
 
+
+def unlock(workspace: Workspace, lifted: Hold) -> int:
     async def body(desk: "Desk") -> int:
-        async with standing(desk, lambda report: print_report(console(), report, desk.engine.link(report.run))):
-            _say("The worker is ready." + (f" Temporal UI: {desk.engine.ui}" if desk.engine.ui else ""))
-            await Reviews(desk).keep_scheduled()
-            if beside:
-                await beside(desk)
-            while not await asyncio.to_thread(desk.workspace.memory.prepare):
-                pass  # a batch at a time, so that a signal is heard
-            return await asyncio.Future[int]()
+        progress = Progress(console(stderr=True))
+        async with covering(desk) as shift:
+            await desk.nudge(lifted)
+            with progress.showing():
+                await _leave(shift, progress, [])
+        return 0
 
-    return at_desk(Workspace(config), body) or 0
+    return _carry(workspace, body)
 
 
 def decide(config: Path, name: str, verb: Verb, note: str, keep: bool, json: bool) -> int:
@@ -93,7 +100,8 @@ def decide(config: Path, name: str, verb: Verb, note: str, keep: bool, json: boo
         progress = Progress(console(stderr=True))
         progress.skip(workspace.runs.report(asked.id))
         async with covering(desk) as shift:
-            decision = await desk.decide(asked, verb, note=workspace.redact(note), by=getpass.getuser(), keep=keep)
+            await _mind_queues(desk, [asked])
+            decision = await desk.decide(asked, verb, note=workspace.redact(note), by=whoami(), keep=keep)
             if not decision or decision.refusal:
                 code = reject((decision and decision.refusal) or "the run has ended")
                 await _leave(shift, progress, [asked.id])
@@ -109,6 +117,20 @@ def decide(config: Path, name: str, verb: Verb, note: str, keep: bool, json: boo
         return _exit_code([report], _HOPED_FOR.get(verb, "deployed")) if last else 0
 
     return _carry(workspace, body) if asked.status in OPEN else reject(f"the run has ended ({asked.status})")
+
+
+async def _submit(desk: "Desk", tickets: Sequence[Ticket], again: bool) -> list[Run]:
+    for each in tickets:  # so that one refusal starts none of them
+        admission.vet(desk.workspace, each, again)
+    runs = [await desk.submit(each, again=again, by=whoami()) for each in tickets]
+    await _mind_queues(desk, runs)
+    return runs
+
+
+async def _mind_queues(desk: "Desk", runs: Sequence[Run]) -> None:
+    for queue in sorted({run.task_queue for run in runs if run.status in OPEN} - {DEFAULT_QUEUE}):
+        if not await is_staffed(desk, queue):
+            _say(f"No worker serves the task queue {queue}. Start one with `twiceshy worker --task-queue {queue}`.")
 
 
 async def _leave(shift: Shift, progress: Progress, mine: Sequence[str]) -> bool:
@@ -149,7 +171,9 @@ def _print(desk: "Desk", reports: Sequence[Report], json: bool, *, ui_stays: boo
         if json:
             print_json(as_json(report) | extra)
         if blocker := desk.blocker(report.run):
-            _say(f"It is queued behind {blocker.ticket.id}, which waits for a person.")
+            _say(
+                f"It is queued behind {blocker.ticket.id}, which waits for {'a lock' if blocker.hold else 'a person'}."
+            )
         elif report.run.question and not linkable:
             _say(f"To answer in the Temporal UI, run `twiceshy worker` and open {desk.engine.link(report.run)}")
 

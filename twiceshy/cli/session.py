@@ -3,11 +3,11 @@
 import asyncio
 import logging
 import signal
-import sys
 from collections.abc import Awaitable, Callable
 
 from temporalio import activity
 
+from twiceshy.cli import logs
 from twiceshy.desk import Desk
 from twiceshy.engine.connection import connected
 from twiceshy.shifts import claim_home
@@ -19,16 +19,14 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 def at_desk(workspace: Workspace, body: Callable[[Desk], Awaitable[int]], *, embedded: bool = False) -> int | None:
     """The body's exit code, or None if a signal stopped it."""
     claim_home(workspace)
-    logging.basicConfig(level=logging.WARNING, format="%(levelname)s %(message)s")
-    # A retried activity is shown in the Temporal UI. Its traceback would only bury the run's own messages.
-    logging.getLogger("temporalio.activity").setLevel(logging.ERROR)
+    logs.start(workspace.redact)  # unless a standing worker has started its own
     activity.logger.activity_info_on_message = False
 
     async def main() -> int:
         loop, task = asyncio.get_running_loop(), asyncio.current_task()
 
         def stop() -> None:
-            print("\nStopping. A second Ctrl-C is safe, and skips the wait.", file=sys.stderr)
+            logging.getLogger("twiceshy").warning("Stopping. A second Ctrl-C is safe, and skips the wait.")
             for number in _SIGNALS:
                 signal.signal(number, signal.SIG_DFL)
             assert task

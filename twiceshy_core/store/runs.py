@@ -19,8 +19,7 @@ class Runs:
 
     def admit(self, ticket: Ticket, lock: str, *, again: bool = False, **known: object) -> tuple[Run, bool]:
         """The ticket's one run, and whether its workflow has been started. `again` adds a run once that has ended."""
-        key = {"playbook": ticket.playbook, "environment": ticket.environment, "revision": ticket.revision}
-        key["ticket"] = ticket.id.casefold()
+        key = _key(ticket)
         with self._database.writing() as connection:
             last = connection.execute(select(runs).filter_by(**key).order_by(runs.c.attempt.desc())).first()
             if last and (not again or last.status in OPEN):
@@ -77,6 +76,20 @@ class Runs:
             raise InputError(f"{name} has several open runs; name one of {', '.join(run.id for run in active)}")
         return (active or [run for run in found if run.status in OPEN] or found)[-1]
 
+    def of(self, ticket: Ticket) -> Run | None:
+        return next(reversed(self._select(*(runs.c[name] == value for name, value in _key(ticket).items()))), None)
+
+    def passed(self, name: str, other_than: str) -> Run:
+        """By workflow id, or by ticket id: its latest run outside that environment, which must have been deployed."""
+        found = self._select(runs.c.id == name) or self._select(runs.c.ticket == name.strip().casefold())
+        found = [
+            run for run in found or [self.find(name)] if run.ticket.environment.casefold() != other_than.casefold()
+        ]
+        if not found or found[-1].status != "deployed":
+            problem = f"its latest run, {found[-1].id}, is {found[-1].status}" if found else "it has run nowhere else"
+            raise InputError(f"{name} cannot be promoted to {other_than}: {problem}")
+        return found[-1]
+
     def latest(self, limit: int) -> list[Run]:
         """Newest first. Open runs come before the rest, so that the limit hides none of them behind history."""
         with self._database.reading() as connection:
@@ -102,6 +115,13 @@ class Runs:
             rows = connection.scalars(query.order_by(runs.c.arrival.desc()).limit(limit))
             return [Run.model_validate(data) for data in rows]
 
+    def last_tried(self, playbook: str, environment: str, revision: str) -> Report | None:
+        """The newest run of this revision that made a trial."""
+        query = select(runs.c.id).filter_by(playbook=playbook, environment=environment, revision=revision).join(trials)
+        with self._database.reading() as connection:
+            run_id = connection.scalar(query.order_by(runs.c.arrival.desc()).limit(1))
+        return self.report(run_id) if run_id else None
+
     def first_trials(self, playbook: str, limit: int = 100) -> list[Trial]:
         """Of the playbook's latest runs, newest first."""
         query = select(trials.c.data).join(runs).where(runs.c.playbook == playbook, trials.c.number == 1)
@@ -117,3 +137,7 @@ class Runs:
     def _update(self, run_id: str, **values: object) -> None:
         with self._database.writing() as connection:
             connection.execute(runs.update().filter_by(id=run_id).values(values))
+
+
+def _key(ticket: Ticket) -> dict[str, str]:
+    return ticket.model_dump(include={"playbook", "environment", "revision"}) | {"ticket": ticket.id.casefold()}

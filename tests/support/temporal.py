@@ -1,0 +1,16 @@
+from temporalio.testing import WorkflowEnvironment
+
+from twiceshy.engine.binary import temporal_binary
+
+_TUNING = (
+    *("frontend.enableServerVersionCheck=false", "history.transferProcessorMaxPollRPS=1000"),
+    *("worker.enableScheduler=false", "worker.enableBatcher=false", "worker.perNamespaceWorkerCount=0"),
+)
+
+
+async def start_temporal(*settings):
+    return await WorkflowEnvironment.start_local(
+        dev_server_existing_path=str(await temporal_binary()),
+        dev_server_log_level="never",
+        dev_server_extra_args=[word for value in (*_TUNING, *settings) for word in ("--dynamic-config-value", value)],
+    )

@@ -1,0 +1,34 @@
+"""Giving a ticket its run."""
+
+from datetime import UTC, datetime
+
+from twiceshy_core import protection
+from twiceshy_core.intake.origin import Origin
+from twiceshy_core.runs import OPEN, Promotion, Run
+from twiceshy_core.ticket import Ticket
+from twiceshy_core.workspace import Workspace
+
+
+def vet(workspace: Workspace, ticket: Ticket, again: bool) -> Promotion | None:
+    """Raise `InputError` if the ticket needs a new run, and its environment refuses that."""
+    if not (after := workspace.config.playbooks[ticket.playbook].environments[ticket.environment].after):
+        return None
+    if (joined := workspace.runs.of(ticket)) and (not again or joined.status in OPEN):
+        return joined.promotion
+    earlier = workspace.runs.last_tried(ticket.playbook, after, ticket.revision)
+    return protection.promotion(ticket, workspace.playbook(ticket.playbook), earlier, datetime.now(UTC))
+
+
+def admit(workspace: Workspace, ticket: Ticket, again: bool, by: str, origin: Origin | None) -> tuple[Run, bool]:
+    """The ticket's one run, and whether its workflow has been started."""
+    workspace.lessons.retire_outdated(workspace.config.playbooks)
+    environment = workspace.config.playbooks[ticket.playbook].environments[ticket.environment]
+    return workspace.runs.admit(
+        ticket,
+        environment.lock or f"{ticket.playbook}/{ticket.environment}",
+        again=again,
+        requester=by,
+        origin=origin,
+        promotion=vet(workspace, ticket, again),
+        task_queue=environment.task_queue,
+    )

@@ -1,0 +1,62 @@
+"""What a waiting run takes along when it continues as new."""
+
+from dataclasses import dataclass, replace
+
+from activities.smoke import SmokeTest
+from twiceshy_core.lessons import Lesson
+from twiceshy_core.model import Model
+from twiceshy_core.playbook import Value
+from twiceshy_core.runs import Report
+from workflows.inbox import Inbox
+from workflows.journal import Entry
+from workflows.logbook import Logbook
+from workflows.mind import Mindset
+from workflows.service import Service
+from workflows.trials import Round, TrialLoop
+
+
+class Carried(Model):
+    report: Report
+    signals: int
+    notes: tuple[Lesson, ...]
+    journal: tuple[Entry, ...]
+    lasting: tuple[str, ...]
+    params: dict[str, Value]
+    old_revision: str | None
+    was_healthy: SmokeTest | None
+    mindset: Mindset
+    round: Round | None
+
+
+@dataclass
+class Baggage:
+    _logbook: Logbook
+    _inbox: Inbox
+    _service: Service
+    _trials: TrialLoop
+
+    def pack(self) -> Carried:
+        service, round = self._service, self._trials.round
+        return Carried(
+            report=self._logbook.abridged(round.first if round else len(self._logbook.trials) - 1),
+            signals=self._inbox.count,
+            notes=tuple(self._logbook.notes),
+            journal=tuple(service.journal.entries.values()),
+            lasting=tuple(service.journal.lasting),
+            params=service.target.params,
+            old_revision=service.old_revision,
+            was_healthy=service.was_healthy,
+            mindset=self._trials.mind.state,
+            round=round,
+        )
+
+    def unpack(self, carried: Carried) -> None:
+        service = self._service
+        self._logbook.reopen(carried.report)
+        self._logbook.notes = list(carried.notes)
+        self._inbox.count, self._inbox.question = carried.signals, carried.report.run.question
+        service.journal.entries = {entry.step: entry for entry in carried.journal}
+        service.journal.lasting = dict.fromkeys(carried.lasting)
+        service.target = replace(service.target, params=carried.params)
+        service.old_revision, service.was_healthy = carried.old_revision, carried.was_healthy
+        self._trials.mind.state, self._trials.round = carried.mindset, carried.round

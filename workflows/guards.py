@@ -1,0 +1,34 @@
+"""What stops a run before it changes anything."""
+
+from temporalio import workflow
+
+from activities.commands.context import Comparison, Observer
+from twiceshy_core import plans
+from twiceshy_core.commands import Target
+from twiceshy_core.lessons import rules_of
+from twiceshy_core.runs import Stop
+from twiceshy_core.situation import Proposal, Situation
+from workflows import policies
+from workflows.inbox import Stopped, Superseded
+from workflows.journal import unsafe
+
+
+def check_plan(proposal: Proposal, situation: Situation) -> None:
+    environment = situation.ticket.environment
+    if situation.playbook.environments[environment].protected and proposal.brain != "promoted":
+        why = f"{environment} has become protected since this run began. Abort it, and promote the revision."
+        raise Stopped(Stop(reason="no_fix", why=why))
+    if faults := plans.faults(proposal.plan, situation.playbook, situation.ticket, rules_of(proposal.lessons)):
+        raise Stopped(Stop(reason="no_fix", why=f"The plan {proposal.plan} was refused: {'; '.join(faults)}."))
+
+
+async def refuse_older(target: Target, live: str | None) -> None:
+    ticket, command = target.ticket, target.playbook.is_older
+    if not (command and live) or live == ticket.revision or ticket.rollback:
+        return
+    asked = Comparison(argv=target.argv(command, live))
+    comparison = await workflow.execute_activity_method(Observer.compare_revisions, asked, **policies.brief())
+    if comparison.problem:
+        raise unsafe(f"Nobody knows whether {ticket.revision} is older than {live}: `is_older` {comparison.problem}")
+    if comparison.is_older:
+        raise Superseded(f"The live revision, {live}, is newer. To go back on purpose, file it with `rollback: true`.")
