@@ -1,7 +1,5 @@
 """One issue's deliveries that need a call to its tracker, in order of arrival. The webhook does not wait for these."""
 
-from contextlib import suppress
-
 from temporalio import workflow
 from temporalio.exceptions import ActivityError
 
@@ -19,8 +17,10 @@ class IntakeWorkflow:
     async def run(self) -> None:
         await workflow.wait_condition(lambda: bool(self._waiting))
         while self._waiting:
-            with suppress(ActivityError):  # the next delivery may fare better
-                await self._handle(self._waiting.pop(0))
+            try:
+                await self._handle(delivery := self._waiting.pop(0))
+            except ActivityError as error:
+                workflow.logger.error("Gave up on %s: %s. Edit it to try again.", delivery.origin.name, error.cause)
 
     @workflow.signal
     def deliver(self, delivery: Delivery) -> None:

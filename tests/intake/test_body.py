@@ -30,6 +30,7 @@ def ticket(markdown):
         YAML,
         "\ufeff" + YAML.replace("\n", " \r\n").replace(": ", ":\xa0").replace("playbook", "PLAYBOOK"),
         f"# Release\nHello team: see https://example.com.\n\n{YAML}\nNote: thanks!",
+        LINES + "flags: new_cart: true\n       old_cart: false\nEnvironment vars: unchanged",
         f"## Description\n\n{YAML}",
         f"Please ship:\n\n```yaml\n{YAML}```\n\nLast time:\n```\nrevision: 1.9 failed\n```",
         f"1. Ship it\n   ~~~\n   {YAML.replace(chr(10), chr(10) + '   ')}~~~",

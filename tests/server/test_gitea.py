@@ -4,7 +4,6 @@ from contextlib import closing
 import pytest
 
 from tests.support.gitea import REPOSITORY, Gitea
-from tests.support.team import eventually
 
 FORM = "### Playbook\r\n\r\nshop\r\n\r\n### Environment\r\n\r\nStaging\r\n\r\n### Revision\r\n\r\n{}\r\n\r\n"
 
@@ -21,7 +20,9 @@ async def test_an_issue_is_opened_and_its_result_is_in_its_comments(team, servic
         await team.start_worker()
 
         async def comment(number, index):
-            return (await eventually(lambda: gitea.comments(number)[index:]))[0]
+            while len(comments := await asyncio.to_thread(gitea.comments, number)) <= index:
+                await asyncio.sleep(0.3)
+            return comments[index]
 
         def edit(number, revision, by):
             gitea.call("PATCH", f"/repos/{REPOSITORY}/issues/{number}", by=by, body=FORM.format(revision))

@@ -16,6 +16,7 @@ from twiceshy_core.ticket import Ticket
 
 MAX_CHARACTERS = 65_536  # GitHub's own limit
 _NAMES = {name: name for name in Ticket.model_fields} | {"feature flags": "flags"}
+_OPTIONAL = ("flags", "feature flags", "labels", "rollback")
 _LINE = re.compile(
     r" {0,8}(?:[-*+] |\d{1,2}\. )?[*_`]{0,2}([a-z][a-z ]{1,20})[*_`]{0,2} ?:(?:[*_]{1,2}(?= |$))?(.*)", re.I
 )
@@ -91,24 +92,24 @@ def _lines(text: str) -> _Found:
             yield "description", line
             continue
         value = match[2]
-        while name in ("flags", "labels") and not match[2].strip() and lines and _belongs(lines[-1], line):
+        while name in ("flags", "labels") and lines and _belongs(lines[-1], line, is_empty=not match[2].strip()):
             value += "\n" + lines.pop()
         if name == "flags" and not match[2].strip() and (below := next(filter(str.strip, reversed(lines)), "")):
             values.refuse_stray_flag(below)
         yield name, value.strip() if name == "description" else values.read(name, value)
 
 
-def _belongs(line: str, parent: str) -> bool:
-    """Whether it is indented under `parent`, or is an item of a list that starts below it."""
+def _belongs(line: str, parent: str, *, is_empty: bool) -> bool:
+    """Whether it is indented under `parent`, or is an item of a list that starts below an empty one."""
     if len(line) - len(line.lstrip()) > len(parent) - len(parent.lstrip()):
         return True
-    other = _LINE.fullmatch(line)
-    return bool(_ITEM.match(line)) and not _ITEM.match(parent) and not (other and other[1].casefold() in _NAMES)
+    is_field = (other := _LINE.fullmatch(line)) and other[1].casefold() in _NAMES
+    return is_empty and bool(_ITEM.match(line)) and not _ITEM.match(parent) and not is_field
 
 
 def _field(label: str) -> str | None:
     """A misspelt `flags` that passed for prose would deploy without them."""
     folded = label.strip().casefold()[:40]
-    if folded not in _NAMES and (near := get_close_matches(folded, _NAMES.keys() - {"id", "description"}, 1, 0.8)):
+    if folded not in _NAMES and (near := get_close_matches(folded, _OPTIONAL, 1, 0.8)):
         raise InputError(f"Does {label.strip()!r} mean {near[0]!r}? Spell it so, or reword it.")
     return _NAMES.get(folded)

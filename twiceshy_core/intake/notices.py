@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from twiceshy_core.intake.delivery import Delivery
+from twiceshy_core.intake.github import NOT_THEIRS
 from twiceshy_core.model import Model
 from twiceshy_core.redaction import Redactor
 from twiceshy_core.runs import Report, Status
@@ -81,7 +82,7 @@ def question(delivery: Delivery) -> Notice:
     return Notice(
         key=f"{delivery.origin.name} {key}",
         status="rejected",
-        headline="Nothing was deployed. Once this is put right, edit the issue and twiceshy reads it again.",
+        headline="Nothing was deployed." + " Edit the issue to try again." * (delivery.question != NOT_THEIRS),
         text=delivery.question,
         brief=delivery.question,
     )
