@@ -163,3 +163,23 @@ async def test_a_jira_issue_from_question_to_outcome(team, service, served, monk
     assert "Deployed." in outcome
     assert "move it into its status again" in refusal
     assert len(team.workspace.runs.latest(9)) == 1
+
+
+@pytest.mark.heavy
+async def test_a_protected_environment_refuses_on_the_issue_and_knows_its_requester(team, service, github, served):
+    environments = service.playbook["environments"]
+    environments["production"] = environments["staging"] | {"protected": True, "after": "staging"}
+    service.config["users"] = {"dev": {"role": "editor", "github": "Developer"}}
+    web, event = await served(), github.hold(issue_event(BODY.replace("staging", "production")))
+    for _ in range(2):
+        assert (await web.post(HOOK, **signed(event))).json()["result"] == "unclear"
+        await handled(team)
+    [refusal] = github.said()
+    assert ("staging" in refusal, team.workspace.runs.latest(1)) == (True, [])
+
+    await team.run(1)
+    assert (await web.post(HOOK, **signed(event))).status_code == 202
+    await team.follow(run_id := RUN.replace("staging", "production"))
+    assert "someone else must approve" in (await team.decide(run_id, "approve", by="dev")).refusal
+    await eventually(lambda: github.said()[1:])
+    assert "twiceshy approve" in github.said()[1]

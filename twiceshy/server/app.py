@@ -26,6 +26,7 @@ from twiceshy_core.documents import MAX_BYTES
 from twiceshy_core.model import InputError
 
 _DRAIN = 10  # seconds for requests in flight
+_log = logging.getLogger(__name__)
 
 
 def build(desk: Desk, access: Access, webhooks: Webhooks) -> FastAPI:
@@ -44,7 +45,7 @@ def build(desk: Desk, access: Access, webhooks: Webhooks) -> FastAPI:
 
     async def apologise(request: Request, error: Exception) -> JSONResponse:
         why = desk.workspace.redact(str(error))
-        logging.error("%s failed: %s", request.url.path, why)
+        _log.error("%s failed: %s", request.url.path, why)
         detail = why if isinstance(error, EngineError) else "Temporal or the store is not answering; try again"
         return JSONResponse({"detail": detail}, 503)
 
@@ -67,9 +68,7 @@ async def serve(desk: Desk, host: str, port: int) -> None:
         server = _Server(uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=_DRAIN))
         async with webhooks.working():
             serving = asyncio.create_task(server.serve([listener]))
-            _greet(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}", access)
-            for problem in (*access.problems, *webhooks.problems()):
-                logging.warning(problem)
+            _greet(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}", access, webhooks)
             try:
                 await asyncio.gather(asyncio.shield(serving), slack.listen(desk))
             finally:
@@ -93,7 +92,9 @@ def _listening(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _greet(address: str, access: Access) -> None:
-    print(f"Listening on {address}", file=sys.stderr)
-    if access.first_token:
+def _greet(address: str, access: Access, webhooks: Webhooks) -> None:
+    _log.info("Listening on %s", address)
+    for problem in (*access.problems, *webhooks.problems()):
+        _log.warning(problem)
+    if access.first_token:  # not logged, which would redact it
         print(f"Sign in at {site.sign_in_link(address, access.first_token)}", file=sys.stderr)

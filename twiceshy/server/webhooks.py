@@ -28,6 +28,7 @@ from twiceshy_core.intake.settings import secret
 from workflows.intake import IntakeWorkflow
 
 _QUEUE = "twiceshy-intake"
+_log = logging.getLogger(__name__)
 
 
 class Webhooks:
@@ -98,7 +99,7 @@ class Webhooks:
             delivery = await self._reception.admit_delivery(delivery)
         elif not can_reach:
             login = delivery.unverified_sender or delivery.unverified_author
-            logging.warning("Ignored %s: %s", name, why := f"without a token, {login} is not known to be a member")
+            _log.warning("Ignored %s: %s", name, why := f"without a token, {login} is not known to be a member")
             raise Ignored(why)
         if can_reach and (delivery.question or delivery.is_unverified):
             await self._desk.engine.client.start_workflow(
@@ -109,7 +110,7 @@ class Webhooks:
                 start_signal_args=[delivery],
             )
         if delivery.question:
-            logging.warning("%s deploys nothing: %s", name, " ".join(delivery.question.split()))
+            _log.warning("%s deploys nothing: %s", name, " ".join(delivery.question.split()))
             return JSONResponse({"result": "unclear", "detail": delivery.question})
         return JSONResponse({"result": "accepted", "detail": name}, 202)
 

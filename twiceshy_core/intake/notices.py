@@ -73,14 +73,8 @@ def outcome(report: Report, link: str | None) -> Notice:
 
 
 def question(delivery: Delivery) -> Notice:
-    # A refusal may count the minutes that are left, and is the same question all the same.
-    key = (
-        f"{delivery.ticket.revision} {re.sub(r'[0-9]+', '', delivery.question)}"
-        if delivery.ticket
-        else delivery.question
-    )
     return Notice(
-        key=f"{delivery.origin.name} {key}",
+        key=f"{delivery.origin.name} {delivery.question}",
         status="rejected",
         headline="Nothing was deployed." + " Edit the issue to try again." * (delivery.question != NOT_THEIRS),
         text=delivery.question,
