@@ -43,7 +43,7 @@ class DeployWorkflow:
         self._inbox, self._heralds = Inbox(), Heralds(logbook)
         rest = Rest(self._heralds.are_quiet, self._pack)
         self._on_call, self._turn = OnCall(self._inbox, logbook, rest), Turn(self._inbox, logbook, rest)
-        self._service = Service(Target(request.ticket, request.snapshot.playbook), self._inbox, logbook)
+        self._service = Service(Target(request.ticket, request.snapshot.playbook), self._inbox, logbook, self._turn)
         self._trials = TrialLoop(self._service, self._inbox, logbook, self._on_call, self._turn)
         self._baggage = Baggage(logbook, self._inbox, self._service, self._trials)
         if request.carried:

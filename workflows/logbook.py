@@ -21,6 +21,10 @@ class Logbook:
         self.closed = False
         self._milestone = ""
 
+    @property
+    def has_acted(self) -> bool:
+        return bool(self.run.applied) or any(trial.failure for trial in self.trials)
+
     def update(self, **changes: object) -> None:
         """Change the run. It is written with the next note."""
         self.run = self.run.but(**changes)

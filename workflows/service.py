@@ -19,11 +19,12 @@ from workflows import policies
 from workflows.inbox import Inbox
 from workflows.journal import Entry, Journal, read, unsafe
 from workflows.logbook import Logbook
+from workflows.turn import Turn
 
 
 class Service:
-    def __init__(self, target: Target, inbox: Inbox, logbook: Logbook) -> None:
-        self.target, self._inbox, self._logbook = target, inbox, logbook
+    def __init__(self, target: Target, inbox: Inbox, logbook: Logbook, turn: Turn) -> None:
+        self.target, self._inbox, self._logbook, self._turn = target, inbox, logbook, turn
         self.journal = Journal(target.ticket.revision)
         self.old_revision: str | None = None
         self.was_healthy: SmokeTest | None = None  # the test that the old revision passed
@@ -49,6 +50,8 @@ class Service:
             return failure
         for name in plan.steps:
             self._inbox.checkpoint()
+            if name != plan.steps[0] and not self.journal.entries:  # the steps so far only waited, perhaps for long
+                await self._turn.refuse_if_locked()
             if failure := await (self._set_flags() if name == "flags" else self._run(name, plan)):
                 return await self._with_logs(failure)
         return await self.smoke_test()

@@ -22,7 +22,7 @@ from workflows.mind import Mind, Mindset
 from workflows.on_call import OnCall
 from workflows.reflection import ReflectionWorkflow, Setback
 from workflows.service import Service
-from workflows.turn import Turn
+from workflows.turn import Locked, Turn
 
 
 class Round(Model):
@@ -56,7 +56,11 @@ class TrialLoop:
                 continue  # the wait may have taken days, so look again
             if await self._turn.wait_while_locked():
                 continue
-            trial = await self._try(proposal, context)
+            try:
+                trial = await self._try(proposal, context)
+            except Locked:
+                self.round = self.round.but(first=len(self._logbook.trials))
+                continue
             situation = situation.but(trials=tuple(self._logbook.trials[self.round.first :]))
             if trial.passed:
                 return await self._prove(situation)
@@ -72,7 +76,7 @@ class TrialLoop:
         self._inbox.checkpoint()
         if context.problems:
             raise unsafe(f"The state of the service is unknown: {'; '.join(context.problems)}")
-        if not self._logbook.trials:
+        if not self._logbook.has_acted:
             await guards.refuse_older(self._service.target, context.current.get("deploy"))
         return context, Situation(
             run_id=self._logbook.run.id,
@@ -131,7 +135,7 @@ class TrialLoop:
                 await self._logbook.note(f"{failure.step} failed", trial)
                 await self._service.roll_back()
                 trial = trial.but(rolled_back=True, kept=self._service.journal.applied)
-        except (Stopped, ActivityError):
+        except (Stopped, Locked, ActivityError):
             await self._end(trial)
             raise
         return await self._end(trial)

@@ -16,6 +16,10 @@ from workflows.logbook import Logbook
 from workflows.rest import Rest
 
 
+class Locked(Exception):
+    """Ends a trial that has yet to change anything."""
+
+
 class Turn:
     def __init__(self, inbox: Inbox, logbook: Logbook, rest: Rest) -> None:
         self._inbox, self._logbook, self._rest = inbox, logbook, rest
@@ -62,6 +66,10 @@ class Turn:
             self._logbook.update(hold=None)
         return waited
 
+    async def refuse_if_locked(self) -> None:
+        if await self._hold():
+            raise Locked
+
     async def release(self) -> None:
         with suppress(FailureError):  # the lease was never asked for, or someone terminated it
             await workflow.get_external_workflow_handle(lease_id(self._logbook.run)).signal(
@@ -83,7 +91,7 @@ class Turn:
 
     @property
     def _is_replaced(self) -> bool:
-        return bool(self.superseded_by) and not self._logbook.trials
+        return bool(self.superseded_by) and not self._logbook.has_acted
 
     def _superseded(self) -> Superseded:
         return Superseded(f"Revision {self.superseded_by} took its place in the queue.")

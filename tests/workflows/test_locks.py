@@ -27,6 +27,20 @@ async def test_a_lock_that_is_set_while_a_run_plans_is_seen_before_its_first_cha
     assert (report.run.status, report.run.hold) == ("aborted", None)
 
 
+async def test_a_lock_that_is_set_while_a_first_step_waits_is_seen_before_the_first_change(team, service):
+    service.playbook |= {
+        "steps": {"ready": {"until": ["test", "-f", "ready"], "every": "50ms"}},
+        "plan": ["ready", "deploy"],
+    }
+    run_id = await team.submit()
+    await eventually(lambda: team.report(run_id).run.doing == "waiting for ready")
+    hold = team.lock()
+    (service.folder / "ready").touch()
+    assert ((await team.follow(run_id)).run.hold, service.ledger) == (hold, [])
+    await team.unlock(hold)
+    assert ((await team.follow(run_id)).run.status, service.ledger) == ("deployed", ["run deploy r1"])
+
+
 async def test_a_lock_ends_by_itself_at_its_time(team):
     hold = team.lock(until=datetime.now(UTC) + timedelta(seconds=3))
     run_id = await team.submit()
