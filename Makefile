@@ -12,9 +12,9 @@ test: .venv/.dev
 	@$(BIN)/python -m compileall -q $(SOURCE)  # the tests start many processes
 	$(BIN)/pytest -q -n 3
 
-# These also need chromium and PostgreSQL's server programs, and install from PyPI.
 test-all: test
-	$(BIN)/pytest -q -m heavy
+	@for component in .ci/install/*; do $$component || exit; done
+	$(BIN)/pytest -q -n 3 --dist loadfile -m heavy
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

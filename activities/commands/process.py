@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from activities.commands.family import Family
+from twiceshy_core.presets.calls import PREFIX
 
-PRESET = "twiceshy:"
 _KEPT = 48_000  # bytes from each end of a stream: more than survives redaction's cap
 _GRACE = 5  # seconds between SIGTERM and SIGKILL
 _LAST_WORDS = 2  # seconds for a child to finish writing, or to redirect its output
@@ -42,8 +42,8 @@ async def run(
     on_start: Callable[[int], None] = lambda pid: None,
 ) -> Exit:
     """A child that still holds the command's output ends with it. One that does not is a daemon, and is left."""
-    if argv[0].startswith(PRESET):  # by name, since each worker has its Python in a place of its own
-        argv = (sys.executable, "-P", "-m", f"activities.presets.{argv[0].removeprefix(PRESET)}", *argv[1:])
+    if argv[0].startswith(PREFIX):  # by name, since each worker has its Python in a place of its own
+        argv = (sys.executable, "-P", "-m", f"activities.presets.{argv[0].removeprefix(PREFIX)}", *argv[1:])
     family, code = Family(), None
     with closing(_Stream(listen_for)) as out, closing(_Stream(listen_for)) as err:
         try:
