@@ -77,6 +77,7 @@ async def running(
                 activities=activities,
                 activity_executor=threads,
                 max_concurrent_activities=_SLOTS,
+                max_concurrent_workflow_tasks=8,  # replays share a core, so too many at once would all time out
                 interceptors=[Guard(workspace.redact)],
                 max_heartbeat_throttle_interval=timedelta(seconds=HEARTBEAT_SECONDS),
                 sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),

@@ -133,21 +133,21 @@ class TrialLoop:
             else:
                 self._inbox.checkpoint()
                 await self._logbook.note(f"{failure.step} failed", trial)
+                changed = bool(self._service.journal.entries)
                 await self._service.roll_back()
-                trial = trial.but(rolled_back=True, kept=self._service.journal.applied)
+                trial = trial.but(rolled_back=changed, kept=self._service.journal.applied)
         except (Stopped, Locked, ActivityError):
-            await self._end(trial)
+            await self._end(trial, reflects=False)
             raise
-        return await self._end(trial)
+        return await self._end(trial, reflects=not trial.passed and not self._logbook.run.promotion)
 
-    async def _end(self, trial: Trial) -> Trial:
+    async def _end(self, trial: Trial, *, reflects: bool) -> Trial:
         trial = trial.but(ended_at=workflow.now())
         telemetry.count(
             "trials",
             self._logbook.run,
             result="passed" if trial.passed else "failed" if trial.failure else "interrupted",
         )
-        reflects = trial.rolled_back and not self._logbook.run.promotion
         doing = f"reflecting on trial {trial.number}, then backing off" if reflects else "checking what is live"
         await self._logbook.note(doing, trial, applied=self._service.journal.applied)
         return trial
@@ -159,7 +159,7 @@ class TrialLoop:
     async def _reflect(self, situation: Situation, limits: Trials) -> Proposal:
         self._inbox.checkpoint()
         if self._logbook.run.promotion:
-            why = f"{situation.failure.step} failed and was rolled back. A protected environment gets no second trial."
+            why = f"{situation.failure.step} failed. A protected environment gets no second trial."
             raise Stopped(Stop(reason="trial_cap", why=why))
         self.escalation, number = None, situation.trials[-1].number
         child = await workflow.start_child_workflow(

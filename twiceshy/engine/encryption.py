@@ -20,7 +20,7 @@ def data_converter() -> DataConverter:
     if not (keys := os.environ.get(_VARIABLE, "").replace(",", " ").split()):
         return pydantic_data_converter
     try:
-        codec = _Codec(MultiFernet(map(Fernet, keys)))
+        codec = _Codec(MultiFernet(Fernet(key.replace("+", "-").replace("/", "_")) for key in keys))
     except ValueError:
         raise InputError(f"{_VARIABLE}: each key must be 32 bytes in base64; try `openssl rand -base64 32`") from None
     failures = DefaultFailureConverterWithEncodedAttributes

@@ -13,7 +13,7 @@ _LINE = 600
 _LEAD = 80  # characters quoted ahead of a match in a long line
 _IN_LOGS = 0.5  # a log also holds what has nothing to do with this failure
 _HINTED = 1.0
-_FRAME = re.compile(r'\s*(?:at [\w$.<>/]+ ?\(|File "|from \S+:\d|\S+:\d+:in )')
+_FRAME = re.compile(r'\s*(?:at [\w$.<>/]+ ?\(|File "|raise |from \S+:\d|\S+:\d+:in )')
 
 
 @dataclass(frozen=True)
