@@ -13,11 +13,14 @@ from playwright.async_api import async_playwright, expect
 from tests.support.team import eventually
 
 
-async def test_the_demo_learns_passes_first_time_and_then_asks_for_a_person(twiceshy):
+async def test_the_demo_learns_passes_first_time_asks_for_a_person_and_proposes_a_fix(twiceshy):
     ran = await twiceshy("demo")
     assert ran.code == 0
-    assert re.findall(r"(OPS-\d)  trial", ran.out) == ["OPS-1", "OPS-1", "OPS-2", "OPS-3", "OPS-3"]
+    assert "".join(re.findall(r"OPS-(\d)  trial", ran.out)) == "11234566"
     assert re.findall(r"to staging: (.*)", ran.out) == ["deployed", "deployed", "needs a person (oscillation)"]
+    assert re.findall(r"\((\w+), pending\): (.*)", ran.out) == [
+        ("skill_fix", "In billing's runbook, set the ticket's flags before migrate")
+    ]
 
 
 @pytest.fixture
@@ -52,7 +55,7 @@ async def test_a_person_reads_the_wait_and_resumes_it_in_the_temporal_ui(demo_at
 
         details = page.locator("iframe").last.content_frame.locator("body")
         await expect(details).to_contain_text("needs a person (oscillation)", timeout=30_000)
-        for text in ("Why it stopped", "Live: migrate = 1.2, deploy = 1.2", "Changed: nothing", "resume: look again"):
+        for text in ("Why it stopped", "Live: migrate = 1.5, deploy = 1.5", "Changed: nothing", "resume: look again"):
             await expect(details).to_contain_text(text)
         if picture := os.environ.get("SCREENSHOT"):
             await page.screenshot(path=picture)
@@ -66,5 +69,5 @@ async def test_a_person_reads_the_wait_and_resumes_it_in_the_temporal_ui(demo_at
         await dialog.locator(".cm-content").fill('"Add the new column by hand first"')
         await dialog.get_by_role("button", name="Submit").click()
         await eventually(lambda: demo.poll() is not None, 60)
-    assert "1.3 to staging: deployed" in screen()
+    assert "1.6 to staging: deployed" in screen()
     assert "Add the new column" in screen()

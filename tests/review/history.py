@@ -56,7 +56,7 @@ def tried(steps=RUNBOOK, error=None, step="migrate", lessons=(), scripts=(), **p
 
 
 class Past:
-    """Writes runs straight into the store, a minute apart, as the workflows would have left them."""
+    """Writes runs straight into the store, ten seconds apart, as the workflows would have left them."""
 
     def __init__(self, workspace, start=None):
         self.workspace, self.now = workspace, start or datetime.now(UTC) - timedelta(days=30)

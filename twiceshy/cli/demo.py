@@ -1,22 +1,32 @@
-"""`demo`: three tickets against a real service, through the real workflows."""
+"""`demo`: six tickets against a real service, through the real workflows, and a review of them."""
 
 import asyncio
 import sys
+from itertools import count
 
 from twiceshy.cli.output import console, print_report
 from twiceshy.cli.progress import Progress
+from twiceshy.cli.proposals import print_proposal
+from twiceshy.cli.reviewing import operator
 from twiceshy.cli.session import at_desk
 from twiceshy.desk import Desk
 from twiceshy.lab import stage
+from twiceshy.reviews import Reviews
 from twiceshy.shifts import standing
 from twiceshy_core.model import InputError
 from twiceshy_core.runs import OPEN, Report
 from twiceshy_core.ticket import Ticket
 
-_ACTS: tuple[tuple[str, str, dict[str, bool], str], ...] = (
-    ("The runbook migrates first, but this migration needs its flag on.", "1.1", {"invoices_v2": True}, "deployed"),
-    ("Another migration, another flag, the same trap.", "1.2", {"tax_lines": True}, "deployed"),
-    ("A column is renamed. The old code needs the old name, and the new code the new.", "1.3", {}, "needs_human"),
+# Each act's story, the flag of each of its tickets, and how they should end.
+_ACTS: tuple[tuple[str, tuple[str | None, ...], str], ...] = (
+    ("Ticket 1. The runbook migrates first, but this migration needs its flag on.", ("invoices_v2",), "deployed"),
+    ("Ticket 2. Another migration, another flag, the same trap.", ("tax_lines",), "deployed"),
+    ("Tickets 3 to 5. Three more like it.", ("due_dates", "currencies", "discounts"), "deployed"),
+    (
+        "Ticket 6. A column is renamed. The old code needs the old name, and the new code the new.",
+        (None,),
+        "needs_human",
+    ),
 )
 
 
@@ -34,14 +44,17 @@ async def _play(desk: Desk) -> int:
     brain = desk.workspace.config.brain.model if desk.workspace.brain == "claude" else "rules: no model, no key"
     screen.print(f"billing 1.0 is live at {url}/healthz. The brain is {brain}.")
     async with standing(desk, lambda report: None):
-        for number, (story, revision, flags, expected) in enumerate(_ACTS, 1):
-            screen.print(f"\nTicket {number}. {story}", style="bold magenta")
-            ticket = Ticket(
-                id=f"OPS-{number}", playbook="billing", environment="staging", revision=revision, flags=flags
-            )
-            report = await _follow(desk, (await desk.submit(ticket)).id, progress)
-            if report.run.status != expected:
-                return 1
+        numbers = count(1)
+        for story, flags, expected in _ACTS:
+            screen.print(f"\n{story}", style="bold magenta")
+            for flag, number in zip(flags, numbers, strict=False):
+                ticket = Ticket(id=f"OPS-{number}", playbook="billing", environment="staging", revision=f"1.{number}")
+                run = await desk.submit(ticket.but(flags={flag: True} if flag else {}))
+                report = await _follow(desk, run.id, progress, briefly=len(flags) > 1)
+                if report.run.status != expected:
+                    return 1
+        if not await _review(desk):
+            return 1
         _explain_takeover(desk, report)
         if not (sys.stdin.isatty() and screen.is_terminal):
             screen.print("\nThere is no terminal to wait at, so the demo ends here.")
@@ -54,16 +67,30 @@ async def _play(desk: Desk) -> int:
     return 0
 
 
-async def _follow(desk: Desk, run_id: str, progress: Progress) -> Report:
+async def _follow(desk: Desk, run_id: str, progress: Progress, *, briefly: bool = False) -> Report:
     with progress.showing():
         [report] = await desk.follow([run_id], progress)
-    print_report(console(), report, trials=False, example=False)
+    if not briefly or report.run.status != "deployed":
+        print_report(console(), report, trials=False, example=False)
     return report
+
+
+async def _review(desk: Desk) -> bool:
+    screen, reviews = console(), Reviews(desk)
+    screen.print("\nThe review. It runs each night, and looks for what recurs. Here it runs now.", style="bold magenta")
+    review = await reviews.run_now(operator())
+    screen.print(review.says)
+    for id in review.proposals:
+        print_proposal(reviews.proposal(id))
+    screen.print(
+        "Nothing changes until a person applies a proposal, in the browser or with `twiceshy proposals apply`."
+    )
+    return review.status == "done"
 
 
 def _explain_takeover(desk: Desk, report: Report) -> None:
     console().print(
-        f"\nTo take over, as the engineer on call would:\n"
+        f"\n{report.run.ticket.id} still waits. To take over, as the engineer on call would:\n"
         f"  1. Open the run in the Temporal UI:  {desk.engine.link(report.run)}\n"
         f"  2. Let both names exist for a while:  {desk.workspace.folder}/ops add-full-name\n"
         f"  3. In the UI choose More Actions, Send a Signal, and send `resume`. Or skip 2 and send `abort`.",

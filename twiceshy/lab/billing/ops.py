@@ -20,7 +20,7 @@ SCHEMA = """
 CREATE TABLE invoices (name TEXT, total REAL);
 INSERT INTO invoices VALUES ('first customer', 12.5), ('second customer', 80);
 CREATE TABLE flags (key TEXT PRIMARY KEY, enabled INTEGER);
-INSERT INTO flags VALUES ('invoices_v2', 0), ('tax_lines', 0);
+INSERT INTO flags VALUES ('invoices_v2', 0), ('tax_lines', 0), ('due_dates', 0), ('currencies', 0), ('discounts', 0);
 """
 MIGRATIONS = [
     Migration(
@@ -29,6 +29,9 @@ MIGRATIONS = [
         needs_flag="invoices_v2",
     ),
     Migration("ALTER TABLE invoices ADD tax_cents INTEGER", "ALTER TABLE invoices DROP tax_cents", "tax_lines"),
+    Migration("ALTER TABLE invoices ADD due TEXT", "ALTER TABLE invoices DROP due", "due_dates"),
+    Migration("ALTER TABLE invoices ADD currency TEXT", "ALTER TABLE invoices DROP currency", "currencies"),
+    Migration("ALTER TABLE invoices ADD discount INTEGER", "ALTER TABLE invoices DROP discount", "discounts"),
     Migration(
         "ALTER TABLE invoices RENAME name TO full_name", "ALTER TABLE invoices RENAME full_name TO name", drops="name"
     ),

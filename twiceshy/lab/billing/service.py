@@ -15,7 +15,10 @@ QUERIES = {
     "1.0": "SELECT name, total FROM invoices",
     "1.1": "SELECT name, total_cents FROM invoices",
     "1.2": "SELECT name, total_cents, tax_cents FROM invoices",
-    "1.3": "SELECT full_name, total_cents, tax_cents FROM invoices",
+    "1.3": "SELECT name, total_cents, tax_cents, due FROM invoices",
+    "1.4": "SELECT name, total_cents, tax_cents, due, currency FROM invoices",
+    "1.5": "SELECT name, total_cents, tax_cents, due, currency, discount FROM invoices",
+    "1.6": "SELECT full_name, total_cents, tax_cents, due, currency, discount FROM invoices",
 }
 
 

@@ -23,6 +23,6 @@ playbooks:
     logs: [tail, service.log]
     smoke:
       within: 120s
-      every: 100ms
+      every: 50ms
       checks:
         - {get: /healthz, contains: "{revision}"}
