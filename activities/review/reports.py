@@ -92,7 +92,8 @@ class Reports:
         except smtplib.SMTPResponseException as error:
             if error.smtp_code < 500:
                 raise
-            return f"the server answered {error.smtp_code} {error.smtp_error!r}"
+            said = error.smtp_error
+            return f"the server answered {error.smtp_code} {said.decode(errors='replace') if isinstance(said, bytes) else said}"
         except smtplib.SMTPRecipientsRefused as error:
             if any(status < 500 for status, _ in error.recipients.values()):
                 raise

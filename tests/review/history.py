@@ -8,7 +8,9 @@ import json
 from datetime import UTC, datetime, timedelta
 from random import Random
 
+from twiceshy_core import rules
 from twiceshy_core.failures import Failure
+from twiceshy_core.lessons import Lesson
 from twiceshy_core.plans import Plan
 from twiceshy_core.runs import Decision, Run, Trial
 from twiceshy_core.store import tables
@@ -211,3 +213,26 @@ def _whim(random, known):
 
 def _plain(random, known):
     return [tried()]
+
+
+def flag_trap(past, times, **more):
+    for _ in range(times):
+        past.run(tried(error="error: the flag v2 is off"), tried("flags migrate deploy"), flags={"v2": True}, **more)
+
+
+def plain(past, times, steps=RUNBOOK, lessons=(), **more):
+    for _ in range(times):
+        past.run(tried(steps, lessons=lessons), **more)
+
+
+def learned(workspace, rule, id="abc123", **more):
+    known = {"playbook": "billing", "playbook_version": 1, "status": "proven", "text": "It failed.", "why": "proven"}
+    parsed = rule and rules.parse(rule, workspace.playbook("billing"))
+    lesson = Lesson(**known | {"created_at": datetime.now(UTC)} | more, id=id, rule=parsed)
+    workspace.lessons.save([lesson])
+    return lesson
+
+
+def afterwards(workspace):
+    """For runs that come after whatever a test has just done."""
+    return Past(workspace, datetime.now(UTC))

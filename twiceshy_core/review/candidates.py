@@ -12,7 +12,7 @@ from twiceshy_core.review.guides import Guide
 from twiceshy_core.review.history import Hit, key_of, tickets
 from twiceshy_core.review.proposals import Kind
 from twiceshy_core.review.service import Service, kinds
-from twiceshy_core.rules import Order, Rule
+from twiceshy_core.rules import Order, Rule, fact_value
 
 TROUBLE = 3
 """Tickets that make trouble a pattern."""
@@ -90,15 +90,18 @@ def enforcing(
 
 def narrowed(rules: Sequence[Rule], service: Service, troubled: Sequence[Hit]) -> tuple[Rule, ...]:
     """With a condition, if all the troubled tickets share one that sets them apart from those that did without."""
-    alters = service.alteration(rules)
-    fine = [hit for hit in service.passes if alters(hit.episode, hit.attempt.plan)]
-    among_fine = kinds(fine)
-    shared = sorted(common_facts(troubled).items(), key=lambda fact: (among_fine[fact], fact))
-    # Tickets that ran before a fact was declared say nothing about it.
-    known = [hit for hit in fine if shared and (shared[0][0] in hit.episode.facts or ":" in shared[0][0])]
-    if len(known) < TROUBLE or among_fine[shared[0]] > (1 - MOSTLY) * len(known):
+    if len(troubled) < 2 or not (shared := common_facts(troubled)):
         return tuple(rules)
-    return tuple(rule.but(when=dict(shared[:1])) for rule in rules)
+    alters = service.alteration(rules)
+    fine = [hit.episode.facts for hit in service.passes if alters(hit.episode, hit.attempt.plan)]
+
+    def overlap(name: str) -> float:
+        """Tickets that ran before a fact was declared say nothing about it."""
+        known = [value for facts in fine if (value := fact_value(facts, name)) is not None]
+        return known.count(shared[name]) / len(known) if len(known) >= TROUBLE else 1
+
+    share, name = min((overlap(name), name) for name in shared)
+    return tuple(rule.but(when={name: shared[name]}) if share <= 1 - MOSTLY else rule for rule in rules)
 
 
 def common_facts(hits: Sequence[Hit]) -> dict[str, str]:

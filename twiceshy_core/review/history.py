@@ -16,6 +16,7 @@ from twiceshy_core.ticket import Ticket
 
 _VARIES = re.compile(r"/tmp/\S+|\"[^\"\n]*\"|`[^`\n]*`|(?<!\w)'[^'\n]*'|(?<![\w.:-])(?=[\w.:-]*\d)[\w.:-]+")
 _LINE = 200
+_TAIL = 3  # lines
 
 
 def key_of(*parts: object) -> str:
@@ -23,6 +24,10 @@ def key_of(*parts: object) -> str:
 
 
 def line_of(failure: Failure) -> str:
+    """Searching the whole of every output would take most of a review's time, and tools end with their error."""
+    tail = "\n".join(failure.output.rstrip().rsplit("\n", _TAIL)[-_TAIL:])
+    if failure.but(logs=tail).logged:
+        failure = failure.but(output=tail)
     return " ".join((failure.gist if failure.output else failure.logged or failure.headline)[:_LINE].split())
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 from twiceshy_core import plans
 from twiceshy_core.lessons import Lesson, binding, rules_of
@@ -103,15 +104,18 @@ class Service:
     def alteration(self, rules: Iterable[Rule]) -> Callable[[Episode, Plan], bool]:
         """A test of whether the rules would change a plan. It remembers, since few plans differ."""
         fitting = [rule for rule in rules if not flaw(rule, self.playbook)]
+        conditional = [rule for rule in fitting if rule.when]
         known: dict[tuple[object, ...], bool] = {}
 
         def alters(episode: Episode, plan: Plan) -> bool:
-            applies = [not rule.when or rule.applies(episode.facts) for rule in fitting]
-            if (key := (id(plan), episode.has_flags, *applies)) not in known:
-                usable = self._fitted(plan)
-                new = plans.amended(usable, self.playbook, [r for r, on in zip(fitting, applies, strict=True) if on])
+            key: tuple[object, ...] = (id(plan), episode.has_flags)
+            for rule in conditional:
+                key += (rule.applies(episode.facts),)
+            if key not in known:
+                old = self._fitted(plan)
+                new = plans.amended(old, self.playbook, [rule for rule in fitting if rule.applies(episode.facts)])
                 steps = tuple(step for step in new.steps if step != "flags" or episode.has_flags)
-                known[key] = (steps, new.params) != (plan.steps, usable.params)
+                known[key] = (steps, new.params) != (old.steps, old.params)
             return known[key]
 
         return alters
@@ -119,4 +123,7 @@ class Service:
 
 def kinds(hits: Sequence[Hit]) -> Counter[tuple[str, str]]:
     """How often each fact has each value. Staging teaches for production, so the environment is no kind."""
-    return Counter(fact for hit in hits for fact in hit.episode.facts.items() if fact[0] != "environment")
+    found = Counter(chain.from_iterable(hit.episode.facts.items() for hit in hits))
+    for fact in [fact for fact in found if fact[0] == "environment"]:
+        del found[fact]
+    return found

@@ -63,6 +63,8 @@ def _habits(service: Service) -> Iterator[_Habit]:
         commonest = Counter(str(rule) for _, rule in used).most_common(1)[0][0]
         rule = next(rule for _, rule in used if str(rule) == commonest)
         hits, alters = [hit for hit, own in used if differences.covers(own, rule)], service.alteration([rule])
+        if tickets(hits) < 2:
+            continue
         began = min(hit.attempt.at for hit in hits)
         later = (hit for hit in service.passes if hit.attempt.at >= began)
         chances = [hit for hit in later if alters(hit.episode, service.runbook(hit.episode))]

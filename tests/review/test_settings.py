@@ -1,0 +1,38 @@
+import pytest
+
+from twiceshy_core.model import InputError
+from twiceshy_core.review.settings import ReviewSettings
+
+WITH_MAIL = ReviewSettings(smtp={"host": "127.0.0.1", "sender": "twiceshy@example.com"})
+
+
+def test_settings_are_read_as_people_type_them():
+    typed = {"schedule": " 30  6 * * MON-Fri ", "timezone": "europe/berlin ", "apply": "Auto", "enabled": "off"}
+    settings = WITH_MAIL.adjusted(typed | {"email": "ops@Example.com; dba@example.com,\r\n"})
+    assert (settings.schedule, settings.timezone, settings.apply) == ("30 6 * * mon-fri", "Europe/Berlin", "auto")
+    assert (settings.enabled, settings.email) == (False, ("ops@example.com", "dba@example.com"))
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "said"),
+    [
+        ("schedule", "daily", "not a cron expression"),
+        ("schedule", "0 24 * * *", "no hour"),
+        ("schedule", "*/0 * * * *", "no minute"),
+        ("schedule", "0 1 * * fri-mon", "no day of week"),
+        ("timezone", "CEST", "not a time zone"),
+        ("email", "ops@example", "not an e-mail address"),
+        ("email", ["ops@example.com\nBcc: other@example.com"], "not an e-mail address"),
+        ("notify_skipped", "true", "needs `email` or `slack_dm`"),
+        ("min_runs", "0", "min_runs"),
+        ("smtp", {}, "unknown setting"),
+    ],
+)
+def test_a_bad_setting_is_explained(name, value, said):
+    with pytest.raises(InputError, match=said):
+        WITH_MAIL.adjusted({name: value})
+
+
+def test_a_stored_change_that_the_config_no_longer_supports_leaves_the_rest_in_force():
+    settings = ReviewSettings().under({"email": ["ops@example.com"], "notify_skipped": True, "enabled": False})
+    assert (settings.email, settings.notify_skipped, settings.enabled) == ((), False, False)
