@@ -92,8 +92,8 @@ class Reports:
         except smtplib.SMTPResponseException as error:
             if error.smtp_code < 500:
                 raise
-            said = error.smtp_error
-            return f"the server answered {error.smtp_code} {said.decode(errors='replace') if isinstance(said, bytes) else said}"
+            words = error.smtp_error.decode(errors="replace") if isinstance(error.smtp_error, bytes) else ""
+            return f"the server answered {error.smtp_code} {words}"
         except smtplib.SMTPRecipientsRefused as error:
             if any(status < 500 for status, _ in error.recipients.values()):
                 raise

@@ -71,17 +71,13 @@ def enforcing(
 ) -> Remedy:
     """Rules go in a skill whose steps they touch. Otherwise an order goes in the runbook, a setting in instructions."""
     action, facts = differences.spoken(rules), common_facts(hits)
-    steps = {step for rule in rules if isinstance(rule, Order) for step in rule.steps}
-    for skill in (guide for guide in service.in_force if guide.kind == "skill"):
-        if steps & {step for rule in skill.rules for step in differences.subjects(rule)} - set(
-            service.playbook.runbook
-        ):
-            fixed = skill.but(rules=(*skill.rules, *rules))
-            return Remedy("skill_fix", f"In the skill {skill.name}, {action}", rationale, fixed, errors=errors)
+    if skill := service.skill_with(rules):
+        fixed = skill.but(rules=(*skill.rules, *rules))
+        return Remedy("skill_fix", f"In the skill {skill.name}, {action}", rationale, fixed, errors=errors)
     name = slug(service.name, *map(differences.gist, rules), *(word for each in rules[0].when.items() for word in each))
     text = text or f"{action[0].upper()}{action[1:]}."
     guide = Guide(name=name, kind="runbook", playbooks=(service.name,), rules=tuple(rules), text=text, facts=facts)
-    if steps:
+    if any(isinstance(rule, Order) for rule in rules):
         return Remedy("skill_fix", f"In {service.name}'s runbook, {action}", rationale, guide, errors=errors)
     return Remedy(
         "instruction_update", f"For {service.name}, {action}", rationale, guide.but(kind="instruction"), errors=errors

@@ -9,11 +9,11 @@ from itertools import chain
 from twiceshy_core import plans
 from twiceshy_core.lessons import Lesson, binding, rules_of
 from twiceshy_core.plans import Plan
-from twiceshy_core.playbook import Playbook
+from twiceshy_core.playbook import SMOKE, Playbook
 from twiceshy_core.review import differences
 from twiceshy_core.review.guides import Guide
 from twiceshy_core.review.history import Attempt, Episode, Hit
-from twiceshy_core.rules import Rule, flaw
+from twiceshy_core.rules import Order, Rule, flaw
 
 
 @dataclass
@@ -72,19 +72,30 @@ class Service:
             self._differences[key] = differences.between(base, plan, self.playbook)
         return self._differences[key]
 
-    def enforcer(self, rules: Sequence[Rule], episode: Episode) -> str | None:
+    def enforcer(self, rules: Sequence[Rule], episode: Episode, *, lessons: bool = True) -> str | None:
         """What would make this ticket's plan follow the rules today, if anything would."""
-        bound, runbook = binding(self.standing, self.playbook, episode.facts), self.runbook(episode)
+        known = [each for each in self.standing if lessons or each.guide]
+        bound, runbook = binding(known, self.playbook, episode.facts), self.runbook(episode)
+        steps = {step for rule in rules if isinstance(rule, Order) for step in rule.steps} - {SMOKE}
 
         def suffices(*lessons: Lesson) -> bool:
             plan = plans.amended(runbook, self.playbook, rules_of(lessons))
-            return plans.amended(plan, self.playbook, rules) == plan
+            return steps <= set(plan.steps) and plans.amended(plan, self.playbook, rules) == plan
 
-        if suffices():
-            return "The runbook"
         if not suffices(*bound):
             return None
-        return next((each.guide or f"Lesson {each.id}" for each in reversed(bound) if suffices(each)), "What is known")
+        if suffices():
+            return "The runbook"
+        chief = next((each for each in reversed(bound) if suffices(each)), bound[-1])
+        return chief.guide or f"Lesson {chief.id}"
+
+    def skill_with(self, rules: Sequence[Rule]) -> Guide | None:
+        """The skill that brings in any of the rules' steps."""
+        steps = {step for rule in rules if isinstance(rule, Order) for step in rule.steps} - set(self.playbook.runbook)
+        skills = (guide for guide in self.in_force if guide.kind == "skill")
+        return next(
+            (skill for skill in skills if any(steps & differences.subjects(rule) for rule in skill.rules)), None
+        )
 
     def mended(self, episode: Episode, rules: Sequence[Rule]) -> list[Attempt]:
         """The failed attempts to which the rules would have given all that got the ticket past their error."""

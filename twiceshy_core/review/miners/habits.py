@@ -115,12 +115,9 @@ def _sequence(group: list[_Habit]) -> Candidate:
     assert isinstance(rule, Order)
     key, chain = key_of("sequence", rule.steps, rule.when, group[0].is_firm), " → ".join(rule.steps)
     found = Candidate(key, "repeated_sequence", names, f"Plans run {chain}", hits, tickets(hits) / chances, HABIT)
-    guides = [
-        [g for g in habit.service.in_force if any(differences.covers(each, rule) for each in g.rules)]
-        for habit in group
-    ]
-    if all(guides):
-        return found.rejected("handled", f"{guides[0][0].name} already makes them.")
+    enforcers = [habit.service.enforcer([rule], habit.hits[-1].episode, lessons=False) for habit in group]
+    if all(enforcers):
+        return found.rejected("handled", f"{enforcers[0]} already makes them.")
     if rejected := _checked(found, group):
         return rejected
     action, where = differences.spoken([rule]), " and ".join(names)
@@ -129,12 +126,17 @@ def _sequence(group: list[_Habit]) -> Candidate:
         f"with {chain}, which {'their runbooks lack' if len(names) > 1 else 'its runbook lacks'}. As a skill it has a "
         "name and versions, and binds each first plan, whichever brain makes it."
     )
-    if skill := next((guide for each in guides for guide in each if guide.kind == "skill"), None):
-        joining = [name for name in names if name not in skill.playbooks]
-        shared = skill.but(playbooks=(*skill.playbooks, *joining))
-        return found.answered(
-            Remedy("skill_fix", f"Share the skill {skill.name} with {' and '.join(joining)}", rationale, shared)
-        )
+    known = (guide for habit in group for guide in habit.service.in_force if guide.kind == "skill")
+    skill = next((guide for guide in known if rule in guide.rules), None)
+    if skill and (joining := [name for name in names if name not in skill.playbooks]):
+        title, shared = f"Share the skill {skill.name} with {' and '.join(joining)}", (*skill.playbooks, *joining)
+        return found.answered(Remedy("skill_fix", title, rationale, skill.but(playbooks=shared)))
+    if (
+        (skill := group[0].service.skill_with([rule]))
+        and skill.rules[0].when == rule.when
+        and set(names) <= set(skill.playbooks)
+    ):
+        return found.answered(enforcing(group[0].service, [rule], hits, rationale))
     name = slug(*rule.steps, *(word for each in rule.when.items() for word in each))
     text = f"{action[0].upper()}{action[1:]}."
     skill = Guide(name=name, kind="skill", playbooks=names, rules=(rule,), text=text, facts=common_facts(hits))
