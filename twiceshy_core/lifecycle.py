@@ -30,7 +30,9 @@ def after_failure(situation: Situation, brain: Brain, now: datetime) -> Reflecti
     changed = [*_judged(situation), *_judged_prose(situation)] if situation.failure.kind != "outage" else []
     situation = situation.knowing(*changed)
     if situation.failure.kind == "outage":
-        insight = Insight(verdict="retry", text="A service that twiceshy depends on was down, which teaches nothing.")
+        insight = Insight(
+            verdict="retry", text="Something that twiceshy itself depends on failed, which teaches nothing."
+        )
     elif grown := [lesson for lesson in changed if lesson.status == "provisional"]:
         insight = Insight(verdict="lesson", text=grown[-1].text, rule=grown[-1].rule)
     elif (insight := _checked(brain.reflect(situation), situation)).verdict == "lesson":

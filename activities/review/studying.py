@@ -80,7 +80,8 @@ class Studies:
         says += f"({review.new_runs:,} new), and made "
         says += counted(len(review.proposals), "proposal")
         says += f". It applied {len(stage.proposals)} by itself." if stage.proposals else "."
-        says += f" Waiting for a person: {waiting}." if (waiting := len(self._proposals.all("pending"))) else ""
+        if (pending := len(self._proposals.all("pending"))) > len(review.proposals):
+            says += f" Proposals pending: {pending}."
         self._end(review.but(status="done", says=says, applied=stage.proposals))
 
     @activity.defn(no_thread_cancel_exception=True)
@@ -109,7 +110,8 @@ class Studies:
             review = skipped.but(says="It was skipped, because another review is running.")
         elif new < settings.min_runs and not opening.force:
             review = skipped.but(
-                says=f"It was skipped: it has {counted(new, 'new run')}, and min_runs is {settings.min_runs}."
+                says=f"It was skipped: {counted(new, 'run')} ended since the last review, and "
+                f"it needs {settings.min_runs} (min_runs)."
             )
         self._reviews.save(review if review.ended_at else review.but(brain=self._workspace.brain))
         return review

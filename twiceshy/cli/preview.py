@@ -1,17 +1,17 @@
 """`plan`: what a ticket's first trial would do. It runs only the playbook's read-only commands."""
 
 import asyncio
-import shlex
 import sys
 from pathlib import Path
 
 from activities.commands.context import Observer, Questions
 from twiceshy.cli import lessons
 from twiceshy.cli.output import console, print_json, print_rows
-from twiceshy_core import lifecycle, ticket
+from twiceshy_core import admission, lifecycle, ticket
 from twiceshy_core.commands import Target
 from twiceshy_core.diagnosis.brain import RulesBrain
-from twiceshy_core.situation import Situation
+from twiceshy_core.presets.calls import describe
+from twiceshy_core.situation import Proposal, Situation
 from twiceshy_core.workspace import Workspace
 
 
@@ -19,13 +19,14 @@ def plan(config: Path, path: Path, json: bool) -> int:
     workspace = Workspace(config)
     asked = ticket.load(path, workspace.config, workspace.redact)
     playbook = workspace.playbook(asked.playbook)
+    promotion = admission.vet(workspace, asked, again=True)
     context = asyncio.run(Observer(workspace).observe(Questions.about(Target(asked, playbook))))
     if context.problems:
         print("The state of the service is unknown:", *context.problems, sep="\n  ", file=sys.stderr)
         return 1
     known = workspace.lessons.recall(asked.playbook, "") if workspace.database.exists else ()
     situation = Situation(run_id="", ticket=asked, playbook=playbook, facts=context.facts, lessons=known)
-    proposal = lifecycle.propose(situation, RulesBrain())
+    proposal = Proposal(plan=promotion.plan) if promotion else lifecycle.propose(situation, RulesBrain())
     behind = [lesson for lesson in proposal.lessons if lesson.rule and proposal.plan.follows(lesson.rule, playbook)]
     if json:
         shown = {"ticket": asked.id, "plan": proposal.plan.steps, "params": proposal.plan.params}
@@ -34,13 +35,15 @@ def plan(config: Path, path: Path, json: bool) -> int:
     target, screen = Target(asked, playbook, proposal.plan.params), console()
     screen.print(f"{asked.id}: {asked.playbook} {asked.revision} to {asked.environment}: {proposal.plan}", style="bold")
     rows = [(name, _describe(name, target, context.current.get(name))) for name in proposal.plan.steps]
-    rows += [
-        ("smoke", probe.label + (f", expecting {probe.expects}" * bool(probe.expects)))
-        for probe in target.probes(asked.revision)
-    ]
-    rows += [(f"lesson {lesson.id}", f"{lesson.rule}\n{lesson.text}") for lesson in behind]
+    for probe in target.probes(asked.revision):
+        wants = [probe.expects] * bool(probe.expects) + [f"{part.name}: {part.expects}" for part in probe.parts]
+        rows.append(("smoke", probe.label + f", expecting {', '.join(wants)}" * bool(wants)))
+    rows += [(f"fact {name}", context.facts[name]) for name in playbook.facts]
+    rows += [(lesson.guide or f"lesson {lesson.id}", f"{lesson.rule}\n{lesson.text}") for lesson in behind]
     print_rows(screen, *rows, indent=2)
-    if workspace.brain == "claude":
+    if promotion:
+        screen.print(f"{asked.environment} is protected, so this is the plan that passed in {promotion.source}.")
+    elif workspace.brain == "claude":
         screen.print("Claude starts from this plan. It may change it, within the playbook and these lessons.")
     return 0
 
@@ -51,5 +54,5 @@ def _describe(name: str, target: Target, current: str | None) -> str:
     step = target.playbook.commands[name]
     notes = {f"now {current}": current, "waits for approval": step.approval, "temporary": step.temporary}
     notes |= {"polled": step.until is not None, "no undo": not step.undo and not step.until}
-    command = shlex.join(target.argv(step.run or step.until or (), current))
+    command = describe(target.argv(step.run or step.until or (), current))
     return command + (f"  ({'; '.join(said)})" if (said := [note for note, holds in notes.items() if holds]) else "")

@@ -31,7 +31,10 @@ def _replayed(rules: Sequence[Rule], services: Sequence[Service]) -> Backtest:
     followed = []
     for service in services:
         alters = service.alteration(rules)
-        for episode in service.episodes:
+        episodes = service.episodes
+        if all(rule.when for rule in rules):
+            episodes = [each for each in episodes if any(rule.applies(each.facts) for rule in rules)]
+        for episode in episodes:
             failed = [each for each in episode.attempts if each.error and alters(episode, each.plan)]
             passed = episode.success
             if failed and (mended := service.mended(episode, rules)):

@@ -29,7 +29,8 @@ def refusal(candidate: Candidate, earlier: Proposal) -> str | None:
     if (new := tickets(hit for hit in candidate.hits if hit.attempt.at > event.at)) >= needed:
         return None
     return (
-        f"{event.by} {earlier.status} proposal {earlier.id}. It returns after {needed:,} new tickets, and has {new:,}."
+        f"{event.by} {earlier.status} proposal {earlier.id}. "
+        f"It returns after {needed:,} new tickets; so far, {new or 'none'}."
     )
 
 
@@ -52,7 +53,7 @@ def follow_up(applied: Proposal, services: Sequence[Service], candidate: Candida
     if broken := [each.ticket for each in tested if each.broken and rules]:
         return said.but(says=f"It shaped {broken[-1]}, which was marked as an incident.")
     if total < (HABIT if rules else _LEAST_QUIET):
-        return said.but(verdict="too_early", says=f"Only {counted(total)} could have shown it so far.")
+        return said.but(verdict="too_early", says=f"{counted(total).capitalize()} could have shown it so far.")
     if not rules:
         return said.but(verdict="worked", says=f"It has not happened again in {counted(total)}.")
     says = f"{smooth:,} of the {counted(total)} that it shaped passed first time."

@@ -8,6 +8,7 @@ from functools import lru_cache
 from hashlib import sha256
 
 from twiceshy_core.failures import Failure
+from twiceshy_core.model import Model
 from twiceshy_core.plans import Plan
 from twiceshy_core.redaction import depersonalise
 from twiceshy_core.review.findings import Evidence
@@ -17,6 +18,21 @@ from twiceshy_core.ticket import Ticket
 _VARIES = re.compile(r"/tmp/\S+|\"[^\"\n]*\"|`[^`\n]*`|(?<!\w)'[^'\n]*'|(?<![\w.:-])(?=[\w.:-]*\d)[\w.:-]+")
 _LINE = 200
 _TAIL = 3  # lines
+
+
+class _Request(Model):
+    id: str
+    playbook: str
+    flags: dict[str, bool]
+
+
+class Outline(Model):
+    """The part of a run that a review reads. Checking each stored ticket again would take a fifth of its time."""
+
+    id: str
+    ticket: _Request
+    status: Status
+    incident: str | None = None
 
 
 def key_of(*parts: object) -> str:
@@ -31,7 +47,7 @@ def line_of(failure: Failure) -> str:
     return " ".join((failure.gist if failure.output else failure.logged or failure.headline)[:_LINE].split())
 
 
-def error_key(ticket: Ticket, step: str, line: str) -> str:
+def error_key(ticket: Ticket | _Request, step: str, line: str) -> str:
     """Looser than a failure's signature: tickets meet the same error with other flags, tables and revisions."""
     for own in sorted(ticket.flags, key=len, reverse=True):
         line = re.sub(rf"\b{re.escape(own)}\b", "0", line) if own in line else line
@@ -147,7 +163,11 @@ class Condenser:
         self._fetches: dict[Fetch, Fetch] = {}
 
     def episode(
-        self, run: Run, trials: Sequence[Trial], decisions: Iterable[Decision], answers: Iterable[tuple[str, str]]
+        self,
+        run: Run | Outline,
+        trials: Sequence[Trial],
+        decisions: Iterable[Decision],
+        answers: Iterable[tuple[str, str]],
     ) -> Episode:
         """`answers` are those that Claude's tools gave, each with the tool's name."""
         helped = (each for each in decisions if not each.refusal and each.verb in ("takeover", "resume", "resolve"))
@@ -168,7 +188,7 @@ class Condenser:
             fetches=tuple(self._fetches.setdefault(each, each) for each in fetches),
         )
 
-    def _attempt(self, ticket: Ticket, trial: Trial) -> Attempt:
+    def _attempt(self, ticket: Ticket | _Request, trial: Trial) -> Attempt:
         error, plan = None, trial.plan
         if (failure := trial.failure) and failure.kind != "outage":
             line = line_of(failure)

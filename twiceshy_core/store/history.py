@@ -9,8 +9,8 @@ from typing import Any
 from sqlalchemy import Connection, Select, Text, cast, func, select
 
 from twiceshy_core.lessons import Lesson
-from twiceshy_core.review.history import Condenser, Episode, Hit
-from twiceshy_core.runs import Decision, Run, Trial
+from twiceshy_core.review.history import Condenser, Episode, Hit, Outline
+from twiceshy_core.runs import Decision, Trial
 from twiceshy_core.store.database import Database
 from twiceshy_core.store.tables import decisions, model_calls, runs, trials
 
@@ -28,7 +28,10 @@ class History:
             return connection.execute(query).scalar_one()
 
     def episodes(self, since: datetime) -> Iterator[Episode]:
-        """Runs that have had a trial and are not in the middle of one, in order of arrival."""
+        """Runs that have had a trial and are not in the middle of one, in order of arrival.
+
+        A promotion that passed is left out: its plan was copied, so it is no new evidence and no rule would alter it.
+        """
         wanted = select(runs.c.arrival, runs.c.id, cast(runs.c.data, Text)).order_by(runs.c.arrival).limit(_PAGE)
         wanted = wanted.where(runs.c.created_at >= since.astimezone(UTC), runs.c.status.not_in(("queued", "running")))
         condenser, last = Condenser(), -1
@@ -54,13 +57,10 @@ class History:
                     ),
                 )
             for _, id, run in page:
-                if tried[id]:
-                    yield condenser.episode(
-                        Run.model_validate_json(run),
-                        [Trial.model_validate_json(each) for each in tried[id]],
-                        map(Decision.model_validate_json, decided[id]),
-                        _answers(sent[id]),
-                    )
+                attempts = [Trial.model_validate_json(each) for each in tried[id]]
+                if attempts and not (attempts[0].brain == "promoted" and attempts[0].passed):
+                    signals = map(Decision.model_validate_json, decided[id])
+                    yield condenser.episode(Outline.model_validate_json(run), attempts, signals, _answers(sent[id]))
 
     def bound_by(self, lesson: Lesson, among: int) -> list[Hit]:
         """Of the trials of its playbook's latest runs, those that the lesson bound. Newest first."""
@@ -75,7 +75,7 @@ class History:
         with self._database.reading() as connection:
             rows = connection.execute(query).all()
         found, condenser = (
-            ((Run.model_validate_json(run), Trial.model_validate_json(trial)) for run, trial in rows),
+            ((Outline.model_validate_json(run), Trial.model_validate_json(trial)) for run, trial in rows),
             Condenser(),
         )
         episodes = (condenser.episode(run, [trial], (), ()) for run, trial in found if lesson.id in trial.lessons)
