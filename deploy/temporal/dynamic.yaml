@@ -1,0 +1,5 @@
+frontend.enableServerVersionCheck:
+  - value: false
+# The default adds about 100 ms to every activity.
+history.transferProcessorMaxPollRPS:
+  - value: 1000
