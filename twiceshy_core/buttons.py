@@ -39,14 +39,15 @@ class Seen(Model):
 
 def offered(report: Report) -> list[Button]:
     question, obeyed = report.run.question, _obeyed(report)
-    if report.run.status not in OPEN:
+    acting_on = obeyed[-1].verb if obeyed and not question else None
+    if report.run.status not in OPEN or acting_on == "abort":
         return []
     if question:
         effects = dict(summarise(report).options)
         taken = question.reason == "requested" or any(d.verb == "takeover" and d.at >= question.at for d in obeyed)
     else:
         effects = {"abort": "let a running command finish, undo the open trial and free the environment"}
-        taken = any(decision.verb == "takeover" for decision in obeyed[-1:])
+        taken = acting_on == "takeover"
     unsafe = question and question.reason == "unsafe_state"
     buttons = [
         Button("approve", f"This will run the plan, once: {report.run.proposed}" if report.run.proposed else None),

@@ -42,6 +42,8 @@ def report(status, *events):
         (["needs_human", "trial_cap", "takeover", "resume", "no_fix"], "resume takeover abort?"),
         (["needs_human", "unsafe_state"], "resume? takeover abort?"),
         (["needs_human", "approval"], "approve? resume takeover abort?"),
+        (["running", "abort"], ""),
+        (["needs_human", "abort", "unsafe_state"], "resume? takeover abort?"),
         (["deployed"], ""),
         (["aborted", "abort"], ""),
     ],
