@@ -13,6 +13,7 @@ from twiceshy_core.store.posts import Post, Posts
 
 _EVENT = "twiceshy_post"  # with a dot in it, Slack would drop the metadata
 _PASSING = {"ratelimited", "fatal_error", "internal_error", "service_unavailable", "request_timeout"}
+_UNEDITABLE = {"edit_window_closed", "cant_update_message", "message_not_found", "msg_blocks_too_long"}
 _CLOCK_SKEW = 300
 
 
@@ -43,8 +44,8 @@ class Channel:
         try:
             await self._client.chat_update(channel=root.channel, ts=root.ts, text=message.text, blocks=message.blocks)
         except SlackApiError as error:
-            if code(error) not in ("edit_window_closed", "cant_update_message", "message_not_found"):
-                raise  # for those three, the thread still carries the news
+            if code(error) not in _UNEDITABLE:
+                raise  # for those, the thread still carries the news
 
     async def _post_once(self, run_id: str, message: Message, earlier: Post | None, root: Post | None) -> Post:
         """Slack has no idempotency key. An attempt is noted first, and one with no answer is looked for."""

@@ -10,7 +10,9 @@ from activities.slack.announcer import Announcer
 from tests.support.components import free_port
 from tests.support.team import eventually
 from twiceshy_core import ticket
+from twiceshy_core.plans import Plan
 from twiceshy_core.runs import Question
+from twiceshy_core.scripts import Script
 from twiceshy_core.slack import SlackSettings
 from twiceshy_core.workspace import Workspace
 
@@ -34,13 +36,13 @@ def broadcasts(slack):
     return [reply["text"] for reply in slack.replies if reply.get("reply_broadcast")]
 
 
-async def announce(service, waited, attempt=1):
+async def announce(service, waited, attempt=1, **changes):
     """As a worker that has just started would, for a run that has waited that long."""
     service.save()
     workspace, environment = Workspace(service.config_path), ActivityEnvironment()
     run, _ = workspace.runs.admit(ticket.load(service.ticket(), workspace.config, workspace.redact), "shop")
     question = Question(id="q1", reason="no_fix", why="No fix.", at=datetime.now(UTC) - waited)
-    workspace.runs.save(run.but(status="needs_human", questions=(question,)))
+    workspace.runs.save(run.but(status="needs_human", questions=(question,), **changes))
     environment.info = dataclasses.replace(
         environment.info, attempt=attempt, retry_policy=RetryPolicy(maximum_attempts=2)
     )
@@ -66,6 +68,13 @@ async def test_with_no_way_to_receive_a_press_there_are_no_buttons(slack, servic
     service.config["slack"] |= {"app_token_env": None, "signing_secret_env": None}
     await announce(service, HOUR)
     assert (len(slack.roots), slack.buttons()) == (1, {})
+
+
+async def test_a_message_that_outgrows_slacks_limit_does_not_silence_its_thread(slack, service):
+    await announce(service, HOUR / 4)
+    scripts = tuple(Script(name=f"fix{number}", about="Long", text="true\n" * 500) for number in range(5))
+    await announce(service, HOUR, proposed=Plan(steps=("deploy",), scripts=scripts))
+    assert (slack.refusals, len(broadcasts(slack))) == (["msg_blocks_too_long"], 1)
 
 
 @pytest.mark.parametrize("mishap", ["not_in_channel", "internal_error", None])
