@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 from collections.abc import Mapping
 from typing import Literal
 from weakref import WeakValueDictionary
@@ -18,6 +17,7 @@ from activities.slack.channel import code
 from twiceshy.desk import Desk
 from twiceshy.engine.binary import EngineError
 from twiceshy_core.buttons import LABELS, Action, Seen
+from twiceshy_core.intake.settings import secret
 from twiceshy_core.model import InputError, Model
 from twiceshy_core.users import known_as
 
@@ -38,9 +38,9 @@ def credentials(desk: Desk, variable: str | None) -> tuple[AsyncWebClient, str] 
     """The bot's client and the secret in `variable`, if the config asks for that way in and both are set."""
     if not variable or not (settings := desk.workspace.config.slack):
         return None
-    client, secret = slack_client(desk.workspace), os.environ.get(variable, "").strip()
-    if client and secret:
-        return client, secret
+    client, value = slack_client(desk.workspace), secret(variable)
+    if client and value:
+        return client, value
     _log.warning("Slack's buttons will not work, because %s is not set.", variable if client else settings.token_env)
     return None
 
