@@ -93,5 +93,5 @@ class Presses:
         report = await asyncio.to_thread(lambda: runs.report(runs.find(seen.run).id))
         if change := seen.overtaken(report):
             return change
-        decision = await self._desk.decide(report.run, action, by=by, question=seen.question)
+        decision = await self._desk.decide(report.run, action, by=by, question=seen.question or "none")
         return decision.refusal if decision else "the run has ended"
