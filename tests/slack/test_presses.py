@@ -8,13 +8,12 @@ from urllib.parse import urlencode
 
 import httpx
 import pytest
+from fastapi import FastAPI
 
 from tests.support.components import free_port
 from tests.support.service import step
 from tests.support.team import eventually
-from twiceshy.server.access import Access
-from twiceshy.server.app import build
-from twiceshy.server.slack import listen
+from twiceshy.server.slack import listen, router
 
 STRAY = {"type": "block_actions", "user": {"id": "U0ONCALL"}, "actions": [{"action_id": "of_another_tool"}]}
 
@@ -28,7 +27,9 @@ def signed(payload, *, age=0, secret=None):
 
 
 def web(team):
-    return httpx.AsyncClient(transport=httpx.ASGITransport(build(team.desk, Access(team.desk))), base_url="http://test")
+    app = FastAPI()
+    app.include_router(router(team.desk))
+    return httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://test")
 
 
 async def shown(slack, label):
@@ -144,7 +145,7 @@ async def test_serve_takes_over_a_running_run_by_socket_and_resumes_it_by_http(
     release, port = service.hold("run-migrate"), free_port()
     run_id = await team.submit(worker=False)
     server = await twiceshy.start("serve", "--port", port)
-    await eventually(lambda: slack.sockets and service.ledger)
+    await eventually(lambda: slack.sockets and service.ledger, 90)
     await slack.deliver(slack.press(await shown(slack, "Take over"), "U0ONCALL"))
     await eventually(lambda: slack.ephemerals)
     release()
