@@ -16,7 +16,7 @@ from twiceshy_core.runs import OPEN, Run, Status, Trial, Verb
 from twiceshy_core.store.listing import Listing
 from twiceshy_core.summary import summarise
 
-_GROUPS = {
+GROUPS = {
     "waiting": ["needs_human"],
     "moving": ["queued", "running"],
     "ended": [status for status in get_args(Status) if status not in OPEN],
@@ -34,8 +34,8 @@ class Step:
 
 def index(visit: Visit) -> Response:
     listing, words = Listing(visit.desk.workspace.database), visit.asked("q").split()[:10]
-    shown = [visit.asked("only")] if visit.asked("only") in _GROUPS else _GROUPS
-    groups = {name: visit.paged(partial(listing.runs, _GROUPS[name], words)) for name in shown}
+    shown = [visit.asked("only")] if visit.asked("only") in GROUPS else GROUPS
+    groups = {name: visit.paged(partial(listing.runs, GROUPS[name], words)) for name in shown}
     return visit.render("runs", groups=groups)
 
 

@@ -1,0 +1,82 @@
+"""A real browser, against `twiceshy serve`."""
+
+import asyncio
+import re
+import shutil
+import socket
+from contextlib import asynccontextmanager
+
+import pytest
+from playwright.async_api import async_playwright, expect
+
+from tests.pages.samples import TOKENS, address
+from tests.support.service import step
+
+pytestmark = pytest.mark.heavy
+expect.set_options(timeout=45_000)
+
+
+@pytest.fixture
+async def page():
+    """It is as wide as a phone, and may neither scroll sideways nor break the content policy."""
+    async with async_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+        browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+        page, messages = await browser.new_page(viewport={"width": 360, "height": 740}), []
+        page.on("console", lambda message: messages.append(message.text))
+        yield page
+        assert await page.evaluate("document.documentElement.scrollWidth") == 360
+        assert not [text for text in messages if "Content Security Policy" in text]
+
+
+@asynccontextmanager
+async def serving(twiceshy, greeting):
+    """Gives the address that the server prints after `greeting`."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    server, printed = await twiceshy.start("serve", "--port", port), ""
+    while not (found := re.search(rf"{greeting} (\S+)", printed)):
+        assert (line := await server.stderr.readline()), printed
+        printed += line.decode()
+    finished = asyncio.create_task(server.communicate())
+    try:
+        yield found[1]
+    finally:
+        server.terminate()
+        await finished
+
+
+async def press(page, name):
+    await page.get_by_role("button", name=name, exact=True).click()
+
+
+async def sign_in(page, role):
+    await page.get_by_label("Your token").fill(TOKENS[role])
+    await page.keyboard.press("Enter")
+    await expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+
+
+async def test_a_viewer_is_refused_and_an_editor_approves_by_keyboard(page, twiceshy, shared_temporal, team, service):
+    service.playbook |= {"steps": {"reindex": step("reindex", approval=True)}, "plan": ["reindex", "deploy"]}
+    async with serving(twiceshy, "Listening on") as site:
+        run_id = (await team.run(id="org/shop#7", description="long" * 100, worker=False)).run.id
+        await page.goto(site + address(run_id))
+        await sign_in(page, "viewer")
+        await expect(page.get_by_role("main")).to_contain_text("reindex → deploy")
+        await expect(page.get_by_role("main").get_by_role("button")).to_have_count(0)
+        await page.locator("main form").evaluate(
+            """form => form.insertAdjacentHTML("beforeend", '<button name="action" value="approve">Approve</button>')"""
+        )
+        await press(page, "Approve")
+        await expect(page.get_by_role("main")).to_contain_text("This takes an editor or an owner")
+        assert team.report(run_id).decisions == ()
+
+        await press(page, "Sign out")
+        await sign_in(page, "editor")
+        await page.get_by_role("link", name="org/shop#7").press("Enter")
+        await page.get_by_label("Note").fill("The index is small")
+        await page.keyboard.press("Tab")
+        await page.keyboard.press("Enter")
+        await expect(page.get_by_role("heading", level=1)).to_contain_text("Deployed")  # the page follows the run
+        await expect(page.get_by_role("main")).to_contain_text("approve from editor: The index is small")
+        assert service.ledger == ["run reindex", "run deploy r1"]
