@@ -22,7 +22,7 @@ PAGES = (
     Page("/runs/{id:path}", runs.show, runs.act),
     Page("/reviews", reviews.index, reviews.start),
     Page("/reviews/settings", settings.show, settings.save, actors="owner"),
-    Page("/reviews/{id:path}", reviews.show),
+    Page("/reviews/{id}", reviews.show),
     Page("/proposals/{id}", proposals.show, proposals.act),
     Page("/lessons", lessons.index),
     Page("/lessons/{id}", lessons.show, lessons.act),
