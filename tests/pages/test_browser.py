@@ -10,7 +10,9 @@ import pytest
 from playwright.async_api import async_playwright, expect
 
 from tests.pages.samples import TOKENS, address
+from tests.review import history
 from tests.support.service import step
+from twiceshy_core.workspace import Workspace
 
 pytestmark = pytest.mark.heavy
 expect.set_options(timeout=45_000)
@@ -80,3 +82,45 @@ async def test_a_viewer_is_refused_and_an_editor_approves_by_keyboard(page, twic
         await expect(page.get_by_role("heading", level=1)).to_contain_text("Deployed")  # the page follows the run
         await expect(page.get_by_role("main")).to_contain_text("approve from editor: The index is small")
         assert service.ledger == ["run reindex", "run deploy r1"]
+
+
+async def test_on_a_fresh_install_the_owner_reviews_applies_reverts_and_pauses(page, twiceshy, service):
+    service.config = history.CONFIG
+    service.save()
+    history.seed(workspace := Workspace(service.config_path))
+    main, title = page.get_by_role("main"), history.PLANTED["skill_fix"]
+
+    def rules():
+        return [str(rule) for guide in workspace.guides.of("billing") for rule in guide.rules]
+
+    async with serving(twiceshy, "Sign in at") as link:
+        await page.goto(link)
+        await page.get_by_role("link", name="Reviews").click()
+        await press(page, "Review now")
+        async with asyncio.timeout(60):  # a slow review goes on after the page has answered
+            while not await page.get_by_role("link", name=title).count():
+                await asyncio.sleep(0.5)
+                await page.reload()
+        await page.get_by_role("link", name=title).click()
+        await expect(main.locator("ins")).to_contain_text(["flags before migrate"])
+        assert rules() == []
+
+        await press(page, "Apply")
+        await expect(page.get_by_role("status")).to_have_text("The proposal was applied.")
+        assert rules() == ["flags before migrate"]
+        await page.get_by_role("link", name="Skills").click()
+        await main.get_by_text("1 version").click()
+        await page.get_by_role("link", name="Its proposal").click()
+
+        await page.get_by_label("Note").fill("Not before the freeze")
+        await press(page, "Revert")
+        await expect(main).to_contain_text(re.compile("Reverted by .+: Not before the freeze"))
+        assert rules() == []
+
+        await page.get_by_role("link", name="Reviews").click()
+        await expect(main).to_contain_text("The next review is in")
+        await page.get_by_role("link", name="Settings").click()
+        await page.get_by_label("Review on a schedule").uncheck()
+        await press(page, "Save")
+        await page.get_by_role("link", name="Reviews").click()
+        await expect(main).to_contain_text("The schedule is paused")

@@ -1,7 +1,10 @@
 """What the buttons do."""
 
-from tests.pages.samples import TOKENS, address
+import re
+
+from tests.pages.samples import TOKENS, address, proposal, stored_run
 from tests.support.samples import lesson
+from twiceshy.reviews import Reviews
 
 
 async def test_a_decision_answers_only_the_question_that_the_page_showed(visitor, team, service):
@@ -36,3 +39,49 @@ async def test_retiring_and_restoring_a_lesson(visitor, team):
     assert "nothing to restore" in (await editor.press("/lessons/a1", "restore")).text
     assert (await editor.press("/lessons/a1", "shred")).status_code == 422
     assert team.lessons() == [("proven", "flags before migrate")]
+
+
+async def test_an_incident_contests_the_lessons_that_its_run_proved(visitor, team):
+    run = stored_run(team.workspace, "T-1")
+    team.workspace.lessons.save([lesson("flags before migrate", run_id=run.id, failure="f")])
+    page = await (await visitor("editor")).press(address(run.id), "incident", note="Totals were wrong")
+    assert "contests 1 lesson." in page.text and 'value="incident"' not in page.text
+    assert team.report(run.id).run.incident.endswith("editor: Totals were wrong")
+    assert team.lessons() == [("contested", "flags before migrate")]
+
+
+async def test_a_proposal_is_dismissed_once(visitor, team):
+    team.workspace.proposals.save(proposal())
+    editor = await visitor("editor")
+    assert "by editor: Too rare" in (await editor.press("/proposals/a1", "dismiss", note="Too rare")).text
+    assert (await editor.press("/proposals/a1", "dismiss")).status_code == 422
+    assert "Set the flags first" in (await editor.get("/reviews?status=dismissed")).text
+    assert "Set the flags first" not in (await editor.get("/reviews?status=pending")).text
+
+
+async def settings_form(owner):
+    """As a browser would send it unchanged."""
+    shown = dict(re.findall(r'name="was_(\w+)" value="(.*?)"', (await owner.get("/reviews/settings")).text))
+    return {f"was_{name}": text for name, text in shown.items()} | {k: v for k, v in shown.items() if v != "False"}
+
+
+async def test_a_bad_setting_is_named_and_what_was_typed_is_kept(visitor, team):
+    owner = await visitor("owner")
+    page = await owner.press(
+        "/reviews/settings", "save", **await settings_form(owner) | {"schedule": "nightly", "focus": "Locks"}
+    )
+    assert page.status_code == 422 and "is not a cron expression" in page.text
+    assert (
+        re.search(r'name="schedule" aria-invalid[^>]+value="nightly"', page.text) and ">Locks</textarea>" in page.text
+    )
+    assert Reviews(team.desk).adjustments() == {}
+
+
+async def test_saving_settings_changes_only_what_was_edited_and_reset_undoes_it(visitor, team):
+    owner, reviews = await visitor("owner"), Reviews(team.desk)
+    form = await settings_form(owner)
+    await owner.press("/reviews/settings", "save", **form | {"apply": "auto"})
+    await owner.press("/reviews/settings", "save", **form | {"min_runs": " 7 "})  # from a page opened earlier
+    assert {name: each.value for name, each in reviews.adjustments().items()} == {"apply": "auto", "min_runs": 7}
+    await owner.press("/reviews/settings", "reset")
+    assert reviews.adjustments() == {}

@@ -56,7 +56,7 @@ async def test_text_stays_text_on_every_page(visitor, team):
     store.runs.save_trial(run.id, trial)
     store.runs.save_decision(run.id, Decision(id="1", verb="resume", note=MARKUP, by=MARKUP, at=NOW))
     store.lessons.save([lesson("flags before migrate", id="a1", why=MARKUP).but(text=MARKUP)])
-    store.proposals.save(proposal(text=MARKUP, status="dismissed"))
+    store.proposals.save(proposal(text=MARKUP))
     finding = Finding(
         key="k", pattern="human_fix", playbooks=(), summary=MARKUP, support=1, confidence=1, last_seen=NOW
     )

@@ -9,8 +9,7 @@ from twiceshy.server.pages.visit import Visit
 
 def show(visit: Visit) -> Response:
     proposal = visit.reviews.proposal(visit.id)
-    obstacle = visit.reviews.obstacle(proposal) if proposal.status in ("pending", "applied") else None
-    return visit.render("proposal", proposal=proposal, obstacle=obstacle)
+    return visit.render("proposal", proposal=proposal, obstacle=visit.reviews.obstacle(proposal))
 
 
 async def act(visit: Visit) -> Response:
