@@ -17,6 +17,7 @@ async def test_a_decision_answers_only_the_question_that_the_page_showed(visitor
     for action, shown in (("approve", "q1"), ("approve", ""), ("abort", "q1")):
         stale = await editor.press(address(run_id), action, question=shown, note="Looks fine")
         assert (stale.status_code, "has moved on" in stale.text) == (422, True)
+        assert "Its last decision was resume from editor" in stale.text
         assert ">Looks fine</textarea>" in stale.text and 'name="question" value="q2"' in stale.text
 
     await editor.press(address(run_id), "abort keep", question="q2", note=f"Pasted {TOKENS['owner']}")

@@ -41,11 +41,12 @@ async def test_trials_show_where_each_failed_and_what_changed(visitor, team):
         number=1, plan=Plan(steps=("migrate", "deploy", "flags")), started_at=NOW, failure=failure(step="deploy")
     )
     second = Trial(number=2, plan=Plan(steps=("flags", "pause", "migrate", "deploy")), started_at=NOW, passed=True)
-    for trial in (first, second):
+    for trial in (first, second.but(lessons=("3f9a11c0de", "drain@2.1", "drain@2.2"))):
         team.workspace.runs.save_trial(run.id, trial)
     page = (await (await visitor("viewer")).get(address(run.id))).text
     assert re.findall(r'<li class="(\w+)"><code>', page) == ["done", "failed", "unreached", "unreached", *["done"] * 5]
     assert re.findall(r'<code>(\w+)</code>.*class="tag">(\w+)', page) == [("flags", "moved"), ("pause", "added")]
+    assert re.findall(r'href="(/lessons/\w+|/skills#\w+)"', page) == ["/lessons/3f9a11c0de", "/skills#drain"]
 
 
 async def test_text_stays_text_on_every_page(visitor, team):

@@ -43,7 +43,7 @@ def sentence(text: str) -> str:
 
 
 def differences(new: Sequence[str], old: Sequence[str]) -> list[str]:
-    return [line for line in ndiff(old, new) if not line.startswith("?")]
+    return [line[0] + line[2:] for line in ndiff(old, new) if not line.startswith("?")]
 
 
 TEMPLATES = Environment(

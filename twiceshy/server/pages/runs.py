@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import partial
+from itertools import pairwise
 from typing import cast, get_args
 
 from fastapi import Response
@@ -14,7 +15,7 @@ from twiceshy_core.model import InputError
 from twiceshy_core.playbook import SMOKE
 from twiceshy_core.runs import OPEN, Run, Status, Trial, Verb
 from twiceshy_core.store.listing import Listing
-from twiceshy_core.summary import summarise
+from twiceshy_core.summary import decision_line, summarise
 
 GROUPS = {
     "waiting": ["needs_human"],
@@ -42,12 +43,12 @@ def index(visit: Visit) -> Response:
 def show(visit: Visit) -> Response:
     desk = visit.desk
     report = desk.workspace.runs.report(_find(visit).id)
-    before = (None, *report.trials)
+    pairs = pairwise((None, *report.trials))
     return visit.render(
         "run",
         report=report,
         summary=summarise(report),
-        trials=[(trial, _steps(trial, before[index])) for index, trial in enumerate(report.trials)],
+        trials=[(trial, _steps(trial, before), _followed(visit, trial)) for before, trial in pairs if trial],
         blocker=desk.blocker(report.run),
         temporal=desk.engine.link(report.run),
     )
@@ -59,14 +60,17 @@ async def act(visit: Visit) -> Response:
     if action == "incident":
         return await asyncio.to_thread(_mark, visit, run)
     verb, shown = cast(Verb, action), visit.form.get("question") or None
-    if run.status not in OPEN or shown != (run.question and run.question.id):
-        raise InputError(f"the run has moved on since you opened it, so {verb} was not sent. This is how it stands now")
-    decision = await visit.desk.decide(
-        run, verb, by=visit.person.name, note=visit.note, question=shown, keep=variant == "keep"
-    )
-    if not decision or decision.refusal:
-        raise InputError(f"{verb} was rejected: {decision.refusal if decision else 'the run has ended'}")
-    return visit.redirect(visit.link("/runs", run.id), f"The run accepted your {verb}.")
+    why = "the run has moved on since you opened it"
+    if run.status in OPEN and shown == (run.question and run.question.id):
+        fields = {"by": visit.person.name, "note": visit.note, "question": shown, "keep": variant == "keep"}
+        if decision := await visit.desk.decide(run, verb, **fields):
+            if not decision.refusal:
+                return visit.redirect(visit.link("/runs", run.id), f"The run accepted your {verb}.")
+            why = decision.refusal
+    # A colleague may have been quicker, or the first half of a double click.
+    report = await asyncio.to_thread(visit.desk.workspace.runs.report, run.id)
+    obeyed = [f". Its last decision was {decision_line(each)}" for each in report.decisions if not each.refusal]
+    raise InputError(f"this {verb} changed nothing, because {why}" + "".join(obeyed[-1:]))
 
 
 def _mark(visit: Visit, run: Run) -> Response:
@@ -78,6 +82,17 @@ def _mark(visit: Visit, run: Run) -> Response:
 
 def _find(visit: Visit) -> Run:
     return visit.desk.workspace.runs.find(visit.id)
+
+
+def _followed(visit: Visit, trial: Trial) -> dict[str, str]:
+    """Links by label. The id of a skill's rule is the skill's name, then `@` and its version."""
+    links = {}
+    for name, is_skill, _ in (id.partition("@") for id in trial.lessons):
+        if is_skill:
+            links[name] = f"{visit.link('/skills')}#{name}"
+        else:
+            links[f"lesson {name[:4]}"] = visit.link("/lessons", name)
+    return links
 
 
 def _steps(trial: Trial, before: Trial | None) -> list[Step]:
