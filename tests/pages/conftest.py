@@ -3,10 +3,11 @@ from contextlib import AsyncExitStack
 
 import httpx
 import pytest
+from fastapi import FastAPI
 
 from tests.pages.samples import TOKENS
 from twiceshy.server.access import Access
-from twiceshy.server.app import build
+from twiceshy.server.pages import site
 
 
 @pytest.fixture(autouse=True)
@@ -29,7 +30,8 @@ async def visitor(team):
     async with AsyncExitStack() as stack:
 
         async def arrive(role=None, access=None, **options):
-            transport = httpx.ASGITransport(build(team.desk, access or Access(team.desk)))
+            site.add_to(app := FastAPI(), team.desk, access or Access(team.desk))
+            transport = httpx.ASGITransport(app)
             client = await stack.enter_async_context(
                 Visitor(transport=transport, base_url="http://pages.test", **options)
             )

@@ -110,7 +110,7 @@ async def test_on_a_fresh_install_the_owner_reviews_applies_reverts_and_pauses(p
         assert rules() == ["flags before migrate"]
         await page.get_by_role("link", name="Skills").click()
         await main.get_by_text("1 version").click()
-        await page.get_by_role("link", name="Its proposal").click()
+        await page.get_by_role("link", name="See the proposal").click()
 
         await page.get_by_label("Note").fill("Not before the freeze")
         await press(page, "Revert")
