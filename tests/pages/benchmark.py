@@ -3,6 +3,7 @@
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+from time import process_time
 from timeit import repeat
 
 from tests.support.samples import NOW, TICKET
@@ -33,7 +34,8 @@ def main(database):
         return [Listing(database).runs(statuses, words, PAGE_SIZE, 0) for statuses in GROUPS.values()]
 
     for name, words in (("The first page", []), ("A search for the oldest ticket", ["T-0@"])):
-        print(f"{name}: {median(repeat(lambda words=words: page(words), number=1, repeat=11)) * 1000:.0f} ms")
+        times = repeat(lambda words=words: page(words), timer=process_time, number=1, repeat=11)
+        print(f"{name}: {median(times) * 1000:.0f} ms")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import re
 
 from tests.pages.samples import TOKENS, address, proposal, stored_run
 from tests.support.samples import lesson
+from tests.support.team import eventually
 from twiceshy.reviews import Reviews
 
 
@@ -14,7 +15,7 @@ async def test_a_decision_answers_only_the_question_that_the_page_showed(visitor
     await editor.press(address(run_id), "resume", question="q1")
     assert (await team.follow(run_id)).run.question.id == "q2"
 
-    for action, shown in (("approve", "q1"), ("approve", ""), ("abort", "q1")):
+    for action, shown in (("approve", "q1"), ("approve", ""), ("abort", "none")):
         stale = await editor.press(address(run_id), action, question=shown, note="Looks fine")
         assert (stale.status_code, "has moved on" in stale.text) == (422, True)
         assert "Its last decision was resume from editor" in stale.text
@@ -28,6 +29,21 @@ async def test_a_decision_answers_only_the_question_that_the_page_showed(visitor
     ]
     assert TOKENS["owner"] not in report.decisions[-1].note
     assert (report.run.status, service.ledger) == ("aborted", [])
+
+
+async def test_a_run_in_progress_is_followed_until_it_is_taken_over(visitor, team, service):
+    finish = service.hold("run-migrate")
+    run_id = await team.submit()
+    await eventually(lambda: service.ledger)
+    editor = await visitor("editor")
+    page = (await editor.get(address(run_id))).text
+    assert 'http-equiv="refresh"' in page and "<textarea" not in page
+    assert 'http-equiv="refresh"' not in (await editor.get(address(run_id), params={"paused": 1})).text
+    question = re.search(r'name="question" value="(.*?)"', page)[1]
+    assert "accepted your takeover" in (await editor.press(address(run_id), "takeover", question=question)).text
+    finish()
+    await team.follow(run_id)
+    assert "A person took over" in (await editor.get(address(run_id))).text
 
 
 async def test_retiring_and_restoring_a_lesson(visitor, team):

@@ -2,15 +2,18 @@
 
 import re
 
+import pytest
 from sqlalchemy.exc import OperationalError
 
 from tests.pages.samples import address, proposal, stored_run
 from tests.support.samples import NOW, TICKET, failure, lesson
 from twiceshy.server.pages.visit import PAGE_SIZE
+from twiceshy_core.holds import Hold
 from twiceshy_core.plans import Plan
 from twiceshy_core.review.findings import Finding, Review
 from twiceshy_core.runs import Decision, Trial
 from twiceshy_core.scripts import Script
+from twiceshy_core.store.holds import Holds
 
 MARKUP = '"><b id="stray">&amp;'
 
@@ -19,7 +22,13 @@ def tickets(page):
     return re.findall(r'class="whole" href="[^"]+">(.+?)<', page.text)
 
 
-async def test_waiting_runs_come_first_and_the_rest_are_paged_and_searched(visitor, team):
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.heavy)])
+def either_store(request, monkeypatch):
+    if request.param == "postgres":
+        monkeypatch.setenv("TWICESHY_STORE_URL", request.getfixturevalue("postgres").new_database())
+
+
+async def test_waiting_runs_come_first_and_the_rest_are_paged_and_searched(either_store, visitor, team):
     stored_run(team.workspace, "W-1", "needs_human")
     stored_run(team.workspace, "R-1", "running")
     for number in range(PAGE_SIZE + 1):
@@ -49,7 +58,7 @@ async def test_trials_show_where_each_failed_and_what_changed(visitor, team):
     assert re.findall(r'href="(/lessons/\w+|/skills#\w+)"', page) == ["/lessons/3f9a11c0de", "/skills#drain"]
 
 
-async def test_text_stays_text_on_every_page(visitor, team):
+async def test_text_stays_text_on_every_page(either_store, visitor, team):
     store, plan = team.workspace, Plan(steps=("fix",), scripts=(Script(name="fix", about=MARKUP, text=MARKUP),))
     ticket = TICKET.but(description=MARKUP, labels=(MARKUP,))
     run = stored_run(store, "T-1", "needs_human", ticket, MARKUP, proposed=plan, live={"deploy": MARKUP})
@@ -62,7 +71,9 @@ async def test_text_stays_text_on_every_page(visitor, team):
         key="k", pattern="human_fix", playbooks=(), summary=MARKUP, support=1, confidence=1, last_seen=NOW
     )
     store.reviews.save(Review(id="r1", started_at=NOW, says=MARKUP, findings=(finding,), proposals=("a1",)))
+    Holds(store.database).save(Hold(playbook="shop", environment="staging", by="oncall", why=MARKUP, since=NOW))
     owner = await visitor("owner")
+    assert "shop staging is locked by oncall" in (await owner.get("/runs")).text
     paths = ("/runs", address(run.id), "/lessons", "/lessons/a1", "/reviews", "/reviews/r1", "/proposals/a1")
     pages = [await owner.get(path) for path in paths]
     pages += [await owner.get("/runs", params={"q": MARKUP}), await owner.get("/lessons", params={"playbook": MARKUP})]

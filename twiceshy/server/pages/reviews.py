@@ -22,7 +22,8 @@ async def index(visit: Visit) -> Response:
 
 def show(visit: Visit) -> Response:
     review = visit.reviews.review(visit.id)
-    return visit.render("review", review=review, proposals=[visit.reviews.proposal(id) for id in review.proposals])
+    proposals = [visit.reviews.proposal(id) for id in dict.fromkeys((*review.proposals, *review.applied))]
+    return visit.render("review", review=review, proposals=proposals)
 
 
 async def start(visit: Visit) -> Response:

@@ -14,6 +14,7 @@ from twiceshy.server.pages.visit import Visit
 from twiceshy_core.model import InputError
 from twiceshy_core.playbook import SMOKE
 from twiceshy_core.runs import OPEN, Run, Status, Trial, Verb
+from twiceshy_core.store.holds import Holds
 from twiceshy_core.store.listing import Listing
 from twiceshy_core.summary import decision_line, summarise
 
@@ -34,10 +35,10 @@ class Step:
 
 
 def index(visit: Visit) -> Response:
-    listing, words = Listing(visit.desk.workspace.database), visit.asked("q").split()[:10]
+    database, words = visit.desk.workspace.database, visit.asked("q").split()[:10]
     shown = [visit.asked("only")] if visit.asked("only") in GROUPS else GROUPS
-    groups = {name: visit.paged(partial(listing.runs, GROUPS[name], words)) for name in shown}
-    return visit.render("runs", groups=groups)
+    groups = {name: visit.paged(partial(Listing(database).runs, GROUPS[name], words)) for name in shown}
+    return visit.render("runs", groups=groups, holds=Holds(database).in_force())
 
 
 def show(visit: Visit) -> Response:
@@ -59,9 +60,9 @@ async def act(visit: Visit) -> Response:
     action, _, variant = visit.action(*get_args(Verb), "abort keep", "incident").partition(" ")
     if action == "incident":
         return await asyncio.to_thread(_mark, visit, run)
-    verb, shown = cast(Verb, action), visit.form.get("question") or None
+    verb, shown = cast(Verb, action), visit.form.get("question")
     why = "the run has moved on since you opened it"
-    if run.status in OPEN and shown == (run.question and run.question.id):
+    if run.status in OPEN and shown == (run.question.id if run.question else "none"):
         fields = {"by": visit.person.name, "note": visit.note, "question": shown, "keep": variant == "keep"}
         if decision := await visit.desk.decide(run, verb, **fields):
             if not decision.refusal:
