@@ -20,7 +20,7 @@ expect.set_options(timeout=45_000)
 
 @pytest.fixture
 async def page():
-    """It is as wide as a phone, and may neither scroll sideways nor break the content policy."""
+    """It is as wide as a phone, and must end without sideways scrolling or a breach of the content policy."""
     async with async_playwright() as playwright:
         quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
         browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
@@ -38,7 +38,8 @@ async def serving(twiceshy, greeting):
         port = free.getsockname()[1]
     server, printed = await twiceshy.start("serve", "--port", port), ""
     while not (found := re.search(rf"{greeting} (\S+)", printed)):
-        assert (line := await server.stderr.readline()), printed
+        line = await server.stderr.readline()
+        assert line, printed
         printed += line.decode()
     finished = asyncio.create_task(server.communicate())
     try:
