@@ -46,7 +46,7 @@ class ReadTicket(Answer):
 
 
 class ReadFlags(Answer):
-    """The present state of the ticket's feature flags. Missing, archived and unreadable are not off. A flag that is absent does not exist."""
+    """The present state of the ticket's feature flags. Missing, archived and unreadable are not off."""
 
 
 class ReadState(Answer):
