@@ -10,6 +10,7 @@ from typing import Any
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.state import ProjectState
 
 ADDS = {"CreateModel", "AddField", "AddIndex", "AddIndexConcurrently", "AlterModelOptions", "AlterModelManagers"}
 
@@ -46,17 +47,21 @@ def downgrade(recorded: str) -> list[str]:
     squash = {old: key for key, each in loader.replacements.items() for old in each.replaces if old not in graph.nodes}
     kept = {key for target in targets for key in graph.forwards_plan(squash.get(target, target))}
     everything = [each for each, _ in executor.migration_plan(graph.leaf_nodes(), clean_start=True)]
-    extra = set(loader.applied_migrations) - kept
-    plan = [each for each in reversed(everything) if (each.app_label, each.name) in extra]
-    for each in plan:
-        if not all(op.reversible for op in each.operations):
-            sys.exit(f"error: {each} is not reversible, so no migration was unapplied")
-    if plan:
-        executor.migrate(targets, plan=[(each, True) for each in plan])
+    applied = [each for each in everything if (each.app_label, each.name) in loader.applied_migrations]
+    # All that stays is in every state, whatever Django's order: SQLite rebuilds a table from the state's columns.
+    state, plan = ProjectState(real_apps=loader.unmigrated_apps), []
+    for each in sorted(applied, key=lambda each: (each.app_label, each.name) not in kept):
+        if (each.app_label, each.name) not in kept:
+            if not all(op.reversible for op in each.operations):
+                sys.exit(f"error: {each} is not reversible, so no migration was unapplied")
+            plan.append((state.clone(), each))
+        each.mutate_state(state, preserve=False)
+    for before, each in reversed(plan):
+        executor.unapply_migration(before, each)
     for target in targets:
         if target in squash:
             call_command("migrate", *target, interactive=False)
-    return [f"Unapplied {each}" for each in plan]
+    return [f"Unapplied {each}" for _, each in reversed(plan)]
 
 
 def _labels(loader: Any) -> dict[str, tuple[str, str]]:

@@ -117,3 +117,7 @@ def test_presets_import_nothing_slow():
     modules = ", ".join(f"activities.presets.{name}" for name in ("alembic", "django", "container", "kubernetes"))
     loaded = subprocess.check_output([sys.executable, "-c", f"import sys, {modules}; print(*sys.modules)"], text=True)
     assert not {"pydantic", "temporalio", "sqlalchemy", "alembic", "django"} & set(loaded.split())
+
+
+def test_the_documented_playbook_loads(load):
+    assert load((EXAMPLES.parent / "docs/presets.md").read_text().split("```")[1].removeprefix("yaml")).migrate

@@ -31,7 +31,7 @@ def migration(service, name, operations, after=(FIRST,), app="shop", more=""):
 
 
 def field(name):
-    return f"m.AddField('order', {name!r}, models.TextField(null=True))"
+    return f"m.AddField('order', {name!r}, models.TextField(null=True, db_index=True))"  # SQLite rebuilds to drop it
 
 
 def query(service, sql):
