@@ -1,6 +1,7 @@
 """`use: docker` and `use: podman`. The old container is stopped and kept, so an undo brings back the very same one."""
 
 import json
+import time
 from typing import Any
 
 from activities.presets.tool import Failed, Tool, main
@@ -8,6 +9,7 @@ from twiceshy_core.presets.calls import Call
 from twiceshy_core.presets.images import Images
 
 _LABEL = "twiceshy.revision"
+_BOOT_SECONDS = 2
 
 
 class Container:
@@ -43,6 +45,7 @@ class Container:
             if old:
                 self._engine.ask("stop", self._kept)
             self._engine.ask("start", self._name)
+            self._watch_boot()
         except Failed:
             if self._revision(old) == revision:  # `current` would show no change, so no undo would follow
                 self.undo()
@@ -63,6 +66,13 @@ class Container:
             self._create(revision)
         self._engine.ask("start", self._name)
         return None
+
+    def _watch_boot(self) -> None:
+        """So that later steps do not run on top of a dead service. A slower death is for the smoke test to find."""
+        time.sleep(_BOOT_SECONDS)
+        live = self._inspect(self._name)
+        if not live or not live["State"]["Running"] or live["RestartCount"]:
+            raise Failed(f"{self.logs()}\nThe container {self._name} did not stay up.".strip())
 
     def _fetch(self, revision: str) -> None:
         image = self._images.of(revision)

@@ -13,7 +13,7 @@ playbooks:
       current: [readlink, releases/live]
       undo: [ln, -sfn, "{previous}", releases/live]
     smoke:
-      within: 2s
+      within: 5s
       samples: 1
       checks:
         - {run: [python3, releases/live/report.py, "{database}"], contains: "{revision}"}

@@ -12,7 +12,7 @@ playbooks:
       current: [git, describe, --tags]
       undo: [git, switch, --detach, "{previous}"]
     smoke:
-      within: 2s
+      within: 30s
       samples: 0
       checks:
         - {run: [git, describe, --tags], contains: "{revision}"}

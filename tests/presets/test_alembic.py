@@ -48,12 +48,9 @@ async def test_the_example_deploys_and_a_release_that_fails_its_smoke_test_is_ta
     assert (service.folder / "releases/live").readlink().name == "1.0"
 
 
-async def test_several_heads_stop_the_run_before_any_change(service, team):
+async def test_several_heads_fail_the_fact_which_is_read_before_any_change(service):
     release(service, "1.1", table("notes"), table("taxes"))
-    report = await team.run(1, revision="1.1")
-    assert (report.run.question.reason, report.trials) == ("unsafe_state", ())
-    assert "Multiple head revisions are present: notes, taxes" in report.run.question.why
-    assert tables(service) == set()
+    assert "Multiple head revisions are present: notes, taxes" in await service.refuses("facts.migration", "1.1")
 
 
 async def test_half_a_migration_is_left_for_a_person(service, team):

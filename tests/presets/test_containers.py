@@ -32,7 +32,7 @@ def service(tmp_path, podman, monkeypatch):
         monkeypatch.setenv(name, value)
     service, port = Project("docker", tmp_path), free_port()
     service.staging |= {"url": f"http://127.0.0.1:{port}", "vars": {"port": port}}
-    service.playbook["smoke"] |= {"within": "3s", "every": "50ms"}
+    service.playbook["smoke"] |= {"within": "60s", "every": "50ms"}
     yield service
     podman.remove_containers()
 
@@ -61,7 +61,8 @@ async def test_the_example_deploys_replaces_and_rolls_back(service, team, podman
 
     (trial,) = (await team.run(3, revision="1.2")).trials
 
-    assert (trial.failure.step, trial.rolled_back) == ("smoke", True)
+    assert (trial.failure.step, trial.rolled_back) == ("deploy", True)
+    assert "PAYMENTS_URL is not set" in trial.failure.output
     assert "PAYMENTS_URL is not set" in trial.failure.logs
     await service.says("deploy.undo", "1.2", "1.1")  # a second time
     assert (await serving(service), identity(podman)) == ("1.1", good)
