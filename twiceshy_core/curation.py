@@ -44,7 +44,7 @@ def restored(lesson: Lesson, playbook: Playbook, why: str, now: datetime) -> Les
 
 def contested(lessons: Iterable[Lesson], run_id: str, why: str) -> list[Lesson]:
     """What a run proved, once it has turned out to be broken. People's own notes on it stand."""
-    proved = (
-        each for each in lessons if each.run_id == run_id and each.failure and each.status in ("proven", "advice")
-    )
-    return [each.but(status="contested", why=why) for each in proved]
+    own = (each for each in lessons if each.run_id == run_id and each.failure)
+    # One that a guide has replaced is among them, or a revert would bring it back.
+    proved = (each for each in own if each.status in ("proven", "advice") or each.replaced_by)
+    return [each.but(status="contested", why=why, replaced_by=None) for each in proved]

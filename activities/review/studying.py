@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 from temporalio import activity
 from temporalio.client import Client, WorkflowExecutionStatus
@@ -18,7 +18,6 @@ from twiceshy_core.review.study import Study
 from twiceshy_core.store.history import History
 from twiceshy_core.workspace import Workspace
 
-_LOOK_BACK = timedelta(days=90)
 _MOST_APPLIED = 3
 
 
@@ -121,7 +120,7 @@ class Studies:
         playbooks, versions = workspace.playbooks_now(), workspace.guides.versions()
         workspace.lessons.retire_outdated(playbooks)
         episodes: defaultdict[str, list[Episode]] = defaultdict(list)
-        for episode in self._history.episodes(review.started_at - _LOOK_BACK):
+        for episode in self._history.episodes(review.started_at):
             episodes[episode.playbook].append(episode)
         services, merged = {}, list[str]()
         for name, playbook in playbooks.items():

@@ -204,3 +204,20 @@ def test_a_viewer_changes_nothing(office, proposal):
         with pytest.raises(Forbidden):
             change(id, VIEWER)
     assert (office.proposal(proposal.id).status, office.lessons()) == ("pending", [lesson])
+
+
+def test_a_revert_does_not_bring_back_a_lesson_from_an_incident(office):
+    with Past(office.workspace) as past:
+        run_id = past.run(tried("flags migrate deploy", lessons=["abc123"]), flags={"v2": True})
+        plain(past, 4, "flags migrate deploy", ["abc123"], flags={"v2": True})
+    learned(office.workspace, "flags before migrate", run_id=run_id, failure="signature")
+    applied = office.change(office.only())
+    assert office.incident("OPS-1", EDITOR).proposals == (applied,)
+    office.change(applied, "reverted")
+    assert next_plan(office) == "migrate deploy flags"
+
+
+def test_a_fix_that_a_newer_lesson_overrides_is_not_proposed_twice(office, proposal):
+    office.change(proposal)
+    learned(office.workspace, "migrate before flags")
+    assert office.study().proposals == ()

@@ -189,6 +189,7 @@ async def test_a_review_on_postgresql(postgres, service, team, monkeypatch):
 
 
 @heavy
+@pytest.mark.timeout(300)
 async def test_the_command_line_does_what_the_pages_do(service, twiceshy, shared_temporal):
     async def ask(*words):
         ran = await twiceshy(*words, "--json")

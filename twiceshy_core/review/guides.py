@@ -51,6 +51,14 @@ class Guide(Model):
         said += [f"skip: {each.step}, for error {each.error}" for each in self.dead_ends]
         return [*said, *([f"text: {self.text}"] if self.text else [])] if self.active else []
 
+    def says(self, other: "Guide") -> bool:
+        """Whether it is in force, with all the other's playbooks and rules."""
+        return (
+            self.active
+            and set(other.playbooks) <= set(self.playbooks)
+            and all(rule in self.rules for rule in other.rules)
+        )
+
     def as_lessons(self, playbook: str) -> list[Lesson]:
         """The form in which its rules reach both brains and the check of each plan. These are never stored."""
         return [

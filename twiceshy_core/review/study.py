@@ -113,6 +113,9 @@ class Study:
             return finding.but(
                 reason=f"It waits for the next review, since one makes at most {MOST_PROPOSALS} proposals."
             )
+        wanted = candidate.remedy and candidate.remedy.guide
+        if wanted and (known := self.guides.get(wanted.name)) and known.says(wanted):
+            return finding.but(verdict="handled", reason=f"{known.name} already says so.", proposal=known.proposal)
         proposal = drafting.proposal(candidate, self.review, self.services, self.guides)
         if wider := next((each for each in (*self._new, *self._refreshed) if each.includes(proposal)), None):
             return finding.but(reason=f"Proposal {wider.id} includes it.", proposal=wider.id)

@@ -1,12 +1,14 @@
 """Reads runs for a review, a page at a time, so that neither memory nor a transaction grows with the store."""
 
+import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from datetime import UTC, datetime
-from typing import Any
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime, timedelta
+from itertools import chain
+from typing import TypeVar
 
-from sqlalchemy import Connection, Select, Text, cast, func, select
+from sqlalchemy import ColumnElement, Connection, Table, Text, cast, func, select
 
 from twiceshy_core.lessons import Lesson
 from twiceshy_core.review.history import Condenser, Episode, Hit, Outline
@@ -14,7 +16,10 @@ from twiceshy_core.runs import Decision, Trial
 from twiceshy_core.store.database import Database
 from twiceshy_core.store.tables import decisions, model_calls, runs, trials
 
+T = TypeVar("T")
 _PAGE = 500
+_LOOK_BACK = timedelta(days=90)
+_LEAST_RUNS, _MOST_RUNS = 500, 150_000
 _ANSWER = re.compile(r'<data name="(\w+)">\n(.*)\n</data>', re.DOTALL)
 
 
@@ -27,40 +32,28 @@ class History:
         with self._database.reading() as connection:
             return connection.execute(query).scalar_one()
 
-    def episodes(self, since: datetime) -> Iterator[Episode]:
-        """Runs that have had a trial and are not in the middle of one, in order of arrival.
-
-        A promotion that passed is left out: its plan was copied, so it is no new evidence and no rule would alter it.
-        """
+    def episodes(self, now: datetime) -> Iterator[Episode]:
+        """Recent runs that are not in the middle of a trial, in order of arrival."""
+        with self._database.reading() as connection:
+            latest = connection.scalar(select(func.max(runs.c.arrival))) or 0
+        is_recent = (runs.c.created_at >= now.astimezone(UTC) - _LOOK_BACK) | (runs.c.arrival > latest - _LEAST_RUNS)
         wanted = select(runs.c.arrival, runs.c.id, cast(runs.c.data, Text)).order_by(runs.c.arrival).limit(_PAGE)
-        wanted = wanted.where(runs.c.created_at >= since.astimezone(UTC), runs.c.status.not_in(("queued", "running")))
-        condenser, last = Condenser(), -1
+        wanted = wanted.where(is_recent, runs.c.status.not_in(("queued", "running")))
+        condenser, last = Condenser(), latest - _MOST_RUNS
         while True:
             with self._database.reading() as connection:
                 if not (page := connection.execute(wanted.where(runs.c.arrival > last)).all()):
                     return
                 ids, last = [id for _, id, _ in page], page[-1].arrival
-                tried = _by_run(
-                    connection,
-                    select(trials.c.run_id, cast(trials.c.data, Text))
-                    .where(trials.c.run_id.in_(ids))
-                    .order_by(trials.c.run_id, trials.c.number),
-                )
-                decided = _by_run(
-                    connection,
-                    select(decisions.c.run_id, cast(decisions.c.data, Text)).where(decisions.c.run_id.in_(ids)),
-                )
-                sent = _by_run(
-                    connection,
-                    select(model_calls.c.run_id, model_calls.c.data["sent"]).where(
-                        model_calls.c.run_id.in_(ids), model_calls.c.turn > 0
-                    ),
-                )
+                tried = _by_run(connection, trials, ids, Trial.model_validate_json)
+                decided = _by_run(connection, decisions, ids, Decision.model_validate_json)
+                answered = _by_run(connection, model_calls, ids, _answers, model_calls.c.turn > 0)
             for _, id, run in page:
-                attempts = [Trial.model_validate_json(each) for each in tried[id]]
+                attempts = sorted(tried[id], key=lambda trial: trial.number)
+                # A promotion's plan was copied, so its pass is no new evidence and no rule would have altered it.
                 if attempts and not (attempts[0].brain == "promoted" and attempts[0].passed):
-                    signals = map(Decision.model_validate_json, decided[id])
-                    yield condenser.episode(Outline.model_validate_json(run), attempts, signals, _answers(sent[id]))
+                    answers = chain.from_iterable(answered[id])
+                    yield condenser.episode(Outline.model_validate_json(run), attempts, decided[id], answers)
 
     def bound_by(self, lesson: Lesson, among: int) -> list[Hit]:
         """Of the trials of its playbook's latest runs, those that the lesson bound. Newest first."""
@@ -82,14 +75,17 @@ class History:
         return [Hit(episode, episode.attempts[0]) for episode in episodes]
 
 
-def _by_run(connection: Connection, query: Select[Any, Any]) -> defaultdict[str, list[Any]]:
+def _by_run(
+    connection: Connection, table: Table, ids: list[str], read: Callable[[str], T], *conditions: ColumnElement[bool]
+) -> defaultdict[str, list[T]]:
     found = defaultdict(list)
-    for run_id, value in connection.execute(query):
-        found[run_id].append(value)
+    query = select(table.c.run_id, cast(table.c.data, Text)).where(table.c.run_id.in_(ids), *conditions)
+    for run_id, text in connection.execute(query):
+        found[run_id].append(read(text))
     return found
 
 
-def _answers(messages: list[list[dict[str, Any]]]) -> Iterator[tuple[str, str]]:
-    for block in (block for message in messages for block in message if block["type"] == "tool_result"):
-        if found := _ANSWER.fullmatch(block["content"]):
-            yield found[1], found[2]
+def _answers(call: str) -> list[tuple[str, str]]:
+    """What Claude's tools told it in this call, each with the tool's name."""
+    results = (block["content"] for block in json.loads(call)["sent"] if block["type"] == "tool_result")
+    return [(found[1], found[2]) for result in results if (found := _ANSWER.fullmatch(result))]
