@@ -16,7 +16,7 @@ from tests.support.components import free_port
 from tests.support.github import SECRET, issue_event, signed
 
 PLAYBOOK = {
-    "environments": {"staging": {}},
+    "environments": {"staging": {}, "elsewhere": {"task_queue": "unserved"}},
     "deploy": {"run": ["true"]},
     "smoke": {"every": "10ms", "checks": [{"run": ["true"]}]},
 }
@@ -48,7 +48,14 @@ def main(folder):
                 time.sleep(0.1)
             body = "playbook: shop\nenvironment: staging\nrevision: r{}"
             tickets = [signed(issue_event(body.format(number), number=number)) for number in range(50)]
-            measure(web, "New ticket", [202], tickets)
+            idle = body.replace("staging", "elsewhere")
+            measure(
+                web,
+                "New ticket, worker idle",
+                [202],
+                [signed(issue_event(idle.format(n), number=n)) for n in range(50)],
+            )
+            measure(web, "New ticket, worker deploying", [202], tickets)
             measure(web, "Duplicate", [202], tickets)
             measure(web, "Unsigned", [401, 429], [{"json": issue_event(body)}] * 500)
             measure(web, "2 MB", [413], [signed(b" " * 2_000_000)] * 20)
