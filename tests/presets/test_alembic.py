@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from tests.support.project import Project
 
-pytestmark = pytest.mark.heavy
+pytestmark = [pytest.mark.heavy, pytest.mark.timeout(400)]
 
 
 @pytest.fixture

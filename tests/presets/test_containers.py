@@ -10,7 +10,7 @@ from tests.support.components import free_port
 from tests.support.containers import Podman
 from tests.support.project import EXAMPLES, Project
 
-pytestmark = pytest.mark.heavy
+pytestmark = [pytest.mark.heavy, pytest.mark.timeout(400)]
 NAME = "billing-staging"
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.project import Project
 
-pytestmark = pytest.mark.heavy
+pytestmark = [pytest.mark.heavy, pytest.mark.timeout(400)]
 FIRST = ("shop", "0001_initial")
 
 

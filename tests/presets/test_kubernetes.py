@@ -14,7 +14,7 @@ from aiohttp.test_utils import TestServer
 from tests.support.kubernetes import Kubernetes
 from tests.support.project import Project
 
-pytestmark = pytest.mark.heavy
+pytestmark = [pytest.mark.heavy, pytest.mark.timeout(400)]
 _WAITING = {"waiting": {"reason": "ImagePullBackOff", "message": "Back-off pulling image"}}
 
 
