@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 SOURCE := twiceshy worker.py workflows activities twiceshy_core
 
-.PHONY: demo test test-all lint lock
+.PHONY: demo test test-all components lint lock
 
 demo: .venv/.runtime
 	@$(BIN)/twiceshy demo
@@ -12,9 +12,11 @@ test: .venv/.dev
 	@$(BIN)/python -m compileall -q $(SOURCE)  # the tests start many processes
 	$(BIN)/pytest -q -n 3
 
-test-all: test
-	@for component in .ci/install/*; do $$component || exit; done
+test-all: test components
 	$(BIN)/pytest -q -n 3 --dist loadfile -m heavy
+
+components:
+	@for component in .ci/install/*; do $$component || exit; done
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

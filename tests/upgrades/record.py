@@ -10,10 +10,15 @@ from pathlib import Path
 
 import pytest
 
+from tests.review.history import Past, flag_trap
+from tests.server.conftest import github, served  # noqa: F401
 from tests.support.anthropic import answer, plan, says, tool
+from tests.support.github import issue_event, signed
 from tests.support.service import step
 from tests.support.team import eventually
 from twiceshy.cli.output import as_json
+from twiceshy.reviews import Reviews
+from twiceshy_core.users import Person
 
 RELEASE = Path(__file__).with_name("releases") / version("twiceshy")
 FLAG = {"invoices_v2": True}
@@ -27,7 +32,7 @@ async def keep(team, request):
     async for execution in team.client.list_workflows():
         handle = team.client.get_workflow_handle(execution.id, run_id=execution.run_id)
         histories.append({"id": execution.id, "history": (await handle.fetch_history()).to_json_dict()})
-    text = re.sub(r'"\d+@[\w.-]+(-[0-9a-f]+)?"', '"worker"', json.dumps(histories))  # identities name the host
+    text = re.sub(r'(?<=[" ])\d+@[\w.-]+(?=")', "worker", json.dumps(histories))  # identities name the host
     RELEASE.mkdir(parents=True, exist_ok=True)
     name = request.node.name.removeprefix("test_")
     (RELEASE / f"{name}.histories.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
@@ -78,6 +83,39 @@ async def test_lease(keep, team, service):
     assert (await team.follow(ids[1])).run.question.reason == "unsafe_state"
 
 
+async def test_protected_and_locked(keep, team, service):
+    environments = service.playbook["environments"]
+    environments["production"] = environments["staging"] | {"protected": True, "after": "staging"}
+    service.playbook["is_older"] = ["test", "{revision}", "=", "old"]
+    hold = team.lock()
+    staged = (await team.run(1)).run.id
+    await team.unlock(hold)
+    await team.follow(staged)
+    promoted = (await team.run(1, environment="production", by="developer")).run.id
+    await team.decide(promoted, "approve", by="developer")
+    assert (await team.answer(promoted, "approve")).run.status == "deployed"
+    assert (await team.run(2, revision="old")).run.status == "superseded"
+
+
+async def test_review(keep, team):
+    with Past(team.workspace) as past:
+        flag_trap(past, 3, playbook="shop")
+    await team.start_worker()
+    reviews, owner = Reviews(team.desk), Person(name="owner", role="owner")
+    [proposal] = (await reviews.run_now(owner)).proposals
+    await reviews.apply(proposal, owner)
+    assert (await reviews.run_now(owner)).status == "skipped"
+
+
+async def test_intake(keep, team, github, served):  # noqa: F811
+    web, body = await served(), "playbook: shop\nenvironment: staging\nrevision: r1"
+    await team.start_worker()
+    await web.post("/webhooks/github", **signed(github.hold(issue_event(body.replace("shop", "shoe"), "opened"))))
+    await team.client.get_workflow_handle("intake:team/shop#1").result()
+    await web.post("/webhooks/github", **signed(github.hold(issue_event(body, "edited"))))
+    assert (await team.follow("shop/staging/team/shop#1@r1")).run.status == "deployed"
+
+
 async def test_claude(keep, claude, slack, team, service):
     service.playbook["steps"]["tide"] = step("tide")
     service.fail("run-migrate", "error: the moon is wrong", unless="grep -qs on state/tide")
@@ -93,6 +131,7 @@ async def test_claude(keep, claude, slack, team, service):
     claude.script = [plan("tide migrate deploy flags"), answer(verdict="hand_over", text="Nothing fits.", rule="")]
     waiting = (await team.run(2)).run.id
     await team.decide(waiting, "approve")
+    team.lock()
     _keep_store(team.workspace)
 
 

@@ -12,6 +12,7 @@ from temporalio.worker import Replayer
 import worker
 from twiceshy.cli.output import as_json
 from twiceshy_core.workspace import Workspace
+from workflows.intake import IntakeWorkflow
 
 RELEASES = sorted(Path(__file__).with_name("releases").iterdir())
 
@@ -31,7 +32,9 @@ async def test_its_workflows_replay(release):
                 yield WorkflowHistory.from_json(each["id"], each["history"])
 
     replayer = Replayer(
-        workflows=worker.WORKFLOWS, workflow_runner=worker.RUNNER, data_converter=pydantic_data_converter
+        workflows=[*worker.WORKFLOWS, IntakeWorkflow],
+        workflow_runner=worker.RUNNER,
+        data_converter=pydantic_data_converter,
     )
     assert len((await replayer.replay_workflows(histories())).replay_failures) == 0
     assert len([history async for history in histories()]) > 20
