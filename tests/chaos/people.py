@@ -66,10 +66,8 @@ class People:
         named = {name: getattr(order, name) for name in ("id", "playbook", "environment", "revision")}
         ticket = Ticket(**named, flags={order.flag: True})
         self.runs[order.id] = run = await insist(lambda: self._desk.submit(ticket))
-        answered = []
         while run.status in OPEN:
-            if run.question and run.question.id not in answered:
-                answered.append(run.question.id)
+            if run.question:
                 await self._answer(order, run)
             await asyncio.sleep(0.1)
             run = self.runs[order.id]
@@ -81,7 +79,14 @@ class People:
         verb = self._choice(order, run.question)
         self._record.add(order.id, "answered", verb)
         handle = self._desk.engine.client.get_workflow_handle(run.id)
-        await insist(lambda: handle.signal(verb, {"question": run.question.id}))
+        # A worker that dies just after it has shown a question asks it again, and refuses an answer sent in between.
+        sent = 0
+        while self.runs[order.id].milestone == run.milestone:
+            report = await insist(lambda: asyncio.to_thread(self._desk.workspace.runs.report, run.id))
+            if sum(each.receipt == run.milestone and bool(each.refusal) for each in report.decisions) >= sent:
+                await insist(lambda: handle.signal(verb, {"question": run.milestone, "receipt": run.milestone}))
+                sent += 1
+            await asyncio.sleep(0.5)
 
     def _choice(self, order, question):
         if order.kind not in BROKEN:
