@@ -63,7 +63,7 @@ class Desk:
                 raise
         deadline = time.monotonic() + _ANSWER
         while time.monotonic() < deadline:
-            alive, report = await self._leases.is_alive(run.id), self._runs.report(run.id)
+            alive, report = await self._leases.is_alive(run.id), await asyncio.to_thread(self._runs.report, run.id)
             decision = next((each for each in report.decisions if each.receipt == sent), None)
             moved = verb == "takeover" or not run.question or report.run.question != run.question
             moved &= report.run.status != "queued" or run.status != "queued"
@@ -143,7 +143,7 @@ class Desk:
         return self._runs.report(run.id).run.milestone == run.milestone and await self._leases.is_alive(run.id)
 
     async def _supersede(self, new: Run) -> None:
-        for run in self._runs.open(new.lock):
+        for run in await asyncio.to_thread(self._runs.open, new.lock):
             same = (run.ticket.playbook, run.ticket.environment) == (new.ticket.playbook, new.ticket.environment)
             same &= run.ticket.id.casefold() == new.ticket.id.casefold()
             if same and run.status == "queued" and run.ticket.revision != new.ticket.revision:
