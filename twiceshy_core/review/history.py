@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import lru_cache
 from hashlib import sha256
 
-from twiceshy_core.failures import Failure
+from twiceshy_core.failures import Failure, telling_lines
 from twiceshy_core.model import Model
 from twiceshy_core.plans import Plan
 from twiceshy_core.redaction import depersonalise
@@ -41,10 +41,17 @@ def key_of(*parts: object) -> str:
 
 def line_of(failure: Failure) -> str:
     """Searching the whole of every output would take most of a review's time, and tools end with their error."""
-    tail = "\n".join(failure.output.rstrip().rsplit("\n", _TAIL)[-_TAIL:])
-    if failure.but(logs=tail).logged:
-        failure = failure.but(output=tail)
-    return " ".join((failure.gist if failure.output else failure.logged or failure.headline)[:_LINE].split())
+    lines = failure.output.rstrip().rsplit("\n", _TAIL)
+    line = max(telling_lines("\n".join(lines[-_TAIL:])), key=len, default="")
+    if not line:
+        line = failure.logged or failure.headline
+    elif not _last_alarm(line):
+        line = _last_alarm(lines[0] if len(lines) > _TAIL else "") or lines[-1]
+    return " ".join(line[:_LINE].split())
+
+
+def _last_alarm(text: str) -> str:
+    return Failure(step="", headline="", logs=text).logged
 
 
 def error_key(ticket: Ticket | _Request, step: str, line: str) -> str:
@@ -94,6 +101,8 @@ class Episode:
     run_id: str
     ticket: str
     playbook: str
+    identity: str
+    """Of its ticket."""
     status: Status
     broken: bool
     """A person marked it as an incident."""
@@ -144,14 +153,14 @@ def tickets(hits: Iterable[Hit]) -> int:
 
 
 def count(episodes: Iterable[Episode]) -> int:
-    return len({(each.playbook, each.ticket.casefold()) for each in episodes})
+    return len({each.identity for each in episodes})
 
 
 def sample(hits: Iterable[Hit], limit: int) -> tuple[Evidence, ...]:
     """The newest, one for each ticket."""
-    newest: dict[tuple[str, str], Hit] = {}
+    newest: dict[str, Hit] = {}
     for hit in sorted(hits, key=lambda hit: hit.attempt.at, reverse=True):
-        newest.setdefault((hit.episode.playbook, hit.episode.ticket.casefold()), hit)
+        newest.setdefault(hit.episode.identity, hit)
         if len(newest) == limit:
             break
     return tuple(hit.evidence() for hit in newest.values())
@@ -179,6 +188,7 @@ class Condenser:
             run_id=run.id,
             ticket=run.ticket.id,
             playbook=run.ticket.playbook,
+            identity=f"{run.ticket.playbook}/{run.ticket.id.casefold()}",
             status=run.status,
             broken=run.incident is not None,
             has_flags=bool(run.ticket.flags),

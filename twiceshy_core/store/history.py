@@ -17,7 +17,7 @@ from twiceshy_core.store.database import Database
 from twiceshy_core.store.tables import decisions, model_calls, runs, trials
 
 T = TypeVar("T")
-_PAGE = 500
+_PAGE = 100  # with more, rows live long enough to set off full garbage collections
 _LOOK_BACK = timedelta(days=90)
 _LEAST_RUNS, _MOST_RUNS = 500, 150_000
 _ANSWER = re.compile(r'<data name="(\w+)">\n(.*)\n</data>', re.DOTALL)

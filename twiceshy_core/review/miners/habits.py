@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from twiceshy_core.review import differences
 from twiceshy_core.review.candidates import HABIT, MOSTLY, Candidate, Remedy, common_facts, counted, enforcing, slug
@@ -74,10 +75,10 @@ def _habits(service: Service) -> Iterator[_Habit]:
 
 def _of_a_kind(habit: _Habit, chances: list[Hit]) -> _Habit:
     """The habit as that of the kind of request which explains most of it, if other kinds seldom have it."""
-    everywhere = kinds(chances)
-    for fact, times in kinds(habit.hits).most_common():
-        elsewhere = (len(habit.hits) - times) / max(len(chances) - everywhere[fact], 1)
-        if 2 * times >= len(habit.hits) and times >= MOSTLY * everywhere[fact] and elsewhere <= 1 - MOSTLY:
+    for fact, times in takewhile(lambda each: 2 * each[1] >= len(habit.hits), kinds(habit.hits).most_common()):
+        everywhere = sum(hit.episode.facts.get(fact[0]) == fact[1] for hit in chances)
+        elsewhere = (len(habit.hits) - times) / max(len(chances) - everywhere, 1)
+        if times >= MOSTLY * everywhere and elsewhere <= 1 - MOSTLY:
             rule = habit.rule.but(when=dict([fact]))
             hits, alike = ([hit for hit in group if rule.applies(hit.episode.facts)] for group in (habit.hits, chances))
             return _Habit(habit.service, rule, hits, max(tickets(alike), tickets(hits)))

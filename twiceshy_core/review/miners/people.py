@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from twiceshy_core.playbook import SMOKE
 from twiceshy_core.redaction import depersonalise
@@ -17,8 +17,12 @@ _COMMONEST = 300  # distinct notes, each of which is compared with the rest
 
 def human_fixes(service: Service) -> Iterator[Candidate]:
     noted: defaultdict[frozenset[str], list[tuple[Hit, str]]] = defaultdict(list)
-    for episode in service.episodes:
-        if episode.help and (hit := _mended_by_hand(episode)):
+    met: defaultdict[str, list[Hit]] = defaultdict(list)
+    for episode in (each for each in service.episodes if each.help):
+        for attempt in episode.attempts:
+            if attempt.error:
+                met[attempt.error.key].append(Hit(episode, attempt))
+        if hit := _mended_by_hand(episode):
             notes = [" ".join(each.note[:300].split()) for each in episode.help if each.note.strip()]
             note = depersonalise(notes[-1]) if notes else ""
             if len(said := content(note)) > 1:  # "try again" names no fix
@@ -27,11 +31,8 @@ def human_fixes(service: Service) -> Iterator[Candidate]:
     while left:
         alike = [said for said in left if are_alike(said, left[0])]
         left = [said for said in left if said not in alike]
-        found = _fix(
-            service,
-            [hit for said in alike for hit, _ in noted[said]],
-            min((note for _, note in noted[alike[0]]), key=len),
-        )
+        note = min((note for _, note in noted[alike[0]]), key=len)
+        found = _fix(service, [hit for said in alike for hit, _ in noted[said]], note, met)
         if found.key not in keys:
             keys.add(found.key)
             yield found
@@ -47,12 +48,12 @@ def _mended_by_hand(episode: Episode) -> Hit | None:
     return Hit(episode, next((each for each in before if each.error), before[-1]))
 
 
-def _fix(service: Service, hits: list[Hit], note: str) -> Candidate:
+def _fix(service: Service, hits: list[Hit], note: str, met: Mapping[str, list[Hit]]) -> Candidate:
+    """`met` has, for each error, the runs in which a person stepped in."""
     errors = {hit.attempt.error.key: hit.attempt.error for hit in hits if hit.attempt.error}
     commonest = Counter(hit.attempt.error.key for hit in hits if hit.attempt.error).most_common(1)
     error = errors[commonest[0][0]] if commonest else None
-    met = (Hit(e, a) for e in service.episodes if e.help for a in e.attempts if a.error and a.error.key in errors)
-    share = tickets(hits) / tickets([*hits, *met])
+    share = tickets(hits) / tickets([*hits, *(hit for each in errors for hit in met[each])])
     key = key_of("person", service.name, error.key if error else sorted(content(note)))
     found = Candidate(key, "human_fix", (service.name,), f"People note “{note}”", hits, share, TROUBLE)
     if share < 0.5:
