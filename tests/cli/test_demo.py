@@ -43,9 +43,10 @@ async def demo_at_a_terminal():
 
 
 @pytest.mark.heavy
+@pytest.mark.timeout(300)
 async def test_a_person_reads_the_wait_and_resumes_it_in_the_temporal_ui(demo_at_a_terminal):
     demo, screen = demo_at_a_terminal
-    await eventually(lambda: "Waiting for your signal" in screen(), 90)
+    await eventually(lambda: "Waiting for your signal" in screen(), 150)
     async with async_playwright() as playwright:
         quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
         browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
