@@ -13,7 +13,7 @@ def verdicts(review, pattern):
     return [(each.verdict, each.support) for each in review.findings if each.pattern == pattern]
 
 
-@pytest.mark.parametrize("number", [0, 1, *(pytest.param(n, marks=pytest.mark.heavy) for n in range(2, 20))])
+@pytest.mark.parametrize("number", [0, *(pytest.param(n, marks=pytest.mark.heavy) for n in range(1, 20))])
 def test_a_seeded_history_yields_its_four_patterns_and_nothing_else(office, number):
     seed(office.workspace, number)
     office.study()

@@ -55,6 +55,7 @@ def mailbox(service):
     server.stop()
 
 
+@heavy
 async def test_an_applied_proposal_shapes_the_next_deployment(team):
     reviews = await reviewing(team)
     [id] = (await reviews.run_now(EDITOR)).proposals
