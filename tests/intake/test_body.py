@@ -48,6 +48,15 @@ def ticket(markdown):
         LINES.replace("1.10", '"1.10"  # the tag') + "Flags:\n- new_cart: yes\n- `old_cart`: no\n\nplaybook: Shop",
         "| Field | Value |\n|---|---|\n| Playbook | shop |\n| Environment | staging |\n| **Revision** | 1.10 |\n"
         + FLAGS,
+        LINES + "feature_flags: new_cart=on, old_cart=off",
+        LINES + "- [x] Feature-flags (optional): new_cart=on, old_cart=off",
+        FORM + FLAGS.replace("Flags", "Flags (optional)"),
+        YAML + "Revision (previous): 1.9",
+        LINES + "\n**Flags**\n- new_cart: on\n- old_cart: off",
+        LINES + "\n**Flags:**\n\n```yaml\nnew_cart: on\n\nold_cart: off\n```\nThanks",
+        LINES + "```yaml\nflags:\n  new_cart: on\n  old_cart: off\n```",
+        YAML.replace("1.10", "1.10."),
+        YAML.replace("1.10", "[`1.10`](https://example.com/releases/1.10)"),
     ],
 )
 def test_however_it_is_typed_it_is_the_same_ticket(markdown):
@@ -66,6 +75,7 @@ def test_however_it_is_typed_it_is_the_same_ticket(markdown):
         "h3. Flags\n* new_cart: on\n* old_cart: off",
         "||Playbook|shop|\n||Environment|staging|\n||Revision|1.10|\n# flags:\n## new_cart: true\n## old_cart: false",
         doc("Please:", node("codeBlock", YAML, language="yaml"), node("blockquote", node("paragraph", "revision: 2"))),
+        doc(node("paragraph", {"type": "text", "text": "revision: 2", "marks": [{"type": "strike"}]}), YAML),
         doc(
             node("paragraph", "playbook: ", "shop", node("hardBreak"), "environment: staging"),
             node(
@@ -89,6 +99,7 @@ def test_jiras_wiki_text_and_adf_are_the_same_ticket_too(text):
         (f"```yaml\n{LINES}```\nRevision: 1.11", "Which revision: '1.10' or '1.11'"),
         (FORM + "### Description\n\n### Revision\n\n2", "Which revision"),
         (LINES + "flgas: {new_cart: true}", "Does 'flgas' mean 'flags'"),
+        (FORM + FLAGS.replace("Flags", "Flags (if any)"), "mean 'flags'"),
         (LINES + "flags: new_cart", "Should the flag 'new_cart' be on or off"),
         (LINES + "flags: a: true, a: false", "given twice"),
         (LINES + "flags:\n\nnew_cart: true", "Is 'new_cart: true' a flag"),

@@ -6,7 +6,7 @@ Nothing is guessed. Two values for one field, or a misspelt field, raise an `Inp
 import re
 from collections.abc import Iterator
 from difflib import get_close_matches
-from textwrap import dedent
+from textwrap import dedent, indent
 
 from twiceshy_core import documents
 from twiceshy_core.intake import values
@@ -17,12 +17,14 @@ from twiceshy_core.ticket import Ticket
 MAX_CHARACTERS = 65_536  # GitHub's own limit
 _NAMES = {name: name for name in Ticket.model_fields} | {"feature flags": "flags"}
 _OPTIONAL = ("flags", "feature flags", "labels", "rollback")
+_LABEL = r"([a-z][a-z _-]{0,20}[a-z](?: \([^()]{1,40}\))?) {0,20}"
 _LINE = re.compile(
-    r" {0,8}(?:[-*+] |\d{1,2}\. )?[*_`]{0,2}([a-z][a-z ]{1,20})[*_`]{0,2} ?:(?:[*_]{1,2}(?= |$))?(.*)", re.I
+    rf" {{0,8}}(?:[-*+] (?:\[x\] )?|\d{{1,2}}\. )?[*_`]{{0,2}}{_LABEL}[*_`]{{0,2}} ?:(?:[*_]{{1,2}}(?= |$))?(.*)", re.I
 )
-_ROW = re.compile(r"\|{1,2} {0,20}[*_`]{0,2}([a-z][a-z ]{1,20})[*_`:]{0,3} {0,20}\|([^|]*)\| *", re.I)
+_ROW = re.compile(r"\|{1,2} {0,20}[*_`]{0,2}" + _LABEL + r"[*_`:]{0,3} {0,20}\|([^|]*)\| *", re.I)
+_FLAGS_ALONE = re.compile(r"(?im)^( {0,8})[*_]{0,2}((?:feature[ _-])?flags)[*_]{0,2}$")
 _ITEM = re.compile(r"\s*[-*+] ")
-_KEY = re.compile(r"""(?im)(?:^ *|[{,] *)["']?(playbook|environment|revision)["']? *:""")
+_KEY = re.compile(r"""(?im)(?:^ *|[{,] *)["']?(playbook|environment|revision|flags)["']? *:""")
 
 _Found = Iterator[tuple[str, object]]
 
@@ -65,13 +67,27 @@ def _fields(parts: list[Block]) -> _Found:
             yield name, values.read(name, answer)
             yield from _lines(rest)
         else:
-            for part in content:
+            for part in _with_fenced_flags(content):
                 yield from _fenced(part) if part.kind == "code" else _lines(part.text)
+
+
+def _with_fenced_flags(parts: list[Block]) -> list[Block]:
+    """A code block right below an empty `flags:` is its value."""
+    joined: list[Block] = []
+    for part in parts:
+        above = joined[-1].text.rstrip() if joined and joined[-1].kind == "prose" else ""
+        line = _LINE.fullmatch(above.rpartition("\n")[2])
+        if part.kind == "code" and line and not line[2] and _field(line[1]) == "flags" and not _KEY.search(part.text):
+            joined[-1] = Block("prose", f"{above}\n{indent(part.text.strip(), ' ' * 9, lambda _: True)}")
+        else:
+            joined.append(part._replace(text=_FLAGS_ALONE.sub(r"\1\2:", part.text)) if part.kind == "prose" else part)
+    return joined
 
 
 def _fenced(code: Block) -> _Found:
     keys = {key.casefold() for key in _KEY.findall(code.text)}
-    if code.language not in ("", "yaml", "yml", "json", "text") or ("playbook" not in keys and len(keys) < 2):
+    is_ticket = "playbook" in keys or len(keys) > 1 or code.text.lstrip().casefold().startswith("flags:")
+    if code.language not in ("", "yaml", "yml", "json", "text") or not is_ticket:
         yield "description", code.text  # a log, say
         return
     try:
@@ -109,7 +125,8 @@ def _belongs(line: str, parent: str, *, is_empty: bool) -> bool:
 
 def _field(label: str) -> str | None:
     """A misspelt `flags` that passed for prose would deploy without them."""
-    folded = label.strip().casefold()[:40]
-    if folded not in _NAMES and (near := get_close_matches(folded, _OPTIONAL, 1, 0.8)):
+    folded = re.sub("[_-]", " ", label.strip().casefold()[:40]).removesuffix(" (optional)").removesuffix(" (required)")
+    meant = folded.partition(" (")[0] if "flags (" in folded else folded  # "Flags (before)" may not be the wanted ones
+    if folded not in _NAMES and (near := get_close_matches(meant, _OPTIONAL, 1, 0.8)):
         raise InputError(f"Does {label.strip()!r} mean {near[0]!r}? Spell it so, or reword it.")
     return _NAMES.get(folded)

@@ -50,6 +50,8 @@ def _adf(node: Any, depth: int) -> str:
     parts = [_adf(child, depth + 1) for child in children] if isinstance(children, list) else []
     inner = "".join(parts)
     match node:
+        case {"type": "text", "marks": list(marks)} if {"type": "strike"} in marks:
+            return ""
         case {"type": "text", "text": str(text)}:
             return text
         case {"type": "hardBreak"}:

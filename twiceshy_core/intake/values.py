@@ -5,6 +5,7 @@ import re
 from twiceshy_core.model import InputError
 
 _BOX = re.compile(r"\[([ xX])\] +(.*)")
+_LINK = re.compile(r"\[([^\[\]]+)\]\(\S+\)")
 _STATE = re.compile(r"(.{1,220})[:=] *[`\"']?(true|false|on|off|yes|no)[`\"']?", re.I)
 
 
@@ -33,9 +34,10 @@ def refuse_stray_flag(line: str) -> None:
 
 
 def _bare(text: str) -> str:
-    """Without a YAML comment, or the quotes, backticks or bold around it."""
+    """Without a YAML comment or a full stop, or the link, quotes, backticks or emphasis around it."""
     text = text.strip()
-    text = text if "\n" in text else text.partition(" # ")[0].rstrip()
+    text = text if "\n" in text else text.partition(" # ")[0].rstrip().removesuffix(".")
+    text = link[1] if (link := _LINK.fullmatch(text)) else text
     while len(text) > 2 and text[0] + text[-1] in ("``", "**", '""', "''", "\u201c\u201d"):
         text = text[1:-1].strip()
     return text
