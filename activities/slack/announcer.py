@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
-from urllib.parse import quote
 
 from aiohttp import ClientError
 from slack_sdk.errors import SlackApiError
@@ -16,6 +15,7 @@ from activities.slack import messages
 from activities.slack.channel import Channel, code, passes
 from activities.slack.messages import Message
 from twiceshy_core import buttons
+from twiceshy_core.links import run_page
 from twiceshy_core.runs import Report, Run
 from twiceshy_core.slack import SlackSettings
 from twiceshy_core.workspace import Workspace
@@ -51,11 +51,7 @@ class Announcer:
         return announcement.but(problem=problem, again_in=again_in)
 
     def _headline(self, report: Report, settings: SlackSettings) -> Message:
-        site = self._config.public_url
-        links = {
-            "Open the run": site and f"{site.rstrip('/')}/runs/{quote(report.run.id, safe='')}",
-            "Open in the Temporal UI": self._link(report.run),
-        }
+        links = {"Open the run": run_page(self._config, report.run), "Open in the Temporal UI": self._link(report.run)}
         return messages.headline(report, links, buttons.offered(report) if settings.has_buttons else [])
 
     async def _post(self, channel: Channel, report: Report, headline: Message, reminders: list[Message]) -> str | None:

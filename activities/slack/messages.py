@@ -1,5 +1,6 @@
 """A run's Slack message and its thread, built from the store's record. All outside text is escaped and cut."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -8,11 +9,13 @@ from typing import Any
 from twiceshy_core.buttons import LABELS, Button, Seen
 from twiceshy_core.fields import spoken
 from twiceshy_core.runs import OPEN, Question, Report, Run
+from twiceshy_core.scripts import Script
 from twiceshy_core.summary import decision_line, summarise, trial_line
 
 _ICONS = {"deployed": "✅", "resolved": "✅", "needs_human": "✋", "running": "🚀", "queued": "⏳"}
 _STYLES = {"approve": {"style": "primary"}, "abort": {"style": "danger"}}
-_SECTION = 2000  # a section takes 3,000 characters, but a whole message only about 13,000
+_SECTION, _MESSAGE = 2000, 12_500  # Slack takes 3,000 characters in a section, and about 13,000 in a message
+_SCRIPTS = 5000  # of a headline
 Block = dict[str, Any]
 
 
@@ -27,14 +30,23 @@ class Message:
 
 
 def headline(report: Report, links: Mapping[str, str | None], buttons: Sequence[Button]) -> Message:
+    """Slack refuses one that is too long, and would go on showing the last, so its facts are cut until it fits."""
+    for limit in (1000, 300, 100):
+        if _size((message := _headline(report, links, buttons, limit)).blocks) <= _MESSAGE:
+            break
+    return message
+
+
+def _headline(report: Report, links: Mapping[str, str | None], buttons: Sequence[Button], limit: int) -> Message:
     summary = summarise(report)
     blocks = [_section(f"{_ICONS.get(report.run.status, '⏹️')} {summary.title}")]
-    blocks += [_labelled(label, text) for label, text in summary.facts]
-    for script in summary.scripts:
-        code = {"type": "rich_text_preformatted", "elements": [{"type": "text", "text": script.text}]}
-        blocks += [_labelled(f"Script {script.name}", script.about), {"type": "rich_text", "elements": [code]}]
+    blocks += [_labelled(label, text, limit) for label, text in summary.facts]
+    if _fit(summary.scripts):
+        blocks += [block for script in summary.scripts for block in _script(script)]
+    else:
+        blocks.append(_labelled("Scripts", "too long for this message. Read them in its thread before you approve."))
     if report.trials:
-        blocks.append(_labelled(f"Trial {report.trials[-1].number}", trial_line(report.trials[-1])))
+        blocks.append(_labelled(f"Trial {report.trials[-1].number}", trial_line(report.trials[-1]), limit))
     if summary.options:
         lines = "\n".join(f"`{verb}` {_escape(effect, 400)}" for verb, effect in summary.options)
         blocks.append(_markup(f"*Send one signal*\n{lines}\nFor example `{_escape(summary.command, 300)}`"))
@@ -76,6 +88,10 @@ def _events(report: Report) -> Iterator[tuple[datetime, Message]]:
             yield trial.ended_at, _reply(f"lesson-{trial.number}", "Lesson" if trial.lesson else "No lesson", thought)
     for question in report.run.questions:
         yield question.at, _reply(question.id, f"Needs a person ({question.reason})", question.why)
+    if (waiting := report.run.question) and not _fit(scripts := summarise(report).scripts):
+        for script in scripts:
+            title = _escape(f"Script {script.name}", 300)
+            yield waiting.at, Message(f"{waiting.id}-script-{script.name}", title, _script(script))
     for decision in report.decisions:
         if not decision.refusal:
             yield decision.at, _reply(f"decision-{decision.id}", "Decision", decision_line(decision))
@@ -83,6 +99,19 @@ def _events(report: Report) -> Iterator[tuple[datetime, Message]]:
 
 def _reply(key: str, label: str, text: str) -> Message:
     return Message(key, _escape(f"{label}: {text}", 300), [_labelled(label, text)])
+
+
+def _script(script: Script) -> list[Block]:
+    code = {"type": "rich_text_preformatted", "elements": [{"type": "text", "text": script.text}]}
+    return [_labelled(f"Script {script.name}", script.about), {"type": "rich_text", "elements": [code]}]
+
+
+def _fit(scripts: Sequence[Script]) -> bool:
+    return sum(_size(_script(script)) for script in scripts) <= _SCRIPTS
+
+
+def _size(blocks: list[Block]) -> int:
+    return len(json.dumps(blocks, ensure_ascii=False))
 
 
 def _button(button: Button, value: str) -> Block:
@@ -94,9 +123,10 @@ def _button(button: Button, value: str) -> Block:
     return element
 
 
-def _labelled(label: str, text: str) -> Block:
+def _labelled(label: str, text: str, limit: int = 1000) -> Block:
     """Rich text has no markup to escape, so `*`, `_` and `<!channel>` in a log are shown as they are."""
-    parts = [{"type": "text", "text": f"{label}: ", "style": {"bold": True}}, {"type": "text", "text": _cut(text)}]
+    cut = (text if len(text) <= limit else f"{text[: limit - 1]}…") or "-"
+    parts = [{"type": "text", "text": f"{label}: ", "style": {"bold": True}}, {"type": "text", "text": cut}]
     return {"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": parts}]}
 
 
@@ -110,10 +140,6 @@ def _plain(text: str, limit: int) -> Block:
 
 def _markup(text: str) -> Block:
     return {"type": "section", "text": {"type": "mrkdwn", "text": text, "verbatim": True}}
-
-
-def _cut(text: str) -> str:
-    return (text if len(text) <= 1000 else f"{text[:999]}…") or "-"
 
 
 def _escape(text: str, limit: int) -> str:

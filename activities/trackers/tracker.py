@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable
-from urllib.parse import quote
 
 import httpx
 from temporalio import activity
@@ -16,6 +15,7 @@ from twiceshy_core.intake.github import GitHubRules
 from twiceshy_core.intake.jira import JiraRules
 from twiceshy_core.intake.origin import Origin
 from twiceshy_core.intake.settings import secret
+from twiceshy_core.links import run_page
 from twiceshy_core.runs import Run
 from twiceshy_core.ticket import Ticket
 from twiceshy_core.workspace import Workspace
@@ -61,6 +61,5 @@ class Tracker:
             return announcement
         if run.status in ("queued", "running") and not origin.is_deployment:
             return announcement  # each comment is an e-mail to everyone who watches
-        site = self._workspace.config.public_url
-        link = f"{site.rstrip('/')}/runs/{quote(run.id, safe='')}" if site else self._link(run)
+        link = run_page(self._workspace.config, run) or self._link(run)
         return announcement.but(problem=await tell(tracker, notices.outcome(report, link), self._workspace))

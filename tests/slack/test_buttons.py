@@ -1,12 +1,15 @@
 """The rules, without Slack."""
 
+import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from activities.slack import messages
 from twiceshy_core.buttons import Seen, offered
 from twiceshy_core.plans import Plan
 from twiceshy_core.runs import Decision, Question, Report, Run
+from twiceshy_core.scripts import MAX_CHARACTERS, Script
 from twiceshy_core.ticket import Ticket
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -64,6 +67,19 @@ def test_only_what_makes_sense_is_offered_and_what_is_destructive_is_confirmed(s
 )
 def test_a_button_is_out_of_date_once_anything_is_asked_or_decided(shown, now, why):
     assert why in Seen.of(report(*shown)).overtaken(report(*now))
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_the_longest_scripts_are_shown_whole_in_messages_that_slack_takes(count):
+    scripts = [Script(name=f"s{n}", about="a" * 300, text=str(n) * MAX_CHARACTERS) for n in range(count)]
+    run, long = report("needs_human", "approval").run, '"x"\n' * 500
+    run = run.but(proposed=run.proposed.but(scripts=scripts), questions=[run.question.but(why=long)])
+    waiting = Report(run=run.but(live={"deploy": long}, applied=[long], fallback=long, incident=long))
+    said = [messages.headline(waiting, {}, offered(waiting)), *messages.thread(waiting)]
+    sent = [json.dumps(message.blocks, ensure_ascii=False) for message in said]
+    assert max(map(len, sent)) < 13_000
+    assert [sum(script.text in each for each in sent) for script in scripts] == [1] * count
+    assert (scripts[0].text in sent[0]) == (count == 1)
 
 
 def test_a_button_outlasts_progress_and_refused_signals():
