@@ -1,5 +1,6 @@
 """The JSON API: submit, list, show and decide."""
 
+import asyncio
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
@@ -67,6 +68,9 @@ def router(desk: Desk, access: Access) -> APIRouter:
         except InputError as error:
             raise HTTPException(404, str(error)) from None
 
+    def ticket_in(body: bytes) -> Ticket:
+        return admissible(documents.parse(body, Ticket, is_json=True), workspace.config, workspace.redact)
+
     def shown(run: Run) -> dict[str, Any]:
         return as_json(workspace.runs.report(run.id))
 
@@ -75,9 +79,8 @@ def router(desk: Desk, access: Access) -> APIRouter:
     @routes.post("", status_code=202, response_model=RunReport, openapi_extra=_takes(Ticket))
     async def submit(request: Request, person: Annotated[Person, Depends(editor)], again: bool = False) -> object:
         """Start a ticket's run, or join the one that it has. `again` starts another once that has ended."""
-        ticket = documents.parse(await request.body(), Ticket, is_json=True)
-        ticket = admissible(ticket, workspace.config, workspace.redact)
-        return shown(await desk.submit(ticket, again=again, by=person.name))
+        ticket = await asyncio.to_thread(ticket_in, await request.body())
+        return await asyncio.to_thread(shown, await desk.submit(ticket, again=again, by=person.name))
 
     @routes.get("", response_model=list[RunReport])
     def list_runs(limit: Annotated[int, Query(ge=1, le=200)] = 20) -> object:
@@ -108,7 +111,7 @@ def router(desk: Desk, access: Access) -> APIRouter:
             decision = await desk.decide(run, answer.verb, by=person.name, note=workspace.redact(answer.note), **fields)
         refusal = decision.refusal if decision else "the run has ended"
         response.status_code = 409 if refusal else 200
-        return shown(run) | {"accepted": not refusal, "refusal": refusal}
+        return await asyncio.to_thread(shown, run) | {"accepted": not refusal, "refusal": refusal}
 
     return routes
 
