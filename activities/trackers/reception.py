@@ -10,12 +10,14 @@ from temporalio import activity
 from activities.trackers.api import Refused
 from activities.trackers.github import GitHub
 from activities.trackers.tracker import reach, tell
-from twiceshy_core.intake import body, notices
-from twiceshy_core.intake.delivery import Delivery
+from twiceshy_core.intake import body, notices, succession
+from twiceshy_core.intake.delivery import REQUIRED, Delivery
 from twiceshy_core.intake.github import NOT_THEIRS
 from twiceshy_core.intake.origin import Origin
+from twiceshy_core.intake.settings import same
 from twiceshy_core.model import InputError
 from twiceshy_core.runs import Run
+from twiceshy_core.store.origins import runs_from
 from twiceshy_core.ticket import Ticket
 from twiceshy_core.workspace import Workspace
 
@@ -48,40 +50,30 @@ class Reception:
             activity.logger.error("Cannot verify %s: %s", delivery.origin.name, self._workspace.redact(str(refusal)))
             raise  # the ticket waits while someone mends the token
         with suppress(InputError):
-            if delivery.ticket and body.fields(live.body or "").get("revision") != delivery.ticket.revision:
+            now = await asyncio.to_thread(body.fields, live.body or "")
+            asked = delivery.ticket.model_dump(include=set(REQUIRED)) if delivery.ticket else {}
+            if not all(same(str(now.get(name)), value) for name, value in asked.items()):
                 return None
         return delivery if live.asks(settings.label) else None
 
     @activity.defn
     async def admit_delivery(self, delivery: Delivery) -> Delivery:
-        """It comes back with a question if its ticket has not gone ahead."""
+        """It comes back with a question if its ticket has not gone ahead, or with neither if it is out of date."""
+        earlier = await asyncio.to_thread(runs_from, self._workspace.database, delivery.origin)
+        delivery = succession.after(earlier, delivery)
         if not (ticket := delivery.ticket):
             return delivery
-        if delivery.only_corrects and (earlier := await asyncio.to_thread(self._earlier, delivery.origin)):
-            if _wanted(earlier.ticket) == _wanted(ticket):
-                return delivery
-            return delivery.but(question="This issue has had a run. To start another, move it into its status again.")
         try:
             run = await self._submit(ticket, by=delivery.by, origin=delivery.origin)
         except InputError as refusal:
             return delivery.but(question=self._workspace.redact(str(refusal)))
-        if run.origin == delivery.origin and _wanted(run.ticket) == _wanted(ticket):
-            return delivery
-        how = "with other flags" if run.origin == delivery.origin else "asked for elsewhere"
-        return delivery.but(
-            question=f"{ticket.id} already has a run of this revision, {how}. Give this one a new `id`."
-        )
+        if not delivery.origin.is_of(run.origin):
+            return succession.needing_an_id(delivery, ticket, "asked for elsewhere")
+        if run.ticket.flags != ticket.flags:
+            return succession.needing_an_id(delivery, ticket, "with other flags")
+        return delivery
 
     @activity.defn
     async def ask_on_tracker(self, delivery: Delivery) -> None:
         if tracker := reach(delivery.origin, self._http, self._workspace):
             await tell(tracker, notices.question(delivery), self._workspace)
-
-    def _earlier(self, origin: Origin) -> Run | None:
-        with suppress(InputError):
-            return self._workspace.runs.find(origin.name)
-        return None
-
-
-def _wanted(ticket: Ticket) -> object:
-    return ticket.playbook, ticket.environment, ticket.revision, ticket.flags

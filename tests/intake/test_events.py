@@ -7,10 +7,12 @@ import pytest
 from tests.support.github import deployment_event, issue_event
 from tests.support.jira import DEVELOPER, jira_event
 from twiceshy_core.config import Config
+from twiceshy_core.intake import succession
 from twiceshy_core.intake.delivery import Ignored
 from twiceshy_core.intake.github import NOT_THEIRS, GitHubRules
 from twiceshy_core.intake.jira import JiraRules
 from twiceshy_core.redaction import Redactor
+from twiceshy_core.runs import Run
 
 BODY = "playbook: shop\nenvironment: Staging\nrevision: r1"
 SHOP = {
@@ -99,6 +101,35 @@ def test_jiras_label_counts_when_it_is_added():
         return verdict(jira_event(BODY, status="To Do", labels=["a", "ship"], old_labels=old), label="Ship")
 
     assert (changed("a shipped"), changed("ship")) == ("by Developer", "ignored")
+
+
+def edit(revision, minute):
+    return issue_event(BODY.replace("r1", revision), "edited", updated_at=f"2026-01-01T00:{minute:02}:00Z")
+
+
+def moved(revision, minute):
+    return jira_event(BODY.replace("r1", revision), old_status="To Do") | {"timestamp": f"17000000{minute:02}000"}
+
+
+@pytest.mark.parametrize(
+    ("earlier", "event", "revision", "question"),
+    [
+        ([edit("r1", 1)], edit("r2", 2), "r2", ""),
+        ([edit("r1", 1)], edit("r2", 1), "r2", ""),
+        ([edit("r2", 2)], edit("r2", 1), "r2", ""),
+        ([edit("r1", 1), edit("r3", 3)], edit("r2", 2), None, ""),
+        ([edit("r1", 1), edit("r2", 2)], edit("r1", 1), None, ""),
+        ([edit("r1", 1), edit("r2", 2)], edit("r1", 3), None, "Give this one a new `id`"),
+        ([moved("r2", 2)], moved("r1", 1), None, ""),
+        ([moved("r1", 1)], moved("r2", 2), "r2", ""),
+        ([moved("r1\nid: A", 1)], jira_event(f"{BODY}\nid: B", old_description=""), None, "into its status again"),
+    ],
+)
+def test_an_event_is_judged_by_its_issues_earlier_runs(earlier, event, revision, question):
+    runs = [Run(id="run", lock="shop", ticket=each.ticket, origin=each.origin) for each in map(read, earlier)]
+    delivery = succession.after(runs, read(event))
+    assert (delivery.ticket and delivery.ticket.revision, bool(delivery.question)) == (revision, bool(question))
+    assert question in delivery.question
 
 
 def test_a_deployments_payload_overrides_its_defaults():

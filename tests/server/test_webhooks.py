@@ -28,7 +28,7 @@ async def live_description(team, run_id):
 
 async def test_only_what_is_signed_is_read_and_a_flood_locks_nothing_out(team, github, served, monkeypatch):
     monkeypatch.delenv("GITHUB_API")
-    web, event = await served(), issue_event(BODY)
+    web, event = await served(), issue_event(BODY, updated_at="2026-01-01T12:00:00Z")
     tampered = signed(event) | {"content": json.dumps(event, indent=1)}
     for request in ({"json": event}, signed(event, "wrong"), signed(event, header="X-Hub-Signature"), tampered):
         assert (await web.post(HOOK, **request)).status_code == 401
@@ -43,6 +43,8 @@ async def test_only_what_is_signed_is_read_and_a_flood_locks_nothing_out(team, g
     as_form = urlencode({"payload": json.dumps(event)}).encode()
     answers = await asyncio.gather(*(web.post(HOOK, **signed(each)) for each in (as_form, event, event)))
     assert [answer.status_code for answer in answers] == [202] * 3
+    late = issue_event(BODY.replace("r1", "r0"), updated_at="2026-01-01T12:59:00+01:00")
+    assert (await web.post(HOOK, **signed(late))).json()["result"] == "ignored"
     assert [run.id for run in team.workspace.runs.open()] == [RUN]  # and no worker is up yet
     await team.start_worker()
     assert (await team.follow(RUN)).run.status == "deployed"
@@ -113,6 +115,7 @@ async def test_github_is_asked_who_is_a_member(team, github, served):
     await deliver(2, "private-member", "edited", sender="stranger")
     await deliver(3, "private-member", live={"state": "closed"})
     await deliver(4, "private-member", live={"body": BODY.replace("r1", "r2")})
+    await deliver(6, "private-member", live={"body": BODY.replace("staging", "production")})
     await deliver(5, "private-member")
     [refusal] = github.said()
     assert "Open an issue of your own" in " ".join(refusal.split())

@@ -97,6 +97,8 @@ class Webhooks:
         self._allowance.spend(delivery.origin.tracker, delivery.by)
         if not delivery.is_unverified:
             delivery = await self._reception.admit_delivery(delivery)
+            if not delivery.ticket and not delivery.question:
+                raise Ignored("a later version of the issue has had a run")
         elif not can_reach:
             login = delivery.unverified_sender or delivery.unverified_author
             _log.warning("Ignored %s: %s", name, why := f"without a token, {login} is not known to be a member")

@@ -10,7 +10,7 @@ from twiceshy_core.model import InputError, Model
 from twiceshy_core.redaction import Redactor
 from twiceshy_core.ticket import Ticket, admissible
 
-_REQUIRED = ("playbook", "environment", "revision")
+REQUIRED = ("playbook", "environment", "revision")
 
 
 class Ignored(Exception):
@@ -45,7 +45,7 @@ class Delivery(Model):
 
 
 def _require(given: dict[str, object], config: Config) -> None:
-    if missing := [name for name in _REQUIRED if name not in given]:
+    if missing := [name for name in REQUIRED if name not in given]:
         meant = [
             each for name, each in config.playbooks.items() if name.casefold() == str(given.get("playbook")).casefold()
         ]

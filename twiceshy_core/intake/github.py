@@ -53,8 +53,9 @@ class GitHubRules:
         sent = wrote if same(sender, author) else self.standing(sender, is_member=proven)
         if sent == "outsider":
             raise Ignored(f"{sender} may not ask for a deployment")
+        origin = Origin(tracker="github", repository=repository.full_name, key=str(issue.number))
         delivery = Delivery(
-            origin=Origin(tracker="github", repository=repository.full_name, key=str(issue.number)),
+            origin=origin.but(as_of=issue.updated_at),
             by=self._name(sender),
             unverified_sender=sender if sent == "unverified" else "",
             unverified_author=author if wrote == "unverified" and not same(sender, author) else "",

@@ -1,6 +1,6 @@
 """The parts of GitHub's and Gitea's JSON that twiceshy reads."""
 
-from pydantic import Field
+from pydantic import AwareDatetime, Field
 
 from twiceshy_core.intake.settings import same
 from twiceshy_core.model import Model
@@ -39,6 +39,7 @@ class Issue(Writing):
     state: str = "open"
     labels: list[_Label] | None = None
     pull_request: object = None
+    updated_at: AwareDatetime | None = None
 
     def asks(self, label: str) -> bool:
         labelled = any(same(each.name, label) for each in self.labels or ())

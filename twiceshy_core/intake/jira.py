@@ -1,6 +1,6 @@
 """Which of Jira's events ask for a deployment."""
 
-from pydantic import ConfigDict, Field
+from pydantic import AwareDatetime, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from twiceshy_core.config import Config
@@ -51,6 +51,7 @@ class _Changelog(_Json):
 
 class _Event(_Json):
     webhook_event: str = ""
+    timestamp: AwareDatetime | None = None
     user: Account = Account()
     issue: Issue | None = None
     changelog: _Changelog | None = None
@@ -82,7 +83,7 @@ class JiraRules:
         if not self.trusts(event.user):
             raise Ignored(f"{by} may not ask for a deployment")
         # A workflow may guard its status more closely than the description, so an edit must not stand in for it.
-        origin = Origin(tracker="jira", key=event.issue.key)
+        origin = Origin(tracker="jira", key=event.issue.key, as_of=event.timestamp)
         return Delivery(origin=origin, by=by, only_corrects=not reached and not labelled).asking_for(
             lambda: body.fields(as_markdown(now.description), now.summary or ""), self._config, self._redact
         )

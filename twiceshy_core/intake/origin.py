@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import AwareDatetime
+
 from twiceshy_core.model import Model
 
 
@@ -13,9 +15,18 @@ class Origin(Model):
     key: str
     """An issue's number or key, or a deployment's id."""
     is_deployment: bool = False
+    as_of: AwareDatetime | None = None
+    """When the issue read as the ticket does, by the tracker's clock."""
 
     @property
     def name(self) -> str:
         """The id of a ticket that gives none."""
         separator = "/deployments/" if self.is_deployment else "#" if self.repository else ""
         return f"{self.repository}{separator}{self.key}"[-100:].lstrip("./-")
+
+    def is_of(self, other: "Origin | None") -> bool:
+        """Whether both are the same issue or deployment."""
+        return other is not None and self.but(as_of=None) == other.but(as_of=None)
+
+    def follows(self, other: "Origin | None") -> bool:
+        return bool(other and other.as_of and self.as_of and self.as_of > other.as_of)
