@@ -70,11 +70,13 @@ async def test_with_no_way_to_receive_a_press_there_are_no_buttons(slack, servic
     assert (len(slack.roots), slack.buttons()) == (1, {})
 
 
-async def test_a_message_that_outgrows_slacks_limit_does_not_silence_its_thread(slack, service):
+async def test_scripts_that_would_outgrow_the_message_go_to_its_thread(slack, service):
     await announce(service, HOUR / 4)
     scripts = tuple(Script(name=f"fix{number}", about="Long", text="true\n" * 500) for number in range(5))
     await announce(service, HOUR, proposed=Plan(steps=("deploy",), scripts=scripts))
-    assert (slack.refusals, len(broadcasts(slack))) == (["msg_blocks_too_long"], 1)
+    assert (slack.refusals, len(broadcasts(slack))) == ([], 1)
+    assert [reply["text"] for reply in slack.replies[1:6]] == [f"Script fix{number}" for number in range(5)]
+    assert "Read them in its thread" in str(slack.roots[0]["blocks"])
 
 
 @pytest.mark.parametrize("mishap", ["not_in_channel", "internal_error", None])
