@@ -8,6 +8,7 @@ from temporalio import activity
 from temporalio.client import Client, WorkflowExecutionStatus
 from temporalio.service import RPCError, RPCStatusCode
 
+from twiceshy_core import protection
 from twiceshy_core.holds import Hold
 from twiceshy_core.model import Model
 from twiceshy_core.runs import OPEN, Run
@@ -30,8 +31,7 @@ class Holder(Model):
 
 class Clearance(Model):
     hold: Hold | None = None
-    incident: str | None = None
-    """Why the pass that promoted the run has been marked as broken."""
+    refusal: str | None = None
 
 
 def lease_id(run: Run) -> str:
@@ -70,9 +70,13 @@ class Leases:
 
     @activity.defn(no_thread_cancel_exception=True)
     def check_clearance(self, run: Run) -> Clearance:
-        incident = self._workspace.runs.report(run.promotion.source).run.incident if run.promotion else None
-        hold = Holds(self._workspace.database).on(run.ticket.playbook, run.ticket.environment)
-        return Clearance(hold=hold, incident=incident)
+        workspace, ticket = self._workspace, run.ticket
+        if not run.promotion:
+            refusal = protection.bars(workspace.config.playbooks.get(ticket.playbook), ticket)
+        else:
+            incident = workspace.runs.report(run.promotion.source).run.incident
+            refusal = None if incident is None else f"The pass that promoted it was marked as broken: {incident}"
+        return Clearance(hold=Holds(workspace.database).on(ticket.playbook, ticket.environment), refusal=refusal)
 
     async def restore(self, open_runs: Iterable[Run]) -> None:
         """Start again each lease that someone terminated while runs queued for it."""

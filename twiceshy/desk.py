@@ -102,10 +102,10 @@ class Desk:
         runs, holds = self._runs.open(), self._holds.in_force()
         return [run for run in runs if not _is_parked(run, holds) and not _blocker(run, runs, holds)]
 
-    async def nudge(self, lifted: Hold) -> None:
+    async def nudge(self, changed: Hold) -> None:
         """Tell the runs that wait for a lock to look again."""
         for run in self._runs.open():
-            if (run.ticket.playbook, run.ticket.environment) == (lifted.playbook, lifted.environment):
+            if (run.ticket.playbook, run.ticket.environment) == (changed.playbook, changed.environment):
                 with suppress(RPCError):  # it has just ended
                     await self._client.get_workflow_handle(run.id).signal("unlocked")
 
@@ -144,18 +144,21 @@ class Desk:
 
     async def _supersede(self, new: Run) -> None:
         for run in await asyncio.to_thread(self._runs.open, new.lock):
-            same = (run.ticket.playbook, run.ticket.environment) == (new.ticket.playbook, new.ticket.environment)
-            same &= run.ticket.id.casefold() == new.ticket.id.casefold()
-            if same and run.status == "queued" and run.ticket.revision != new.ticket.revision:
+            if new.replaces(run):
                 with suppress(RPCError):  # it has just ended
                     await self._client.get_workflow_handle(run.id).signal("superseded", new.ticket.revision)
 
 
 def _is_parked(run: Run, holds: list[Hold]) -> bool:
-    return run.status == "needs_human" or run.hold in holds
+    here = (run.ticket.playbook, run.ticket.environment)
+    return run.status == "needs_human" or bool(run.hold and here in [(h.playbook, h.environment) for h in holds])
 
 
 def _blocker(run: Run, open_runs: list[Run], holds: list[Hold]) -> Run | None:
     ahead = takewhile(lambda other: other.id != run.id, open_runs)
-    waiting = (other for other in ahead if other.lock == run.lock and _is_parked(other, holds))
+    waiting = (
+        each
+        for each in ahead
+        if each.lock == run.lock and _is_parked(each, holds) and not (each.question and run.replaces(each))
+    )
     return next(waiting, None) if run.status == "queued" else None

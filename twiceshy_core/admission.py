@@ -4,9 +4,25 @@ from datetime import UTC, datetime
 
 from twiceshy_core import protection
 from twiceshy_core.intake.origin import Origin
+from twiceshy_core.model import InputError
 from twiceshy_core.runs import OPEN, Promotion, Run
-from twiceshy_core.ticket import Ticket
+from twiceshy_core.ticket import Ticket, resolved
 from twiceshy_core.workspace import Workspace
+
+
+def promoted(workspace: Workspace, name: str, environment: str) -> Ticket:
+    """The ticket of the latest run in the environment before this one or, if it follows none, in any other."""
+    runs = workspace.runs.named(name)
+    target = resolved(runs[-1].ticket.but(environment=environment), workspace.config)
+    after = workspace.config.playbooks[target.playbook].environments[target.environment].after
+    others = [
+        run for run in runs if run.ticket.playbook == target.playbook and run.ticket.environment != target.environment
+    ]
+    earlier = [run for run in others if run.ticket.environment == after] or others
+    if not earlier or earlier[-1].status != "deployed":
+        problem = f"its run {earlier[-1].id} is {earlier[-1].status}" if earlier else "it has run nowhere else"
+        raise InputError(f"{name} cannot be promoted to {target.environment}: {problem}")
+    return earlier[-1].ticket.but(environment=target.environment)
 
 
 def vet(workspace: Workspace, ticket: Ticket, again: bool) -> Promotion | None:

@@ -27,7 +27,7 @@ class Unacceptable(Exception):
 
 
 class Answer(Model):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, coerce_numbers_to_str=True)
 
 
 A = TypeVar("A", bound=Answer)

@@ -24,7 +24,9 @@ _PART = r"(\d{1,12}(?:\.\d+)?) ?(ms|s|m|h) ?"
 class Written(Model):
     """A section of a file. Field names ignore letter case, an empty field is absent, and a stray one is an error."""
 
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        extra="forbid", use_attribute_docstrings=True, coerce_numbers_to_str=True, allow_inf_nan=False
+    )
 
     @model_validator(mode="before")
     @classmethod

@@ -34,3 +34,11 @@ def promotion(ticket: Ticket, playbook: Playbook, earlier: Report | None, now: d
         soak = f"must soak in {environment.after} for {spoken(environment.soak)}"
         raise refused(f"{soak}; file it again after {ready:%Y-%m-%d %H:%M:%S} UTC")
     return Promotion(source=run.id, plan=trial.plan, passed_at=trial.ended_at)
+
+
+def bars(playbook: Playbook | None, ticket: Ticket) -> str | None:
+    """Why a run that was not promoted may not go on."""
+    environment = playbook and playbook.environments.get(ticket.environment)
+    if environment and environment.protected:
+        return f"{ticket.environment} has become protected since this run began. Abort it, and promote the revision."
+    return None

@@ -121,6 +121,17 @@ class Run(Model):
         return self.questions[-1] if self.status == "needs_human" else None
 
     @property
+    def awaits_first_approval(self) -> bool:
+        """In a protected environment. Until then it is as good as queued."""
+        return bool(self.promotion) and (not self.questions or bool(self.proposed and len(self.questions) == 1))
+
+    def replaces(self, older: "Run") -> bool:
+        """A new revision on a ticket supersedes its runs that are queued, or as good as."""
+        mine, theirs = ((t.playbook, t.environment, t.id.casefold()) for t in (self.ticket, older.ticket))
+        is_idle = older.status == "queued" or older.awaits_first_approval
+        return mine == theirs and self.ticket.revision != older.ticket.revision and is_idle
+
+    @property
     def milestone(self) -> str:
         """Changes with each wait and each ending."""
         return self.question.id if self.question else "locked" if self.hold else self.status

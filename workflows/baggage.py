@@ -6,18 +6,22 @@ from activities.smoke import SmokeTest
 from twiceshy_core.lessons import Lesson
 from twiceshy_core.model import Model
 from twiceshy_core.playbook import Value
-from twiceshy_core.runs import Report
+from twiceshy_core.runs import Decision, Report
 from workflows.inbox import Inbox
 from workflows.journal import Entry
 from workflows.logbook import Logbook
 from workflows.mind import Mindset
 from workflows.service import Service
 from workflows.trials import Round, TrialLoop
+from workflows.turn import Turn
 
 
 class Carried(Model):
     report: Report
     signals: int
+    in_hand: Decision | None
+    vanished: str | None
+    superseded_by: str | None
     notes: tuple[Lesson, ...]
     journal: tuple[Entry, ...]
     lasting: tuple[str, ...]
@@ -32,6 +36,7 @@ class Carried(Model):
 class Baggage:
     _logbook: Logbook
     _inbox: Inbox
+    _turn: Turn
     _service: Service
     _trials: TrialLoop
 
@@ -40,6 +45,9 @@ class Baggage:
         return Carried(
             report=self._logbook.abridged(round.first if round else len(self._logbook.trials) - 1),
             signals=self._inbox.count,
+            in_hand=self._inbox.in_hand,
+            vanished=self._turn.vanished,
+            superseded_by=self._turn.superseded_by,
             notes=tuple(self._logbook.notes),
             journal=tuple(service.journal.entries.values()),
             lasting=tuple(service.journal.lasting),
@@ -55,6 +63,7 @@ class Baggage:
         self._logbook.reopen(carried.report)
         self._logbook.notes = list(carried.notes)
         self._inbox.count, self._inbox.question = carried.signals, carried.report.run.question
+        self._turn.vanished, self._turn.superseded_by = carried.vanished, carried.superseded_by
         service.journal.entries = {entry.step: entry for entry in carried.journal}
         service.journal.lasting = dict.fromkeys(carried.lasting)
         service.target = replace(service.target, params=carried.params)

@@ -45,7 +45,7 @@ class DeployWorkflow:
         self._on_call, self._turn = OnCall(self._inbox, logbook, rest), Turn(self._inbox, logbook, rest)
         self._service = Service(Target(request.ticket, request.snapshot.playbook), self._inbox, logbook, self._turn)
         self._trials = TrialLoop(self._service, self._inbox, logbook, self._on_call, self._turn)
-        self._baggage = Baggage(logbook, self._inbox, self._service, self._trials)
+        self._baggage = Baggage(logbook, self._inbox, self._turn, self._service, self._trials)
         if request.carried:
             self._baggage.unpack(request.carried)
 
@@ -74,7 +74,7 @@ class DeployWorkflow:
         if not self._request.carried:
             return None
         await self._logbook.note(self._logbook.run.doing)
-        return await self._on_call.answer() if self._logbook.run.question else None
+        return await self._on_call.answer() if self._logbook.run.question else self._request.carried.in_hand
 
     def _pack(self) -> Request:
         return self._request.but(snapshot=self._snapshot, carried=self._baggage.pack())
@@ -83,9 +83,13 @@ class DeployWorkflow:
         try:
             if decision and decision.verb == "takeover":
                 return TAKEN_OVER
+            if decision and not decision.id:
+                raise self._turn.superseded()
             if decision and decision.verb == "abort":
                 return await self._abort(decision.keep)
+            self._inbox.in_hand = decision
             await self._turn.wait()
+            self._inbox.in_hand = None
             if decision and decision.verb == "resolve":
                 return await self._resolve()
             if decision and decision.verb == "resume":
@@ -202,5 +206,7 @@ class DeployWorkflow:
                 self._logbook.update(has_lease=True)
             elif name == "superseded":
                 self._turn.superseded_by = decode(payloads[0].payload, str)
+                if self._inbox.question and self._logbook.run.awaits_first_approval:
+                    self._inbox.withdraw()
             elif name == "unlocked":
                 self._turn.unlocked = True

@@ -3,7 +3,7 @@
 from temporalio import workflow
 
 from activities.commands.context import Comparison, Observer
-from twiceshy_core import plans
+from twiceshy_core import plans, protection
 from twiceshy_core.commands import Target
 from twiceshy_core.lessons import rules_of
 from twiceshy_core.runs import Stop
@@ -14,15 +14,13 @@ from workflows.journal import unsafe
 
 
 def check_plan(proposal: Proposal, situation: Situation) -> None:
-    environment = situation.ticket.environment
-    if situation.playbook.environments[environment].protected and proposal.brain != "promoted":
-        why = f"{environment} has become protected since this run began. Abort it, and promote the revision."
+    if proposal.brain != "promoted" and (why := protection.bars(situation.playbook, situation.ticket)):
         raise Stopped(Stop(reason="no_fix", why=why))
     if faults := plans.faults(proposal.plan, situation.playbook, situation.ticket, rules_of(proposal.lessons)):
         raise Stopped(Stop(reason="no_fix", why=f"The plan {proposal.plan} was refused: {'; '.join(faults)}."))
 
 
-async def refuse_older(target: Target, live: str | None) -> None:
+async def refuse_older(target: Target, live: str | None, applied: tuple[str, ...]) -> None:
     ticket, command = target.ticket, target.playbook.is_older
     if not (command and live) or live == ticket.revision or ticket.rollback:
         return
@@ -30,5 +28,9 @@ async def refuse_older(target: Target, live: str | None) -> None:
     comparison = await workflow.execute_activity_method(Observer.compare_revisions, asked, **policies.brief())
     if comparison.problem:
         raise unsafe(f"Nobody knows whether {ticket.revision} is older than {live}: `is_older` {comparison.problem}")
+    if comparison.is_older and applied:
+        why = f"The live revision, {live}, is newer, but this run has not undone {', '.join(applied)}."
+        raise Stopped(Stop(reason="no_fix", why=why))
     if comparison.is_older:
-        raise Superseded(f"The live revision, {live}, is newer. To go back on purpose, file it with `rollback: true`.")
+        advice = "To go back on purpose, file it with `rollback: true` (or `promote --rollback`) and --again"
+        raise Superseded(f"The live revision, {live}, is newer. {advice}.")

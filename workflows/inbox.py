@@ -33,6 +33,8 @@ class Inbox:
     def __init__(self) -> None:
         self.question: Question | None = None
         self.pending: Decision | None = None
+        self.in_hand: Decision | None = None
+        """Taken, but not to be acted on until the run has its turn."""
         self.closing: str | None = None
         """Why nothing more can be decided."""
         self.count = 0
@@ -47,6 +49,10 @@ class Inbox:
         if not already_theirs:
             self.pending, self.question = decision, None
         return decision
+
+    def withdraw(self) -> None:
+        """Close the open question as an `abort` from nobody would."""
+        self.pending, self.question = Decision(id="", verb="abort", at=workflow.now()), None
 
     def take(self) -> Decision | None:
         decision, self.pending = self.pending, None

@@ -50,8 +50,6 @@ class Service:
             return failure
         for name in plan.steps:
             self._inbox.checkpoint()
-            if name != plan.steps[0] and not self.journal.entries:  # the steps so far only waited, perhaps for long
-                await self._turn.refuse_if_locked()
             if failure := await (self._set_flags() if name == "flags" else self._run(name, plan)):
                 return await self._with_logs(failure)
         return await self.smoke_test()
@@ -111,11 +109,16 @@ class Service:
         entry = await self._entry(name, step)
         if not entry:
             return None
+        await self._mind_the_lock()
         argv = self.target.argv(step.run or (), entry.previous)
         entry.run = Mutation(step=name, argv=argv, timeout=step.timeout, sandbox=sandbox, stop_on=step.stop_on)
         await self._logbook.note(name, applied=tuple(dict.fromkeys((*self.journal.applied, name))))
         self._inbox.checkpoint()
         return await self.journal.apply(entry)
+
+    async def _mind_the_lock(self) -> None:
+        if not self.journal.entries:  # once a change has been made, stopping half way would be worse
+            await self._turn.refuse_if_locked()
 
     async def _entry(self, name: str, step: Step) -> Entry | None:
         """The journal entry under which the step runs. None if it ran before a takeover and still stands."""
@@ -142,6 +145,7 @@ class Service:
         if missing := [key for key in wanted if key not in state.values]:
             return state.failure or Failure(step="flags", headline=f"the flag {missing[0]} does not exist")
         if ours := {key: value for key, value in wanted.items() if settings.sets(key) and state.values[key] != value}:
+            await self._mind_the_lock()
             entry = self.journal.entries.setdefault("flags", Entry("flags"))
             earlier = entry.undo.wanted if isinstance(entry.undo, WantedFlags) else {}
             entry.undo = WantedFlags.of(self.target, {key: state.values[key] for key in ours} | earlier)

@@ -49,13 +49,13 @@ class TrialLoop:
             context, situation = await self._observe(self.round)
             proposal = await self._plan(situation, self.round.proposal)
             self.round = self.round.but(proposal=proposal)
+            if self._turn.superseded_by and self._logbook.run.awaits_first_approval:
+                raise self._turn.superseded()
             if proposal.plan != self.round.approved and await self._on_call.get_approval(
                 proposal.plan, situation.playbook
             ):
                 self.approve()
                 continue  # the wait may have taken days, so look again
-            if await self._turn.wait_while_locked():
-                continue
             try:
                 trial = await self._try(proposal, context)
             except Locked:
@@ -76,8 +76,7 @@ class TrialLoop:
         self._inbox.checkpoint()
         if context.problems:
             raise unsafe(f"The state of the service is unknown: {'; '.join(context.problems)}")
-        if not self._logbook.has_acted:
-            await guards.refuse_older(self._service.target, context.current.get("deploy"))
+        await guards.refuse_older(self._service.target, context.current.get("deploy"), self._service.journal.applied)
         return context, Situation(
             run_id=self._logbook.run.id,
             ticket=await self._read_issue(),

@@ -44,14 +44,11 @@ class Turn:
             self.vanished = None
             raise unsafe(f"The run before it, {vanished}, vanished while it had the environment. Check what it left.")
         if not self.granted:
-            raise self._superseded()
+            raise self.superseded()
 
-    async def wait_while_locked(self) -> bool:
-        """Whether it had to wait."""
-        waited = False
+    async def wait_while_locked(self) -> None:
         try:
             while hold := await self._hold():
-                waited = True
                 if hold != self._logbook.run.hold:
                     await self._logbook.note(f"waiting, because {hold}", status="queued", hold=hold)
                 left = hold.until - workflow.now() if hold.until else policies.LOCK_CHECK
@@ -61,10 +58,9 @@ class Turn:
                 )
                 self._inbox.checkpoint()
                 if self._is_replaced:
-                    raise self._superseded()
+                    raise self.superseded()
         finally:
             self._logbook.update(hold=None)
-        return waited
 
     async def refuse_if_locked(self) -> None:
         if await self._hold():
@@ -84,14 +80,13 @@ class Turn:
             return None
         self.unlocked, run = False, self._logbook.run
         clearance = await workflow.execute_local_activity_method(Leases.check_clearance, run, **policies.BOOKKEEPING)
-        if clearance.incident is not None:
-            why = f"The pass that promoted it has been marked as broken: {clearance.incident}"
-            raise Stopped(Stop(reason="no_fix", why=why))
+        if clearance.refusal:
+            raise Stopped(Stop(reason="no_fix", why=clearance.refusal))
         return clearance.hold
 
     @property
     def _is_replaced(self) -> bool:
         return bool(self.superseded_by) and not self._logbook.has_acted
 
-    def _superseded(self) -> Superseded:
+    def superseded(self) -> Superseded:
         return Superseded(f"Revision {self.superseded_by} took its place in the queue.")

@@ -9,8 +9,9 @@ from temporalio.common import SearchAttributeKey
 
 from tests.support.team import Team
 from twiceshy.engine.connection import Engine
-from twiceshy.engine.encryption import data_converter
+from twiceshy.engine.encryption import agree_on_keys, data_converter
 from twiceshy_core.model import InputError
+from twiceshy_core.store.keys import Keys
 
 OLD, NEW = (base64.b64encode(bytes([byte]) * 32).decode() for byte in (251, 7))
 
@@ -80,3 +81,16 @@ async def test_where_search_attributes_cannot_be_registered_tickets_still_run(te
     described = await team.client.get_workflow_handle(report.run.id).describe()
     assert report.run.status == "deployed"
     assert not [pair for pair in described.typed_search_attributes if pair.key.name.startswith("Twiceshy")]
+
+
+def test_a_command_may_use_only_a_key_that_the_workers_have(team, monkeypatch):
+    def agree(given, standing=False):
+        monkeypatch.setenv("TWICESHY_PAYLOAD_KEY", given)
+        agree_on_keys(Keys(team.workspace.database), standing=standing)
+
+    agree(OLD, standing=True)
+    for stray in (NEW, f"{NEW},{OLD}", ""):
+        with pytest.raises(InputError, match="not as the workers have it"):
+            agree(stray)
+    agree(f"{OLD},{NEW}", standing=True)
+    agree(NEW)

@@ -69,3 +69,14 @@ async def test_a_busy_lease_continues_as_new_and_keeps_its_order(team, service):
     assert service.ledger[::2] == [f"run migrate r{number}" for number in range(1, 7)]
     query = "WorkflowType = 'LeaseWorkflow' AND ExecutionStatus = 'ContinuedAsNew'"
     assert (await team.client.count_workflows(query)).count
+
+
+async def test_a_resolve_that_waits_for_its_turn_does_not_become_a_deployment(team, service):
+    service.playbook["migrate"]["approval"] = True
+    first, second = (await team.run(1)).run.id, (await team.run(2)).run.id
+    await team.answer(second, "takeover")
+    await team.answer(second, "resolve")
+    await continued(team, second)
+    service.put(deploy="r2")
+    await team.answer(first, "abort")
+    assert ((await team.follow(second)).run.status, service.ledger) == ("resolved", [])

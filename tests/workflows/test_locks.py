@@ -16,7 +16,7 @@ async def test_a_locked_environment_holds_its_runs_which_can_still_be_superseded
     assert service.ledger == ["run migrate r2", "run deploy r2", "run migrate r3", "run deploy r3"]
 
 
-async def test_a_lock_that_is_set_while_a_run_plans_is_seen_before_its_first_change(team, service):
+async def test_a_lock_that_is_set_while_a_run_looks_is_seen_before_its_first_change(team, service):
     finish = service.hold("read-deploy")
     run_id = await team.submit()
     await eventually(lambda: team.report(run_id).run.doing == "fetching context")

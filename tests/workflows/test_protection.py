@@ -1,6 +1,8 @@
 import pytest
 
 from tests.support.samples import lesson
+from tests.support.team import Team
+from twiceshy_core import admission
 from twiceshy_core.model import InputError
 
 FLAG = {"invoices_v2": True}
@@ -75,3 +77,29 @@ async def test_an_older_revision_is_superseded_unless_it_is_a_rollback(team, ser
     assert (await team.run(1, again=True, rollback=True)).run.status == "deployed"
     unknown = (await team.run(2, revision="nightly")).run.question
     assert (unknown.reason, "exited with code 2" in unknown.why) == ("unsafe_state", True)
+
+
+async def test_a_resumed_run_does_not_replace_a_newer_revision(team, service):
+    service.playbook["is_older"] = ["test", "{previous}", "=", "r9"]
+    service.config["trials"]["max"] = 1
+    service.fail("run-migrate", "no")
+    run_id = (await team.run()).run.id
+    service.put(deploy="r9")
+    assert (await team.answer(run_id, "resume")).run.status == "superseded"
+
+
+async def test_a_run_that_was_filed_before_the_protection_meets_a_worker_that_has_it(team, service, engine):
+    environments = service.playbook["environments"]
+    protected, environments["production"] = environments["production"], environments["staging"]
+    run_id = await Team(service, engine).submit(environment="production", worker=False)
+    environments["production"] = protected
+    await team.start_worker()
+    assert ("has become protected" in (await team.follow(run_id)).run.question.why, service.ledger) == (True, [])
+
+
+async def test_a_new_revision_supersedes_the_promotion_that_waits_for_approval(team, service):
+    service.playbook["environments"]["eu"] = service.playbook["environments"]["production"]
+    old = (await promoted(team, service)).run.id
+    assert admission.promoted(team.workspace, "t-1", "EU").environment == "eu"
+    new = await promoted(team, service, revision="r2")
+    assert (team.report(old).run.status, new.run.question.reason) == ("superseded", "approval")

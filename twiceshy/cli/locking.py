@@ -1,11 +1,13 @@
 """`lock` and `unlock`. A lock is kept in the store, so it can be set while Temporal is down."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from twiceshy.cli import running
 from twiceshy.cli.output import lock_json, print_json
 from twiceshy.cli.whoami import whoami
+from twiceshy.engine.binary import EngineError
 from twiceshy_core.holds import Hold, end_of
 from twiceshy_core.model import InputError, named
 from twiceshy_core.runs import Run
@@ -39,6 +41,9 @@ class Padlock:
             if run.status == "running"
         ]
         self._tell(hold, "\n".join([str(hold), *warnings]))
+        if self._hold and any(run.hold for run in self._open_runs()):
+            with suppress(EngineError):  # they look again by themselves, in a while
+                running.nudge(self._workspace, hold)
         return 0
 
     def unlock(self) -> int:
@@ -48,7 +53,7 @@ class Padlock:
             return 0
         self._holds.lift(hold)
         self._tell(None, f"{name} is unlocked. {hold.by} had locked it: {hold.why}")
-        return running.unlock(self._workspace, hold) if self._open_runs() else 0
+        return running.nudge(self._workspace, hold) if self._open_runs() else 0
 
     def _open_runs(self) -> list[Run]:
         here = (self._playbook, self._environment)

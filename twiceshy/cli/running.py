@@ -65,16 +65,15 @@ def submit(config: Path, paths: Sequence[Path], again: bool, json: bool) -> int:
 
 def promote(config: Path, name: str, environment: str, again: bool, rollback: bool, json: bool) -> int:
     workspace = Workspace(config)
-    passed = workspace.runs.passed(name, other_than=environment)
-    promoted = ticket.resolved(passed.ticket.but(environment=environment, rollback=rollback), workspace.config)
+    promoted = admission.promoted(workspace, name, environment).but(rollback=rollback)
     return _run(workspace, [promoted], again, json)
 
 
-def unlock(workspace: Workspace, lifted: Hold) -> int:
+def nudge(workspace: Workspace, changed: Hold) -> int:
     async def body(desk: "Desk") -> int:
         progress = Progress(console(stderr=True))
         async with covering(desk) as shift:
-            await desk.nudge(lifted)
+            await desk.nudge(changed)
             with progress.showing():
                 await _leave(shift, progress, [])
         return 0

@@ -10,13 +10,17 @@ from temporalio import activity
 from twiceshy.cli import logs
 from twiceshy.desk import Desk
 from twiceshy.engine.connection import connected
+from twiceshy.engine.encryption import agree_on_keys
 from twiceshy.shifts import claim_home
+from twiceshy_core.store.keys import Keys
 from twiceshy_core.workspace import Workspace
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
-def at_desk(workspace: Workspace, body: Callable[[Desk], Awaitable[int]], *, embedded: bool = False) -> int | None:
+def at_desk(
+    workspace: Workspace, body: Callable[[Desk], Awaitable[int]], *, embedded: bool = False, standing: bool = False
+) -> int | None:
     """The body's exit code, or None if a signal stopped it."""
     claim_home(workspace)
     logs.start(workspace.redact)  # unless a standing worker has started its own
@@ -35,6 +39,7 @@ def at_desk(workspace: Workspace, body: Callable[[Desk], Awaitable[int]], *, emb
         for number in _SIGNALS:
             loop.add_signal_handler(number, stop)
         async with connected(workspace, embedded=embedded) as engine:
+            agree_on_keys(Keys(workspace.database), standing=standing)
             return await body(Desk(workspace, engine))
 
     try:

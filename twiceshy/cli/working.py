@@ -52,7 +52,6 @@ def work(config: Path, duty: Duty, beside: Callable[[Desk], Awaitable[None]] | N
             if not as_json:
                 print_report(console(), report, desk.engine.link(report.run))
 
-        await asyncio.to_thread(workspace.runs.latest, 1)  # a store that cannot be used stops it here
         async with standing(desk, echo, queues, drain):
             _log.info("The worker is ready.%s", f" Temporal UI: {desk.engine.ui}" if desk.engine.ui else "")
             chores = [asyncio.create_task(chore) for chore in (_prepare(desk), _make_rounds(desk))]
@@ -63,7 +62,7 @@ def work(config: Path, duty: Duty, beside: Callable[[Desk], Awaitable[None]] | N
                     chore.cancel()
         return 0
 
-    return at_desk(workspace, body) or 0
+    return at_desk(workspace, body, standing=True) or 0
 
 
 def _instrument(address: str | None) -> None:

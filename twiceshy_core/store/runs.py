@@ -68,9 +68,7 @@ class Runs:
 
     def find(self, name: str) -> Run:
         """By workflow id, or by ticket id: the run that has the environment, else an open one, else the latest."""
-        found = self._select(runs.c.id == name) or self._select(runs.c.ticket == name.strip().casefold())
-        if not found:
-            raise InputError(unknown("ticket", name, [run.ticket.id for run in self.latest(10)]))
+        found = self.named(name)
         active = [run for run in found if run.status in ("running", "needs_human")]
         if len(active) > 1:
             raise InputError(f"{name} has several open runs; name one of {', '.join(run.id for run in active)}")
@@ -79,16 +77,11 @@ class Runs:
     def of(self, ticket: Ticket) -> Run | None:
         return next(reversed(self._select(*(runs.c[name] == value for name, value in _key(ticket).items()))), None)
 
-    def passed(self, name: str, other_than: str) -> Run:
-        """By workflow id, or by ticket id: its latest run outside that environment, which must have been deployed."""
-        found = self._select(runs.c.id == name) or self._select(runs.c.ticket == name.strip().casefold())
-        found = [
-            run for run in found or [self.find(name)] if run.ticket.environment.casefold() != other_than.casefold()
-        ]
-        if not found or found[-1].status != "deployed":
-            problem = f"its latest run, {found[-1].id}, is {found[-1].status}" if found else "it has run nowhere else"
-            raise InputError(f"{name} cannot be promoted to {other_than}: {problem}")
-        return found[-1]
+    def named(self, name: str) -> list[Run]:
+        """The run with this workflow id, or all of this ticket's. Oldest first."""
+        if found := self._select(runs.c.id == name) or self._select(runs.c.ticket == name.strip().casefold()):
+            return found
+        raise InputError(unknown("ticket", name, [run.ticket.id for run in self.latest(10)]))
 
     def latest(self, limit: int) -> list[Run]:
         """Newest first. Open runs come before the rest, so that the limit hides none of them behind history."""

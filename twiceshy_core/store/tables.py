@@ -120,3 +120,5 @@ holds = Table(
 )
 
 claims = Table("claims", metadata, Column("command", String, primary_key=True), Column("home", String, nullable=False))
+
+payload_keys = Table("payload_keys", metadata, Column("fingerprint", String, primary_key=True))

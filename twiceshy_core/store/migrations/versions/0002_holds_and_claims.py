@@ -1,4 +1,4 @@
-"""People's holds on environments, and which home started each command."""
+"""People's holds on environments, which home started each command, and which payload keys the workers have."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -17,3 +17,4 @@ def upgrade() -> None:
     op.create_table(
         "claims", sa.Column("command", sa.String, primary_key=True), sa.Column("home", sa.String, nullable=False)
     )
+    op.create_table("payload_keys", sa.Column("fingerprint", sa.String, primary_key=True))
