@@ -12,7 +12,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.state import ProjectState
 
-ADDS = {"CreateModel", "AddField", "AddIndex", "AddIndexConcurrently", "AlterModelOptions", "AlterModelManagers"}
+ADDS = {"AddIndex", "AddIndexConcurrently", "AlterModelOptions", "AlterModelManagers"}
 
 
 def version() -> str:
@@ -29,10 +29,10 @@ def pending() -> dict[str, dict[str, bool]]:
         leaves = ", ".join(names)
         sys.exit(f"Conflicting migrations detected in {app}: {leaves}; join them with `makemigrations --merge`")
     plan = [migration for migration, _ in executor.migration_plan(executor.loader.graph.leaf_nodes())]
-    created = {_model(each, op) for each in plan for op in each.operations if type(op).__name__ == "CreateModel"}
+    created: set[tuple[str, str]] = set()
     return {
         str(each): {
-            "adds": all(type(op).__name__ in ADDS or _model(each, op) in created for op in each.operations),
+            "adds": all(_adds(each, op, created) for op in each.operations),
             "atomic": bool(each.atomic and connection.features.can_rollback_ddl),
         }
         for each in plan
@@ -70,6 +70,18 @@ def _labels(loader: Any) -> dict[str, tuple[str, str]]:
     for app, name in loader.disk_migrations:
         numbered.setdefault(f"{app}.{name.partition('_')[0]}", []).append((app, name))
     return {label if len(keys) == 1 else ".".join(key): key for label, keys in numbered.items() for key in keys}
+
+
+def _adds(migration: Any, operation: Any, created: set[tuple[str, str]]) -> bool:
+    """`created` gathers the models that earlier pending operations made, to which anything may be done."""
+    kind = type(operation).__name__
+    if kind == "CreateModel":
+        created.add(_model(migration, operation))
+    if kind in ADDS or _model(migration, operation) in created:
+        return True
+    # Django keeps a `default` to itself, so a NOT NULL column would fail the old revision's inserts.
+    field = operation.field if kind == "AddField" else None
+    return bool(field and (field.null or field.many_to_many or "db_default" in field.deconstruct()[3]))
 
 
 def _model(migration: Any, operation: Any) -> tuple[str, str]:

@@ -118,3 +118,11 @@ async def test_so_is_one_that_runs_out_of_time(checkout):
     overrun = "m.RunPython(lambda *_: __import__('os').killpg(0, 15))"  # what a timeout sends
     migration(checkout, "0002_slow", overrun, more="atomic = False")
     assert "shop.0002_slow may be half applied" in await checkout.refuses("migrate.run")
+
+
+async def test_a_table_that_is_made_anew_and_a_column_that_old_inserts_lack_are_destructive(checkout):
+    await checkout.says("migrate.run")
+    anew = "m.DeleteModel('order'), m.CreateModel('order', [('id', models.AutoField(primary_key=True))])"
+    for operations in (anew, "m.AddField('order', 'tax', models.IntegerField(default=0))"):
+        migration(checkout, "0002_change", operations)
+        assert await checkout.says("facts.migration") == "destructive"

@@ -1,6 +1,6 @@
 """The runs that one issue has started, whatever ids their tickets gave."""
 
-from sqlalchemy import Text, cast, select
+from sqlalchemy import select
 
 from twiceshy_core.intake.origin import Origin
 from twiceshy_core.runs import Run
@@ -10,8 +10,6 @@ from twiceshy_core.store.tables import runs
 
 def runs_from(database: Database, origin: Origin) -> list[Run]:
     """In order of arrival."""
-    # By text, since PostgreSQL refuses to look into any JSON that holds a NUL.
-    mentions_it = cast(runs.c.data, Text).contains(f'"{origin.key}"', autoescape=True)
     with database.reading() as connection:
-        rows = connection.scalars(select(runs.c.data).where(mentions_it).order_by(runs.c.arrival))
+        rows = connection.scalars(select(runs.c.data).filter_by(origin=origin.key).order_by(runs.c.arrival))
         return [run for run in map(Run.model_validate, rows) if origin.is_of(run.origin)]

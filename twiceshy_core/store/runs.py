@@ -29,6 +29,7 @@ class Runs:
             run = Run(id=f"{ticket.playbook}/{ticket.environment}/{name}@{ticket.revision}", ticket=ticket, lock=lock)
             run = run.but(**known)
             row = key | {"id": run.id, "attempt": attempt, "lock": lock, "status": run.status, "started": False}
+            row["origin"] = run.origin and run.origin.key
             connection.execute(
                 runs.insert().values(**row, created_at=datetime.now(UTC), data=run.model_dump(mode="json"))
             )

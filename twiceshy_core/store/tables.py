@@ -32,11 +32,13 @@ runs = Table(
     Column("status", String, nullable=False),
     Column("started", Boolean, nullable=False),
     Column("announced", String),
+    Column("origin", String),
     Column("created_at", DateTime(timezone=True), nullable=False),
     Column("data", JSON, nullable=False),
     UniqueConstraint("id", name="runs_id"),
     UniqueConstraint("ticket", "playbook", "environment", "revision", "attempt", name="runs_one_per_ticket"),
     Index("runs_by_status", "status", "lock"),
+    Index("runs_by_origin", "origin"),
     Index("runs_by_playbook", "playbook", "arrival"),
 )
 

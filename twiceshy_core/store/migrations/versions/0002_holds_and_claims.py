@@ -1,4 +1,4 @@
-"""People's holds on environments, which home started each command, and which payload keys the workers have."""
+"""People's holds on environments, which home started each command, the workers' payload keys, and runs' issues."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -18,3 +18,5 @@ def upgrade() -> None:
         "claims", sa.Column("command", sa.String, primary_key=True), sa.Column("home", sa.String, nullable=False)
     )
     op.create_table("payload_keys", sa.Column("fingerprint", sa.String, primary_key=True))
+    op.add_column("runs", sa.Column("origin", sa.String))
+    op.create_index("runs_by_origin", "runs", ["origin"])
