@@ -1,3 +1,5 @@
+import os
+
 from temporalio.testing import WorkflowEnvironment
 
 from twiceshy.engine.binary import temporal_binary
@@ -5,10 +7,12 @@ from twiceshy.engine.binary import temporal_binary
 _TUNING = (
     *("frontend.enableServerVersionCheck=false", "history.transferProcessorMaxPollRPS=1000"),
     *("worker.enableScheduler=false", "worker.enableBatcher=false", "worker.perNamespaceWorkerCount=0"),
+    *("matching.numTaskqueueReadPartitions=1", "matching.numTaskqueueWritePartitions=1"),
 )
 
 
 async def start_temporal(*settings):
+    os.environ.setdefault("GOGC", "800")  # memory is cheaper than the tests' time
     return await WorkflowEnvironment.start_local(
         dev_server_existing_path=str(await temporal_binary()),
         dev_server_log_level="never",
