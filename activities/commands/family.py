@@ -6,12 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
 
-_VARIABLE = "TWICESHY_COMMAND"
+MARK = "TWICESHY_COMMAND"
 
 
 class Family:
     def __init__(self) -> None:
-        self.mark = {_VARIABLE: uuid4().hex}
+        self.mark = {MARK: uuid4().hex}
 
     def signal(self, number: int, holding: Collection[str] = ()) -> None:
         """Signal each of them, or only those that hold one of these pipes."""
@@ -21,7 +21,7 @@ class Family:
                     os.kill(int(process.name), number)
 
     def _members(self) -> Iterator[Path]:
-        mark = f"{_VARIABLE}={self.mark[_VARIABLE]}".encode()
+        mark = f"{MARK}={self.mark[MARK]}".encode()
         for process in Path("/proc").glob("[0-9]*"):
             with suppress(OSError):
                 if mark in (process / "environ").read_bytes():

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from activities.commands import process
+from activities.commands.family import MARK
 from activities.sandbox.files import Files, declared
 from twiceshy_core.model import InputError
 from twiceshy_core.playbook import Scripts
@@ -71,7 +72,7 @@ def command(argv: Sequence[str], settings: Scripts, files: Files, hidden: Sequen
         str(Path(bwrap).absolute()),
         *("--unshare-all", *(["--share-net"] if settings.network else []), "--unshare-user", "--disable-userns"),
         *("--cap-drop", "ALL", "--new-session", "--die-with-parent", "--hostname", "sandbox"),
-        *("--proc", "/proc", "--dev", "/dev", "--size", str(TMP_MB << 20), "--tmpfs", "/tmp"),
+        *("--unsetenv", MARK, "--proc", "/proc", "--dev", "/dev", "--size", str(TMP_MB << 20), "--tmpfs", "/tmp"),
         *(word for path in system for word in ("--ro-bind-try", path, path)),
         *(word for path in _exposed(hidden, system) for word in ("--tmpfs", path, "--remount-ro", path)),
         *("--dir", str(FOLDER), "--chdir", str(FOLDER)),

@@ -115,6 +115,7 @@ async def test_history_holds_each_turn_once_and_the_turns_are_bounded(claude, te
     assert "marker-1-end" in json.dumps(claude.requests[-1])
 
 
+@pytest.mark.heavy
 async def test_a_routine_plan_is_reused_until_it_fails(claude, team, service):
     claude.script = [plan("deploy migrate flags")] * 3
     reports = [await team.run(number) for number in (1, 2, 3, 4)]
@@ -129,6 +130,7 @@ async def test_a_routine_plan_is_reused_until_it_fails(claude, team, service):
     assert (await team.run(7)).trials[0].brain == "claude"
 
 
+@pytest.mark.heavy
 async def test_reuse_can_be_turned_off(claude, team, service):
     service.config["brain"]["reuse_plans"] = False
     claude.script = [plan()] * 4

@@ -71,6 +71,7 @@ async def test_a_note_that_fits_no_rule_stays_advice(claude, team, service):
     assert (claude.script, team.lessons()) == ([], [("advice", "Did it by hand")])
 
 
+@pytest.mark.heavy
 async def test_teach_makes_a_rule_where_one_fits(claude, twiceshy):
     async def teach(text):
         return json.loads((await twiceshy("teach", "shop", text, "--json")).out)

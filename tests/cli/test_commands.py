@@ -13,6 +13,7 @@ from tests.support.team import eventually
 pytestmark = pytest.mark.usefixtures("shared_temporal")
 
 
+@pytest.mark.heavy
 async def test_run_waits_for_a_person_and_a_decision_carries_it_on(twiceshy, service):
     service.config["trials"]["max"] = 1
     service.fail("run-migrate", "error: [bold]no[/bold]")
@@ -35,6 +36,7 @@ async def test_run_waits_for_a_person_and_a_decision_carries_it_on(twiceshy, ser
     assert (await twiceshy("abort", "T-1")).code == 1
 
 
+@pytest.mark.heavy
 async def test_a_worker_killed_inside_a_step_is_replaced_and_the_step_runs_once(twiceshy, service):
     finish = service.hold("run-migrate")
     assert json.loads((await twiceshy("submit", service.ticket(), "--json")).out)["status"] == "queued"
@@ -69,6 +71,7 @@ async def test_one_bad_ticket_stops_them_all_before_anything_changes(twiceshy, s
     assert (service.ledger, (service.folder / ".twiceshy").exists()) == ([], False)
 
 
+@pytest.mark.heavy
 async def test_a_persons_lesson_shapes_the_plan_until_it_is_retired(twiceshy, service):
     async def plan():
         return json.loads((await twiceshy("plan", service.ticket(), "--json")).out)["plan"]

@@ -13,6 +13,7 @@ from playwright.async_api import async_playwright, expect
 from tests.support.team import eventually
 
 
+@pytest.mark.heavy
 async def test_the_demo_learns_passes_first_time_asks_for_a_person_and_proposes_a_fix(twiceshy):
     ran = await twiceshy("demo")
     assert ran.code == 0

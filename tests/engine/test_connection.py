@@ -35,6 +35,7 @@ async def team_with_keys(service, engine, temporal_address, monkeypatch):
     await teams[-1].stop_worker()
 
 
+@pytest.mark.heavy
 async def test_with_a_key_history_is_unreadable_and_a_new_key_and_a_plain_signal_still_work(
     team_with_keys, engine, service
 ):

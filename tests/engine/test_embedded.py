@@ -16,6 +16,7 @@ def is_listening(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+@pytest.mark.heavy
 async def test_processes_share_one_server_which_goes_when_they_have_even_without_its_home(twiceshy, service):
     tickets = [service.ticket(1), service.ticket(2)]
     ran = await asyncio.gather(*(twiceshy("run", ticket) for ticket in [*tickets, tickets[0]]))

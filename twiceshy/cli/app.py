@@ -51,7 +51,7 @@ def demo(
     claude: Annotated[bool, typer.Option("--claude", help="Use Claude, at the cost of ANTHROPIC_API_KEY.")] = False,
     config: Annotated[Path | None, typer.Option("--config", hidden=True)] = None,
 ) -> None:
-    """Watch three tickets deploy a small real service."""
+    """Watch six tickets deploy a small service, and a review."""
     from twiceshy.cli import demo
 
     raise typer.Exit(demo.demo(claude))
