@@ -34,7 +34,8 @@ def plan(config: Path, path: Path, json: bool) -> int:
         return 0
     target, screen = Target(asked, playbook, proposal.plan.params), console()
     screen.print(f"{asked.id}: {asked.playbook} {asked.revision} to {asked.environment}: {proposal.plan}", style="bold")
-    rows = [(name, _describe(name, target, context.current.get(name))) for name in proposal.plan.steps]
+    drafted = {script.name: f"a drafted script: {script.about}" for script in proposal.plan.scripts}
+    rows = [(n, drafted.get(n) or _describe(n, target, context.current.get(n))) for n in proposal.plan.steps]
     for probe in target.probes(asked.revision):
         wants = [probe.expects] * bool(probe.expects) + [f"{part.name}: {part.expects}" for part in probe.parts]
         rows.append(("smoke", probe.label + f", expecting {', '.join(wants)}" * bool(wants)))
