@@ -123,13 +123,16 @@ class Library:
         found, said = self._workspace.runs.find(run), self._why("marked", by, note)
         if found.status not in ("deployed", "resolved"):
             raise InputError(f"{found.ticket.id} is {found.status}; only a deployment that passed can be an incident")
+        broken = [found]
+        while promotion := broken[-1].promotion:  # a promotion proves nothing: its plan was proved where it came from
+            broken.append(self._workspace.runs.find(promotion.source))
         lessons = self._workspace.lessons.all(found.ticket.playbook)
-        contested = curation.contested(
-            lessons, found.id, f"{found.ticket.id}, which proved it, was an incident, {said}"
-        )
+        why = f"{found.ticket.id}, which proved it, was an incident, {said}"
+        contested = [lesson for each in broken for lesson in curation.contested(lessons, each.id, why)]
         self._workspace.lessons.save(contested)
-        self._workspace.runs.save(found.but(incident=said))
-        own = {lesson.id for lesson in lessons if lesson.run_id == found.id}
+        for each in broken:
+            self._workspace.runs.save(each.but(incident=said))
+        own = {lesson.id for lesson in lessons for each in broken if lesson.run_id == each.id}
         resting = (each for each in self.proposals("applied") if own.intersection(each.absorbs))
         return Incident(run_id=found.id, contested=tuple(contested), proposals=tuple(resting))
 

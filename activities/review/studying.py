@@ -9,7 +9,7 @@ from temporalio.client import Client, WorkflowExecutionStatus
 from temporalio.service import RPCError, RPCStatusCode
 
 from twiceshy_core.model import Model
-from twiceshy_core.review import applying
+from twiceshy_core.review import caution
 from twiceshy_core.review.candidates import counted
 from twiceshy_core.review.findings import Review
 from twiceshy_core.review.history import Episode
@@ -64,12 +64,12 @@ class Studies:
         # What Claude was to read, and could not, has had one check too few.
         if workspace.review_settings().apply != "auto" or stage.problem:
             return Stage(review_id=stage.review_id)
-        fresh = {each.id for each in (*draft.new, *draft.refreshed)}
-        safe = [
-            each.id
-            for each in pending
-            if each.id in fresh and not applying.needs_a_person(each, workspace.playbooks_now())
-        ]
+        fresh = {each.id for each in (*draft.new, *draft.refreshed) if each.reading or draft.review.brain != "claude"}
+        playbooks, earlier = workspace.playbooks_now(), self._proposals.all()
+        lessons = {name: workspace.lessons.all(name) for name in playbooks}
+        for name, known in lessons.items():
+            known += [each for guide in workspace.guides.of(name) for each in guide.as_lessons(name)]
+        safe = [each.id for each in pending if each.id in fresh and caution.is_safe(each, playbooks, lessons, earlier)]
         return Stage(review_id=stage.review_id, proposals=tuple(safe[:_MOST_APPLIED]))
 
     @activity.defn(no_thread_cancel_exception=True)

@@ -6,6 +6,7 @@ from tests.support.samples import after_trial
 from twiceshy.library import Forbidden
 from twiceshy_core import lifecycle
 from twiceshy_core.model import InputError
+from twiceshy_core.runs import Promotion
 from twiceshy_core.situation import Situation
 from twiceshy_core.ticket import Ticket
 from twiceshy_core.users import Person
@@ -221,3 +222,42 @@ def test_a_fix_that_a_newer_lesson_overrides_is_not_proposed_twice(office, propo
     office.change(proposal)
     learned(office.workspace, "migrate before flags")
     assert office.study().proposals == ()
+
+
+@pytest.mark.parametrize("in_billing", [0, 5])
+def test_a_skill_is_shared_with_a_playbook_on_its_own_evidence(office, in_billing):
+    with Past(office.workspace) as past:
+        plain(past, 5, SKILL)
+    skill = office.change(office.only())
+    with afterwards(office.workspace) as past:
+        plain(past, in_billing, SKILL)
+        plain(past, 12 * (not in_billing))
+        plain(past, 2, SKILL, playbook="ledger")
+    share = office.only()
+    assert (share.title, share.support) == (f"Share the skill {skill.guide.name} with ledger", 2)
+    office.change(share)
+    assert [next_plan(office, name) for name in ("billing", "ledger")] == [SKILL, SKILL]
+    office.change(share, "reverted")
+    assert [next_plan(office, name) for name in ("billing", "ledger")] == [SKILL, "migrate deploy flags"]
+    with afterwards(office.workspace) as past:
+        plain(past, in_billing, SKILL)
+    assert office.study().proposals == ()
+
+
+def test_a_fix_that_trades_its_error_for_another_did_not_work(office, proposal):
+    office.change(proposal)
+    with afterwards(office.workspace) as past:
+        for _ in range(5):
+            past.run(tried("flags migrate deploy", "error: the old code crashed"), flags={"v3": True})
+    assert [each.verdict for each in office.study().follow_ups] == ["did_not_work"]
+
+
+def test_an_incident_after_a_promotion_contests_what_the_earlier_run_proved(office):
+    with Past(office.workspace) as past:
+        staged, live = (past.run(tried("flags migrate deploy"), id="OPS-1") for _ in range(2))
+    learned(office.workspace, "flags before migrate", run_id=staged, failure="signature")
+    runs = office.workspace.runs
+    [trial] = runs.report(staged).trials
+    runs.save(runs.find(live).but(promotion=Promotion(source=staged, plan=trial.plan, passed_at=trial.ended_at)))
+    assert office.incident("OPS-1", EDITOR).run_id == live
+    assert (next_plan(office), runs.find(staged).incident) == ("migrate deploy flags", "marked by oncall")

@@ -188,3 +188,19 @@ def test_lessons_that_say_the_same_are_merged_into_the_newest(office):
     assert len(office.study().merged) == 3
     merged = {each.id: each.replaced_by for each in office.lessons() if each.status == "retired"}
     assert merged == {"rule1": "rule2", "rule3": "rule4", "note0": "note1"}
+
+
+def test_a_fix_by_hand_is_no_rule_if_the_failed_plans_had_the_step(office):
+    with Past(office.workspace) as past:
+        for _ in range(3):
+            past.run(tried("pause_workers migrate deploy", LOCKED), ("resolve", "Paused the workers, and migrated"))
+    review = office.study()
+    assert (review.proposals, verdicts(review, "human_fix")) == ((), [("unsupported", 3)])
+
+
+def test_no_rule_depends_on_a_fact_that_the_playbook_has_dropped(office):
+    with Past(office.workspace) as past:
+        for _ in range(5):
+            flag_trap(past, 1, facts={"dropped": "yes"})
+            plain(past, 1, flags={"v2": True}, facts={"dropped": "no"})
+    assert list(map(str, office.only().guide.rules)) == ["flags before migrate"]

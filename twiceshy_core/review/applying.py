@@ -12,7 +12,6 @@ from twiceshy_core.review.history import key_of
 from twiceshy_core.review.proposals import Event, Proposal
 from twiceshy_core.rules import Order, Rule
 
-_STRONG_SUPPORT, _STRONG_CONFIDENCE = 10, 0.9
 _AGAIN = "The next review proposes it afresh, if it still holds"
 
 
@@ -109,26 +108,6 @@ def changed(now: Standing, event: Event) -> Change:
         guide = now.versions[guide.version - 2] if guide.version > 1 else guide.but(active=False)
     guide = guide.but(version=len(now.versions) + 1, by=event.by, at=event.at, why=why, proposal=proposal.id)
     return Change(proposal.after(event), guide, lessons)
-
-
-def needs_a_person(proposal: Proposal, playbooks: Mapping[str, Playbook]) -> str | None:
-    """Why it may not be applied automatically."""
-    guide, bound = proposal.guide, [playbooks[name] for name in proposal.playbooks if name in playbooks]
-    if not guide or not guide.rules or proposal.pattern == "human_fix":
-        return "it is more than a rule that trials have tested"
-    if any(environment.protected for playbook in bound for environment in playbook.environments.values()):
-        return "it would bind a protected environment"
-    named = {step for rule in guide.rules if isinstance(rule, Order) for step in rule.steps}
-    for playbook in bound:
-        if any(
-            (step.run and name not in playbook.runbook) or step.approval
-            for name, step in playbook.commands.items()
-            if name in named
-        ):
-            return "it adds a step that changes something, or moves one that needs approval"
-    if proposal.support < _STRONG_SUPPORT or proposal.confidence < _STRONG_CONFIDENCE:
-        return "its support is not strong enough"
-    return None if proposal.backtest.verdict == "clean" else "its backtest is not clean"
 
 
 def _absorbable(now: Standing) -> list[Lesson]:

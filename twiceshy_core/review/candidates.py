@@ -12,7 +12,7 @@ from twiceshy_core.review.guides import Guide
 from twiceshy_core.review.history import Hit, key_of, tickets
 from twiceshy_core.review.proposals import Kind
 from twiceshy_core.review.service import Service, kinds
-from twiceshy_core.rules import Order, Rule, fact_value
+from twiceshy_core.rules import LABEL, Order, Rule, fact_value
 
 TROUBLE = 3
 """Tickets that make trouble a pattern."""
@@ -86,7 +86,9 @@ def enforcing(
 
 def narrowed(rules: Sequence[Rule], service: Service, troubled: Sequence[Hit]) -> tuple[Rule, ...]:
     """With a condition, if all the troubled tickets share one that sets them apart from those that did without."""
-    if len(troubled) < 2 or not (shared := common_facts(troubled)):
+    common = common_facts(troubled)
+    shared = {name: common[name] for name in common if name in service.playbook.facts or name.startswith(LABEL)}
+    if len(troubled) < 2 or not shared:
         return tuple(rules)
     alters = service.alteration(rules)
     fine = [hit.episode.facts for hit in service.passes if alters(hit.episode, hit.attempt.plan)]

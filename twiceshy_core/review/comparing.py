@@ -57,6 +57,6 @@ def follow_up(applied: Proposal, services: Sequence[Service], candidate: Candida
     if not rules:
         return said.but(verdict="worked", says=f"It has not happened again in {counted(total)}.")
     says = f"{smooth:,} of the {counted(total)} that it shaped passed first time."
-    if applied.errors:
+    if applied.errors and 2 * smooth >= total:  # it may have traded its error for a worse one
         return said.but(verdict="worked", says=f"Its error has not come back. {says}")
     return said.but(verdict="worked" if smooth >= MOSTLY * total else "did_not_work", says=says)

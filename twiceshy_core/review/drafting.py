@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from difflib import unified_diff
 
-from twiceshy_core.review import applying, backtest
+from twiceshy_core.review import applying, backtest, caution
 from twiceshy_core.review.candidates import Candidate
 from twiceshy_core.review.findings import Review
 from twiceshy_core.review.guides import Guide
@@ -12,6 +12,7 @@ from twiceshy_core.review.proposals import Proposal
 from twiceshy_core.review.service import Service
 
 _EVIDENCE = 10
+_DOUBTS = 3
 
 
 def proposal(
@@ -31,6 +32,7 @@ def proposal(
         )
     added = [rule for rule in rules if not (old and old.active and rule in old.rules)] or rules
     absorbs = (each for service in bound for each in service.proven if applying.is_absorbed(each, rules))
+    doubts = {said for each in bound for said in caution.doubts(added, each.playbook, [*each.standing, *each.lessons])}
     return Proposal(
         id=key_of(review.id, candidate.key),
         review=review.id,
@@ -39,7 +41,7 @@ def proposal(
         pattern=candidate.pattern,
         playbooks=tuple(service.name for service in bound),
         title=remedy.title,
-        rationale=remedy.rationale,
+        rationale=" ".join([remedy.rationale, *sorted(doubts)[:_DOUBTS]]),
         support=candidate.support,
         confidence=round(candidate.confidence, 2),
         evidence=sample(candidate.hits, _EVIDENCE),

@@ -108,11 +108,10 @@ class Study:
         earlier = self._earlier.get(candidate.key)
         if earlier and earlier.refused_at and finding.support < 2 * earlier.refused_at:
             return finding.but(verdict=earlier.verdict, reason=earlier.reason, refused_at=earlier.refused_at)
-        is_known = any(each.key == candidate.key for each in self.proposals)
-        if len(self._new) >= MOST_PROPOSALS and not is_known:
-            return finding.but(
-                reason=f"It waits for the next review, since one makes at most {MOST_PROPOSALS} proposals."
-            )
+        is_full = len(self._new) >= MOST_PROPOSALS
+        waiting = finding.but(reason=f"It waits, since a review makes at most {MOST_PROPOSALS} proposals.")
+        if is_full and not any(each.key == candidate.key for each in self.proposals):
+            return waiting
         wanted = candidate.remedy and candidate.remedy.guide
         if wanted and (known := self.guides.get(wanted.name)) and known.says(wanted):
             return finding.but(verdict="handled", reason=f"{known.name} already says so.", proposal=known.proposal)
@@ -129,6 +128,8 @@ class Study:
                 return finding.but(verdict="handled", reason=f"Proposal {old.id} was applied.", proposal=old.id)
             if why := comparing.refusal(candidate, old):
                 return finding.but(verdict="handled", reason=why, proposal=old.id)
+        if is_full:
+            return waiting
         self._new.append(proposal)
         return finding.but(reason=f"It became proposal {proposal.id}.", proposal=proposal.id)
 

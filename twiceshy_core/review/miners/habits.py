@@ -10,7 +10,7 @@ from twiceshy_core.review.candidates import HABIT, MOSTLY, Candidate, Remedy, co
 from twiceshy_core.review.guides import Guide
 from twiceshy_core.review.history import Hit, key_of, tickets
 from twiceshy_core.review.service import Service, kinds
-from twiceshy_core.rules import LABEL, Order, Rule
+from twiceshy_core.rules import LABEL, Order, Rule, flaw
 
 _COMMONEST = 20
 _TO_SHARE = 2  # tickets of its own, for a playbook to share a skill
@@ -51,7 +51,8 @@ def habits(services: Sequence[Service]) -> Iterator[Candidate]:
             elif tickets(habit.hits) >= _TO_SHARE:
                 sequences[f"{habit.rule} {habit.is_firm}"].append(habit)
         yield from _plain_requests(service, {fact for habit in found for fact in habit.rule.when.items()})
-    yield from map(_sequence, sequences.values())
+    skills = [guide for service in services for guide in service.in_force if guide.kind == "skill"]
+    yield from (_sequence(group, skills) for group in sequences.values())
 
 
 def _habits(service: Service) -> Iterator[_Habit]:
@@ -78,8 +79,8 @@ def _of_a_kind(habit: _Habit, chances: list[Hit]) -> _Habit:
     for fact, times in takewhile(lambda each: 2 * each[1] >= len(habit.hits), kinds(habit.hits).most_common()):
         everywhere = sum(hit.episode.facts.get(fact[0]) == fact[1] for hit in chances)
         elsewhere = (len(habit.hits) - times) / max(len(chances) - everywhere, 1)
-        if times >= MOSTLY * everywhere and elsewhere <= 1 - MOSTLY:
-            rule = habit.rule.but(when=dict([fact]))
+        rule = habit.rule.but(when=dict([fact]))
+        if times >= MOSTLY * everywhere and elsewhere <= 1 - MOSTLY and not flaw(rule, habit.service.playbook):
             hits, alike = ([hit for hit in group if rule.applies(hit.episode.facts)] for group in (habit.hits, chances))
             return _Habit(habit.service, rule, hits, max(tickets(alike), tickets(hits)))
     return habit
@@ -110,12 +111,17 @@ def _request(habit: _Habit) -> Candidate:
     return _checked(found, [habit]) or found.answered(enforcing(service, [rule], habit.hits, rationale))
 
 
-def _sequence(group: list[_Habit]) -> Candidate:
-    rule, hits = group[0].rule, [hit for habit in group for hit in habit.hits]
+def _sequence(group: list[_Habit], skills: Sequence[Guide]) -> Candidate:
+    rule = group[0].rule
+    skill = next((guide for guide in skills if rule in guide.rules), None)
+    # Plans that the skill itself has shaped are no evidence for sharing it.
+    joining = [habit for habit in group if skill and habit.service.name not in skill.playbooks]
+    group, needs = (joining, _TO_SHARE) if joining else (group, HABIT)
+    hits = [hit for habit in group for hit in habit.hits]
     names, chances = tuple(habit.service.name for habit in group), sum(habit.chances for habit in group)
     assert isinstance(rule, Order)
     key, chain = key_of("sequence", rule.steps, rule.when, group[0].is_firm), " → ".join(rule.steps)
-    found = Candidate(key, "repeated_sequence", names, f"Plans run {chain}", hits, tickets(hits) / chances, HABIT)
+    found = Candidate(key, "repeated_sequence", names, f"Plans run {chain}", hits, tickets(hits) / chances, needs)
     enforcers = [habit.service.enforcer([rule], habit.hits[-1].episode, lessons=False) for habit in group]
     if all(enforcers):
         return found.rejected("handled", f"{enforcers[0]} already makes them.")
@@ -127,10 +133,8 @@ def _sequence(group: list[_Habit]) -> Candidate:
         f"with {chain}, which {'their runbooks lack' if len(names) > 1 else 'its runbook lacks'}. As a skill it has a "
         "name and versions, and binds each first plan, whichever brain makes it."
     )
-    known = (guide for habit in group for guide in habit.service.in_force if guide.kind == "skill")
-    skill = next((guide for guide in known if rule in guide.rules), None)
-    if skill and (joining := [name for name in names if name not in skill.playbooks]):
-        title, shared = f"Share the skill {skill.name} with {' and '.join(joining)}", (*skill.playbooks, *joining)
+    if skill and joining:
+        title, shared = f"Share the skill {skill.name} with {where}", (*skill.playbooks, *names)
         return found.answered(Remedy("skill_fix", title, rationale, skill.but(playbooks=shared)))
     if (
         (skill := group[0].service.skill_with([rule]))

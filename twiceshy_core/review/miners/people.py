@@ -66,7 +66,9 @@ def _fix(service: Service, hits: list[Hit], note: str, met: Mapping[str, list[Hi
         rules = [Order(steps=(max(named, key=len), error.step))]
         if enforcer := service.enforcer(rules, hits[-1].episode):
             return found.rejected("handled", f"{enforcer} already adds {rules[0].steps[0]}.")
-        rationale += f" The playbook has a step by that name, {rules[0].steps[0]}, which the passing plans lacked."
+        if all(hit.attempt.plan.follows(rules[0], service.playbook) for hit in hits):
+            return found.rejected("unsupported", f"The plans that failed already ran {rules[0].steps[0]}.")
+        rationale += f" The playbook has a step by that name, {rules[0].steps[0]}."
         return found.answered(enforcing(service, narrowed(rules, service, hits), hits, rationale, errors=tuple(errors)))
     about = note.rstrip(".") + (f". Helps when {error.step} fails with: {depersonalise(error.line)}" if error else "")
     name = slug(*[word for word in note.split() if content(word)][:4]).replace("-", "_")[:60]
