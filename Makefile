@@ -13,7 +13,7 @@ test: .venv/.dev
 	$(BIN)/pytest -q -n 3
 
 test-all: test components
-	$(BIN)/pytest -q -n 3 --dist loadfile -m heavy
+	$(BIN)/pytest -q -n 4 --dist loadfile -m heavy
 
 components:
 	@for component in .ci/install/*; do $$component || exit; done

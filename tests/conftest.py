@@ -104,6 +104,7 @@ async def team(service, engine):
 async def twiceshy(service):
     """Runs the installed command in the service's folder."""
     started = []
+    service.playbook["smoke"]["within"] = "20s"  # a new process on a busy machine is slow to make its first request
 
     async def start(*words, program=None):
         service.save()

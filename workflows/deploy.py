@@ -83,7 +83,7 @@ class DeployWorkflow:
         try:
             if decision and decision.verb == "takeover":
                 return TAKEN_OVER
-            if decision and not decision.id:
+            if decision and not decision.id:  # nobody sent it: a new revision withdrew the question
                 raise self._turn.superseded()
             if decision and decision.verb == "abort":
                 return await self._abort(decision.keep)
@@ -98,6 +98,8 @@ class DeployWorkflow:
                 self._trials.approve()
             return await self._deploy()
         except Superseded as superseded:
+            if self._logbook.trials:
+                await self._clear_scratchpad()
             return Ending(status="superseded", how=str(superseded))
         except Stopped as stopped:
             return stopped.stop

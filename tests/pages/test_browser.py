@@ -61,7 +61,6 @@ async def sign_in(page, role):
 
 async def test_a_viewer_is_refused_and_an_editor_approves_by_keyboard(page, twiceshy, shared_temporal, team, service):
     service.playbook |= {"steps": {"reindex": step("reindex", approval=True)}, "plan": ["reindex", "deploy"]}
-    service.playbook["smoke"]["within"] = "30s"
     async with serving(twiceshy, "Listening on") as site:
         run_id = (await team.run(id="org/shop#7", description="long" * 100, worker=False)).run.id
         await page.goto(site + address(run_id))

@@ -26,7 +26,8 @@ def measure(web, name, status, requests):
     times = []
     for request in requests:
         began = time.perf_counter()
-        assert web.post("/webhooks/github", **request).status_code in status
+        answer = web.post("/webhooks/github", **request)
+        assert answer.status_code in status, answer.text
         times.append((time.perf_counter() - began) * 1000)
         time.sleep(0.2 if 202 in status else 0)
     print(f"{name}: {len(times)} requests, median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms")
@@ -47,13 +48,13 @@ def main(folder):
                         break
                 time.sleep(0.1)
             body = "playbook: shop\nenvironment: staging\nrevision: r{}"
-            tickets = [signed(issue_event(body.format(number), number=number)) for number in range(50)]
+            tickets = [signed(issue_event(body.format(number), number=number)) for number in range(40)]
             idle = body.replace("staging", "elsewhere")
             measure(
                 web,
                 "New ticket, worker idle",
                 [202],
-                [signed(issue_event(idle.format(n), number=n)) for n in range(50)],
+                [signed(issue_event(idle.format(n), number=n)) for n in range(40, 80)],
             )
             measure(web, "New ticket, worker deploying", [202], tickets)
             measure(web, "Duplicate", [202], tickets)

@@ -139,6 +139,7 @@ def _keep_store(workspace):
     RELEASE.mkdir(parents=True, exist_ok=True)
     copy = workspace.home / "copy.db"
     with closing(sqlite3.connect(workspace.home / "store.db")) as store:
+        store.executescript("UPDATE claims SET home = 'a home'")  # it names the host
         store.execute("VACUUM INTO ?", (str(copy),))
     (RELEASE / "store.db.gz").write_bytes(gzip.compress(copy.read_bytes(), mtime=0))
     runs = [as_json(workspace.runs.report(run.id)) for run in workspace.runs.latest(100)]
