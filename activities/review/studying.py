@@ -76,7 +76,7 @@ class Studies:
     def close_review(self, stage: Stage) -> None:
         review = self._reviews.get(stage.review_id)
         says = f"It read {counted(review.trials, 'trial')} of {counted(review.runs, 'run')} "
-        says += f"({review.new_runs:,} new), and made "
+        says += f"({min(review.new_runs, review.runs):,} new), and made "
         says += counted(len(review.proposals), "proposal")
         says += f". It applied {len(stage.proposals)} by itself." if stage.proposals else "."
         if (pending := len(self._proposals.all("pending"))) > len(review.proposals):

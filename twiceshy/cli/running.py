@@ -72,6 +72,8 @@ def promote(config: Path, name: str, environment: str, again: bool, rollback: bo
 def nudge(workspace: Workspace, changed: Hold) -> int:
     async def body(desk: "Desk") -> int:
         progress = Progress(console(stderr=True))
+        for run in workspace.runs.open():
+            progress.skip(workspace.runs.report(run.id))
         async with covering(desk) as shift:
             await desk.nudge(changed)
             with progress.showing():
