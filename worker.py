@@ -55,6 +55,7 @@ async def running(
     queues: Sequence[str] = (DEFAULT_QUEUE,),
     identity: str | None = None,
     drain: timedelta = timedelta(seconds=10),
+    stand_ins: Sequence[object] = (),
 ) -> AsyncIterator[None]:
     """On the way out the worker drains. A command that outlasts that runs on, and the next worker joins it."""
     async with http_client() as http, AsyncExitStack() as workers:
@@ -64,6 +65,7 @@ async def running(
             *(Thinking(workspace), Conversations(workspace), Lookups(workspace), Rehearsals(workspace)),
             *(Announcer(workspace, link, echo), Tracker(http, workspace, link)),
             *(Studies(client, workspace), Reader(workspace), Changes(workspace), Reports(workspace)),
+            *stand_ins,
         )
         threads = workers.enter_context(ThreadPoolExecutor(_SLOTS * len(queues)))
         for queue in queues:
@@ -88,13 +90,14 @@ async def running(
 
 
 def _activities_of(*owners: object) -> list[Callable[..., object]]:
-    """Each method that is marked `activity.defn`."""
-    return [
-        getattr(owner, name)
+    """Each method that is marked `activity.defn`. Of two with one name, the later stands in for the earlier."""
+    named = {
+        name: getattr(owner, name)
         for owner in owners
         for name, member in vars(type(owner)).items()
         if hasattr(member, "__temporal_activity_definition")
-    ]
+    }
+    return list(named.values())
 
 
 if __name__ == "__main__":
