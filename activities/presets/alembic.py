@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from activities.presets.migrator import Migrator
-from activities.presets.tool import Failed, Stopped, Tool, main
+from activities.presets.tool import Failed, Stopped, Tool, Unfinished, main
 from twiceshy_core.presets import alembic_scripts
 
 _BASE = "base"
@@ -15,7 +15,8 @@ _REVISION = re.compile(r"(?m)^Rev: (\S+)(.*)\n(?:Parent|Merges): (.*)\n(?:.+\n)*
 class Alembic(Migrator):
     _history: Sequence[tuple[str, str, str, str]] = ()  # children before their parents
     _paths: dict[str, str]  # of the pending revisions
-    _transactional = False
+    _transactional = False  # the database can take a schema change back
+    _atomic = False  # and no pending migration leaves its transaction
 
     def _version(self, tool: Tool) -> str:
         return ",".join(self._applied(tool)) or _BASE
@@ -50,9 +51,11 @@ class Alembic(Migrator):
         return alembic_scripts.only_add(self._read(tool, *self._paths.values()))
 
     def _upgrade(self, tool: Tool) -> None:
+        # Read now, since there is no time for it after a timeout.
+        self._atomic = self._transactional and "autocommit_block" not in self._read(tool, *self._paths.values())
         tool.show("upgrade", "head")
 
-    def _half_applied(self, tool: Tool, failure: Failed) -> str | None:
+    def _half_applied(self, tool: Tool, failure: Unfinished) -> str | None:
         for name, path in self._paths.items():
             if frame := re.search(rf'{re.escape(path.rpartition("/")[2])}", line (\d+), in upgrade', failure.output):
                 script = self._read(tool, path)
@@ -60,7 +63,7 @@ class Alembic(Migrator):
                 return name if not undone and alembic_scripts.had_begun(script, int(frame[1])) else None
         # A timeout leaves no traceback, and Flask-Migrate hides some.
         began = isinstance(failure, Stopped) or "Running upgrade" in failure.output
-        return "The last migration" if began and not self._transactional else None
+        return "The last migration" if began and not self._atomic else None
 
     def _downgrade(self, tool: Tool, version: str) -> None:
         wanted = version.split(",")

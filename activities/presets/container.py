@@ -4,7 +4,7 @@ import json
 import time
 from typing import Any
 
-from activities.presets.tool import Failed, Tool, main
+from activities.presets.tool import Failed, Tool, Unfinished, main
 from twiceshy_core.presets.calls import Call
 from twiceshy_core.presets.images import Images
 
@@ -46,7 +46,7 @@ class Container:
                 self._engine.ask("stop", self._kept)
             self._engine.ask("start", self._name)
             self._watch_boot()
-        except Failed:
+        except Unfinished:
             if self._revision(old) == revision:  # `current` would show no change, so no undo would follow
                 self.undo()
             raise

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from activities.presets.migrator import Migrator
-from activities.presets.tool import Failed, Tool, main
+from activities.presets.tool import Failed, Tool, Unfinished, main
 
 
 class Django(Migrator):
@@ -25,7 +25,7 @@ class Django(Migrator):
     def _upgrade(self, tool: Tool) -> None:
         tool.show("migrate", "--noinput", "--no-color")
 
-    def _half_applied(self, tool: Tool, failure: Failed) -> str | None:
+    def _half_applied(self, tool: Tool, failure: Unfinished) -> str | None:
         # A migration that is stopped has not ended its line, so the one at fault is the first that did not say OK.
         if "Running migrations:" not in failure.output:
             return None

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 
 from activities.presets.release import opened
-from activities.presets.tool import Failed, Tool
+from activities.presets.tool import Failed, Tool, Unfinished
 from twiceshy_core.presets.calls import HALF_APPLIED, Call
 
 
@@ -30,7 +30,7 @@ class Migrator(ABC):
                 return "No migration is pending."
             try:
                 self._upgrade(tool)
-            except Failed as failure:
+            except Unfinished as failure:
                 if name := self._half_applied(tool, failure):
                     raise Failed(f"{name} {HALF_APPLIED}: it ran outside a transaction. Check the schema.") from None
                 raise
@@ -59,7 +59,7 @@ class Migrator(ABC):
     def _upgrade(self, tool: Tool) -> None: ...
 
     @abstractmethod
-    def _half_applied(self, tool: Tool, failure: Failed) -> str | None:
+    def _half_applied(self, tool: Tool, failure: Unfinished) -> str | None:
         """The migration that failed, if some of its work may have stayed."""
 
     @abstractmethod

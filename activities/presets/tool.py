@@ -1,25 +1,34 @@
 """Runs the team's own programs for a preset's command. Presets import little, since each call starts a Python."""
 
+import os
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from select import select
 from typing import Any
 
 from twiceshy_core.presets.calls import PREFIX, Call
 
+_TO_STOP = 2  # seconds, which leaves time for a last word before the SIGKILL that follows a timeout's SIGTERM
 
-class Failed(Exception):
+
+class Unfinished(Exception):
     def __init__(self, message: str, output: str = "") -> None:
         super().__init__(message)
         self.output = output
         """What the program had shown."""
 
 
-class Stopped(Failed):
-    """The step ran out of time."""
+class Failed(Unfinished):
+    """The program said no, which a preset may get round."""
+
+
+class Stopped(Unfinished):
+    """The step ran out of time, or the program was killed and could not say where it was."""
 
 
 @dataclass(frozen=True)
@@ -38,17 +47,28 @@ class Tool:
 
     def show(self, *arguments: str) -> None:
         """Pass output on as it comes, so that it is on record even if the step is killed."""
-        shown = []
-        with self._start(arguments, subprocess.STDOUT) as process:
-            assert process.stdout
-            try:
-                for line in process.stdout:
-                    print(line, end="", flush=True)
-                    shown.append(line)
-            except Stopped:
-                raise Stopped("", "".join(shown)) from None
-        if process.returncode:
-            raise Failed("" if shown else f"{self.words[0]} exited with code {process.returncode}", "".join(shown))
+        shown, deadlines = b"", []
+        # A timeout is only noted here. Raised, it could strike before the program's last lines had been read.
+        signal.signal(signal.SIGTERM, lambda *_: deadlines.append(time.monotonic() + _TO_STOP))
+        try:
+            with self._start(arguments, subprocess.STDOUT) as process:
+                assert process.stdout
+                while not deadlines or time.monotonic() < deadlines[0]:
+                    if select([process.stdout], [], [], 0.1)[0]:
+                        if not (chunk := os.read(process.stdout.fileno(), 1 << 16)):
+                            break
+                        sys.stdout.buffer.write(chunk)
+                        sys.stdout.flush()
+                        shown += chunk
+                else:
+                    process.kill()
+        finally:
+            signal.signal(signal.SIGTERM, _stop)
+        output, code = shown.decode(errors="replace"), process.returncode
+        if deadlines or code < 0:
+            raise Stopped("" if deadlines else f"{self.words[0]} was killed by signal {-code}", output)
+        if code:
+            raise Failed("" if shown else f"{self.words[0]} exited with code {code}", output)
 
     def _start(self, arguments: Sequence[str], stderr: int) -> "subprocess.Popen[str]":
         try:
@@ -72,7 +92,7 @@ def main(preset: Callable[[Call], Any]) -> None:
     signal.signal(signal.SIGTERM, _stop)
     try:
         print(getattr(preset(call), call.verb)() or "")
-    except Failed as failure:
+    except Unfinished as failure:
         sys.exit(str(failure) or 1)
 
 

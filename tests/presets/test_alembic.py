@@ -5,6 +5,7 @@ import shutil
 import pytest
 import sqlalchemy as sa
 
+from tests.presets.overruns import OVERRUNS
 from tests.support.project import Project
 
 pytestmark = [pytest.mark.heavy, pytest.mark.timeout(400)]
@@ -78,6 +79,21 @@ async def test_postgres_takes_a_failed_migration_back_itself(service, postgres, 
     release(service, "1.1", table("notes", then="op.execute('DROP TABLE absent')"))
     said = await service.refuses("migrate.run", "1.1")
     assert ("does not exist" in said, "half applied" in said, tables(service, url)) == (True, False, set())
+
+
+@pytest.mark.parametrize("overrun", OVERRUNS.values(), ids=OVERRUNS)
+async def test_a_migration_that_runs_out_of_time_may_be_half_applied(service, overrun):
+    release(service, "1.1", table("notes", then=overrun))
+    assert "may be half applied" in await service.refuses("migrate.run", "1.1")
+
+
+@pytest.mark.parametrize("block", ["", "with op.get_context().autocommit_block(): "])
+async def test_on_postgres_only_if_it_left_its_transaction(service, postgres, monkeypatch, block):
+    monkeypatch.setenv("STAGING_DATABASE", url := postgres.new_database().replace("postgresql:", "postgresql+psycopg:"))
+    service.playbook["migrate"]["env"] = {"DATABASE_URL": "$STAGING_DATABASE"}
+    release(service, "1.1", table("notes", then=block + OVERRUNS["stopped"]))
+    said = await service.refuses("migrate.run", "1.1")
+    assert ("may be half applied" in said, "notes" in tables(service, url)) == (bool(block), bool(block))
 
 
 async def test_an_undo_takes_back_a_branch_that_was_merged_in_and_can_be_repeated(service):

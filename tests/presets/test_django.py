@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 
+from tests.presets.overruns import OVERRUNS
 from tests.support.project import Project
 
 pytestmark = [pytest.mark.heavy, pytest.mark.timeout(400)]
@@ -114,9 +115,9 @@ async def test_only_a_migration_outside_a_transaction_is_called_half_applied(che
     assert ("shop.0002_note may be half applied" in said, "note" in columns(checkout)) == (not atomic, not atomic)
 
 
-async def test_so_is_one_that_runs_out_of_time(checkout):
-    overrun = "m.RunPython(lambda *_: __import__('os').killpg(0, 15))"  # what a timeout sends
-    migration(checkout, "0002_slow", overrun, more="atomic = False")
+@pytest.mark.parametrize("overrun", OVERRUNS.values(), ids=OVERRUNS)
+async def test_so_is_one_that_runs_out_of_time(checkout, overrun):
+    migration(checkout, "0002_slow", f"m.RunPython(lambda *_: exec({overrun!r}))", more="atomic = False")
     assert "shop.0002_slow may be half applied" in await checkout.refuses("migrate.run")
 
 
