@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from twiceshy_core.model import InputError
+from twiceshy_core.quoting import quoted
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
@@ -73,14 +74,18 @@ def _without_title(text: str, fields: Iterable[str]) -> str:
     """Blank a title above the fields, keeping line numbers. A line that starts like a field is a typo, not a title."""
     title = match[0] if (match := _TITLE.match(text)) else ""
     if typo := re.search(rf"(?im)^({'|'.join(fields)})\b.*", title):
-        raise InputError(f"{typo[0][:40]!r} needs a colon after {typo[1]}, or a # in front if it is a title")
+        raise InputError(f"{quoted(typo[0])} needs a colon after {typo[1]}, or a # in front if it is a title")
     return "\n" * title.count("\n") + text[len(title) :]
 
 
 def _explain(error: ErrorDetails) -> str:
-    place = ".".join(str(part)[:80] for part in error["loc"] if part != "[key]")
+    place = ".".join(_key(str(part)) for part in error["loc"] if part != "[key]")
     problem = _PLAINLY.get(error["type"]) or error["msg"].removeprefix("Value error, ")
     return f"{place}: {problem}" if place else problem
+
+
+def _key(name: str) -> str:
+    return name if len(name) <= 80 and name.isprintable() else quoted(name)
 
 
 def _explain_syntax(error: yaml.MarkedYAMLError, text: str) -> str:
@@ -95,7 +100,7 @@ def _unique(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     mapping: dict[str, Any] = {}
     for key, value in pairs:
         if key in mapping:
-            raise InputError(f"the key {key[:80]!r} is given twice")
+            raise InputError(f"the key {quoted(key)} is given twice")
         mapping[key] = value
     return mapping
 
@@ -172,7 +177,7 @@ class _Builder:
             if not isinstance(key, yaml.ScalarEvent):
                 raise InputError(f"{_line(key)}a key must be text; put a value that starts with a brace in quotes")
             if key.value in mapping:
-                raise InputError(f"{_line(key)}the key {key.value[:80]!r} is given twice")
+                raise InputError(f"{_line(key)}the key {quoted(key.value)} is given twice")
             mapping[key.value] = self.value(next(self._events), depth + 1)
         merged = mapping.pop("<<", [])
         for base in merged if isinstance(merged, list) else [merged]:

@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from twiceshy_core.model import Model, unknown
+from twiceshy_core.quoting import quoted
 
 _UNITS = {"h": 3_600_000, "m": 60_000, "s": 1000, "ms": 1}
 _LONGEST = 1000  # hours
@@ -55,7 +56,7 @@ def duration(value: object) -> timedelta:
         return value
     text = str(value).strip().lower()
     if not re.fullmatch(f"(?:{_PART}){{1,4}}", text):
-        raise ValueError(f"{text[:40]!r} is not a duration; write a number and a unit, such as 500ms, 30s, 5m or 1h")
+        raise ValueError(f"{quoted(text)} is not a duration; write a number and a unit, such as 500ms, 30s, 5m or 1h")
     millis = round(sum(float(number) * _UNITS[unit] for number, unit in re.findall(_PART, text)))
     if millis > _LONGEST * _UNITS["h"]:
         raise ValueError(f"may be at most {_LONGEST}h")
@@ -73,7 +74,7 @@ def shaped(pattern: str, advice: str) -> AfterValidator:
 
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text.strip()):
-            raise ValueError(f"{text[:40]!r} is not allowed; {advice}")
+            raise ValueError(f"{quoted(text)} is not allowed; {advice}")
         return text.strip()
 
     return AfterValidator(check)

@@ -8,6 +8,8 @@ from typing import Any
 import httpx
 from temporalio.exceptions import ApplicationError
 
+from twiceshy_core.quoting import quoted
+
 MAX_PAGES = 30
 
 
@@ -15,9 +17,8 @@ class Refused(Exception):
     """Asking again would not help."""
 
     def __init__(self, response: httpx.Response) -> None:
-        super().__init__(
-            f"{response.request.method} {response.url.path} got {response.status_code}: {response.text[:200]}"
-        )
+        said = quoted(response.text, 1000)
+        super().__init__(f"{response.request.method} {response.url.path} got {response.status_code}: {said}")
         self.status = response.status_code
 
 

@@ -172,3 +172,22 @@ def test_real_envelopes(name, settings, id):
         issue.get("fields", issue).update(body=BODY, description=BODY)
     delivery = read(event, **settings)
     assert (delivery.ticket.id, delivery.is_unverified) == (id, False)
+
+
+@pytest.mark.parametrize("padding", [0, 20, 60, 180, 290])
+@pytest.mark.parametrize(
+    "written",
+    [
+        "playbook: shop\nenvironment: staging\nrevision: {}",
+        BODY + "\nrevision: {}",
+        BODY + "\nid: {}",
+        BODY + "\nflags: {}",
+        BODY + "\nflags:\n\n{}: on",
+        "```\n" + BODY + '\nid: "x\\n{}"\n```',
+        "```\n" + BODY + "\nflags:\n  {}: maybe\n```",
+    ],
+)
+def test_a_question_quotes_no_part_of_a_secret(written, padding):
+    delivery = read(issue_event(written.format(f"{'x' * padding} ghp_{'Ab3' * 12} !".strip())))
+    assert "Ab3" not in delivery.question
+    assert delivery.question or "Ab3" not in delivery.ticket.description

@@ -12,6 +12,7 @@ from twiceshy_core import documents
 from twiceshy_core.intake import values
 from twiceshy_core.intake.markdown import Block, blocks
 from twiceshy_core.model import InputError
+from twiceshy_core.quoting import quoted
 from twiceshy_core.ticket import Ticket
 
 MAX_CHARACTERS = 65_536  # GitHub's own limit
@@ -39,7 +40,7 @@ def fields(body: str, title: str = "") -> dict[str, object]:
         if name == "description":
             prose.append(str(value))
         elif value is not None and _spelling(name, found.setdefault(name, value)) != _spelling(name, value):
-            raise InputError(f"Which {name}: {str(found[name])[:80]!r} or {str(value)[:80]!r}? Give only one.")
+            raise InputError(f"Which {name}: {quoted(str(found[name]))} or {quoted(str(value))}? Give only one.")
     return found | {"description": "\n".join(prose).strip()}
 
 

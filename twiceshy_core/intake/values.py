@@ -3,6 +3,7 @@
 import re
 
 from twiceshy_core.model import InputError
+from twiceshy_core.quoting import quoted
 
 _BOX = re.compile(r"\[([ xX])\] +(.*)")
 _LINK = re.compile(r"\[([^\[\]]+)\]\(\S+\)")
@@ -30,7 +31,7 @@ def read(name: str, text: str) -> object:
 def refuse_stray_flag(line: str) -> None:
     """Rich-text editors lose the indentation, or add the blank line, that parts a flag from `flags:`."""
     if (state := _STATE.fullmatch(line.strip())) and "rollback" not in state[1].casefold():
-        raise InputError(f"Is {line.strip()[:80]!r} a flag? Put it on the same line as `flags:`.")
+        raise InputError(f"Is {quoted(line.strip())} a flag? Put it on the same line as `flags:`.")
 
 
 def _bare(text: str) -> str:
@@ -59,8 +60,8 @@ def _items(text: str) -> list[str]:
 def _flags(items: list[str]) -> dict[str, str]:
     flags: dict[str, str] = {}
     for item in items:
-        if not (state := _STATE.fullmatch(item[:300])):
-            raise InputError(f"Should the flag {item[:80]!r} be on or off? Write `name: true` or `name: false`.")
+        if not (state := len(item) <= 300 and _STATE.fullmatch(item)):
+            raise InputError(f"Should the flag {quoted(item)} be on or off? Write `name: true` or `name: false`.")
         if flags.setdefault(key := _bare(state[1]), state[2].lower()) != state[2].lower():
-            raise InputError(f"Should the flag {key[:80]!r} be on or off? It is given twice.")
+            raise InputError(f"Should the flag {quoted(key)} be on or off? It is given twice.")
     return flags

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, field_validator
 
 from twiceshy_core.fields import Command, Text, shaped
 from twiceshy_core.presets.preset import Preset, Supplies, command
+from twiceshy_core.quoting import quoted
 
 _REVISION = re.compile(r"(?<!\{)\{revision\}")
 
@@ -16,7 +17,7 @@ def _pattern(image: str) -> str:
     """`*` stands for the revision, so that a command can also read one from an image's name."""
     pattern = _REVISION.sub("*", image if re.search(r"[:@][^/]*$", image) else image + ":{revision}")
     if "*" in image or not re.fullmatch(r"[^*]+[:@][^*/]*\*[^*/]*", pattern):
-        raise ValueError(f"{image[:80]!r} needs {{revision}} once, in its tag, as in registry/billing:{{revision}}")
+        raise ValueError(f"{quoted(image)} needs {{revision}} once, in its tag, as in registry/billing:{{revision}}")
     return pattern
 
 

@@ -2,6 +2,8 @@
 
 import re
 
+from twiceshy_core.quoting import quoted
+
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _DAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
 _FIELDS = (
@@ -19,7 +21,7 @@ def checked(text: str) -> str:
         return words[0]
     if len(words) != len(_FIELDS) or len(text) > 200:
         raise ValueError(
-            f"{text[:40]!r} is not a cron expression; write minute, hour, day of month, month and day of week, "
+            f"{quoted(text)} is not a cron expression; write minute, hour, day of month, month and day of week, "
             "such as '0 22 * * *'"
         )
     for word, (field, low, high, names) in zip(words, _FIELDS, strict=True):
@@ -29,5 +31,5 @@ def checked(text: str) -> str:
             found = re.fullmatch(r"(?:\*|(\w+)(?:-(\w+))?)(?:/[1-9][0-9]?)?", part)
             ends = [values.get(end, -1) for end in found.groups() if end] if found else [-1]
             if -1 in ends or ends != sorted(ends):
-                raise ValueError(f"{part[:20]!r} is no {field}; use * or {low} to {high}, in lists, ranges or steps")
+                raise ValueError(f"{quoted(part)} is no {field}; use * or {low} to {high}, in lists, ranges or steps")
     return " ".join(words)

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, mo
 
 from twiceshy_core.fields import Identifier, Written
 from twiceshy_core.model import InputError, unknown
+from twiceshy_core.quoting import quoted
 from twiceshy_core.review.cron import checked
 
 ADJUSTABLE = ("enabled", "schedule", "timezone", "min_runs", "apply", "focus", "email", "slack_dm", "notify_skipped")
@@ -23,7 +24,7 @@ def _address(text: str) -> str:
     try:
         found = validate_email(text.strip(), check_deliverability=False, allow_smtputf8=False)
     except EmailNotValidError as error:
-        raise ValueError(f"{text[:80]!r} is not an e-mail address: {error}") from None
+        raise ValueError(f"{quoted(text)} is not an e-mail address: {error}") from None
     return found.ascii_email or found.normalized
 
 
@@ -36,7 +37,7 @@ def _zone(name: str) -> str:
     zones = {zone.casefold(): zone for zone in ("UTC", *available_timezones()) if zone != "localtime"}
     if found := zones.get(name.strip().casefold()):
         return found
-    raise ValueError(f"{name[:80]!r} is not a time zone; write a name such as UTC or Europe/Berlin")
+    raise ValueError(f"{quoted(name)} is not a time zone; write a name such as UTC or Europe/Berlin")
 
 
 Address = Annotated[str, AfterValidator(_address)]
