@@ -164,6 +164,8 @@ def test_a_pattern_is_new_then_persistent_then_resolved(office):
         trends += [each.trend for each in office.study().findings if each.pattern == "recurring_error"]
     assert trends == ["new", "persistent", "resolved"]
     assert [(each.status, each.support) for each in office.proposals()] == [("pending", 4)]
+    office.study()
+    assert office.proposals()[0].rationale.count("It may no longer be needed. It has not shown in the last 12") == 1
 
 
 def test_a_focus_looks_harder_at_what_it_names(open_office):

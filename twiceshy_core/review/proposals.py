@@ -13,6 +13,7 @@ from twiceshy_core.review.guides import Guide
 
 Kind = Literal["new_skill", "skill_fix", "instruction_update", "tool_access"]
 ProposalStatus = Literal["pending", "applied", "dismissed", "superseded", "reverted"]
+_FADED = " It may no longer be needed. "
 
 
 class Backtest(Model):
@@ -113,6 +114,9 @@ class Draft(Model):
         """The proposals to write, given those in the store. Writing them twice changes nothing."""
         pending = {each.id: each for each in stored if each.status == "pending"}
         changed = {each.id: each for each in self.refreshed if each.id in pending}
+        gone = {each.key: each.reason for each in self.review.findings if each.trend == "resolved"}
+        for old in (each for each in pending.values() if each.key in gone):
+            changed[old.id] = old.but(rationale=old.rationale.partition(_FADED)[0] + _FADED + gone[old.key])
         for new in self.new:
             if any(old.id == new.id or (old.id in pending and old.is_same(new)) for old in stored):
                 continue
