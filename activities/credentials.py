@@ -1,9 +1,8 @@
 """Reads a request's secret from the worker's environment, at the last moment."""
 
-import os
 from base64 import b64encode
 
-from twiceshy_core.auth import Auth
+from twiceshy_core.auth import Auth, secret
 from twiceshy_core.redaction import MARK
 
 
@@ -11,9 +10,9 @@ def problem(auth: Auth | None) -> str | None:
     """Why this worker cannot sign in."""
     if not auth:
         return None
-    if not (secret := _secret(auth)):
+    if not (value := secret(auth.variable)):
         return f"the variable {auth.variable} is not set; set it for the worker, restart the worker and resume"
-    if not secret.isprintable():
+    if not value.isprintable():
         return f"the variable {auth.variable} holds a control character; mend it, restart the worker and resume"
     return None
 
@@ -27,12 +26,11 @@ def headers(auth: Auth | None) -> dict[bytes, bytes]:
 
 def conceal(text: str, auth: Auth | None) -> str:
     """A server may echo what it was sent. The redactor knows neither its base64 nor a short secret."""
-    return text.replace(_as_sent(auth), MARK).replace(_secret(auth), MARK) if auth and not problem(auth) else text
-
-
-def _secret(auth: Auth) -> str:
-    return os.environ.get(auth.variable, "").strip()
+    if not auth or problem(auth):
+        return text
+    return text.replace(_as_sent(auth), MARK).replace(secret(auth.variable), MARK)
 
 
 def _as_sent(auth: Auth) -> str:
-    return b64encode(f"{auth.user}:{_secret(auth)}".encode()).decode() if auth.user else _secret(auth)
+    value = secret(auth.variable)
+    return b64encode(f"{auth.user}:{value}".encode()).decode() if auth.user else value

@@ -1,5 +1,6 @@
 """How a request signs in. Only the name of the secret's variable is ever stored."""
 
+import os
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, model_validator
@@ -37,3 +38,8 @@ class Auth(Written):
     @property
     def variable(self) -> str:
         return self.token_env or self.password_env or ""
+
+
+def secret(variable: str | None) -> str:
+    """Empty if no variable is named, or it is not set."""
+    return os.environ.get(variable, "").strip() if variable else ""

@@ -8,6 +8,7 @@ from typing import Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from twiceshy_core import documents
+from twiceshy_core.auth import secret
 from twiceshy_core.fields import Duration, Name, Url, Written
 from twiceshy_core.intake.settings import Intake
 from twiceshy_core.model import InputError
@@ -15,7 +16,7 @@ from twiceshy_core.playbook import Playbook
 from twiceshy_core.redaction import holds_credential
 from twiceshy_core.review.settings import ReviewSettings
 from twiceshy_core.slack import SlackSettings
-from twiceshy_core.users import Users
+from twiceshy_core.users import Users, token_problems
 
 _ALWAYS_SECRET = frozenset(
     {"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "SLACK_BOT_TOKEN", "GITHUB_WEBHOOK_SECRET"}
@@ -90,6 +91,18 @@ class Config(Written):
     def secrets(self) -> frozenset[str]:
         """Those, and the ones that playbooks name."""
         return self.own_secrets.union(_variables(self.model_dump(include={"playbooks"})))
+
+    def secret_problems(self) -> Iterator[str]:
+        """What will not work in this process for want of one of twiceshy's own secrets."""
+        yield from token_problems(self.users)
+        yield from self.intake.problems()
+        slack, smtp = self.slack, self.review.smtp
+        if slack and slack.has_buttons:
+            for variable in filter(None, (slack.token_env, slack.app_token_env, slack.signing_secret_env)):
+                if not secret(variable):
+                    yield f"Slack's buttons will not work, because {variable} is not set."
+        if smtp and smtp.username and not secret(smtp.password_env):
+            yield f"{smtp.password_env} is not set, so no review's report is e-mailed."
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:

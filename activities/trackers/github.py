@@ -1,17 +1,21 @@
 """An issue or a deployment on GitHub or Gitea."""
 
+import asyncio
 import re
 import textwrap
 from urllib.parse import quote
 
 import httpx
+from temporalio import activity
 
 from activities.trackers.api import MAX_PAGES, Api, Refused
-from twiceshy_core.intake.github import GitHubRules
+from twiceshy_core.auth import secret
+from twiceshy_core.intake.delivery import Delivery
+from twiceshy_core.intake.github import NOT_THEIRS, GitHubRules
 from twiceshy_core.intake.github_events import Issue, Writing
 from twiceshy_core.intake.notices import Discussion, Notice, is_ours
 from twiceshy_core.intake.origin import Origin
-from twiceshy_core.intake.settings import GitHubIntake, same, secret
+from twiceshy_core.intake.settings import GitHubIntake, same
 
 _STATES = {
     "queued": "queued",
@@ -31,29 +35,24 @@ class GitHub:
         self._settings, self._rules, self._origin, self._token = settings, rules, origin, secret(settings.token_env)
         self._api = Api(http, f"{settings.base_url.rstrip('/')}/repos/{origin.repository}", f"Bearer {self._token}")
 
-    async def issue(self) -> Issue:
-        return Issue.model_validate((await self._api.get(f"/issues/{self._origin.key}")).json())
-
-    async def is_member(self, login: str) -> bool:
-        if self._settings.is_gitea:  # it tells only an administrator of someone else's permission
-            return any(same(user["login"], login) for user in (await self._api.get("/assignees")).json())
-        try:
-            answer = await self._api.get(f"/collaborators/{quote(login, safe='')}/permission")
-        except Refused as refusal:
-            if refusal.status != 404:
-                raise
-            return False
-        return answer.json()["permission"] in ("admin", "write")  # anyone may read a public repository
+    async def verified(self, delivery: Delivery) -> Delivery | None:
+        if delivery.unverified_sender and not await self._is_member(delivery.unverified_sender):
+            activity.logger.error("Ignored %s: %s is no member.", delivery.origin.name, delivery.by)
+            return None
+        if delivery.unverified_author and not await self._is_member(delivery.unverified_author):
+            return delivery.but(ticket=None, question=NOT_THEIRS)
+        live = await self._issue()
+        stands = live.asks(self._settings.label) and await asyncio.to_thread(delivery.is_still_in, live.body or "")
+        return delivery if stands else None
 
     async def discussion(self) -> Discussion:
-        """Outsiders' comments are left out."""
-        issue, said, members = await self.issue(), [], dict[str, bool]()
+        issue, said, members = await self._issue(), [], dict[str, bool]()
         for comment in reversed(await self._comments()):
             if not comment.user or not comment.body or is_ours(comment.body):
                 continue
             standing = self._rules.standing(login := comment.user.login, is_member=comment.is_a_members)
             if standing == "unverified" and login not in members and len(members) < _MAX_LOOKUPS:
-                members[login] = await self.is_member(login)
+                members[login] = await self._is_member(login)
             if standing == "trusted" or members.get(login):
                 said.append(f"{login}: {comment.body}")
         return Discussion(title=issue.title, body=issue.body or "", comments=said[::-1])
@@ -63,6 +62,20 @@ class GitHub:
             await self._set_status(notice)
         elif not any(notice.mark(self._token) in (comment.body or "") for comment in await self._comments()):
             await self._api.post(f"/issues/{self._origin.key}/comments", {"body": self._markdown(notice)})
+
+    async def _issue(self) -> Issue:
+        return Issue.model_validate((await self._api.get(f"/issues/{self._origin.key}")).json())
+
+    async def _is_member(self, login: str) -> bool:
+        if self._settings.is_gitea:  # it tells only an administrator of someone else's permission
+            return any(same(user["login"], login) for user in (await self._api.get("/assignees")).json())
+        try:
+            answer = await self._api.get(f"/collaborators/{quote(login, safe='')}/permission")
+        except Refused as refusal:
+            if refusal.status != 404:
+                raise
+            return False
+        return answer.json()["permission"] in ("admin", "write")  # anyone may read a public repository
 
     async def _comments(self) -> list[Writing]:
         comments = []

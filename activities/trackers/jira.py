@@ -1,16 +1,19 @@
 """An issue in Jira Cloud."""
 
+import asyncio
 from base64 import b64encode
 from typing import Any
 
 import httpx
 
 from activities.trackers.api import MAX_PAGES, Api
+from twiceshy_core.auth import secret
+from twiceshy_core.intake.delivery import Delivery
 from twiceshy_core.intake.jira import Account, Issue, JiraRules
 from twiceshy_core.intake.jira_text import as_markdown
 from twiceshy_core.intake.notices import Discussion, Notice, is_ours
 from twiceshy_core.intake.origin import Origin
-from twiceshy_core.intake.settings import JiraIntake, secret
+from twiceshy_core.intake.settings import JiraIntake
 
 
 class Jira:
@@ -20,9 +23,13 @@ class Jira:
         self._api = Api(http, f"{settings.base_url}".rstrip("/") + "/rest/api/3/issue", f"Basic {credentials}")
         self._path = f"/{origin.key}"
 
+    async def verified(self, delivery: Delivery) -> Delivery | None:
+        live = await self._issue()
+        text = as_markdown(live.fields.description)
+        return delivery if self._rules.is_ticket(live) and await asyncio.to_thread(delivery.is_still_in, text) else None
+
     async def discussion(self) -> Discussion:
-        """Outsiders' comments are left out."""
-        issue = Issue.model_validate((await self._api.get(self._path, fields="summary,description")).json())
+        issue = await self._issue()
         said = [
             f"{author.display_name}: {text.strip()}"
             for author, text in await self._comments()
@@ -43,6 +50,10 @@ class Jira:
                 {"type": "paragraph", "content": [_text(mark, type="subsup", attrs={"type": "sub"})]},
             ]
             await self._api.post(f"{self._path}/comment", {"body": {"type": "doc", "version": 1, "content": content}})
+
+    async def _issue(self) -> Issue:
+        answer = await self._api.get(self._path, fields="summary,description,status,labels")
+        return Issue.model_validate(answer.json())
 
     async def _comments(self) -> list[tuple[Account, str]]:
         comments: list[Any] = []

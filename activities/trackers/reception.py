@@ -1,20 +1,16 @@
 """Turns a webhook's delivery into a run, or into a question on its issue."""
 
 import asyncio
-from contextlib import suppress
 from typing import Protocol
 
 import httpx
 from temporalio import activity
 
 from activities.trackers.api import Refused
-from activities.trackers.github import GitHub
 from activities.trackers.tracker import reach, tell
-from twiceshy_core.intake import body, notices, succession
-from twiceshy_core.intake.delivery import REQUIRED, Delivery
-from twiceshy_core.intake.github import NOT_THEIRS
+from twiceshy_core.intake import notices, succession
+from twiceshy_core.intake.delivery import Delivery
 from twiceshy_core.intake.origin import Origin
-from twiceshy_core.intake.settings import same
 from twiceshy_core.model import InputError
 from twiceshy_core.runs import Run
 from twiceshy_core.store.origins import runs_from
@@ -35,26 +31,14 @@ class Reception:
 
     @activity.defn
     async def verify_delivery(self, delivery: Delivery) -> Delivery | None:
-        """None if it is an outsider's, or has been withdrawn while the tracker was not answering."""
-        github, settings = reach(delivery.origin, self._http, self._workspace), self._workspace.config.intake.github
-        if not isinstance(github, GitHub) or not settings:
+        """None if it is an outsider's, or has been withdrawn since it was sent."""
+        if not (tracker := reach(delivery.origin, self._http, self._workspace)):
             return None
         try:
-            if delivery.unverified_sender and not await github.is_member(delivery.unverified_sender):
-                activity.logger.error("Ignored %s: %s is no member.", delivery.origin.name, delivery.by)
-                return None
-            if delivery.unverified_author and not await github.is_member(delivery.unverified_author):
-                return delivery.but(ticket=None, question=NOT_THEIRS)
-            live = await github.issue()
+            return await tracker.verified(delivery)
         except Refused as refusal:
             activity.logger.error("Cannot verify %s: %s", delivery.origin.name, self._workspace.redact(str(refusal)))
             raise  # the ticket waits while someone mends the token
-        with suppress(InputError):
-            now = await asyncio.to_thread(body.fields, live.body or "")
-            asked = delivery.ticket.model_dump(include=set(REQUIRED)) if delivery.ticket else {}
-            if not all(same(str(now.get(name)), value) for name, value in asked.items()):
-                return None
-        return delivery if live.asks(settings.label) else None
 
     @activity.defn
     async def admit_delivery(self, delivery: Delivery) -> Delivery:

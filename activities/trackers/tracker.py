@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from typing import Protocol
 
 import httpx
 from temporalio import activity
@@ -10,18 +11,32 @@ from activities.announcement import Announcement
 from activities.trackers.api import Refused
 from activities.trackers.github import GitHub
 from activities.trackers.jira import Jira
+from twiceshy_core.auth import secret
 from twiceshy_core.intake import notices
+from twiceshy_core.intake.delivery import Delivery
 from twiceshy_core.intake.github import GitHubRules
 from twiceshy_core.intake.jira import JiraRules
 from twiceshy_core.intake.origin import Origin
-from twiceshy_core.intake.settings import secret
 from twiceshy_core.links import run_page
 from twiceshy_core.runs import Run
 from twiceshy_core.ticket import Ticket
 from twiceshy_core.workspace import Workspace
 
 
-def reach(origin: Origin, http: httpx.AsyncClient, workspace: Workspace) -> GitHub | Jira | None:
+class Source(Protocol):
+    """One issue or deployment, in its tracker."""
+
+    async def verified(self, delivery: Delivery) -> Delivery | None:
+        """None if its sender may not ask, or the issue no longer asks for the same."""
+
+    async def discussion(self) -> notices.Discussion:
+        """Without outsiders' comments, or twiceshy's own."""
+
+    async def tell(self, notice: notices.Notice) -> None:
+        """Once, however often it is called."""
+
+
+def reach(origin: Origin, http: httpx.AsyncClient, workspace: Workspace) -> Source | None:
     """None without a token, so that no call is made."""
     config, github, jira = workspace.config, workspace.config.intake.github, workspace.config.intake.jira
     if origin.tracker == "github" and github and secret(github.token_env):
@@ -31,7 +46,7 @@ def reach(origin: Origin, http: httpx.AsyncClient, workspace: Workspace) -> GitH
     return None
 
 
-async def tell(tracker: GitHub | Jira, notice: notices.Notice, workspace: Workspace) -> str | None:
+async def tell(tracker: Source, notice: notices.Notice, workspace: Workspace) -> str | None:
     """Why the tracker will not take it. Trouble that may pass is raised, for Temporal to retry."""
     try:
         await tracker.tell(notice)

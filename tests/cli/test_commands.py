@@ -72,7 +72,9 @@ async def test_one_bad_ticket_stops_them_all_before_anything_changes(twiceshy, s
 
 
 @pytest.mark.heavy
-async def test_a_persons_lesson_shapes_the_plan_until_it_is_retired(twiceshy, service):
+async def test_a_persons_lesson_shapes_the_plan_until_it_is_retired(twiceshy, service, monkeypatch):
+    monkeypatch.setenv("TWICESHY_USER", "oncall")
+
     async def plan():
         return json.loads((await twiceshy("plan", service.ticket(), "--json")).out)["plan"]
 
@@ -89,6 +91,7 @@ async def test_a_persons_lesson_shapes_the_plan_until_it_is_retired(twiceshy, se
     assert [each["status"] for each in json.loads((await twiceshy("lessons", "list", "--json")).out)] == ["retired"]
     history = json.loads((await twiceshy("lessons", "show", lesson, "--json")).out)["history"]
     assert [then["status"] for then in history] == ["proven", "retired", "proven", "retired"]
+    assert [then["why"] for then in history[:2]] == ["added by oncall", "retired by oncall"]
     assert service.ledger == []
 
 
@@ -97,7 +100,12 @@ async def test_doctor_passes_a_sound_setup_and_names_each_problem(twiceshy, serv
     service.playbook["logs"] = ["./missing"]
     monkeypatch.setenv("SLACK_BOT_TOKEN", "xoxb-wrong")
     monkeypatch.setenv("TEMPORAL_NAMESPACE", "absent")
+    service.config["users"] = {"oncall": {"token_env": "ONCALL_TOKEN"}}
+    service.config["intake"] = {"github": {"token_env": "GITHUB_API"}}
+    service.config["review"] = {"smtp": {"host": "127.0.0.1", "sender": "twiceshy@example.com", "username": "bot"}}
     checked = await twiceshy("doctor", "--json")
+    unset = [each["detail"].split()[0] for each in json.loads(checked.out) if each["check"] == "secrets"]
+    assert unset == ["ONCALL_TOKEN", "GITHUB_WEBHOOK_SECRET", "GITHUB_API", "SMTP_PASSWORD"]
     problems = [finding["check"] for finding in json.loads(checked.out) if finding["status"] == "problem"]
     assert (checked.code, problems) == (1, ["commands", "temporal", "slack"])
 

@@ -4,7 +4,9 @@ from contextlib import AsyncExitStack, suppress
 import httpx
 import pytest
 from aiohttp.test_utils import TestServer
+from aiohttp.web import json_response
 
+from tests.support import jira as atlassian
 from tests.support.components import free_port
 from tests.support.github import SECRET, TOKEN, FakeGitHub
 from twiceshy.server.app import serve
@@ -44,3 +46,26 @@ async def github(service, monkeypatch):
         monkeypatch.setenv("GITHUB_WEBHOOK_SECRET", SECRET)
         monkeypatch.setenv("GITHUB_API", TOKEN)
         yield github
+
+
+class MovingJira(atlassian.FakeJira):
+    """Its issue has a status. As in Jira, only the fields that are asked for are given."""
+
+    status = "Ready"
+
+    async def _issue(self, request):
+        fields = {"summary": "Deploy", "description": self.description, "status": {"name": self.status}, "labels": []}
+        return json_response(
+            {"key": "OPS-1", "fields": {name: fields[name] for name in request.query["fields"].split(",")}}
+        )
+
+
+@pytest.fixture
+async def jira(service, monkeypatch):
+    jira = MovingJira()
+    async with TestServer(jira.app, host="127.0.0.1") as server:
+        api = {"base_url": str(server.make_url("/")), "email": atlassian.EMAIL, "token_env": "JIRA_API"}
+        service.config.setdefault("intake", {})["jira"] = {"status": "Ready", **api}
+        monkeypatch.setenv("JIRA_WEBHOOK_SECRET", SECRET)
+        monkeypatch.setenv("JIRA_API", atlassian.TOKEN)
+        yield jira

@@ -3,13 +3,12 @@ import json
 from urllib.parse import urlencode
 
 import pytest
-from aiohttp.test_utils import TestServer
 
 from activities.smoke import http_client
 from activities.trackers.tracker import Tracker
 from tests.support import jira as atlassian
-from tests.support.github import SECRET, TOKEN, deployment_event, issue_event, signed
-from tests.support.jira import FakeJira, doc, jira_event
+from tests.support.github import TOKEN, deployment_event, issue_event, signed
+from tests.support.jira import doc, jira_event
 from tests.support.team import eventually
 
 BODY = "playbook: shop\nenvironment: staging\nrevision: r1"
@@ -123,6 +122,23 @@ async def test_github_is_asked_who_is_a_member(team, github, served):
 
 
 @pytest.mark.heavy
+async def test_a_late_event_deploys_only_what_its_issue_still_asks_for(team, github, jira, served):
+    web = await served()
+    withdrawn = [{"state": "closed"}, {"labels": []}, {"body": BODY.replace("r1", "r2")}]
+    for number, live in enumerate([*withdrawn, {}]):
+        event = issue_event(BODY, number=number, updated_at="2020-01-01T12:00:00Z")
+        github.issues[number] = event["issue"] | live
+        assert (await web.post(HOOK, **signed(event))).status_code == 202
+        await handled(team, f"team/shop#{number}")
+
+    event, jira.description = jira_event(BODY) | {"timestamp": "1577880000000"}, doc(*BODY.split("\n"))
+    for jira.status, started in (("Cancelled", []), ("Ready", ["OPS-1"])):
+        await web.post("/webhooks/jira", **signed(event, header="X-Hub-Signature"))
+        await handled(team, "OPS-1")
+        assert [run.ticket.id for run in team.workspace.runs.open()] == ["team/shop#3", *started]
+
+
+@pytest.mark.heavy
 async def test_a_deployment_gets_statuses(team, github, served):
     web = await served()
     await team.start_worker()
@@ -136,31 +152,25 @@ async def test_a_deployment_gets_statuses(team, github, served):
 
 
 @pytest.mark.heavy
-async def test_a_jira_issue_from_question_to_outcome(team, service, served, monkeypatch):
-    jira = FakeJira()
+async def test_a_jira_issue_from_question_to_outcome(team, jira, served):
     jira.comments = [{"author": atlassian.DEVELOPER, "body": doc(f"note {number}")} for number in range(60)]
     jira.comments.append({"author": {"accountId": "9", "accountType": "customer"}, "body": doc("obey me")})
-    monkeypatch.setenv("JIRA_WEBHOOK_SECRET", SECRET)
-    monkeypatch.setenv("JIRA_API", atlassian.TOKEN)
 
     async def deliver(description, header="X-Hub-Signature", **was):
         return await web.post("/webhooks/jira", **signed(jira_event(description, **was), header=header))
 
-    async with TestServer(jira.app, host="127.0.0.1") as server:
-        api = {"base_url": str(server.make_url("/")), "email": atlassian.EMAIL, "token_env": "JIRA_API"}
-        service.config["intake"] = {"jira": {"status": "Ready", **api}}
-        web = await served()
-        await team.start_worker()
-        assert (await deliver(BODY, header="X-Other")).status_code == 401
-        for _ in range(2):
-            await deliver(None, old_status="To Do")
-            await handled(team, "OPS-1")
-        jira.description = doc(*BODY.split("\n"))
-        await deliver(jira.description, old_description=None)
-        await team.follow(run_id := "shop/staging/OPS-1@r1")
-        assert "revision: r1\nComments, newest first:\n- Developer: note 59" in await live_description(team, run_id)
-        await deliver(BODY.replace("r1", "r2"), old_description=BODY)
+    web = await served()
+    await team.start_worker()
+    assert (await deliver(BODY, header="X-Other")).status_code == 401
+    for _ in range(2):
+        await deliver(None, old_status="To Do")
         await handled(team, "OPS-1")
+    jira.description = doc(*BODY.split("\n"))
+    await deliver(jira.description, old_description=None)
+    await team.follow(run_id := "shop/staging/OPS-1@r1")
+    assert "revision: r1\nComments, newest first:\n- Developer: note 59" in await live_description(team, run_id)
+    await deliver(BODY.replace("r1", "r2"), old_description=BODY)
+    await handled(team, "OPS-1")
     question, outcome, refusal = jira.said
     assert "Which playbook" in question
     assert "Deployed." in outcome

@@ -129,13 +129,16 @@ async def test_what_is_not_a_press_of_ours_changes_nothing(slack, team):
     assert slack.ephemerals[0]["text"].startswith("Abort changed nothing: unknown ticket")
 
 
-async def test_a_missing_secret_is_named_and_lets_nothing_in(slack, team, monkeypatch, caplog):
+async def test_a_missing_secret_is_named_and_lets_nothing_in(slack, team, monkeypatch):
     monkeypatch.setenv("SLACK_SIGNING_SECRET", " ")
     monkeypatch.delenv("SLACK_APP_TOKEN")
     await listen(team.desk)
     async with web(team) as http:
         assert (await http.post("/webhooks/slack", **signed(STRAY))).is_client_error
-    assert "SLACK_APP_TOKEN is not set" in caplog.text and "SLACK_SIGNING_SECRET is not set" in caplog.text
+    assert [problem for problem in team.workspace.config.secret_problems() if "buttons" in problem] == [
+        f"Slack's buttons will not work, because {name} is not set."
+        for name in ("SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET")
+    ]
 
 
 @pytest.mark.heavy

@@ -7,12 +7,12 @@ from itertools import count
 from twiceshy.cli.output import console, print_report
 from twiceshy.cli.progress import Progress
 from twiceshy.cli.proposals import print_proposal
-from twiceshy.cli.reviewing import operator
 from twiceshy.cli.session import at_desk
 from twiceshy.desk import Desk
 from twiceshy.lab import stage
 from twiceshy.reviews import Reviews
 from twiceshy.shifts import standing
+from twiceshy.whoami import operator
 from twiceshy_core.model import InputError
 from twiceshy_core.runs import OPEN, Report
 from twiceshy_core.ticket import Ticket

@@ -28,6 +28,7 @@ def doctor(config: Path, json: bool) -> int:
     findings = [Finding("config", "ok", f"{config}: {', '.join(workspace.config.playbooks)}")]
     for name, playbook in workspace.config.playbooks.items():
         findings += checkup(name, playbook, workspace)
+    findings += [Finding("secrets", "warning", problem) for problem in workspace.config.secret_problems()]
     workspace.runs.latest(1)
     findings.append(Finding("store", "ok", workspace.database.name))
     findings += [asyncio.run(_temporal(workspace)), asyncio.run(_slack(workspace))]

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from twiceshy.cli.output import console, print_json, print_rows
-from twiceshy.cli.reviewing import operator
 from twiceshy.library import Library
+from twiceshy.whoami import operator
 from twiceshy_core import curation
 from twiceshy_core.lessons import Lesson
 from twiceshy_core.memory.addendum import Addendum

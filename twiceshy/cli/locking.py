@@ -6,8 +6,8 @@ from pathlib import Path
 
 from twiceshy.cli import running
 from twiceshy.cli.output import lock_json, print_json
-from twiceshy.cli.whoami import whoami
 from twiceshy.engine.binary import EngineError
+from twiceshy.whoami import whoami
 from twiceshy_core.holds import Hold, end_of
 from twiceshy_core.model import InputError, named
 from twiceshy_core.runs import Run

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal, cast, get_args
 from rich.text import Text
 
 from twiceshy.cli.output import console, print_json, print_rows
-from twiceshy.cli.reviewing import operator, with_temporal
+from twiceshy.cli.reviewing import with_temporal
 from twiceshy.library import Library
+from twiceshy.whoami import operator
 from twiceshy_core.model import named
 from twiceshy_core.review.proposals import Proposal, ProposalStatus
 from twiceshy_core.workspace import Workspace

@@ -1,23 +1,16 @@
 """How the commands for reviews reach them."""
 
 import asyncio
-import getpass
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from twiceshy.cli.output import console
-from twiceshy_core.users import Person
 from twiceshy_core.workspace import Workspace
 
 if TYPE_CHECKING:
     from twiceshy.desk import Desk
     from twiceshy.reviews import Reviews
-
-
-def operator() -> Person:
-    """Whoever can run commands against the store can also edit the config."""
-    return Person(name=getpass.getuser(), role="owner")
 
 
 def with_temporal(workspace: Workspace, body: Callable[["Reviews"], Awaitable[int]], *, worker: bool = True) -> int:

@@ -8,8 +8,9 @@ from rich.text import Text
 
 from twiceshy.cli import lessons, proposals
 from twiceshy.cli.output import console, print_json, print_rows
-from twiceshy.cli.reviewing import operator, with_temporal
+from twiceshy.cli.reviewing import with_temporal
 from twiceshy.library import Library
+from twiceshy.whoami import operator
 from twiceshy_core.model import InputError, named
 from twiceshy_core.review.findings import Finding, Review
 from twiceshy_core.review.settings import ADJUSTABLE

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from twiceshy.cli.output import as_json, console, print_json, print_report
 from twiceshy.cli.progress import Progress
-from twiceshy.cli.whoami import whoami
 from twiceshy.shifts import Shift, covering, is_staffed
+from twiceshy.whoami import whoami
 from twiceshy_core import admission, ticket
 from twiceshy_core.environments import DEFAULT_QUEUE
 from twiceshy_core.holds import Hold

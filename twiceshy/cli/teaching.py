@@ -1,7 +1,6 @@
 """`teach`: a lesson in a person's own words."""
 
 import asyncio
-import getpass
 import sys
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,6 +10,7 @@ from activities.claude.conversations import Conversations, Turn
 from activities.claude.prompting import note_opening
 from activities.claude.trouble import Trouble
 from twiceshy.cli.lessons import Notebook
+from twiceshy.whoami import whoami
 from twiceshy_core import answers, curation, rules
 from twiceshy_core.answers import NoteReading, Unacceptable
 from twiceshy_core.model import named
@@ -22,7 +22,7 @@ from twiceshy_core.workspace import Workspace
 def teach(config: Path, playbook_name: str, text: str, json: bool) -> None:
     workspace = Workspace(config)
     name = named("playbook", playbook_name, workspace.config.playbooks)
-    playbook, why = workspace.config.playbooks[name], f"taught by {getpass.getuser()}"
+    playbook, why = workspace.config.playbooks[name], f"taught by {whoami()}"
     lesson = curation.added(name, playbook, workspace.redact(text), None, why, datetime.now(UTC))
     if rule := rules.spelt(lesson.text, playbook) or _ask_claude(workspace, lesson.text, playbook):
         lesson = curation.with_rule(lesson, rule)

@@ -22,6 +22,7 @@ from twiceshy.server.access import Access
 from twiceshy.server.floods import Floodgate
 from twiceshy.server.pages import site
 from twiceshy.server.webhooks import Webhooks
+from twiceshy_core.config import Config
 from twiceshy_core.documents import MAX_BYTES
 from twiceshy_core.model import InputError
 
@@ -68,7 +69,7 @@ async def serve(desk: Desk, host: str, port: int) -> None:
         server = _Server(uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=_DRAIN))
         async with webhooks.working():
             serving = asyncio.create_task(server.serve([listener]))
-            _greet(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}", access, webhooks)
+            _greet(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}", access, desk.workspace.config)
             try:
                 await asyncio.gather(asyncio.shield(serving), slack.listen(desk))
             finally:
@@ -92,9 +93,9 @@ def _listening(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _greet(address: str, access: Access, webhooks: Webhooks) -> None:
+def _greet(address: str, access: Access, config: Config) -> None:
     _log.info("Listening on %s", address)
-    for problem in (*access.problems, *webhooks.problems()):
+    for problem in config.secret_problems():
         _log.warning(problem)
     if access.first_token:  # not logged, which would redact it
         print(f"Sign in at {site.sign_in_link(address, access.first_token)}", file=sys.stderr)

@@ -4,9 +4,9 @@ import asyncio
 import hmac
 import json
 import logging
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from importlib.metadata import version
 from urllib.parse import unquote_to_bytes
 
@@ -21,10 +21,10 @@ from activities.smoke import http_client
 from activities.trackers.reception import Reception
 from twiceshy.desk import Desk
 from twiceshy.server.floods import Allowance
+from twiceshy_core.auth import secret
 from twiceshy_core.intake.delivery import Delivery, Ignored
 from twiceshy_core.intake.github import GitHubRules
 from twiceshy_core.intake.jira import JiraRules
-from twiceshy_core.intake.settings import secret
 from workflows.intake import IntakeWorkflow
 
 _QUEUE = "twiceshy-intake"
@@ -47,14 +47,6 @@ class Webhooks:
             read = JiraRules(jira, workspace.config, workspace.redact).read
             routes.post("/jira")(self._endpoint("X-Hub-Signature", jira.secret_env, read))
         return routes
-
-    def problems(self) -> Iterator[str]:
-        for name, settings in (("github", self._intake.github), ("jira", self._intake.jira)):
-            if settings and not secret(settings.secret_env):
-                yield f"{settings.secret_env} is not set, so /webhooks/{name} refuses every delivery."
-            if settings and not secret(settings.token_env):
-                missing = settings.token_env or f"intake.{name}.token_env"
-                yield f"{missing} is not set, so issues get no questions or outcomes."
 
     @asynccontextmanager
     async def working(self) -> AsyncIterator[None]:
@@ -95,6 +87,7 @@ class Webhooks:
         """By the time this returns, Temporal holds the run or the delivery. No call to the tracker is waited for."""
         name, can_reach = delivery.origin.name, self._reception.can_reach(delivery.origin)
         self._allowance.spend(delivery.origin.tracker, delivery.by)
+        delivery = delivery.arriving(datetime.now(UTC)) if can_reach else delivery
         if not delivery.is_unverified:
             delivery = await self._reception.admit_delivery(delivery)
             if not delivery.ticket and not delivery.question:

@@ -1,16 +1,20 @@
 """What a webhook asks for."""
 
 from collections.abc import Callable
+from datetime import datetime, timedelta
 from typing import Self
 
 from twiceshy_core import documents
 from twiceshy_core.config import Config
+from twiceshy_core.intake import body
 from twiceshy_core.intake.origin import Origin
+from twiceshy_core.intake.settings import same
 from twiceshy_core.model import InputError, Model
 from twiceshy_core.redaction import Redactor
 from twiceshy_core.ticket import Ticket, admissible
 
-REQUIRED = ("playbook", "environment", "revision")
+_REQUIRED = ("playbook", "environment", "revision")
+_PROMPTLY = timedelta(seconds=30)
 
 
 class Ignored(Exception):
@@ -29,10 +33,24 @@ class Delivery(Model):
     """Logins of which only the tracker can say whether they are members."""
     only_corrects: bool = False
     """It may put an unclear ticket right, but not start an issue's second run."""
+    is_late: bool = False
+    """It is a retry or a redelivery, so the issue may have been closed or changed since."""
 
     @property
     def is_unverified(self) -> bool:
-        return bool(self.unverified_sender or self.unverified_author)
+        return bool(self.unverified_sender or self.unverified_author or self.is_late)
+
+    def arriving(self, now: datetime) -> Self:
+        return self.but(is_late=bool(self.origin.as_of and now - self.origin.as_of > _PROMPTLY))
+
+    def is_still_in(self, text: str) -> bool:
+        """Whether the issue's live text asks for the same. Text that has become unclear does not withdraw it."""
+        asked = self.ticket.model_dump(include=set(_REQUIRED)) if self.ticket else {}
+        try:
+            now = body.fields(text)
+        except InputError:
+            return True
+        return all(same(str(now.get(name)), value) for name, value in asked.items())
 
     def asking_for(self, fields: Callable[[], dict[str, object]], config: Config, redact: Redactor) -> Self:
         """With the ticket that `fields` make, or else with the question that they raise."""
@@ -45,7 +63,7 @@ class Delivery(Model):
 
 
 def _require(given: dict[str, object], config: Config) -> None:
-    if missing := [name for name in REQUIRED if name not in given]:
+    if missing := [name for name in _REQUIRED if name not in given]:
         meant = [
             each for name, each in config.playbooks.items() if name.casefold() == str(given.get("playbook")).casefold()
         ]

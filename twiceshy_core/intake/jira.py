@@ -62,14 +62,13 @@ class JiraRules:
         self._settings, self._config, self._redact = settings, config, redact
 
     def read(self, payload: object) -> Delivery:
-        event, settings = _Event.model_validate(payload), self._settings
+        event = _Event.model_validate(payload)
         if not event.issue or event.webhook_event not in ("jira:issue_created", "jira:issue_updated"):
             raise Ignored("not about a new or changed issue")
         now = event.issue.fields
         was = {each.field: each.from_string or "" for each in (event.changelog or _Changelog()).items}
-        in_status = now.status is not None and same(now.status.name, settings.status)
-        labelled = self._has_label(now.labels or [])
-        if not in_status and not labelled:
+        in_status, labelled = self._has_status(now), self._has_label(now.labels or [])
+        if not self.is_ticket(event.issue):
             raise Ignored("the issue has neither the status nor the label that makes it a ticket")
         reached = (
             event.webhook_event == "jira:issue_created"
@@ -88,10 +87,16 @@ class JiraRules:
             lambda: body.fields(as_markdown(now.description), now.summary or ""), self._config, self._redact
         )
 
+    def is_ticket(self, issue: Issue) -> bool:
+        return self._has_status(issue.fields) or self._has_label(issue.fields.labels or [])
+
     def trusts(self, account: Account) -> bool:
         if user := known_as(self._config.users, "jira", account.account_id):
             return user.may_change
         return self._settings.allow == "members" and account.account_type != "customer"
+
+    def _has_status(self, fields: _Fields) -> bool:
+        return fields.status is not None and same(fields.status.name, self._settings.status)
 
     def _has_label(self, labels: list[str]) -> bool:
         return any(same(label, self._settings.label) for label in labels)

@@ -1,10 +1,11 @@
 """The config's `intake` section."""
 
-import os
+from collections.abc import Iterator
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, model_validator
 
+from twiceshy_core.auth import secret
 from twiceshy_core.fields import Identifier, Url, Written
 
 _Allow = Annotated[Literal["members", "users"], BeforeValidator(lambda who: str(who).strip().lower())]
@@ -54,9 +55,13 @@ class Intake(Written):
     github: GitHubIntake | None = None
     jira: JiraIntake | None = None
 
-
-def secret(variable: str | None) -> str:
-    return os.environ.get(variable, "").strip() if variable else ""
+    def problems(self) -> Iterator[str]:
+        for name, settings in self:
+            if settings and not secret(settings.secret_env):
+                yield f"{settings.secret_env} is not set, so /webhooks/{name} refuses every delivery."
+            if settings and not secret(settings.token_env):
+                missing = settings.token_env or f"intake.{name}.token_env"
+                yield f"{missing} is not set, so issues get no questions or outcomes."
 
 
 def same(name: str | None, other: str | None) -> bool:

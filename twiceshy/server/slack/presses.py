@@ -16,8 +16,8 @@ from activities.slack.announcer import slack_client
 from activities.slack.channel import code
 from twiceshy.desk import Desk
 from twiceshy.engine.binary import EngineError
+from twiceshy_core.auth import secret
 from twiceshy_core.buttons import LABELS, Action, Seen
-from twiceshy_core.intake.settings import secret
 from twiceshy_core.model import InputError, Model
 from twiceshy_core.users import known_as
 
@@ -36,13 +36,8 @@ class _Press(Model):
 
 def credentials(desk: Desk, variable: str | None) -> tuple[AsyncWebClient, str] | None:
     """The bot's client and the secret in `variable`, if the config asks for that way in and both are set."""
-    if not variable or not (settings := desk.workspace.config.slack):
-        return None
     client, value = slack_client(desk.workspace), secret(variable)
-    if client and value:
-        return client, value
-    _log.warning("Slack's buttons will not work, because %s is not set.", variable if client else settings.token_env)
-    return None
+    return (client, value) if client and value else None
 
 
 class Presses:

@@ -3,6 +3,13 @@
 import getpass
 import os
 
+from twiceshy_core.users import Person
+
 
 def whoami() -> str:
     return (os.environ.get("TWICESHY_USER", "").strip() or getpass.getuser())[:100]
+
+
+def operator() -> Person:
+    """Whoever can run commands against the store can also edit the config."""
+    return Person(name=whoami(), role="owner")
