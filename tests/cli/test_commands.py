@@ -53,7 +53,7 @@ async def test_beside_a_worker_commands_run_only_in_its_environment(twiceshy, se
         service.hook(hook, 'echo "$WHO" >>who')
     monkeypatch.setenv("WHO", "worker")
     worker = await twiceshy.start("worker")
-    assert b"ready" in await worker.stderr.readline()
+    await worker.stderr.readuntil(b"The worker is ready")
     monkeypatch.setenv("WHO", "someone at a terminal")
     assert (await twiceshy("run", service.ticket())).code == 0
     assert set((service.folder / "who").read_text().splitlines()) == {"worker"}

@@ -71,5 +71,5 @@ async def test_a_person_reads_the_wait_and_resumes_it_in_the_temporal_ui(demo_at
         await dialog.locator(".cm-content").fill('"Add the new column by hand first"')
         await dialog.get_by_role("button", name="Submit").click()
         await eventually(lambda: demo.poll() is not None, 60)
-    assert "1.6 to staging: deployed" in screen()
-    assert "Add the new column" in screen()
+    await eventually(lambda: "1.6 to staging: deployed" in screen() and "Add the new column" in screen())
+    assert demo.returncode == 0

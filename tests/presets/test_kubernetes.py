@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import ssl
 from contextlib import closing, suppress
 from uuid import uuid4
@@ -62,6 +63,7 @@ async def service(tmp_path, cluster, monkeypatch):
     service.kubectl = lambda *words: cluster.kubectl(f"--namespace={namespace}", *words)
     service.kubectl("create", "namespace", namespace)
     service.kubectl("apply", f"--filename={tmp_path}/deployment.yaml")
+    settle(service)
     trust, login = ssl.create_default_context(cafile=cluster.certificate), {"authorization": f"Bearer {cluster.token}"}
     async with httpx.AsyncClient(base_url=cluster.url, verify=trust, headers=login, trust_env=False, timeout=60) as api:
         kubelet = Kubelet(api, namespace)
@@ -78,6 +80,14 @@ async def service(tmp_path, cluster, monkeypatch):
 
 def patch(service, **spec):
     service.kubectl("patch", "deployment/billing", "--patch", json.dumps({"spec": spec}))
+    settle(service)
+
+
+def settle(service):
+    """Until the controller has made the ReplicaSet, or it would skip it for the next change's."""
+    generation = service.kubectl("get", "deployment/billing", "--output=jsonpath={.metadata.generation}")
+    seen = f"--for=jsonpath={{.status.observedGeneration}}={generation}"
+    service.kubectl("wait", "deployment/billing", seen, "--timeout=100s")
 
 
 def images(service):
@@ -87,7 +97,7 @@ def images(service):
 async def test_the_example_deploys_and_a_rollout_that_misses_its_deadline_is_undone(service, team):
     first = await team.run(1, revision="1.0")
     assert (first.run.status, first.trials[0].facts["strategy"]) == ("deployed", "rolling")
-    patch(service, progressDeadlineSeconds=4)
+    patch(service, progressDeadlineSeconds=10)  # the undo must make progress within it too
 
     (trial,) = (await team.run(2, revision="bad1")).trials
 
@@ -100,7 +110,7 @@ async def test_the_example_deploys_and_a_rollout_that_misses_its_deadline_is_und
 
 async def test_a_rollout_may_be_given_less_time_and_is_undone_even_with_no_history(service):
     service.playbook["deploy"]["wait"] = "1s"
-    assert "timed out" in await service.refuses("deploy.run", "bad1")
+    assert re.search("timed out|context deadline", await service.refuses("deploy.run", "bad1"))
     old = service.kubectl(
         "get", "replicasets", "--output=jsonpath={range .items[*]}{.metadata.name} {..image}{'\\n'}{end}"
     )

@@ -1,4 +1,3 @@
-import socket
 import ssl
 import subprocess
 
@@ -7,6 +6,7 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
 from activities.review.reports import Delivery, Reports
+from tests.support.components import free_port
 
 pytestmark = pytest.mark.heavy
 
@@ -42,8 +42,7 @@ async def test_a_password_goes_only_to_a_server_that_proves_itself(
     def authenticate(server, session, envelope, mechanism, given):
         return AuthResult(success=given.password == b"dummy-password", handled=False)
 
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     secured = {"ssl_context": tls, "auth_require_tls": False} if security == "tls" else {"tls_context": tls}
     server = Controller(
         Mailbox(), hostname="127.0.0.1", port=port, ready_timeout=30, authenticator=authenticate, **secured

@@ -1,13 +1,13 @@
 import asyncio
 import email.policy
 import json
-import socket
 
 import pytest
 from aiosmtpd.controller import Controller
 
 from tests.review.history import Past, flag_trap, new_workspace, seed
 from tests.support.anthropic import answer, error, plan, says
+from tests.support.components import free_port
 from tests.support.team import eventually
 from twiceshy import schedule
 from twiceshy.desk import Desk
@@ -45,8 +45,7 @@ class Mailbox:
 
 @pytest.fixture
 def mailbox(service):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     server = Controller(Mailbox(), hostname="127.0.0.1", port=port, ready_timeout=30)
     server.start()
     smtp = {"host": "127.0.0.1", "port": port, "security": "none", "sender": "twiceshy@example.com"}

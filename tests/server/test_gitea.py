@@ -13,6 +13,7 @@ async def test_an_issue_is_opened_and_its_result_is_in_its_comments(team, servic
     with closing(Gitea()) as gitea:
         await asyncio.to_thread(gitea.start)
         service.config["intake"] = gitea.intake
+        service.playbook["smoke"]["within"] = "30s"  # calls to Gitea hold up the loop that answers the check
         for name, value in gitea.environment.items():
             monkeypatch.setenv(name, value)
         service.fail("run-deploy", "denied ``` @outsider see", unless="[ -f mended ]")

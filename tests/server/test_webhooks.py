@@ -139,11 +139,13 @@ async def test_a_late_event_deploys_only_what_its_issue_still_asks_for(team, git
 
 
 @pytest.mark.heavy
-async def test_a_deployment_gets_statuses(team, github, served):
-    web = await served()
+async def test_a_deployment_gets_statuses(team, service, github, served):
+    web, finish = await served(), service.hold("run-deploy")
     await team.start_worker()
     for event in (deployment_event(), deployment_event(), *[deployment_event(8, payload={"revision": "🚀 x"})] * 2):
         await web.post(HOOK, **signed(event))
+    await eventually(lambda: "in_progress" in [status["state"] for status in github.statuses[7]])
+    finish()
     await team.follow("shop/staging/team/shop/deployments/7@r1")
     await handled(team, "team/shop/deployments/8")
     assert [status["state"] for status in github.statuses[7]][-2:] == ["in_progress", "success"]
