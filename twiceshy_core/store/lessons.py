@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, select
 
 from twiceshy_core.lessons import Lesson
 from twiceshy_core.model import InputError
@@ -19,6 +20,28 @@ _WORDS = FullText("lesson_words")
 _PAGE = 25
 
 
+def _recalled() -> Select[Any]:
+    proven = {"playbook": bindparam("playbook"), "status": "proven"}
+    rules = select(lessons.c.playbook_version, lessons.c.rule).filter_by(**proven).distinct().subquery()
+    same = select(lessons.c.id).filter_by(**proven, playbook_version=rules.c.playbook_version, rule=rules.c.rule)
+    newest = same.order_by(lessons.c.created_at.desc(), lessons.c.id.desc()).limit(1).correlate(rules)
+    own = select(lessons.c.id).filter_by(run_id=bindparam("run_id"))
+    return select(lessons.c.data).where(
+        lessons.c.id.in_(select(newest.scalar_subquery()).select_from(rules).union(own))
+    )
+
+
+# Every ticket runs these, and building one takes longer than running it.
+_RECALLED = _recalled()
+_IS_CURRENT = lessons.c.status.in_((*STANDING, "contested"))
+_OLDEST = (
+    select(lessons.c.playbook, func.min(lessons.c.playbook_version))
+    .where(lessons.c.playbook.in_(bindparam("names", expanding=True)), _IS_CURRENT)
+    .where(lessons.c.playbook_version < bindparam("newest"))
+    .group_by(lessons.c.playbook)
+)
+
+
 class Lessons:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -30,12 +53,7 @@ class Lessons:
 
     def recall(self, playbook: str, run_id: str) -> tuple[Lesson, ...]:
         """For each rule and playbook version the newest proven lesson, all of this run's, and the guides' rules."""
-        proven = {"playbook": playbook, "status": "proven"}
-        rules = select(lessons.c.playbook_version, lessons.c.rule).filter_by(**proven).distinct().subquery()
-        same = select(lessons.c.id).filter_by(**proven, playbook_version=rules.c.playbook_version, rule=rules.c.rule)
-        newest = same.order_by(lessons.c.created_at.desc(), lessons.c.id.desc()).limit(1).correlate(rules)
-        wanted = select(newest.scalar_subquery()).select_from(rules)
-        learned = self._select(lessons.c.id.in_(wanted.union(select(lessons.c.id).filter_by(run_id=run_id))))
+        learned = self._read(_RECALLED, {"playbook": playbook, "run_id": run_id})
         return (
             *(each for guide in Guides(self._database).of(playbook) for each in guide.as_lessons(playbook)),
             *learned,
@@ -59,10 +77,13 @@ class Lessons:
 
     def retire_outdated(self, playbooks: Mapping[str, Playbook]) -> None:
         """Retire what was learned before a playbook's version was raised."""
-        for name, playbook in playbooks.items():
-            older = (lessons.c.playbook == name) & (lessons.c.playbook_version < playbook.version)
-            if outdated := self._select(older, lessons.c.status.in_((*STANDING, "contested"))):
-                why = f"the playbook's version rose to {playbook.version}"
+        newest = max((playbook.version for playbook in playbooks.values()), default=0)
+        with self._database.reading() as connection:
+            oldest = connection.execute(_OLDEST, {"names": list(playbooks), "newest": newest}).all()
+        for name, least in oldest:
+            if least < (version := playbooks[name].version):
+                outdated = self._select(lessons.c.playbook == name, lessons.c.playbook_version < version, _IS_CURRENT)
+                why = f"the playbook's version rose to {version}"
                 self.save(lesson.but(status="retired", why=why) for lesson in outdated)
 
     def merge(self, playbook: str) -> list[tuple[Lesson, list[Lesson]]]:
@@ -99,8 +120,11 @@ class Lessons:
             return list(map(Lesson.model_validate, connection.scalars(query.order_by(lesson_versions.c.number))))
 
     def _select(self, *conditions: ColumnElement[bool]) -> list[Lesson]:
+        return self._read(select(lessons.c.data).where(*conditions), {})
+
+    def _read(self, query: Select[Any], values: Mapping[str, str]) -> list[Lesson]:
         with self._database.reading() as connection:
-            found = map(Lesson.model_validate, connection.scalars(select(lessons.c.data).where(*conditions)))
+            found = map(Lesson.model_validate, connection.scalars(query, values))
             return sorted(found, key=lambda lesson: lesson.created_at)
 
 
