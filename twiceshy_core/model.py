@@ -6,6 +6,8 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict
 
+from twiceshy_core.quoting import quoted
+
 
 class Model(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
@@ -21,7 +23,7 @@ class InputError(ValueError):
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     """Say that `name` is no known `kind`, and which one was probably meant."""
     names = {each.casefold(): each for each in known}
-    said = f"unknown {kind} {name[:80]!r}"
+    said = f"unknown {kind} {quoted(name)}"
     if nearest := get_close_matches(name[:80].casefold(), names, n=1):
         return f"{said}; did you mean {names[nearest[0]]!r}?"
     return f"{said}; choose from {', '.join(names.values())}" if names else f"{said}; there are none"

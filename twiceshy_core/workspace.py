@@ -23,14 +23,18 @@ from twiceshy_core.store.reviews import ReviewLog
 from twiceshy_core.store.runs import Runs
 
 
+def home_of(config_path: Path) -> Path:
+    return Path(os.environ.get("TWICESHY_HOME") or config_path.parent / ".twiceshy").absolute()
+
+
 class Workspace:
-    def __init__(self, config_path: Path, home: Path | None = None) -> None:
+    def __init__(self, config_path: Path, home: Path | None = None, *, loaded: Config | None = None) -> None:
         if not config_path.exists():
             raise InputError(f"{config_path}: no such file; write one with `twiceshy init`, or pass --config")
-        self.config = config.load(config_path)
+        self.config = loaded or config.load(config_path)
         self.config_path = config_path.absolute()
         self.folder = self.config_path.parent
-        self.home = (home or Path(os.environ.get("TWICESHY_HOME") or self.folder / ".twiceshy")).absolute()
+        self.home = home.absolute() if home else home_of(config_path)
         self.database = database = Database(self.home / "store.db", os.environ.get("TWICESHY_STORE_URL", "").strip())
         self.runs, self.lessons, self.posts = Runs(database), Lessons(database), Posts(database)
         self.calls, self.memory = Calls(database), Memory(database, self.config)
