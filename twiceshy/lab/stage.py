@@ -17,10 +17,12 @@ _SOURCE = Path(__file__).with_name("billing")
 @contextmanager
 def billing(brain: str) -> Iterator[Workspace]:
     """The service stops when its folder is removed."""
-    with TemporaryDirectory(prefix="twiceshy-demo-", ignore_cleanup_errors=True) as name:
+    with TemporaryDirectory(prefix="twiceshy-demo-", ignore_cleanup_errors=True) as name, socket.socket() as held:
         folder = Path(name)
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = str(probe.getsockname()[1])
+        # Bound but not listening, it keeps the port from others while the service restarts.
+        held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        held.bind(("127.0.0.1", 0))
+        port = str(held.getsockname()[1])
         (folder / "port").write_text(port)
         (folder / "twiceshy.yaml").write_text(
             (_SOURCE / "twiceshy.yaml").read_text().replace("PORT", port).replace("BRAIN", brain)
