@@ -119,3 +119,53 @@ def test_other_peoples_files_give_the_starter_and_nothing_is_overwritten(drafted
     assert (drafted.root / "ticket.yaml").read_text() == own
     with pytest.raises(InputError, match="already exists"):
         init(drafted.root / "twiceshy.yaml")
+
+
+def test_a_database_or_a_sidecar_is_never_taken_for_the_service(drafted):
+    redis = DEPLOYMENT.replace("billing", "redis")
+    manifest = yaml.safe_load(DEPLOYMENT)
+    ports = [{"name": "metrics", "containerPort": 9100}, {"name": "web", "containerPort": 8080}]
+    probe = {"httpGet": {"path": "/ready?full=1", "port": "web"}}
+    manifest["spec"]["template"]["spec"]["containers"] = [
+        {"name": "sql", "image": "gcr.io/connectors/cloud-sql-proxy:2", "ports": [{"containerPort": 5432}]},
+        {"name": "app", "image": "ghcr.io/team/app:1", "ports": ports, "readinessProbe": probe},
+    ]
+    assert drafted({"Dockerfile": "FROM node", "k8s/redis.yaml": redis})["deploy"]["use"] == "docker"
+    (drafted.root / "twiceshy.yaml").unlink()
+    playbook = drafted({"k8s/web.yaml": yaml.safe_dump(manifest)})
+    assert (playbook["deploy"]["image"], playbook["smoke"]["checks"]) == (
+        "ghcr.io/team/app:{revision}",
+        [{"get": "/ready"}],
+    )
+    assert playbook["environments"]["staging"]["url"].endswith(":8080")
+    assert "# context: staging" in drafted.text
+
+
+def test_a_backend_beside_a_frontend_and_a_database_gives_its_own_image_port_and_check(drafted):
+    check = {"test": ["CMD", "curl", "-f", "http://localhost:8001/api/v1/health/"]}
+    services = {
+        "db": {"build": {"dockerfile": "postgres/Dockerfile"}, "image": "team/db"},
+        "frontend": {"build": "./frontend", "image": "team/frontend"},
+        "server": {"build": {"context": "./server"}, "image": "team/server:${TAG-latest}", "healthcheck": check},
+    }
+    images = {f"{name}/Dockerfile": "FROM a\nEXPOSE 80" for name in ("frontend", "postgres", "server")}
+    composed = {"docker-compose.production.yml": yaml.safe_dump({"services": services})}
+    playbook = drafted(images | composed | {"server/alembic.ini": ALEMBIC, "uv.lock": ""})
+    assert playbook["migrate"] == {"use": "alembic", "folder": "server", "via": ["uv", "run"]}
+    assert (playbook["deploy"]["image"], playbook["smoke"]["checks"]) == (
+        "team/server:{revision}",
+        [{"get": "/api/v1/health/"}],
+    )
+    assert playbook["environments"]["staging"]["url"].endswith(":8001")
+
+
+def test_a_build_stage_a_download_and_a_test_say_nothing_of_the_service(drafted):
+    stages = "FROM go AS b\nEXPOSE 2345\nFROM a\nENV PORT=9090\nHEALTHCHECK CMD ok\nRUN curl https://example.com/get.sh"
+    code = {"a_test.go": 'get("/old/health")', "main.go": 'mux.HandleFunc("GET /healthz", ok)'}
+    playbook = drafted({"Dockerfile": stages, "src/manage.py": MANAGE, ".venv/bin/python": ""} | code)
+    assert (playbook["environments"]["staging"]["url"][-5:], playbook["smoke"]["checks"]) == (
+        ":9090",
+        [{"get": "/healthz"}],
+    )
+    assert playbook["migrate"]["tool"] == ["../.venv/bin/python", "manage.py"]
+    assert re.search(r"get: /healthz +# guess", drafted.text)

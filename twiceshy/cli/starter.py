@@ -4,17 +4,10 @@ import json
 from importlib.resources import files
 from pathlib import Path
 
-from twiceshy.drafting.draft import draft
+from twiceshy.drafting.draft import draft, ticket
 from twiceshy.drafting.survey import survey
 from twiceshy_core.config import Config
 from twiceshy_core.model import InputError
-
-_TICKET = """\
-id: OPS-1
-playbook: {}
-environment: staging
-revision: 1.10
-"""
 
 
 def schema() -> str:
@@ -30,7 +23,7 @@ def init(config: Path) -> None:
     contents = {
         config: draft(found) if found else files("twiceshy.cli").joinpath("starter.yaml").read_text(),
         config.with_name("twiceshy.schema.json"): schema(),
-        config.with_name("ticket.yaml"): _TICKET.format(found.name if found else "billing"),
+        config.with_name("ticket.yaml"): ticket(found.name if found else "billing"),
     }
     for path, content in contents.items():
         if not path.exists():

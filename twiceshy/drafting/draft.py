@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-from twiceshy.drafting.survey import Clue, Survey, Tooling, shown
+from twiceshy.drafting.clues import Clue, Options, Tooling, shown
+from twiceshy.drafting.survey import Survey
 from twiceshy_core.placeholders import escape
 
 _FLAGS = {
@@ -16,7 +17,6 @@ _OTHER_FLAGS = '{use: command, read: [./flags, show, "{flag}"]}'
 
 def draft(found: Survey) -> str:
     port = found.port.value if found.port else "8000"
-    path = "/" + (found.health.value.lstrip("/") if found.health else "")
     lines = [
         "environments:",
         _noted(f'  staging: {{url: "http://127.0.0.1:{port}"}}', "guess: where the service answers"),
@@ -25,7 +25,7 @@ def draft(found: Survey) -> str:
         *(_flags(found.flags) if found.flags else ()),
         "smoke:",
         "  checks:",
-        _noted(f"    - get: {_yaml(path)}", _origin(found.health) if found.health else "guess: a health check"),
+        _check(found),
         _noted('      # contains: "{revision}"', "if the answer has it, the old revision cannot pass"),
     ]
     head = [
@@ -35,6 +35,17 @@ def draft(found: Survey) -> str:
         f"  {_yaml(found.name)}:",
     ]
     return "\n".join([*head, *(f"    {line}" for line in lines), ""])
+
+
+def ticket(playbook: str) -> str:
+    return f"id: OPS-1\nplaybook: {_yaml(playbook)}\nenvironment: staging\nrevision: 1.10\n"
+
+
+def _check(found: Survey) -> str:
+    if not (clue := found.health or found.route):
+        return _noted('    - get: "/"', "guess: a health check")
+    note = _origin(clue) if found.health else f"guess: {_origin(clue)}, where it may lack a prefix"
+    return _noted(f"    - get: {_yaml('/' + clue.value.lstrip('/'))}", note)
 
 
 def _migrate(found: Tooling) -> Iterator[str]:
@@ -56,7 +67,10 @@ def _deploy(found: Survey, port: str) -> Iterator[str]:
     yield from _options(options)
     image = _yaml(f"{known or found.name}:{{revision}}")
     yield _noted(f"  image: {image}", f"guess: {'' if known else 'its name, and '}that its tag is the revision")
-    if options["use"] != "kubernetes":
+    if options["use"] == "kubernetes":
+        for name in (name for name in ("context", "namespace") if name not in options):
+            yield _noted(f"  # {name}: staging", "guess: left out, so it is whichever kubectl is set to")
+    else:
         flags = [f"--publish=127.0.0.1:{port}:{port}", *["--env-file=.env"] * found.has_env_file]
         yield _noted(f"  container: {_yaml(found.name + '-{environment}')}", "guess: the container to replace")
         yield _noted(f"  options: {_yaml(flags)}", f"guess: what you give `{options['use']} run`")
@@ -67,7 +81,7 @@ def _flags(found: Clue) -> Iterator[str]:
     yield f"# flags: {_FLAGS.get(found.value.lower().replace('-', ''), _OTHER_FLAGS)}"
 
 
-def _options(options: Mapping[str, str | list[str]]) -> Iterator[str]:
+def _options(options: Options) -> Iterator[str]:
     for name, value in options.items():
         line = f"  {name}: {_yaml(escape(value) if isinstance(value, str) else value)}"
         yield _noted(line, "guess: how you run it") if name in ("via", "tool") else line

@@ -3,28 +3,26 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from unicodedata import normalize
 
-from twiceshy.drafting.repository import Repository, dig
+from twiceshy.drafting import workloads
+from twiceshy.drafting.clues import Clue, Options, Tooling, shown
+from twiceshy.drafting.repository import Repository
 
-_NAME = r"[A-Za-z0-9][\w.-]{0,50}"
-_DOCKERFILES = ("Dockerfile", "Containerfile", "Dockerfile.*", "*.Dockerfile")
-_COMPOSE = ("compose.y*ml", "docker-compose.y*ml")
 _CODE = ("*.py", "*.js", "*.ts", "*.go", "*.rb", "*.java", "*.kt", "*.rs", "*.cs", "*.php", "*.ex")
-_DEPENDENCIES = ("requirements*.txt", "pyproject.toml", "Pipfile", "package.json", "go.mod", "Gemfile", "pom.xml")
+_DEPENDENCIES = (
+    "requirements*.txt",
+    "requirements/*.txt",
+    "pyproject.toml",
+    "Pipfile",
+    "package.json",
+    "go.mod",
+    "Gemfile",
+    "pom.xml",
+)
 _HEALTH = r"(?:health(?:z|[-_]?check)?|readyz?|livez)/?"
-
-
-class Clue(NamedTuple):
-    source: Path
-    value: str
-
-
-class Tooling(NamedTuple):
-    """A preset, and the options that the source gives for it."""
-
-    source: Path
-    options: dict[str, str | list[str]]
+_ROUTE = rf"""(?:["'](?:GET )?(?=/)|path\(r?["']\^?)((?:/[\w/]*?)?(?<![^/"'^]){_HEALTH})\$?["']"""
+_RUNNERS = {"uv.lock": "uv", "poetry.lock": "poetry", "Pipfile.lock": "pipenv"}
 
 
 @dataclass(frozen=True)
@@ -34,94 +32,61 @@ class Survey:
     deploy: Tooling | None
     port: Clue | None
     health: Clue | None
+    """A path that is probed."""
+    route: Clue | None
+    """One in the code, which a router may give a prefix."""
     flags: Clue | None
     has_env_file: bool
 
     @property
     def sources(self) -> list[str]:
-        clues = (self.migrate, self.deploy, self.port, self.health, self.flags)
+        clues = (self.migrate, self.deploy, self.port, self.health or self.route, self.flags)
         return list(dict.fromkeys(shown(clue.source) for clue in clues if clue))
 
 
 def survey(root: Path) -> Survey | None:
     """None if there is nothing that a preset could drive."""
-    repository = Repository(root)
-    name = re.sub(r"[^a-z0-9]+", "-", root.resolve().name.lower())[:50].strip("-") or "service"
-    deploy, port, health = _kubernetes(repository, name) or (_container(repository), None, None)
-    if not (migrate := _migrations(repository)) and not deploy:
+    repository, letters = Repository(root), normalize("NFKD", root.resolve().name).encode("ascii", "ignore").decode()
+    name = re.sub(r"[^a-z0-9]+", "-", letters.lower())[:50].strip("-") or "service"
+    migrate, service = _migrations(repository), workloads.service(repository, name)
+    if not migrate and not service:
         return None
-
-    def clue(expression: str, *patterns: str) -> Clue | None:
-        return Clue(*found) if (found := repository.search(expression, *patterns)) else None
-
-    port = port or clue(r"(?im)^\s*EXPOSE\s+(\d{2,5})\b", *_DOCKERFILES)
-    port = port or clue(r"(?:--port|--bind|-b|PORT)[\"', =]+(?:[\d.]*:)?(\d{2,5})\b", *_DOCKERFILES, "Procfile")
-    health = health or clue(r"(?is)HEALTHCHECK.{0,300}?://[^\s/]+(/[\w/.-]*)", *_DOCKERFILES)
-    health = health or clue(rf"""(?:["'](?=/)|path\(r?["']\^?)((?:/[\w/]*?)?(?<![^/"'^]){_HEALTH})\$?["']""", *_CODE)
-    flags = clue(r"(?i)(unleash|openfeature|open-feature)", *_DEPENDENCIES)
-    flags = flags or clue(r"(?i)(launchdarkly|flagsmith|growthbook|flipper|django-waffle)", *_DEPENDENCIES)
-    return Survey(name, migrate, deploy, port, health, flags, (root / ".env").is_file())
-
-
-def shown(path: Path) -> str:
-    """On one line, whatever the name holds."""
-    return repr(str(path))[1:-1]
+    flags = repository.search(r"(?i)(unleash|openfeature|open-feature)", *_DEPENDENCIES)
+    flags = flags or repository.search(r"(?i)(launchdarkly|flagsmith|growthbook|flipper|django-waffle)", *_DEPENDENCIES)
+    bound = repository.search(r"(?:--port|--bind|-b)[\"' =]+(?:[\d.]*:)?(\d{2,5})\b", "Procfile")
+    return Survey(
+        name=name,
+        migrate=migrate,
+        deploy=service.tooling if service else None,
+        port=(service.port if service else None) or bound,
+        health=service.health if service else None,
+        route=repository.search(_ROUTE, *_CODE),
+        flags=flags,
+        has_env_file=(root / ".env").is_file(),
+    )
 
 
 def _migrations(repository: Repository) -> Tooling | None:
-    options: dict[str, str | list[str]]
+    options: Options
     if found := repository.search(r"(django)", "manage.py"):
-        folder, options, program = found[0].parent, {"use": "django"}, ["python", "manage.py"]
+        folder, options, program = found.source.parent, {"use": "django"}, ["python", "manage.py"]
     elif found := repository.search(r"(?m)^\s*(script_location)", "alembic.ini", "pyproject.toml"):
-        folder, options, program = found[0].parent, {"use": "alembic"}, ["alembic"]
+        folder, options, program = found.source.parent, {"use": "alembic"}, ["alembic"]
     elif found := repository.search(r"(flask_migrate)", "alembic.ini"):
         program = ["flask", "db"]
-        folder, options = found[0].parent.parent, {"use": "alembic", "tool": program}
+        folder, options = found.source.parent.parent, {"use": "alembic", "tool": program}
     else:
         return None
-    if folder.parts:
-        options["folder"] = str(folder)
-    here = repository.root / folder
-    if manager := next((name for name in ("uv", "poetry") if (here / f"{name}.lock").exists()), None):
-        options["via"] = [manager, "run"]
-    elif venv := next((name for name in (".venv", "venv") if (here / name / "bin" / program[0]).exists()), None):
-        options["tool"] = [f"{venv}/bin/{program[0]}", *program[1:]]
-    return Tooling(found[0], options)
+    place: Options = {"folder": str(folder)} if folder.parts else {}
+    return Tooling(found.source, options | place | _runner(repository.root, folder, program))
 
 
-def _kubernetes(repository: Repository, name: str) -> tuple[Tooling, Clue | None, Clue | None] | None:
-    """Of several Deployments, the one that is named like the repository, or else one that answers HTTP."""
-    found = []
-    for path, document in repository.documents("Deployment", "*.yaml", "*.yml"):
-        container = ("spec", "template", "spec", "containers", 0)
-        deployment, image = dig(document, "metadata", "name"), dig(document, *container, "image")
-        if dig(document, "kind") != "Deployment" or not re.fullmatch(_NAME, deployment) or not image:
-            continue
-        options: dict[str, str | list[str]] = {"use": "kubernetes", "deployment": deployment}
-        if re.fullmatch(_NAME, namespace := dig(document, "metadata", "namespace")):
-            options["namespace"] = namespace
-        probes = [dig(document, *container, f"{kind}Probe", "httpGet", "path") for kind in ("readiness", "liveness")]
-        port = dig(document, *container, "ports", 0, "containerPort")
-        health = next((Clue(path, each) for each in probes if re.fullmatch(r"/[\w/.-]*", each)), None)
-        tooling = Tooling(path, options | _image(image))
-        rank = (name != deployment, name not in f"{deployment} {image}", not health)
-        found.append((rank, (tooling, Clue(path, port) if re.fullmatch(r"\d{2,5}", port) else None, health)))
-    return min(found, key=lambda each: each[0])[1] if found else None
-
-
-def _container(repository: Repository) -> Tooling | None:
-    if not (found := repository.search(r"(?im)^\s*(FROM)\s", *_DOCKERFILES)):
-        return None
-    options: dict[str, str | list[str]] = {"use": "podman" if found[0].name == "Containerfile" else "docker"}
-    for path, document in repository.documents("build", *_COMPOSE):
-        services = document.get("services") if isinstance(document, dict) else None
-        for service in services.values() if isinstance(services, dict) else ():
-            if (image := _image(dig(service, "image"))) and "build" in service:
-                return Tooling(path, options | image)
-    return Tooling(found[0], options)
-
-
-def _image(name: str) -> dict[str, str | list[str]]:
-    """Without its tag, unless the rest is a template too."""
-    match = re.fullmatch(r"((?:[a-z0-9][\w.:-]*/)*[a-z0-9][a-z0-9_.-]*)(?:[:@][^/]*)?", name)
-    return {"image": match[1]} if match else {}
+def _runner(root: Path, folder: Path, program: list[str]) -> Options:
+    """The nearest lock file or virtual environment, in the folder or above it."""
+    for levels, place in enumerate((folder, *folder.parents)):
+        if runner := next((name for lock, name in _RUNNERS.items() if (root / place / lock).exists()), None):
+            return {"via": [runner, "run"]}
+        for tool in (f"{venv}/bin/{program[0]}" for venv in (".venv", "venv")):
+            if (root / place / tool).exists():
+                return {"tool": ["../" * levels + tool, *program[1:]]}
+    return {}
