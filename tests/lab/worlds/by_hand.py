@@ -1,9 +1,10 @@
 """Runs a plan as a person at a terminal would, with none of twiceshy's engine."""
 
 import subprocess
-import urllib.error
-import urllib.request
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from twiceshy_core.commands import Target
 from twiceshy_core.playbook import Playbook
@@ -31,6 +32,8 @@ class Operator:
         )
 
     def roll_back(self):
+        for key in self.ticket.flags:
+            self.ops("flag", "staging", key, "off")
         while self.undos:
             step, previous = self.undos.pop()
             if not step.current or self.run(step.current).stdout.strip() != previous:
@@ -56,13 +59,13 @@ class Operator:
         return ended
 
     def healthy(self):
-        return all(self._passes(probe.url, probe.expects) for probe in self.target.probes(self.ticket.revision))
+        answers = [self.get(probe.url) for probe in self.target.probes(self.ticket.revision)]
+        self.said += answers
+        return all(status == 200 and self.ticket.revision in body for status, body in answers)
 
-    def _passes(self, url, wanted):
-        try:
-            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as answer:
-                self.said.append(body := answer.read().decode())
-                return (wanted or self.ticket.revision) in body
-        except urllib.error.HTTPError as error:
-            self.said.append(f"{error.code} {error.read().decode()}")
-            return False
+    def get(self, url):
+        address = urlsplit(url)
+        with closing(HTTPConnection(address.netloc)) as connection:
+            connection.request("GET", address.path)
+            answer = connection.getresponse()
+            return answer.status, answer.read().decode()

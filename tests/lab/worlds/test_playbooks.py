@@ -34,8 +34,6 @@ def check(scenario, folder, servers):
                 assert again.deploys() == (case.nature == "passing"), (case, again.said)
             if case.nature == "fixable":
                 again.roll_back()
-                for key in case.ticket.flags:
-                    again.ops("flag", "staging", key, "off")
                 assert staging.judge().old_serves, case
                 fix = Operator(staging, folder, case.ticket, case.fix)
                 assert fix.deploys(), (case, fix.said)
@@ -65,4 +63,7 @@ def test_playbook_is_one_that_twiceshy_takes(scenario):
     fixes = [scenario.fix, *(draft.fix for draft in scenario.tickets)]
     assert playbook.steps.keys() - {step for fix in (playbook.runbook, *fixes) for step in fix}, "no irrelevant step"
     assert all(set(playbook.runbook) <= set(fix) for fix in fixes if fix), "a fix drops a required step"
+    waits = {name for name, step in playbook.steps.items() if step.until}
+    assert [step for step in scenario.careful if step not in waits] == list(playbook.runbook)
+    assert waits <= set(scenario.careful)
     assert not scenario.quick or scenario.needs == ("bash",)

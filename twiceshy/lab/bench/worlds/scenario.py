@@ -14,6 +14,7 @@ from twiceshy_core.model import Model
 Nature = Literal["fine", "fixable", "passing", "person", "stale"]
 """The runbook passes; another plan does; a plain retry does; no plan does; or the ticket must not be deployed."""
 _HERE = Path(__file__).parent
+_FOLLOWS = {"old-instances": "deploy", "flag-status": "flags"}  # other waits come first, or where the fix has them
 
 
 class Draft(Model):
@@ -50,6 +51,19 @@ class Scenario(Model):
             "pgbouncer": "pooled" in self.world,
         }
         return tuple(program for program, needed in wanted.items() if needed)
+
+    @property
+    def careful(self) -> tuple[str, ...]:
+        """The runbook, with every declared wait at the place for which its author meant it."""
+        playbook = self.config("")
+        plan: list[str] = playbook["plan"]
+        for name, step in playbook["steps"].items():
+            if "until" in step and name not in plan:
+                follows = _FOLLOWS.get(step["until"][1], "")
+                if name in self.fix[1:] and not follows:
+                    follows = self.fix[self.fix.index(name) - 1]
+                plan.insert(plan.index(follows) + 1 if follows in plan else 0, name)
+        return tuple(plan)
 
     def missing(self) -> str | None:
         """Why it cannot be staged on this machine, if it cannot."""

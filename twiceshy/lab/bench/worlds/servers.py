@@ -15,7 +15,7 @@ from twiceshy.lab.bench.worlds.app.database import Connection, DatabaseError
 
 _USER = "postgres" if os.geteuid() == 0 else None  # both refuse to run as root
 # Their shell sees its input end however the benchmark ends, even by SIGKILL.
-_UNTIL_INPUT_ENDS = '"$@" & read -r _; kill -QUIT $!; wait; '
+_UNTIL_INPUT_ENDS = '"$@" & read -r _; kill -INT $!; wait; '
 _POSTGRES = "-D data -h '' -p 5432 -c fsync=off -c full_page_writes=off -c autovacuum=off -c max_connections=300"
 # A reset after each transaction takes a session's locks every time, where a busy pool would take them most times.
 _PGBOUNCER = """[databases]
@@ -76,7 +76,7 @@ class Servers(ExitStack):
         initdb = [str(find("initdb")), "data", "--username=postgres", "--auth=trust", "--no-locale", "--no-sync"]
         subprocess.run(initdb, cwd=folder, user=_USER, check=True, stdout=subprocess.DEVNULL)
         options = [word.strip("'") for word in _POSTGRES.split()]
-        self._start(folder, 5432, "postgres", *options, "-k", str(folder), then="rm -rf data")
+        self._start(folder, 5432, "postgres", *options, "-k", str(folder), then='rm -rf "$PWD"')
         return folder
 
     def _start(self, folder: Path, port: int, program: str, *arguments: str, then: str = "") -> None:

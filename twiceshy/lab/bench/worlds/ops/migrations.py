@@ -30,7 +30,8 @@ def migrate(world: World, version: str, via: str = "") -> str:
     if now == version:
         return "no change"
     with closing(Connection(world.pooled if via in world.conditions.pooled else world.address)) as database:
-        _check_history(world, database)
+        if world.conditions.up:
+            _check_history(world, database)
         return _up(world, database) if version == names.revision else _down(world, database)
 
 
