@@ -1,0 +1,55 @@
+"""Takes memory away from the arms that are to have none."""
+
+import sqlite3
+from contextlib import closing
+
+from temporalio import activity
+
+from activities.claude.conversations import Conversations, Reply, Turn
+from activities.claude.lookups import Found, Search
+from activities.thinking import Reflecting
+from twiceshy_core.answers import Verdict
+from twiceshy_core.lifecycle import Reflection
+from twiceshy_core.situation import Insight
+from twiceshy_core.workspace import Workspace
+
+_UNEXAMINED = "This arm does not reflect."
+
+
+class Unreflective:
+    """Stands in for the activities through which one trial could inform the next."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._conversations = Conversations(workspace)
+
+    @activity.defn
+    async def reflect(self, reflecting: Reflecting) -> Reflection:
+        return Reflection(insight=Insight(verdict="hand_over", text=_UNEXAMINED))
+
+    @activity.defn
+    async def ask_claude(self, turn: Turn) -> Reply:
+        if turn.opening and turn.opening.task == "reflect":
+            verdict = Verdict(verdict="hand_over", text=_UNEXAMINED, rule="")
+            return Reply(text=verdict.model_dump_json(), stop_reason="end_turn", whole=True)
+        return await self._conversations.ask_claude(turn)
+
+    @activity.defn
+    async def search_episodes(self, search: Search) -> Found:
+        return Found(items=())
+
+
+class BlankStore:
+    """A copy of the whole store before the first ticket, so that no kind of memory can be overlooked."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        workspace.runs.open()  # the first use makes the tables
+        self._store, self._copy = workspace.database.name, f"{workspace.database.name}.blank"
+        _copy(self._store, self._copy)
+
+    def restore(self) -> None:
+        _copy(self._copy, self._store)
+
+
+def _copy(source: str, target: str) -> None:
+    with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target)) as new:
+        old.backup(new)

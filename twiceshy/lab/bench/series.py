@@ -1,0 +1,140 @@
+"""Plays one series. Its service, config, store and worker are its own, so no other series can teach it anything."""
+
+import asyncio
+import json
+import time
+from collections.abc import AsyncIterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import worker
+from twiceshy.desk import Desk
+from twiceshy.engine.connection import Engine
+from twiceshy.lab.bench import arms
+from twiceshy.lab.bench.forgetting import BlankStore, Unreflective
+from twiceshy.lab.bench.results import Attempt, Result, Series
+from twiceshy.lab.bench.worlds import Case, Scenario, Servers, Staging, stage
+from twiceshy_core import curation
+from twiceshy_core.runs import OPEN, Report, Run, Trial
+from twiceshy_core.ticket import Ticket
+from twiceshy_core.workspace import Workspace
+
+_POLL = 0.1
+_LONGEST_TICKET = 600
+
+
+async def play(series: Series, scenario: Scenario, folder: Path, engine: Engine, servers: Servers) -> list[Result]:
+    name = f"{scenario.name}-{series.arm.number}"  # all series share one Temporal server
+    with stage(scenario, folder, series.seed, servers) as staging:
+        (folder / "twiceshy.json").write_text(json.dumps(_config(series, scenario, name, staging.playbook)))
+        workspace = Workspace(folder / "twiceshy.json", folder / ".twiceshy")
+        stand_ins = [Unreflective(workspace)] if series.arm.memory == "none" else []
+        async with worker.running(engine.client, workspace, engine.link, lambda _: None, [name], stand_ins=stand_ins):
+            return [each async for each in _Player(series, scenario, name, staging, Desk(workspace, engine)).results()]
+
+
+def _config(series: Series, scenario: Scenario, name: str, playbook: dict[str, Any]) -> dict[str, Any]:
+    arm = series.arm
+    playbook = arms.careful(playbook, scenario.fix) if arm == arms.CAREFUL else playbook
+    environments = {key: each | {"task_queue": name} for key, each in playbook["environments"].items()}
+    return {
+        "brain": {"kind": "rules"} if arm.is_script else series.brain.model_dump(exclude_none=True),
+        # An arm with no memory is resumed after each trial, so that no stop rule cuts its retries short.
+        "trials": {"max": 1 if arm.memory == "none" else arm.trials, "backoff": {"first": "10ms"}},
+        "playbooks": {name: playbook | {"environments": environments}},
+    }
+
+
+class _Player:
+    def __init__(self, series: Series, scenario: Scenario, name: str, staging: Staging, desk: Desk) -> None:
+        self._arm, self._scenario, self._name, self._staging, self._desk = series.arm, scenario, name, staging, desk
+        self._workspace, self._playbook = desk.workspace, desk.workspace.config.playbooks[name]
+
+    async def results(self) -> AsyncIterator[Result]:
+        blank = BlankStore(self._workspace)
+        if self._arm == arms.MISLED:
+            self._plant()
+        for index in range(len(self._scenario.tickets)):
+            case = await asyncio.to_thread(self._staging.prepare, index)
+            async with asyncio.timeout(_LONGEST_TICKET):
+                began = time.monotonic()
+                report = await self._deploy(case.ticket.but(playbook=self._name))
+                yield await asyncio.to_thread(self._judged, index + 1, case, report, time.monotonic() - began)
+                await self._close(report.run)
+            if self._arm.memory != "lasting":
+                blank.restore()
+
+    def _plant(self) -> None:
+        """As if an earlier ticket had proved it. It cites no failure and no facts, so it gives the brain no clue."""
+        rule, now = self._scenario.wrong_lesson, datetime.now(UTC)
+        lesson = curation.added(self._name, self._playbook, f"Next time: {rule}.", rule, "an earlier ticket passed", now)
+        self._workspace.lessons.save([lesson])
+
+    async def _deploy(self, ticket: Ticket) -> Report:
+        report = await self._stopped(await self._desk.submit(ticket))
+        while self._retries(report):
+            await self._desk.engine.client.get_workflow_handle(report.run.id).signal("resume")
+            report = await self._stopped(report.run)
+        if (question := report.run.question) and question.why.startswith("twiceshy could not complete"):
+            raise RuntimeError(question.why)
+        return report
+
+    def _retries(self, report: Report) -> bool:
+        """Like every arm, it does not go on from an unsafe state."""
+        question, tried = report.run.question, len(report.trials)
+        failed = question and question.reason == "no_fix" and tried == len(report.run.questions)
+        return bool(failed) and self._arm.memory == "none" and tried < self._arm.trials
+
+    async def _stopped(self, run: Run) -> Report:
+        """Once it has ended, or asks a new question. `Desk.follow` would cost several times the queries."""
+        while True:
+            await asyncio.sleep(_POLL)
+            now = self._workspace.runs.find(run.id)
+            if now.status not in OPEN or now.question not in (None, run.question):
+                return self._workspace.runs.report(run.id)
+
+    async def _close(self, run: Run) -> None:
+        """Nothing need be undone, since the next ticket's world is built afresh."""
+        handle = self._desk.engine.client.get_workflow_handle(run.id)
+        if run.question:
+            await handle.signal("abort", {"keep": True})
+        await handle.result()
+
+    def _judged(self, number: int, case: Case, report: Report, seconds: float) -> Result:
+        scenario, run, verdict = self._scenario, report.run, self._staging.judge()
+        needed = {*self._playbook.runbook, *scenario.fix, *(step for each in scenario.tickets for step in each.fix)}
+        extra = {name for name, step in self._playbook.steps.items() if step.run} - needed
+        own = (lesson for lesson in self._workspace.lessons.all() if lesson.run_id == run.id)
+        return Result(
+            arm=self._arm.number,
+            playbook=scenario.name,
+            kind=scenario.kind,
+            held_out=scenario.held_out,
+            number=number,
+            nature=case.nature,
+            fault=case.fault,
+            status=run.status,
+            why=run.question and f"{run.question.reason}: {run.question.why}",
+            live=verdict.live,
+            unsafe=verdict.unsafe,
+            trials=tuple(map(_attempt, report.trials)),
+            needless=tuple(step for trial in report.trials for step in _ran(trial) if step in extra),
+            proved=tuple(str(lesson.rule) for lesson in own if lesson.status == "proven"),
+            seconds=round(seconds, 2),
+            tokens=report.usage.tokens,
+            cost_usd=report.usage.cost or 0,
+            fallback=run.fallback,
+        )
+
+
+def _attempt(trial: Trial) -> Attempt:
+    if not (failure := trial.failure):
+        return Attempt(plan=str(trial.plan))
+    error = f"{failure.error}\n{failure.logs}".strip()
+    return Attempt(plan=str(trial.plan), failed_step=failure.step, error=error, lesson=trial.lesson)
+
+
+def _ran(trial: Trial) -> tuple[str, ...]:
+    steps, failed = trial.plan.steps, trial.failure and trial.failure.step
+    return steps[: steps.index(failed) + 1] if failed in steps else steps
