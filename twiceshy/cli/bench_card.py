@@ -71,9 +71,9 @@ def print_card(screen: Console, title: str, card: Card) -> None:
 
 
 def _recovery(recovery: Recovery) -> str:
-    late = [
-        f"{name} ({last or 'never'})" for name, last in recovery.tickets.items() if not last or last > RECOVERY_AIM
-    ]
+    late = [f"{name} ({last or 'never'})" for name, last in recovery.tickets.items() if not last or last > RECOVERY_AIM]
     said = f"Arm 6 recovered within {RECOVERY_AIM} tickets: {_rate(recovery.in_time)}."
     said += f" Later: {', '.join(late)}." if late else ""
-    return said + (f" Playbooks that its wrong lesson did not harm: {len(recovery.harmless)}." * bool(recovery.harmless))
+    return said + (
+        f" Playbooks that its wrong lesson did not harm: {len(recovery.harmless)}." * bool(recovery.harmless)
+    )

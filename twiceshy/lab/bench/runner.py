@@ -61,5 +61,5 @@ async def _start_lane(home: str, brain: Brain) -> asyncio.subprocess.Process:
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.PIPE,
         limit=_LONGEST_LINE,
-        start_new_session=True,  # Ctrl-C reaches it through its input, so that it stops in good order
+        process_group=0,  # Ctrl-C reaches it through its input, so that it stops in good order
     )

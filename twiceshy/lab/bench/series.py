@@ -68,7 +68,9 @@ class _Player:
     def _plant(self) -> None:
         """As if an earlier ticket had proved it. It cites no failure and no facts, so it gives the brain no clue."""
         rule, now = self._scenario.wrong_lesson, datetime.now(UTC)
-        lesson = curation.added(self._name, self._playbook, f"Next time: {rule}.", rule, "an earlier ticket passed", now)
+        lesson = curation.added(
+            self._name, self._playbook, f"Next time: {rule}.", rule, "an earlier ticket passed", now
+        )
         self._workspace.lessons.save([lesson])
 
     async def _deploy(self, ticket: Ticket) -> Report:
