@@ -6,36 +6,34 @@ from contextlib import closing
 from temporalio import activity
 
 from activities.claude.conversations import Conversations, Reply, Turn
-from activities.claude.lookups import Found, Search
 from activities.thinking import Reflecting
 from twiceshy_core.answers import Verdict
 from twiceshy_core.lifecycle import Reflection
-from twiceshy_core.situation import Insight
+from twiceshy_core.situation import Insight, Proposal
 from twiceshy_core.workspace import Workspace
 
 _UNEXAMINED = "This arm does not reflect."
 
 
 class Unreflective:
-    """Stands in for the activities through which one trial could inform the next."""
+    """Stands in for reflection: a failed plan is simply run again."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._conversations = Conversations(workspace)
 
     @activity.defn
     async def reflect(self, reflecting: Reflecting) -> Reflection:
-        return Reflection(insight=Insight(verdict="hand_over", text=_UNEXAMINED))
+        last = reflecting.situation.trials[-1]
+        again = Proposal(plan=last.plan, brain=last.brain)
+        return Reflection(insight=Insight(verdict="retry", text=_UNEXAMINED), proposal=again)
 
     @activity.defn
     async def ask_claude(self, turn: Turn) -> Reply:
+        """Claude still plans. It is not paid for a verdict that `reflect` would ignore."""
         if turn.opening and turn.opening.task == "reflect":
             verdict = Verdict(verdict="hand_over", text=_UNEXAMINED, rule="")
             return Reply(text=verdict.model_dump_json(), stop_reason="end_turn", whole=True)
         return await self._conversations.ask_claude(turn)
-
-    @activity.defn
-    async def search_episodes(self, search: Search) -> Found:
-        return Found(items=())
 
 
 class BlankStore:

@@ -16,11 +16,11 @@ from twiceshy.lab.bench.forgetting import BlankStore, Unreflective
 from twiceshy.lab.bench.results import Attempt, Result, Series
 from twiceshy.lab.bench.worlds import Case, Scenario, Servers, Staging, stage
 from twiceshy_core import curation
-from twiceshy_core.runs import OPEN, Report, Run, Trial
+from twiceshy_core.runs import Report, Run, Trial
 from twiceshy_core.ticket import Ticket
 from twiceshy_core.workspace import Workspace
 
-_POLL = 0.1
+_POLL = 0.2
 _LONGEST_TICKET = 600
 
 
@@ -40,8 +40,7 @@ def _config(series: Series, scenario: Scenario, name: str, playbook: dict[str, A
     environments = {key: each | {"task_queue": name} for key, each in playbook["environments"].items()}
     return {
         "brain": {"kind": "rules"} if arm.is_script else series.brain.model_dump(exclude_none=True),
-        # An arm with no memory is resumed after each trial, so that no stop rule cuts its retries short.
-        "trials": {"max": 1 if arm.memory == "none" else arm.trials, "backoff": {"first": "10ms"}},
+        "trials": {"max": arm.trials, "backoff": {"first": "10ms"}},
         "playbooks": {name: playbook | {"environments": environments}},
     }
 
@@ -74,27 +73,13 @@ class _Player:
         self._workspace.lessons.save([lesson])
 
     async def _deploy(self, ticket: Ticket) -> Report:
-        report = await self._stopped(await self._desk.submit(ticket))
-        while self._retries(report):
-            await self._desk.engine.client.get_workflow_handle(report.run.id).signal("resume")
-            report = await self._stopped(report.run)
-        if (question := report.run.question) and question.why.startswith("twiceshy could not complete"):
-            raise RuntimeError(question.why)
-        return report
-
-    def _retries(self, report: Report) -> bool:
-        """Like every arm, it does not go on from an unsafe state."""
-        question, tried = report.run.question, len(report.trials)
-        failed = question and question.reason == "no_fix" and tried == len(report.run.questions)
-        return bool(failed) and self._arm.memory == "none" and tried < self._arm.trials
-
-    async def _stopped(self, run: Run) -> Report:
-        """Once it has ended, or asks a new question. `Desk.follow` would cost several times the queries."""
-        while True:
+        run = await self._desk.submit(ticket)
+        while run.status in ("queued", "running"):  # `Desk.follow` would cost several times the queries
             await asyncio.sleep(_POLL)
-            now = self._workspace.runs.find(run.id)
-            if now.status not in OPEN or now.question not in (None, run.question):
-                return self._workspace.runs.report(run.id)
+            run = self._workspace.runs.find(run.id)
+        if run.question and run.question.why.startswith("twiceshy could not complete"):
+            raise RuntimeError(run.question.why)
+        return self._workspace.runs.report(run.id)
 
     async def _close(self, run: Run) -> None:
         """Nothing need be undone, since the next ticket's world is built afresh."""
