@@ -1,5 +1,6 @@
 """The instances of a service, and the load balancer in front of them."""
 
+import os
 import subprocess
 import sys
 from collections import Counter
@@ -20,7 +21,7 @@ class Instance:
             self._process = subprocess.Popen(
                 [sys.executable, "-IS", "-c", _MAIN, revision, address, "flags/staging", *options],
                 cwd=home,
-                env={},
+                env={name: value for name, value in os.environ.items() if name.endswith("_LIBRARY_PATH")},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,

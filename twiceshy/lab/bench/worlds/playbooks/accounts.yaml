@@ -1,5 +1,4 @@
 kind: data that violates a constraint
-quick: true
 wrong_lesson: deploy before migrate
 table: accounts
 playbook:

@@ -1,5 +1,4 @@
 kind: cold caches fail the first requests
-quick: true
 wrong_lesson: warm_up before deploy
 table: products
 playbook:

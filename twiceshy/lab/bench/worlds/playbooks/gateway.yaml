@@ -1,5 +1,4 @@
 kind: an interrupted release is still marked pending
-quick: true
 wrong_lesson: deploy before unstick
 table: routes
 playbook:

@@ -1,5 +1,4 @@
 kind: a migration depends on a flag
-quick: true
 wrong_lesson: migrate before flags
 table: entries
 playbook:

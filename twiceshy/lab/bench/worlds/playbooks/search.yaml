@@ -1,5 +1,4 @@
 kind: old instances still answer
-quick: true
 wrong_lesson: rollout_complete before deploy
 table: documents
 world: {lingers: serving}

@@ -1,5 +1,4 @@
 kind: config is not there yet
-quick: true
 wrong_lesson: deploy before pull_config
 table: tax_rules
 world: {rollout: replace}
