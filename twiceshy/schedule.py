@@ -19,7 +19,7 @@ from twiceshy_core.environments import DEFAULT_QUEUE
 from twiceshy_core.review.settings import ReviewSettings
 from workflows.review.review import Request, ReviewWorkflow
 
-ID = "twiceshy-review"
+_ID = "twiceshy-review"
 _ANSWER = timedelta(seconds=20)
 # A review reads all that earlier ones missed. So after downtime at most one is made up for, and only a recent one.
 _POLICY = SchedulePolicy(overlap=ScheduleOverlapPolicy.SKIP, catchup_window=timedelta(hours=1))
@@ -34,14 +34,14 @@ async def keep(client: Client, settings: ReviewSettings) -> None:
         state=ScheduleState(paused=not settings.enabled, note="Change it with `twiceshy reviews settings`."),
     )
     try:
-        await client.create_schedule(ID, wanted, rpc_timeout=_ANSWER)
+        await client.create_schedule(_ID, wanted, rpc_timeout=_ANSWER)
     except ScheduleAlreadyRunningError:
-        await client.get_schedule_handle(ID).update(lambda _: ScheduleUpdate(wanted), rpc_timeout=_ANSWER)
+        await client.get_schedule_handle(_ID).update(lambda _: ScheduleUpdate(wanted), rpc_timeout=_ANSWER)
 
 
 async def upcoming(client: Client) -> datetime | None:
     try:
-        found = await client.get_schedule_handle(ID).describe(rpc_timeout=_ANSWER)
+        found = await client.get_schedule_handle(_ID).describe(rpc_timeout=_ANSWER)
     except RPCError as error:
         if error.status != RPCStatusCode.NOT_FOUND:
             raise

@@ -7,9 +7,10 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal, TypeVar
 
-from pydantic import BeforeValidator, ConfigDict, ValidationError
+from pydantic import ConfigDict, ValidationError
 
 from twiceshy_core import plans, prose, rules
+from twiceshy_core.fields import ANY_CASE
 from twiceshy_core.lessons import Lesson, rules_of
 from twiceshy_core.model import InputError, Model
 from twiceshy_core.plans import Plan
@@ -18,8 +19,6 @@ from twiceshy_core.redaction import depersonalise
 from twiceshy_core.rules import Rule
 from twiceshy_core.scripts import Script
 from twiceshy_core.situation import Insight, Situation
-
-_Lower = BeforeValidator(lambda value: str(value).lower())  # some models change an enum value's letter case
 
 
 class Unacceptable(Exception):
@@ -116,7 +115,7 @@ class RequestScript(Answer):
             raise Unacceptable(f"name: {self.name} is taken")
 
 
-TOOLS: dict[str, type[Answer]] = {
+_TOOLS: dict[str, type[Answer]] = {
     "read_ticket": ReadTicket,
     "read_flags": ReadFlags,
     "read_state": ReadState,
@@ -129,11 +128,11 @@ TOOLS: dict[str, type[Answer]] = {
 
 
 def tools_for(playbook: Playbook) -> dict[str, type[Answer]]:
-    return {name: tool for name, tool in TOOLS.items() if tool is not RequestScript or playbook.scripts}
+    return {name: tool for name, tool in _TOOLS.items() if tool is not RequestScript or playbook.scripts}
 
 
 class Verdict(Answer):
-    verdict: Annotated[Literal["lesson", "retry", "hand_over"], _Lower]
+    verdict: Annotated[Literal["lesson", "retry", "hand_over"], ANY_CASE]
     text: str
     """The lesson, or why there is none."""
     rule: str
@@ -167,7 +166,7 @@ class NoteReading(Answer):
 class Draft(Answer):
     critique: str
     """What is wrong with the last draft, if there is one."""
-    verdict: Annotated[Literal["accept", "revise"], _Lower]
+    verdict: Annotated[Literal["accept", "revise"], ANY_CASE]
     """`accept` keeps the last draft as it is."""
     script: str
     """The new draft, or "" if you accept."""

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from twiceshy_core import documents
 from twiceshy_core.auth import secret
-from twiceshy_core.fields import Duration, Name, Url, Written
+from twiceshy_core.fields import ANY_CASE, Duration, Name, Url, Written
 from twiceshy_core.intake.settings import Intake
 from twiceshy_core.model import InputError
 from twiceshy_core.playbook import Playbook
@@ -25,17 +25,12 @@ _ALWAYS_SECRET = frozenset(
 
 
 class BrainSettings(Written):
-    kind: Literal["auto", "claude", "rules"] = "auto"
+    kind: Annotated[Literal["auto", "claude", "rules"], ANY_CASE] = "auto"
     """`auto` is `claude` where the worker has ANTHROPIC_API_KEY, and otherwise `rules`."""
     model: str = "claude-sonnet-5-6"
     base_url: Url | None = None
     reuse_plans: bool = True
     """Make no model call for a plan that the last three such tickets passed with first time."""
-
-    @field_validator("kind", mode="before")
-    @classmethod
-    def _ignore_case(cls, kind: object) -> str:
-        return str(kind).strip().lower()
 
 
 class MemorySettings(Written):

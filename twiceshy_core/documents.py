@@ -14,8 +14,8 @@ from twiceshy_core.model import InputError
 from twiceshy_core.quoting import quoted
 
 MAX_BYTES = 1_000_000
-MAX_DEPTH = 20
-MAX_VALUES = 50_000  # counted with aliases expanded, as is MAX_BYTES
+_MAX_DEPTH = 20
+_MAX_VALUES = 50_000  # counted with aliases expanded, as is MAX_BYTES
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _TITLE = re.compile(r"\A(?:(?:[^\s:{\[\-%][^:\n]*|-{4,}|[ \t]*)\n){1,20}+(?=[^\n]*:|\s*\{)")
 _PLAINLY = {
@@ -28,10 +28,10 @@ _PLAINLY = {
     "bool_type": "must be true or false",
 }
 _CULPRITS = {"\t": "tab", "\xa0": "non-breaking space", "```": "Markdown fence"}
-M = TypeVar("M", bound=BaseModel)
+_M = TypeVar("_M", bound=BaseModel)
 
 
-def read(path: Path, model: type[M]) -> M:
+def read(path: Path, model: type[_M]) -> _M:
     try:
         with path.open("rb") as file:
             return parse(file.read(MAX_BYTES + 1), model, is_json=path.suffix.lower() == ".json")
@@ -42,7 +42,7 @@ def read(path: Path, model: type[M]) -> M:
     raise InputError("\n".join(f"{path}: {problem}" for problem in problems.split("\n")))
 
 
-def parse(raw: bytes, model: type[M], *, is_json: bool) -> M:
+def parse(raw: bytes, model: type[_M], *, is_json: bool) -> _M:
     if len(raw) > MAX_BYTES:
         raise InputError("is larger than the limit of 1 MB")
     try:
@@ -63,7 +63,7 @@ def values(text: str, *, is_json: bool = False) -> Any:
         raise InputError(" ".join(str(error).split())) from None
 
 
-def validated(given: object, model: type[M]) -> M:
+def validated(given: object, model: type[_M]) -> _M:
     try:
         return model.model_validate(given)
     except ValidationError as error:
@@ -109,7 +109,7 @@ def _json(text: str) -> Any:
     try:
         return _Budget().spend(json.loads(text, parse_int=str, parse_float=str, object_pairs_hook=_unique))
     except RecursionError:
-        raise InputError(f"is nested deeper than the limit of {MAX_DEPTH} levels") from None
+        raise InputError(f"is nested deeper than the limit of {_MAX_DEPTH} levels") from None
 
 
 def _yaml(text: str) -> Any:
@@ -133,10 +133,10 @@ class _Budget:
     def count(self, value: Any, depth: int) -> None:
         self._values += 1
         self._characters += len(value) if isinstance(value, str) else 0
-        if depth > MAX_DEPTH:
-            raise InputError(f"is nested deeper than the limit of {MAX_DEPTH} levels")
-        if self._values > MAX_VALUES or self._characters > MAX_BYTES:
-            raise InputError(f"holds more than the limit of {MAX_VALUES:,} values or 1 MB, with aliases expanded")
+        if depth > _MAX_DEPTH:
+            raise InputError(f"is nested deeper than the limit of {_MAX_DEPTH} levels")
+        if self._values > _MAX_VALUES or self._characters > MAX_BYTES:
+            raise InputError(f"holds more than the limit of {_MAX_VALUES:,} values or 1 MB, with aliases expanded")
 
     def spend(self, value: Any, depth: int = 0) -> Any:
         self.count(value, depth)

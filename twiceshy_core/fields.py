@@ -80,6 +80,7 @@ def shaped(pattern: str, advice: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+ANY_CASE = BeforeValidator(lambda word: str(word).strip().lower())
 Duration = Annotated[
     timedelta,
     BeforeValidator(duration),

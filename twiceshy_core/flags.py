@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from twiceshy_core.auth import Auth, HeaderName, Variable
-from twiceshy_core.fields import Command, Limit, Text, Written
+from twiceshy_core.fields import ANY_CASE, Command, Limit, Text, Written
 from twiceshy_core.placeholders import names_in
 
 Provider = Literal["http", "unleash", "ofrep", "command"]
@@ -30,7 +30,7 @@ def _is_http(provider: object) -> object:
 class Flags(Written):
     provider: Annotated[Literal["http"], BeforeValidator(_is_http)] = Field(default="http", exclude=True)
     """The same as `use: http`."""
-    use: Annotated[Provider, BeforeValidator(lambda name: str(name).strip().lower())] = "http"
+    use: Annotated[Provider, ANY_CASE] = "http"
     url: str | None = None
     """The flag service. With `http`, `GET url` gives `{"key": true}`, and `PUT url/key` takes `{"enabled": true}`."""
     may_set: tuple[str, ...] = ()

@@ -13,14 +13,12 @@ from twiceshy_core.flags import Flags
 from twiceshy_core.model import unknown
 from twiceshy_core.placeholders import names_in
 from twiceshy_core.presets import expansion
-from twiceshy_core.presets.deploys import Container, Kubernetes
-from twiceshy_core.presets.migrations import Migrations
 from twiceshy_core.smoke import Smoke
 from twiceshy_core.steps import StepFields
 
 SMOKE = "smoke"
 Value = int | float | str
-RelativePath = Annotated[
+_RelativePath = Annotated[
     str, shaped(r"(?!/)(?!(.*/)?\.\.(/|$))(?![./]*$).+", "name a file or folder under the config's")
 ]
 _BUILT_IN = ("revision", "previous", "url", "environment", "ticket")
@@ -86,7 +84,7 @@ class Param(Written):
 class Scripts(Written):
     test: Command
     """Runs in the sandbox after a draft, and exits 0 if the draft did its job."""
-    files: tuple[RelativePath, ...] = ()
+    files: tuple[_RelativePath, ...] = ()
     """Files and folders, under the config's, that a script sees: copies in a rehearsal, the real ones once approved."""
     timeout: Limit = timedelta(seconds=60)
     memory_mb: int = Field(default=512, ge=16, le=65536)
@@ -106,8 +104,8 @@ class Playbook(Written):
     plan: tuple[str, ...] = ()
     """The runbook: required steps, in their default order. By default migrate, deploy, flags."""
     flags: Flags | None = None
-    migrate: Annotated[Step | None, expansion.written_as(Step | Migrations | None)] = None
-    deploy: Annotated[Step, expansion.written_as(Step | Container | Kubernetes)]
+    migrate: Annotated[Step | None, expansion.or_preset("migrate", Step | None)] = None
+    deploy: Annotated[Step, expansion.or_preset("deploy", Step)]
     steps: dict[Name, Step] = Field(default={})
     """What else the agent may use."""
     params: dict[Identifier, Param] = Field(default={})

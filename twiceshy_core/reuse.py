@@ -8,12 +8,12 @@ from twiceshy_core.plans import Plan
 from twiceshy_core.runs import Trial
 from twiceshy_core.situation import Situation
 
-STREAK = 3
+_STREAK = 3
 
 
 def routine_plan(situation: Situation, first_trials: Sequence[Trial]) -> Plan | None:
     """`first_trials` are those of the playbook's other runs, newest first. Labels count among the facts."""
-    alike = [trial for trial in first_trials if trial.ended_at and trial.facts == situation.facts][:STREAK]
+    alike = [trial for trial in first_trials if trial.ended_at and trial.facts == situation.facts][:_STREAK]
     known = (situation.playbook.digest, tuple(lesson.id for lesson in situation.binding))
 
     def is_routine(trial: Trial) -> bool:
@@ -21,7 +21,7 @@ def routine_plan(situation: Situation, first_trials: Sequence[Trial]) -> Plan | 
         chosen = trial.brain != "rules" and (trial.playbook_digest, trial.lessons) == known
         return chosen and trial.passed and trial.plan == alike[0].plan
 
-    if len(alike) < STREAK or not all(map(is_routine, alike)):
+    if len(alike) < _STREAK or not all(map(is_routine, alike)):
         return None
     plan = alike[0].plan
     unfit = plan.scripts or plans.faults(plan, situation.playbook, situation.ticket, rules_of(situation.binding))

@@ -4,19 +4,19 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Literal, get_args
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator
 
 from twiceshy_core.auth import secret
-from twiceshy_core.fields import Identifier, Name, Written
+from twiceshy_core.fields import ANY_CASE, Identifier, Name, Written
 from twiceshy_core.model import Model
 
-Role = Annotated[Literal["owner", "editor", "viewer"], BeforeValidator(lambda role: str(role).strip().lower())]
+_Role = Annotated[Literal["owner", "editor", "viewer"], ANY_CASE]
 Account = Literal["slack", "github", "jira"]
 _SHORTEST_TOKEN = 16
 
 
 class User(Written):
-    role: Role = "viewer"
+    role: _Role = "viewer"
     """A viewer changes nothing. An editor files tickets and decides. An owner also changes settings."""
     token_env: Identifier | None = None
     """The environment variable that holds their token, for the API and the pages."""
@@ -30,7 +30,7 @@ class User(Written):
 
 class Person(Model):
     name: str
-    role: Role
+    role: _Role
 
     @property
     def may_change(self) -> bool:

@@ -14,7 +14,7 @@ from twiceshy_core.redaction import MARK
 from twiceshy_core.rules import LABEL
 from twiceshy_core.workspace import Workspace
 
-READ_SECONDS = 60
+_READ_SECONDS = 60
 _ATTEMPTS = 3
 _MAX_VALUE = 2000
 
@@ -96,12 +96,12 @@ class Observer:
         return context
 
     async def _run(self, argv: Command) -> process.Exit:
-        return await process.run(argv, self._workspace.folder, self._workspace.command_environment, READ_SECONDS)
+        return await process.run(argv, self._workspace.folder, self._workspace.command_environment, _READ_SECONDS)
 
     def _problem(self, ended: process.Exit) -> str | None:
         redact = self._workspace.redact
         if ended.code is None:
-            return f"did not finish within {READ_SECONDS}s"
+            return f"did not finish within {_READ_SECONDS}s"
         if ended.code:
             return f"exited with code {ended.code}: {redact(ended.output)[-500:]}"
         if len(ended.stdout) > _MAX_VALUE:

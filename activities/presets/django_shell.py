@@ -12,7 +12,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.state import ProjectState
 
-ADDS = {"AddIndex", "AddIndexConcurrently", "AlterModelOptions", "AlterModelManagers"}
+_ADDS = {"AddIndex", "AddIndexConcurrently", "AlterModelOptions", "AlterModelManagers"}
 
 
 def version() -> str:
@@ -77,7 +77,7 @@ def _adds(migration: Any, operation: Any, created: set[tuple[str, str]]) -> bool
     kind = type(operation).__name__
     if kind == "CreateModel":
         created.add(_model(migration, operation))
-    if kind in ADDS or _model(migration, operation) in created:
+    if kind in _ADDS or _model(migration, operation) in created:
         return True
     # Django keeps a `default` to itself, so a NOT NULL column would fail the old revision's inserts.
     field = operation.field if kind == "AddField" else None

@@ -15,8 +15,8 @@ from twiceshy_core.workspace import Workspace
 
 FOLDER = Path("/workspace")
 ENVIRONMENT = {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": "/tmp"}
-TMP_MB = 64
-FILE_MB = 128
+_TMP_MB = 64
+_FILE_MB = 128
 
 _SYSTEM = (
     *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"),
@@ -72,14 +72,14 @@ def command(argv: Sequence[str], settings: Scripts, files: Files, hidden: Sequen
         str(Path(bwrap).absolute()),
         *("--unshare-all", *(["--share-net"] if settings.network else []), "--unshare-user", "--disable-userns"),
         *("--cap-drop", "ALL", "--new-session", "--die-with-parent", "--hostname", "sandbox"),
-        *("--unsetenv", MARK, "--proc", "/proc", "--dev", "/dev", "--size", str(TMP_MB << 20), "--tmpfs", "/tmp"),
+        *("--unsetenv", MARK, "--proc", "/proc", "--dev", "/dev", "--size", str(_TMP_MB << 20), "--tmpfs", "/tmp"),
         *(word for path in system for word in ("--ro-bind-try", path, path)),
         *(word for path in _exposed(hidden, system) for word in ("--tmpfs", path, "--remount-ro", path)),
         *("--dir", str(FOLDER), "--chdir", str(FOLDER)),
         *(word for name, source in files.items() for word in ("--bind", str(source), str(FOLDER / name))),
         *("--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/"),
         # --data, not --as: programs in Go and Java reserve far more address space than they use.
-        *("--", "prlimit", f"--data={settings.memory_mb << 20}", f"--fsize={FILE_MB << 20}", "--core=0", "--"),
+        *("--", "prlimit", f"--data={settings.memory_mb << 20}", f"--fsize={_FILE_MB << 20}", "--core=0", "--"),
         *argv,
     ]
 

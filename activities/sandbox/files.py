@@ -8,7 +8,7 @@ from twiceshy_core.model import InputError
 from twiceshy_core.playbook import Scripts
 from twiceshy_core.workspace import Workspace
 
-MAX_MB = 64
+_MAX_MB = 64
 MAX_ENTRIES = 10_000
 
 Files = Mapping[Path, Path]
@@ -55,8 +55,8 @@ def _check_size(files: Files) -> None:
         if not (path.is_symlink() or path.is_dir() or path.is_file()):
             raise _refusal(name, f"holds a socket, pipe or device ({path.name})")
         size += path.lstat().st_size
-        if size > MAX_MB << 20 or count > MAX_ENTRIES:
-            raise _refusal(name, f"is too large to copy (the limit is {MAX_MB} MB and {MAX_ENTRIES:,} files in all)")
+        if size > _MAX_MB << 20 or count > MAX_ENTRIES:
+            raise _refusal(name, f"is too large to copy (the limit is {_MAX_MB} MB and {MAX_ENTRIES:,} files in all)")
 
 
 def _entries(files: Files) -> Iterator[tuple[Path, Path]]:

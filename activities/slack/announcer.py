@@ -8,11 +8,10 @@ from aiohttp import ClientError
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from temporalio import activity
-from temporalio.exceptions import ApplicationError
 
 from activities.announcement import Announcement
 from activities.slack import messages
-from activities.slack.channel import Channel, code, passes
+from activities.slack.channel import Channel, code, passes, retried
 from activities.slack.messages import Message
 from twiceshy_core import buttons
 from twiceshy_core.links import run_page
@@ -60,9 +59,7 @@ class Announcer:
         except SlackApiError as error:
             if not passes(error) or _is_last_attempt():
                 return code(error)
-            wait = {name.lower(): value for name, value in error.response.headers.items()}.get("retry-after", "")
-            delay = timedelta(seconds=int(wait)) if wait.isdigit() else None
-            raise ApplicationError(f"Slack answered {code(error)}", next_retry_delay=delay) from None
+            raise retried(error) from None
         except (ClientError, TimeoutError):
             if _is_last_attempt():
                 return "it could not be reached"

@@ -3,10 +3,12 @@
 import asyncio
 import time
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any
 
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
+from temporalio.exceptions import ApplicationError
 
 from activities.slack.messages import Message
 from twiceshy_core.store.posts import Post, Posts
@@ -25,6 +27,13 @@ def passes(error: SlackApiError) -> bool:
 def code(error: SlackApiError) -> str:
     data = getattr(error.response, "data", None)
     return str(data.get("error")) if isinstance(data, dict) else f"HTTP {error.response.status_code}"
+
+
+def retried(error: SlackApiError) -> ApplicationError:
+    """For Temporal to try again, when Slack says that it may."""
+    wait = {name.lower(): value for name, value in error.response.headers.items()}.get("retry-after", "")
+    delay = timedelta(seconds=int(wait)) if wait.isdigit() else None
+    return ApplicationError(f"Slack answered {code(error)}", next_retry_delay=delay)
 
 
 class Channel:

@@ -6,15 +6,15 @@ import typer
 
 from twiceshy.cli.options import CONFIG, PLAIN, Config, Json, Note, RunId
 
-ProposalId = Annotated[str, typer.Argument(metavar="PROPOSAL", help="A proposal's id, or the start of it.")]
+_ProposalId = Annotated[str, typer.Argument(metavar="PROPOSAL", help="A proposal's id, or the start of it.")]
 
 app = typer.Typer(**PLAIN)
-reviews_app = typer.Typer(**PLAIN, help="Read past reviews, and change how they run.")
-proposals_app = typer.Typer(**PLAIN, help="Decide on what reviews have proposed.")
-skills_app = typer.Typer(**PLAIN, help="Read the skills, runbook fixes and instructions that have been applied.")
-app.add_typer(reviews_app, name="reviews")
-app.add_typer(proposals_app, name="proposals")
-app.add_typer(skills_app, name="skills")
+_reviews_app = typer.Typer(**PLAIN, help="Read past reviews, and change how they run.")
+_proposals_app = typer.Typer(**PLAIN, help="Decide on what reviews have proposed.")
+_skills_app = typer.Typer(**PLAIN, help="Read the skills, runbook fixes and instructions that have been applied.")
+app.add_typer(_reviews_app, name="reviews")
+app.add_typer(_proposals_app, name="proposals")
+app.add_typer(_skills_app, name="skills")
 
 
 @app.command()
@@ -37,7 +37,7 @@ def incident(id: RunId, config: Config = CONFIG, note: Note = "", json: Json = F
     reviews.incident(config, id, note, json)
 
 
-@reviews_app.command("list")
+@_reviews_app.command("list")
 def list_reviews(
     config: Config = CONFIG, limit: Annotated[int, typer.Option(min=1, max=10_000)] = 20, json: Json = False
 ) -> None:
@@ -47,7 +47,7 @@ def list_reviews(
     reviews.list_reviews(config, limit, json)
 
 
-@reviews_app.command("show")
+@_reviews_app.command("show")
 def show_review(
     id: Annotated[str | None, typer.Argument(metavar="[REVIEW]", help="By default the latest.")] = None,
     config: Config = CONFIG,
@@ -59,7 +59,7 @@ def show_review(
     reviews.show(config, id, json)
 
 
-@reviews_app.command()
+@_reviews_app.command()
 def settings(
     changes: Annotated[
         list[str] | None, typer.Argument(metavar="[NAME=VALUE]...", help="Such as enabled=false.")
@@ -74,7 +74,7 @@ def settings(
     raise typer.Exit(reviews.settings(config, changes or [], reset or [], json))
 
 
-@proposals_app.command("list")
+@_proposals_app.command("list")
 def list_proposals(
     config: Config = CONFIG,
     status: Annotated[str | None, typer.Option(help="Such as pending.")] = None,
@@ -86,39 +86,39 @@ def list_proposals(
     proposals.list_proposals(config, status, json)
 
 
-@proposals_app.command("show")
-def show_proposal(id: ProposalId, config: Config = CONFIG, json: Json = False) -> None:
+@_proposals_app.command("show")
+def show_proposal(id: _ProposalId, config: Config = CONFIG, json: Json = False) -> None:
     """Show a proposal's change, evidence and backtest."""
     from twiceshy.cli import proposals
 
     proposals.show(config, id, json)
 
 
-@proposals_app.command()
-def apply(id: ProposalId, config: Config = CONFIG, note: Note = "", json: Json = False) -> None:
+@_proposals_app.command()
+def apply(id: _ProposalId, config: Config = CONFIG, note: Note = "", json: Json = False) -> None:
     """Make a proposal's change."""
     from twiceshy.cli import proposals
 
     raise typer.Exit(proposals.change(config, id, "applied", note, json))
 
 
-@proposals_app.command()
-def dismiss(id: ProposalId, config: Config = CONFIG, note: Note = "", json: Json = False) -> None:
+@_proposals_app.command()
+def dismiss(id: _ProposalId, config: Config = CONFIG, note: Note = "", json: Json = False) -> None:
     """Turn a proposal down."""
     from twiceshy.cli import proposals
 
     proposals.dismiss(config, id, note, json)
 
 
-@proposals_app.command()
-def revert(id: ProposalId, config: Config = CONFIG, note: Note = "", json: Json = False) -> None:
+@_proposals_app.command()
+def revert(id: _ProposalId, config: Config = CONFIG, note: Note = "", json: Json = False) -> None:
     """Take an applied proposal's change back."""
     from twiceshy.cli import proposals
 
     raise typer.Exit(proposals.change(config, id, "reverted", note, json))
 
 
-@skills_app.command("list")
+@_skills_app.command("list")
 def list_skills(config: Config = CONFIG, json: Json = False) -> None:
     """List the latest version of each."""
     from twiceshy.cli import skills
@@ -126,7 +126,7 @@ def list_skills(config: Config = CONFIG, json: Json = False) -> None:
     skills.list_skills(config, json)
 
 
-@skills_app.command("show")
+@_skills_app.command("show")
 def show_skill(name: str, config: Config = CONFIG, json: Json = False) -> None:
     """Show every version of one."""
     from twiceshy.cli import skills

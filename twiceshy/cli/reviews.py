@@ -124,32 +124,7 @@ def _row(finding: Finding) -> tuple[str, str]:
 
 
 def _as_json(review: Review) -> dict[str, Any]:
-    found = {
-        "__all__": {
-            "pattern",
-            "playbooks",
-            "summary",
-            "support",
-            "confidence",
-            "verdict",
-            "reason",
-            "trend",
-            "proposal",
-        }
-    }
-    fields = (
-        "id",
-        "status",
-        "started_at",
-        "says",
-        "new_runs",
-        "runs",
-        "trials",
-        "proposals",
-        "applied",
-        "follow_ups",
-        "fallback",
-        "tokens",
-        "undelivered",
-    )
-    return review.model_dump(mode="json", include={**dict.fromkeys(fields, True), "findings": found})
+    fields = {"id", "status", "started_at", "says", "new_runs", "runs", "trials", "proposals", "applied"}
+    fields |= {"follow_ups", "fallback", "tokens", "undelivered"}
+    found = {"pattern", "playbooks", "summary", "support", "confidence", "verdict", "reason", "trend", "proposal"}
+    return review.model_dump(mode="json", include={**dict.fromkeys(fields, True), "findings": {"__all__": found}})

@@ -53,7 +53,7 @@ class Webhooks:
         """Deliveries have a worker of their own, since only a server can submit their tickets."""
         reception = self._reception
         async with self._http, AsyncExitStack() as stack:
-            if self._intake.github or self._intake.jira:
+            if any(settings for _, settings in self._intake):
                 clerk = Worker(
                     self._desk.engine.client,
                     task_queue=_QUEUE,

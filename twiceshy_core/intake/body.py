@@ -15,7 +15,7 @@ from twiceshy_core.model import InputError
 from twiceshy_core.quoting import quoted
 from twiceshy_core.ticket import Ticket
 
-MAX_CHARACTERS = 65_536  # GitHub's own limit
+_MAX_CHARACTERS = 65_536  # GitHub's own limit
 _NAMES = {name: name for name in Ticket.model_fields} | {"feature flags": "flags"}
 _OPTIONAL = ("flags", "feature flags", "labels", "rollback")
 _LABEL = r"([a-z][a-z _-]{0,20}[a-z](?: \([^()]{1,40}\))?) {0,20}"
@@ -32,8 +32,8 @@ _Found = Iterator[tuple[str, object]]
 
 def fields(body: str, title: str = "") -> dict[str, object]:
     """The title, and whatever is no field, become the description."""
-    if len(body) > MAX_CHARACTERS:
-        raise InputError(f"The text is longer than the limit of {MAX_CHARACTERS:,} characters. Shorten it.")
+    if len(body) > _MAX_CHARACTERS:
+        raise InputError(f"The text is longer than the limit of {_MAX_CHARACTERS:,} characters. Shorten it.")
     found: dict[str, object] = {}
     prose = [title]
     for name, value in _fields(blocks(body)):

@@ -6,7 +6,7 @@ from twiceshy_core.intake.settings import same
 from twiceshy_core.model import Model
 
 
-class Account(Model):
+class _Account(Model):
     login: str
 
 
@@ -16,13 +16,13 @@ class _Label(Model):
 
 class Repository(Model):
     full_name: str = Field(pattern=r"^\w[\w.-]*/[\w.-]*[\w-][\w.-]*$")  # it becomes part of a URL's path
-    owner: Account
+    owner: _Account
 
 
 class Writing(Model):
     """An issue or a comment."""
 
-    user: Account | None = None
+    user: _Account | None = None
     body: str | None = None
     author_association: str | None = None
     """Gitea does not say, and GitHub takes a member whose membership is private for a stranger."""
@@ -34,7 +34,7 @@ class Writing(Model):
 
 class Issue(Writing):
     number: int
-    user: Account
+    user: _Account
     title: str = ""
     state: str = "open"
     labels: list[_Label] | None = None
@@ -60,7 +60,7 @@ class Event(Model):
 
     action: str = ""
     repository: Repository | None = None
-    sender: Account | None = None
+    sender: _Account | None = None
     issue: Issue | None = None
     label: _Label | None = None
     changes: dict[str, object] | None = None

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import model_validator
 
 from twiceshy_core.auth import secret
-from twiceshy_core.fields import Identifier, Url, Written
+from twiceshy_core.fields import ANY_CASE, Identifier, Url, Written
 
-_Allow = Annotated[Literal["members", "users"], BeforeValidator(lambda who: str(who).strip().lower())]
+_Allow = Annotated[Literal["members", "users"], ANY_CASE]
 
 
 class GitHubIntake(Written):

@@ -1,5 +1,7 @@
 """Turns `use:` into ordinary commands as a playbook is read, so nothing else needs to know of presets."""
 
+from functools import reduce
+from operator import or_
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, PlainValidator
@@ -10,8 +12,13 @@ from twiceshy_core.presets.migrations import Migrations
 from twiceshy_core.presets.preset import Preset
 from twiceshy_core.steps import StepFields
 
+_PRESETS: dict[str, dict[str, type[Preset]]] = {
+    "migrate": {"alembic": Migrations, "django": Migrations},
+    "deploy": {"docker": Container, "podman": Container, "kubernetes": Kubernetes},
+}
 
-def _one_of(**presets: type[Preset]) -> PlainValidator:
+
+def _one_of(presets: dict[str, type[Preset]]) -> PlainValidator:
     def choose(section: object) -> Preset | None:
         if not isinstance(section, dict):
             return None
@@ -29,8 +36,8 @@ def _one_of(**presets: type[Preset]) -> PlainValidator:
 class _Chosen(Model):
     """A model, so that an error names its field."""
 
-    migrate: Annotated[Preset | None, _one_of(alembic=Migrations, django=Migrations)] = None
-    deploy: Annotated[Preset | None, _one_of(docker=Container, podman=Container, kubernetes=Kubernetes)] = None
+    migrate: Annotated[Preset | None, _one_of(_PRESETS["migrate"])] = None
+    deploy: Annotated[Preset | None, _one_of(_PRESETS["deploy"])] = None
 
 
 def expanded(playbook: dict[str, Any]) -> dict[str, Any]:
@@ -48,9 +55,9 @@ def expanded(playbook: dict[str, Any]) -> dict[str, Any]:
     return playbook
 
 
-def written_as(forms: object) -> BeforeValidator:
+def or_preset(name: str, plain: Any) -> BeforeValidator:
     """Tells the JSON Schema what a step may look like before it is expanded."""
-    return BeforeValidator(lambda step: step, json_schema_input_type=forms)
+    return BeforeValidator(lambda step: step, json_schema_input_type=reduce(or_, _PRESETS[name].values(), plain))
 
 
 def _keys(section: dict[str, Any]) -> dict[str, str]:

@@ -1,10 +1,10 @@
 """What Claude is shown of a candidate, and what it answers."""
 
-from typing import Annotated, Any, Literal
-
-from pydantic import BeforeValidator
+from typing import Annotated, Any
 
 from twiceshy_core.answers import Answer
+from twiceshy_core.fields import ANY_CASE
+from twiceshy_core.review.findings import Verdict
 from twiceshy_core.review.proposals import Draft, Proposal
 from twiceshy_core.runs import Report
 
@@ -15,10 +15,7 @@ _LAST_TRIALS = 4
 class Reading(Answer):
     reason: str
     """One or two sentences on what the runs show, for the person who decides."""
-    verdict: Annotated[
-        Literal["confirmed", "one_off", "handled", "inherent", "unsupported"],
-        BeforeValidator(lambda word: str(word).lower()),
-    ]
+    verdict: Annotated[Verdict, ANY_CASE]
 
 
 def transcript(report: Report) -> dict[str, Any]:

@@ -9,13 +9,12 @@ from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
-from twiceshy_core.fields import Identifier, Written
+from twiceshy_core.fields import ANY_CASE, Identifier, Written
 from twiceshy_core.model import InputError, unknown
 from twiceshy_core.quoting import quoted
 from twiceshy_core.review.cron import checked
 
 ADJUSTABLE = ("enabled", "schedule", "timezone", "min_runs", "apply", "focus", "email", "slack_dm", "notify_skipped")
-_FOLDED = BeforeValidator(lambda word: str(word).strip().lower())
 
 
 def _address(text: str) -> str:
@@ -40,14 +39,14 @@ def _zone(name: str) -> str:
     raise ValueError(f"{quoted(name)} is not a time zone; write a name such as UTC or Europe/Berlin")
 
 
-Address = Annotated[str, AfterValidator(_address)]
+_Address = Annotated[str, AfterValidator(_address)]
 
 
 class Smtp(Written):
     host: str
     port: int = Field(default=587, ge=1, le=65535)
-    security: Annotated[Literal["starttls", "tls", "none"], _FOLDED] = "starttls"
-    sender: Address
+    security: Annotated[Literal["starttls", "tls", "none"], ANY_CASE] = "starttls"
+    sender: _Address
     username: str | None = None
     password_env: Identifier = "SMTP_PASSWORD"
     """The environment variable that holds the password for `username`."""
@@ -67,11 +66,11 @@ class ReviewSettings(Written):
     timezone: Annotated[str, AfterValidator(_zone)] = "UTC"
     min_runs: int = Field(default=3, ge=1, le=100_000)
     """With fewer runs ended since the last review, the next is skipped."""
-    apply: Annotated[Literal["queue", "auto"], _FOLDED] = "queue"
+    apply: Annotated[Literal["queue", "auto"], ANY_CASE] = "queue"
     """`auto` applies low-risk proposals that have strong support and a clean backtest."""
     focus: Annotated[str, AfterValidator(lambda text: " ".join(text.split()))] = Field(default="", max_length=2000)
     """What to look at first, in your own words."""
-    email: Annotated[tuple[Address, ...], BeforeValidator(_listed)] = Field(default=(), max_length=20)
+    email: Annotated[tuple[_Address, ...], BeforeValidator(_listed)] = Field(default=(), max_length=20)
     """Who is sent each review's report."""
     slack_dm: bool = False
     """Send the report to each owner who has a Slack id."""

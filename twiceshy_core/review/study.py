@@ -12,7 +12,7 @@ from twiceshy_core.review.proposals import Draft, Proposal
 from twiceshy_core.review.service import Service
 from twiceshy_core.review.wording import content
 
-MOST_PROPOSALS = 10
+_MOST_PROPOSALS = 10
 _MOST_REJECTED = 50
 _MOST_ONE_OFFS = 10
 # Several patterns may call for one change, and the first gets the proposal. A skill may include single rules.
@@ -108,8 +108,8 @@ class Study:
         earlier = self._earlier.get(candidate.key)
         if earlier and earlier.refused_at and finding.support < 2 * earlier.refused_at:
             return finding.but(verdict=earlier.verdict, reason=earlier.reason, refused_at=earlier.refused_at)
-        is_full = len(self._new) >= MOST_PROPOSALS
-        waiting = finding.but(reason=f"It waits, since a review makes at most {MOST_PROPOSALS} proposals.")
+        is_full = len(self._new) >= _MOST_PROPOSALS
+        waiting = finding.but(reason=f"It waits, since a review makes at most {_MOST_PROPOSALS} proposals.")
         if is_full and not any(each.key == candidate.key for each in self.proposals):
             return waiting
         wanted = candidate.remedy and candidate.remedy.guide

@@ -9,30 +9,30 @@ from pathlib import Path
 from typing import NamedTuple
 
 
-class Migration(NamedTuple):
+class _Migration(NamedTuple):
     up: str
     down: str
     needs_flag: str | None = None
     drops: str | None = None
 
 
-SCHEMA = """
+_SCHEMA = """
 CREATE TABLE invoices (name TEXT, total REAL);
 INSERT INTO invoices VALUES ('first customer', 12.5), ('second customer', 80);
 CREATE TABLE flags (key TEXT PRIMARY KEY, enabled INTEGER);
 INSERT INTO flags VALUES ('invoices_v2', 0), ('tax_lines', 0), ('due_dates', 0), ('currencies', 0), ('discounts', 0);
 """
-MIGRATIONS = [
-    Migration(
+_MIGRATIONS = [
+    _Migration(
         "ALTER TABLE invoices ADD total_cents INTEGER; UPDATE invoices SET total_cents = total * 100",
         "ALTER TABLE invoices DROP total_cents",
         needs_flag="invoices_v2",
     ),
-    Migration("ALTER TABLE invoices ADD tax_cents INTEGER", "ALTER TABLE invoices DROP tax_cents", "tax_lines"),
-    Migration("ALTER TABLE invoices ADD due TEXT", "ALTER TABLE invoices DROP due", "due_dates"),
-    Migration("ALTER TABLE invoices ADD currency TEXT", "ALTER TABLE invoices DROP currency", "currencies"),
-    Migration("ALTER TABLE invoices ADD discount INTEGER", "ALTER TABLE invoices DROP discount", "discounts"),
-    Migration(
+    _Migration("ALTER TABLE invoices ADD tax_cents INTEGER", "ALTER TABLE invoices DROP tax_cents", "tax_lines"),
+    _Migration("ALTER TABLE invoices ADD due TEXT", "ALTER TABLE invoices DROP due", "due_dates"),
+    _Migration("ALTER TABLE invoices ADD currency TEXT", "ALTER TABLE invoices DROP currency", "currencies"),
+    _Migration("ALTER TABLE invoices ADD discount INTEGER", "ALTER TABLE invoices DROP discount", "discounts"),
+    _Migration(
         "ALTER TABLE invoices RENAME name TO full_name", "ALTER TABLE invoices RENAME full_name TO name", drops="name"
     ),
 ]
@@ -45,9 +45,9 @@ def _version(database: sqlite3.Connection) -> int:
 def _migrate(database: sqlite3.Connection, revision: str) -> None:
     wanted = int(revision.removeprefix("1."))
     while (version := _version(database)) > wanted:
-        database.executescript(f"BEGIN; {MIGRATIONS[version - 1].down}; PRAGMA user_version = {version - 1}; COMMIT")
+        database.executescript(f"BEGIN; {_MIGRATIONS[version - 1].down}; PRAGMA user_version = {version - 1}; COMMIT")
     while (version := _version(database)) < wanted:
-        up, _, flag, drops = MIGRATIONS[version]
+        up, _, flag, drops = _MIGRATIONS[version]
         if flag and not database.execute("SELECT enabled FROM flags WHERE key = ?", [flag]).fetchone()[0]:
             sys.exit(f"error: refusing to backfill invoices while the flag {flag} is off")
         if drops and (live := Path("revision").read_text()) != revision:
@@ -71,7 +71,7 @@ def _deploy(revision: str) -> None:
 def _main(database: sqlite3.Connection) -> None:
     match sys.argv[1:]:
         case ["create"]:
-            database.executescript(SCHEMA)
+            database.executescript(_SCHEMA)
         case ["migrate", revision]:
             _migrate(database, revision)
         case ["schema"]:

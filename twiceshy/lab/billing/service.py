@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 # What each revision's code reads.
-QUERIES = {
+_QUERIES = {
     "1.0": "SELECT name, total FROM invoices",
     "1.1": "SELECT name, total_cents FROM invoices",
     "1.2": "SELECT name, total_cents, tax_cents FROM invoices",
@@ -35,7 +35,7 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path != "/healthz":
             return self._answer(404, {"error": "not found"})
         try:
-            return self._answer(200, {"revision": revision, "invoices": len(_sql(QUERIES[revision]))})
+            return self._answer(200, {"revision": revision, "invoices": len(_sql(_QUERIES[revision]))})
         except sqlite3.Error as error:
             return self._answer(500, {"error": str(error)})
 
@@ -55,7 +55,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 def _serve(revision: str, port: str) -> None:
-    _sql(QUERIES[revision])  # refuse to start on a schema that this code cannot read
+    _sql(_QUERIES[revision])  # refuse to start on a schema that this code cannot read
     owner, me = Path("service.pid").absolute(), str(os.getpid())
     owner.write_text(me)
     while owner.exists() and owner.read_text() == me:  # a newer process, or the end of the demo, stops this one
