@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from twiceshy.cli.last_config import forgiving
 from twiceshy.cli.output import as_json, console, print_json, print_report
 from twiceshy.cli.progress import Progress
 from twiceshy.shifts import Shift, covering, is_staffed
@@ -84,7 +85,7 @@ def nudge(workspace: Workspace, changed: Hold) -> int:
 
 
 def decide(config: Path, name: str, verb: Verb, note: str, keep: bool, json: bool) -> int:
-    workspace = Workspace(config)
+    workspace = forgiving(config)
     asked = workspace.runs.find(name)
 
     def answer(refusal: str | None) -> Report:

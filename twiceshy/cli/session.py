@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 
 from temporalio import activity
 
-from twiceshy.cli import logs
+from twiceshy.cli import last_config, logs
 from twiceshy.desk import Desk
 from twiceshy.engine.connection import connected
 from twiceshy.engine.encryption import agree_on_keys
@@ -23,6 +23,7 @@ def at_desk(
 ) -> int | None:
     """The body's exit code, or None if a signal stopped it."""
     claim_home(workspace)
+    last_config.keep(workspace)
     logs.start(workspace.redact)  # unless a standing worker has started its own
     activity.logger.activity_info_on_message = False
 
