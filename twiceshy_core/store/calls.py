@@ -5,6 +5,7 @@ from sqlalchemy import select
 from twiceshy_core.calls import Call
 from twiceshy_core.store.database import Database, put
 from twiceshy_core.store.tables import model_calls
+from twiceshy_core.store.tally_tables import touch
 
 
 class Calls:
@@ -15,6 +16,7 @@ class Calls:
         columns = call.model_dump(include={"conversation", "turn", "run_id", "cost"})
         with self._database.writing() as connection:
             put(connection, model_calls, call, tokens=call.tokens.total, **columns)
+            touch(connection, call.run_id)
 
     def of(self, conversation: str) -> list[Call]:
         query = select(model_calls.c.data).filter_by(conversation=conversation).order_by(model_calls.c.turn)

@@ -10,6 +10,7 @@ from twiceshy_core.runs import OPEN, Decision, Report, Run, Trial
 from twiceshy_core.store.database import Database, put
 from twiceshy_core.store.episodes import index_trial
 from twiceshy_core.store.tables import decisions, model_calls, runs, trials
+from twiceshy_core.store.tally_tables import touch
 from twiceshy_core.ticket import Ticket
 
 
@@ -55,6 +56,7 @@ class Runs:
     def save_decision(self, run_id: str, decision: Decision) -> None:
         with self._database.writing() as connection:
             put(connection, decisions, decision, run_id=run_id, id=decision.id)
+            touch(connection, run_id)
 
     def report(self, run_id: str) -> Report:
         with self._database.reading() as connection:

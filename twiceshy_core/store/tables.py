@@ -1,7 +1,10 @@
 """The schema. Columns are for finding rows; `data` holds the whole model as JSON."""
 
+from time import time_ns
+
 from sqlalchemy import (
     JSON,
+    BigInteger,
     Boolean,
     Column,
     DateTime,
@@ -35,11 +38,15 @@ runs = Table(
     Column("origin", String),
     Column("created_at", DateTime(timezone=True), nullable=False),
     Column("data", JSON, nullable=False),
+    # When it last changed, or 0 once the report has counted that change.
+    Column("untallied", BigInteger, nullable=False, server_default="1", onupdate=time_ns),
     UniqueConstraint("id", name="runs_id"),
     UniqueConstraint("ticket", "playbook", "environment", "revision", "attempt", name="runs_one_per_ticket"),
     Index("runs_by_status", "status", "lock"),
     Index("runs_by_origin", "origin"),
     Index("runs_by_playbook", "playbook", "arrival"),
+    Index("runs_by_words", "status", "arrival", "id"),
+    Index("runs_untallied", "untallied"),
 )
 
 trials = Table(
