@@ -5,7 +5,7 @@ Where a function takes observations, it also takes a Counter of them, so that a 
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from math import comb, fsum, sqrt
+from math import comb, fsum, hypot, sqrt
 from statistics import NormalDist
 
 from twiceshy_core.model import Model
@@ -62,6 +62,19 @@ def mean_of_sums(of: int, total: float, squares: float, least: float = 0) -> Est
     return Estimate(of=of, value=value, low=max(least, value - reach), high=value + reach)
 
 
+def per_success(of: int, successes: int, total: float, squares: float, of_successes: float) -> Estimate:
+    """All that was spent, failures included, for each success. The interval is Student's, by the delta method.
+
+    `total` and `squares` are sums over all `of` attempts, and `of_successes` is the successes' part of the total.
+    """
+    if not successes:
+        return Estimate()
+    value = total / successes
+    scatter = max(0, squares - 2 * value * of_successes + value * total) * (of / successes) ** 2
+    found = mean_of_sums(of, value * of, value**2 * of + scatter)
+    return Estimate(of=successes, value=value, low=found.low, high=found.high)
+
+
 def solved_by_trial(solved_at: Iterable[int | None], trials: int) -> list[Rate]:
     """The share of tasks solved by trial 1, by trial 2 and so on. None is a task that was never solved."""
     counts = Counter(solved_at)
@@ -74,10 +87,16 @@ def solved_by_trial(solved_at: Iterable[int | None], trials: int) -> list[Rate]:
 def pass_k(tasks: Iterable[tuple[int, int]], k: int) -> Estimate:
     """The chance that k runs of a task all pass, averaged over tasks. Each is (passes, runs), and needs k runs.
 
-    This is tau-bench's unbiased estimate. Wilson's interval errs wide here: no share varies more than a coin does.
+    This is tau-bench's unbiased estimate. The interval is for these very tasks: each has Wilson's bounds to the power
+    of k, and their distances from its estimate are added in quadrature (Zou and Donner's method).
     """
-    chances = [comb(passes, k) / comb(runs, k) for passes, runs in tasks if runs >= k]
-    return Estimate(of=len(chances), **_wilson(fsum(chances) / len(chances), len(chances))) if chances else Estimate()
+    each = [(comb(passes, k) / comb(runs, k), _wilson(passes / runs, runs)) for passes, runs in tasks if runs >= k]
+    if not (of := len(each)):
+        return Estimate()
+    value = fsum(chance for chance, _ in each) / of
+    below = hypot(*(max(0, chance - bounds["low"] ** k) for chance, bounds in each))
+    above = hypot(*(max(0, bounds["high"] ** k - chance) for chance, bounds in each))
+    return Estimate(of=of, value=value, low=max(0, value - below / of), high=min(1, value + above / of))
 
 
 def compare(first: Sequence[bool], second: Sequence[bool]) -> Comparison:

@@ -45,9 +45,9 @@ class History:
                 if not (page := connection.execute(wanted.where(runs.c.arrival > last)).all()):
                     return
                 ids, last = [id for _, id, _ in page], page[-1].arrival
-                tried = _by_run(connection, trials, ids, Trial.model_validate_json)
-                decided = _by_run(connection, decisions, ids, Decision.model_validate_json)
-                answered = _by_run(connection, model_calls, ids, _answers, model_calls.c.turn > 0)
+                tried = by_run(connection, trials, ids, Trial.model_validate_json)
+                decided = by_run(connection, decisions, ids, Decision.model_validate_json)
+                answered = by_run(connection, model_calls, ids, _answers, model_calls.c.turn > 0)
             for _, id, run in page:
                 attempts = sorted(tried[id], key=lambda trial: trial.number)
                 # A promotion's plan was copied, so its pass is no new evidence and no rule would have altered it.
@@ -75,7 +75,7 @@ class History:
         return [Hit(episode, episode.attempts[0]) for episode in episodes]
 
 
-def _by_run(
+def by_run(
     connection: Connection, table: Table, ids: list[str], read: Callable[[str], T], *conditions: ColumnElement[bool]
 ) -> defaultdict[str, list[T]]:
     found = defaultdict(list)

@@ -9,13 +9,10 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from twiceshy_core import summary
+from twiceshy_core.measures.wording import counted
 
 STATIC = Path(__file__).with_name("static")
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def lasting(span: timedelta) -> str:

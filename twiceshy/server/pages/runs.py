@@ -9,8 +9,8 @@ from typing import cast, get_args
 
 from fastapi import Response
 
-from twiceshy.server.pages.rendering import counted
 from twiceshy.server.pages.visit import Visit
+from twiceshy_core.measures.wording import counted
 from twiceshy_core.model import InputError
 from twiceshy_core.playbook import SMOKE
 from twiceshy_core.runs import OPEN, Run, Status, Trial, Verb

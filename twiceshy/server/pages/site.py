@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from fastapi import FastAPI, Request, Response
+from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.types import Receive, Scope, Send
 
 from twiceshy.desk import Desk
 from twiceshy.reviews import Reviews
 from twiceshy.server.access import Access
-from twiceshy.server.pages import lessons, proposals, reviews, runs, sessions, settings, sign_in
+from twiceshy.server.pages import lessons, proposals, report, reviews, runs, sessions, settings, sign_in
 from twiceshy.server.pages.page import Page, missing
 from twiceshy.server.pages.rendering import STATIC
 from twiceshy.server.pages.visit import Visit, root
@@ -27,6 +27,7 @@ PAGES = (
     Page("/lessons", lessons.index),
     Page("/lessons/{id}", lessons.show, lessons.act),
     Page("/skills", lessons.skills),
+    Page("/report", report.show),
 )
 _MISSING = Page("", missing, actors="anyone")
 
@@ -48,6 +49,7 @@ def add_to(app: FastAPI, desk: Desk, access: Access) -> None:
             methods = ["GET", "POST"] if page.act else ["GET"]
             app.router.add_route(prefix + page.path, partial(answer, page), methods, include_in_schema=False)
     app.router.default = elsewhere
+    app.include_router(APIRouter(lifespan=lambda _: report.kept_current(desk.workspace)))
 
 
 def sign_in_link(address: str, token: str) -> str:

@@ -1,0 +1,79 @@
+"""`export`: JSON Lines, in a shape of their own that later releases only add to."""
+
+import json
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+from twiceshy_core.lessons import Lesson
+from twiceshy_core.measures.tally import Filed, tally
+from twiceshy_core.runs import Trial
+from twiceshy_core.store.filed import each_lesson, each_run
+from twiceshy_core.workspace import Workspace
+
+_Line = dict[str, object]
+
+
+def export(config: Path) -> None:
+    for line in _lines(Workspace(config)):
+        print(json.dumps(line))
+    print(end="", flush=True)  # here, a closed pipe is still Typer's to silence
+
+
+def _lines(workspace: Workspace) -> Iterator[_Line]:
+    workspace.lessons.retire_outdated(workspace.config.playbooks)
+    for filed in each_run(workspace.database):
+        yield _run(filed)
+        yield from (_trial(filed.report.run.id, trial) for trial in filed.report.trials)
+    yield from map(_lesson, each_lesson(workspace.database))
+
+
+def _run(filed: Filed) -> _Line:
+    run, usage, counted = filed.report.run, filed.report.usage, tally(filed, {})
+    return {
+        "type": "run",
+        "workflow_id": run.id,
+        "ticket": run.ticket.id,
+        **run.ticket.model_dump(include={"playbook", "environment", "revision"}),
+        "filed_at": _time(filed.at),
+        "status": run.status,
+        "counts_as": counted.kind,
+        "solved_at_trial": counted.solved_at or None,
+        "takeover": "takeovers" in counted.sums,
+        "stops": [question.reason for question in run.questions],
+        "wait_seconds": counted.sums.get("waited", 0),
+        "incident": run.incident,
+        "tokens": usage.tokens,
+        "cost_usd": None if filed.unpriced else usage.cost or 0,
+    }
+
+
+def _trial(run_id: str, trial: Trial) -> _Line:
+    return {
+        "type": "trial",
+        "workflow_id": run_id,
+        "number": trial.number,
+        "started_at": _time(trial.started_at),
+        "ended_at": trial.ended_at and _time(trial.ended_at),
+        "brain": trial.brain,
+        "plan": trial.plan.steps,
+        "params": trial.plan.params,
+        "lessons": trial.lessons,
+        "passed": trial.passed,
+        "failed_step": trial.failure and trial.failure.step,
+        "error": trial.failure and trial.failure.error,
+    }
+
+
+def _lesson(lesson: Lesson) -> _Line:
+    return {
+        "type": "lesson",
+        **lesson.model_dump(include={"id", "playbook", "status", "text"}),
+        "rule": lesson.rule and str(lesson.rule),
+        "workflow_id": lesson.run_id,
+        "created_at": _time(lesson.created_at),
+    }
+
+
+def _time(at: datetime) -> str:
+    return f"{at.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"

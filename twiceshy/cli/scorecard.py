@@ -1,0 +1,75 @@
+"""The report, for a terminal of 80 columns or more."""
+
+from collections.abc import Mapping
+
+from rich.console import Console
+from rich.text import Text
+
+from twiceshy.cli.output import print_rows
+from twiceshy_core.measures import wording
+from twiceshy_core.measures.figures import Figures, LessonFigures, Scorecard
+from twiceshy_core.measures.statistics import Rate
+from twiceshy_core.measures.wording import COST, FIRST_TRY, PROMOTIONS, RERUNS, SOLVED, STREAK, TRIALS
+
+_LESSONS = 10
+
+
+def print_scorecard(screen: Console, card: Scorecard) -> None:
+    total = card.total
+    if not total.runs:
+        none = f"No runs of {card.scope}." if any(dict(card.scope).values()) else "No runs yet."
+        return screen.print(f"{none} Start one with `twiceshy run TICKET`.")
+    screen.print(f"{wording.census(total)} of {card.scope}\n", style="bold")
+    shown = [(each.title, each, each.of(total)) for each in wording.MEASURES]
+    shown = [row for row in shown if row[2].of or row[1] not in (PROMOTIONS, RERUNS)]
+    shown += [(f"Solved by trial {n}", SOLVED, each) for n, each in enumerate(total.solved_by_trial[1:], 2)]
+    shown += [(f"pass^{k}, {k} first tries in a row", STREAK, each) for k, each in enumerate(total.pass_k[1:], 2)]
+    rows = [(title, Text(how.value(it), "bold"), how.basis(it), how.interval(it)) for title, how, it in shown]
+    print_rows(screen, *rows, header=("", "", "", "95% INTERVAL"))
+    for each in wording.MEASURES:
+        if remark := wording.remark(each, total):
+            screen.print(f"{each.title}: {remark}.", style="yellow" if total.waiting or each is COST else "")
+    _print_groups(screen, "PLAYBOOK", card.playbooks)
+    _print_groups(screen, card.period.upper(), {str(day): each for day, each in card.periods.items()})
+    if applied := [lesson for lesson in card.lessons if lesson.applied]:
+        screen.print()
+        header = ("LESSON", "STATUS", "PASSED", "CAME BACK", "RULE")
+        print_rows(screen, *map(_lesson, applied[:_LESSONS]), header=header)
+    if (rest := len(card.lessons) - len(applied[:_LESSONS])) > 0:
+        screen.print(f"--json and --csv have {wording.counted(rest, 'more lesson')}.", style="dim")
+    return screen.print(f"\n{wording.METHOD}", style="dim")
+
+
+def _print_groups(screen: Console, title: str, groups: Mapping[str, Figures]) -> None:
+    """Two tables, as one would be too wide. A single group would only repeat the total."""
+    if len(groups) < 2:
+        return
+    screen.print()
+    rows = [
+        (name, _rate(each.first_try), TRIALS.value(each.trials_to_success), _rate(each.takeovers))
+        for name, each in groups.items()
+    ]
+    print_rows(screen, *rows, header=(title, "FIRST TRY", "TRIALS", "TAKEOVERS"))
+    screen.print()
+    costs = [
+        (
+            name,
+            _rate(each.false_greens),
+            wording.span(each.total_wait_seconds),
+            *(how.value(how.of(each)) for how in (wording.TOKENS, COST)),
+        )
+        for name, each in groups.items()
+    ]
+    print_rows(screen, *costs, header=(title, "FALSE GREENS", "WAITED", "TOKENS EACH", "COST EACH"))
+
+
+def _lesson(lesson: LessonFigures) -> tuple[str | Text, ...]:
+    back = Text(_rate(lesson.came_back), "red" if lesson.came_back and lesson.came_back.count else "")
+    passed = f"{lesson.passed.count}/{lesson.applied}"
+    return lesson.id, lesson.status, passed, back, f"{lesson.playbook}: {lesson.rule}"
+
+
+def _rate(rate: Rate | None) -> str:
+    if not (rate and rate.of):
+        return "-"
+    return f"{FIRST_TRY.value(rate)} {rate.count}/{rate.of} ({FIRST_TRY.interval(rate).replace('% to ', '-')})"

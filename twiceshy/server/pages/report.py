@@ -1,0 +1,49 @@
+"""The report, with its plots."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import UTC, datetime
+
+from fastapi import Response
+
+from twiceshy.server.pages import plots
+from twiceshy.server.pages.visit import Visit
+from twiceshy_core.measures import scope
+from twiceshy_core.store.scorecards import Scorecards
+from twiceshy_core.store.tallies import Tallies
+from twiceshy_core.workspace import Workspace
+
+_PAUSE = 30  # seconds
+
+
+def show(visit: Visit) -> Response:
+    workspace, now = visit.desk.workspace, datetime.now(UTC)
+    tallies, scorecards = Tallies(workspace.database), Scorecards(workspace.database)
+    behind = tallies.behind() if tallies.advance() else 0
+    places = scorecards.places(workspace.config)
+    chosen = scope.read(visit.asked("playbook"), visit.asked("environment"), visit.asked("since"), places, now.date())
+    shown = plots.context(scorecards.read(chosen, now, most=plots.LESSONS), scorecards.latest(chosen, plots.LATEST))
+    return visit.render("report", **shown, places=places, behind=behind, most=plots.LESSONS)
+
+
+@asynccontextmanager
+async def kept_current(workspace: Workspace) -> AsyncIterator[None]:
+    """Counts runs in the background, so that the page never has many left to count."""
+
+    async def count() -> None:
+        while True:
+            try:
+                while await asyncio.to_thread(Tallies(workspace.database).advance):
+                    await asyncio.sleep(0.05)  # the worker shares this process
+            except Exception as error:
+                why = workspace.redact(str(error))[:300]
+                logging.getLogger(__name__).warning("The report is behind (next try in %d s): %s", _PAUSE, why)
+            await asyncio.sleep(_PAUSE)
+
+    counting = asyncio.create_task(count())
+    try:
+        yield
+    finally:
+        counting.cancel()

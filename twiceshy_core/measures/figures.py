@@ -1,0 +1,120 @@
+"""The report's figures, from sums of tallies. These models are the shape of `report --json`."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, datetime
+
+from twiceshy_core.lessons import Lesson
+from twiceshy_core.measures import statistics
+from twiceshy_core.measures.scope import Period, Scope
+from twiceshy_core.measures.statistics import Estimate, Rate, rate
+from twiceshy_core.measures.tally import DECIDED, MICRO
+from twiceshy_core.model import Model
+
+Sums = Mapping[tuple[str, int], Mapping[str, float]]
+"""By the kind of run, and the trial that solved it."""
+_LONGEST_STREAK, _LONGEST_CURVE = 5, 10
+
+
+class Figures(Model):
+    runs: int
+    undecided: int
+    withdrawn: int
+    first_try: Rate
+    trials_to_success: Estimate
+    promotions: Rate
+    reruns: Rate
+    takeovers: Rate
+    false_greens: Rate
+    wait_seconds: Estimate
+    waiting: int
+    total_wait_seconds: int
+    tokens_per_deployment: Estimate
+    cost_usd_per_deployment: Estimate
+    unpriced_calls: int
+    solved_by_trial: tuple[Rate, ...] = ()
+    pass_k: tuple[Estimate, ...] = ()
+
+
+class LessonFigures(Model):
+    id: str
+    playbook: str
+    status: str
+    rule: str | None
+    text: str
+    applied: int
+    passed: Rate
+    came_back: Rate | None
+    """None for one that no failure taught."""
+
+
+class Scorecard(Model):
+    scope: Scope
+    total: Figures
+    playbooks: dict[str, Figures]
+    period: Period
+    periods: dict[date, Figures]
+    lessons: tuple[LessonFigures, ...]
+
+
+def figures(sums: Sums, now: datetime, playbooks: Iterable[Sums] | None = None) -> Figures:
+    """The curves are there only if the sums are also given by playbook."""
+    total: dict[str, float] = {}
+    for row in sums.values():
+        total = {name: total.get(name, 0) + value for name, value in row.items()}
+    count = Counter({name: round(value) for name, value in total.items()})
+    kinds = {kind: _solved_at(sums, kind) for kind in (*DECIDED, "undecided", "withdrawn")}
+    tickets, successes = kinds["ticket"], Counter({at: runs for at, runs in kinds["ticket"].items() if at})
+    deployed = round(sum(row["passes"] for (kind, _), row in sums.items() if kind != "promotion"))
+
+    def per_deployment(name: str, unit: int = 1) -> Estimate:
+        spent = (count[name] / unit, count[f"{name}_squares"] / unit**2, count[f"{name}_passed"] / unit)
+        return statistics.per_success(count["runs"], deployed, *spent)
+
+    found = Figures(
+        runs=count["runs"],
+        undecided=kinds["undecided"].total(),
+        withdrawn=kinds["withdrawn"].total(),
+        first_try=_first_try(tickets),
+        trials_to_success=statistics.mean(successes, least=1),
+        promotions=_first_try(kinds["promotion"]),
+        reruns=_first_try(kinds["rerun"]),
+        takeovers=rate(count["takeovers"], sum(kinds[kind].total() for kind in DECIDED)),
+        false_greens=rate(count["incidents"], count["passes"]),
+        wait_seconds=statistics.mean_of_sums(count["waits"], count["waited"], count["waited_squares"]),
+        waiting=count["waiting"],
+        total_wait_seconds=count["waited"] + max(0, count["waiting"] * round(now.timestamp()) - count["waiting_since"]),
+        tokens_per_deployment=per_deployment("tokens"),
+        cost_usd_per_deployment=Estimate(of=deployed) if count["unpriced"] else per_deployment("cost", MICRO),
+        unpriced_calls=count["unpriced"],
+    )
+    if playbooks is None or not tickets:
+        return found
+    tasks = [(each[1], each.total()) for each in (_solved_at(each, "ticket") for each in playbooks)]
+    longest = min(_LONGEST_STREAK, max(runs for _, runs in tasks))
+    return found.but(
+        solved_by_trial=tuple(statistics.solved_by_trial(tickets, min(_LONGEST_CURVE, max(1, *tickets)))),
+        pass_k=tuple(statistics.pass_k(tasks, k) for k in range(1, longest + 1)),
+    )
+
+
+def lesson_figures(lesson: Lesson, counts: Sequence[float]) -> LessonFigures:
+    applied, passed, came_back = map(round, counts)
+    return LessonFigures(
+        id=lesson.id,
+        playbook=lesson.playbook,
+        status="skill" if lesson.guide else lesson.status,
+        rule=str(lesson.rule) if lesson.rule else None,
+        text=lesson.text,
+        applied=applied,
+        passed=rate(passed, applied),
+        came_back=rate(came_back, applied) if lesson.failure else None,
+    )
+
+
+def _solved_at(sums: Sums, wanted: str) -> Counter[int]:
+    return Counter({at: round(row["runs"]) for (kind, at), row in sums.items() if kind == wanted})
+
+
+def _first_try(solved_at: Counter[int]) -> Rate:
+    return statistics.solved_by_trial(solved_at, 1)[0]

@@ -1,0 +1,108 @@
+"""Reads the report. It adds up whole weeks or months, so its time does not grow with the number of runs."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from datetime import date, datetime
+from typing import Any
+
+from sqlalchemy import Connection, Subquery, Table, func, literal, null, select, union_all
+
+from twiceshy_core.config import Config
+from twiceshy_core.lessons import Lesson
+from twiceshy_core.measures.figures import LessonFigures, Scorecard, figures, lesson_figures
+from twiceshy_core.measures.scope import Period, Places, Scope, fitting, following, start_of
+from twiceshy_core.measures.tally import Tally
+from twiceshy_core.store import guides
+from twiceshy_core.store.database import Database
+from twiceshy_core.store.tables import lessons
+from twiceshy_core.store.tally_tables import lesson_sums, run_sums, tallies
+
+_SUMS = [column.name for column in run_sums.c if not column.primary_key]
+
+
+class Scorecards:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def places(self, config: Config) -> Places:
+        """The config's playbooks and environments, and any that it has dropped since they had a run."""
+        query = select(run_sums.c.playbook, run_sums.c.environment).filter_by(period="month").distinct()
+        written = {(name, each) for name, playbook in config.playbooks.items() for each in playbook.environments}
+        with self._database.reading() as connection:
+            pairs = written | set(connection.execute(query).tuples())
+        return Places(playbooks=sorted({name for name, _ in pairs}), environments=sorted({name for _, name in pairs}))
+
+    def read(self, scope: Scope, now: datetime, period: Period | None = None, most: int | None = None) -> Scorecard:
+        """With `most`, it has only so many lessons, and none that never applied."""
+        with self._database.reading() as connection:
+            period = period or _fitting(connection, scope, now.date())
+            playbooks = _grouped(connection, _cells(run_sums, scope, "month"), "playbook")
+            periods = _grouped(connection, _cells(run_sums, scope, period), "day")
+            total = _grouped(connection, _cells(run_sums, scope, "month"), None)
+            followed = _lessons(connection, scope, most)
+        return Scorecard(
+            scope=scope,
+            total=figures(total[None], now, playbooks.values()),
+            playbooks={name: figures(playbooks[name], now, [playbooks[name]]) for name in sorted(playbooks)},
+            period=period,
+            periods={day: figures(periods[day], now) for day in sorted(periods)},
+            lessons=tuple(followed),
+        )
+
+    def latest(self, scope: Scope, limit: int) -> list[Tally]:
+        """Of tickets' first runs. Oldest first."""
+        query = select(tallies.c.data).filter_by(kind="ticket", **scope.place)
+        query = query.where(tallies.c.day >= (scope.since or date.min)).order_by(tallies.c.arrival.desc()).limit(limit)
+        with self._database.reading() as connection:
+            return [Tally.model_validate(data) for data in connection.scalars(query)][::-1]
+
+
+def _cells(table: Table, scope: Scope, period: Period) -> Subquery:
+    """Whole periods and, of one that the scope cuts, the days that are left, each dated as that period."""
+    here = select(table).filter_by(**scope.place)
+    if not scope.since:
+        return here.filter_by(period=period).subquery()
+    whole, rest = following(period, scope.since), [column for column in table.c if column.name != "day"]
+    days = here.filter_by(period="day").where(table.c.day >= scope.since, table.c.day < whole)
+    first = literal(start_of(period, scope.since)).label("day")
+    later = here.filter_by(period=period).where(table.c.day >= whole)
+    return union_all(later.with_only_columns(table.c.day, *rest), days.with_only_columns(first, *rest)).subquery()
+
+
+def _grouped(
+    connection: Connection, cells: Subquery, by: str | None
+) -> dict[Any, dict[tuple[str, int], Mapping[str, float]]]:
+    keys = (cells.c[by] if by else null(), cells.c.kind, cells.c.solved_at)
+    query = select(*keys, *(func.sum(cells.c[name]) for name in _SUMS)).where(cells.c.runs > 0)
+    found: dict[Any, dict[tuple[str, int], Mapping[str, float]]] = defaultdict(dict)
+    for key, kind, solved_at, *sums in connection.execute(query.group_by(*keys[not by :])):
+        found[key][kind, solved_at] = dict(zip(_SUMS, sums, strict=True))
+    return found
+
+
+def _fitting(connection: Connection, scope: Scope, today: date) -> Period:
+    days = select(run_sums.c.day).filter_by(period="day", **scope.place).order_by(run_sums.c.day).limit(1)
+    return fitting(connection.scalar(days.where(run_sums.c.day >= (scope.since or date.min))) or today, today)
+
+
+def _lessons(connection: Connection, scope: Scope, most: int | None) -> list[LessonFigures]:
+    """Those in force are first and, among them, those whose failure came back. Then the most applied."""
+    cells = _cells(lesson_sums, scope, "month").c
+    sums = (func.sum(cells[name]).label(name) for name in ("applied", "passed", "came_back"))
+    used = select(cells.playbook, cells.lesson, *sums).where(cells.applied > 0).group_by(cells.playbook, cells.lesson)
+    each = used.subquery()
+    past = func.coalesce(lessons.c.status, "proven") != "proven"  # a skill's rule has no row
+    query = select(each, lessons.c.data).outerjoin(lessons, lessons.c.id == each.c.lesson).limit(most)
+    query = query.order_by(past, each.c.came_back.desc(), each.c.applied.desc(), each.c.lesson, each.c.playbook)
+    skills = [guide for versions in guides.versions(connection).values() for guide in versions]
+    rules = {(name, rule.id): rule for guide in skills for name in guide.playbooks for rule in guide.as_lessons(name)}
+    found = [
+        lesson_figures(lesson, counts)
+        for playbook, id, *counts, data in connection.execute(query)
+        if (lesson := Lesson.model_validate(data) if data else rules.get((playbook, id)))
+    ]
+    if most:
+        return found
+    unused = select(lessons.c.data).where(lessons.c.id.not_in(select(each.c.lesson))).order_by(lessons.c.created_at)
+    unused = unused.filter_by(playbook=scope.playbook) if scope.playbook else unused
+    return found + [lesson_figures(Lesson.model_validate(data), (0, 0, 0)) for data in connection.scalars(unused)]
