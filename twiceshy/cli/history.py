@@ -6,13 +6,13 @@ from rich.text import Text
 
 from twiceshy.cli.output import COLOURS, as_json, console, print_json, print_report, print_rows
 from twiceshy_core.store.holds import Holds
+from twiceshy_core.store.listing import Listing
 from twiceshy_core.workspace import Workspace
 
 
 def list_runs(config: Path, limit: int, json: bool) -> None:
     workspace = Workspace(config)
-    runs = workspace.runs
-    reports = [runs.report(run.id) for run in runs.latest(limit)]
+    reports = Listing(workspace.database).reports(workspace.runs.latest(limit))
     if json:
         return print_json([as_json(report) for report in reports])
     for hold in Holds(workspace.database).in_force():

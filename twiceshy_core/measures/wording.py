@@ -18,7 +18,7 @@ def percent(share: float) -> str:
     """Only none reads as 0%, and only all as 100%."""
     if 0 < share < 0.001 or 0.999 < share < 1:
         return "<0.1%" if share < 0.5 else ">99.9%"
-    return f"{share:.1%}".replace(".0%", "%") if share < 0.02 or share > 0.98 else f"{share:.0%}"
+    return f"{share:.1%}".replace(".0%", "%")
 
 
 def decimal(value: float) -> str:

@@ -14,7 +14,7 @@ from twiceshy_core.store.database import Database
 from twiceshy_core.store.history import by_run
 from twiceshy_core.store.tables import decisions, lessons, model_calls, runs, trials
 
-PAGE = 100
+_PAGE = 100
 RUN_ROWS = select(*runs.c["arrival", "id", "attempt", "created_at", "untallied"], cast(runs.c.data, Text).label("text"))
 
 
@@ -39,9 +39,8 @@ def whole(connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]]) -> list
     return found
 
 
-def cited(connection: Connection, page: Sequence[Filed]) -> dict[str, set[str]]:
-    """For the lessons that bound a failed trial: the marks of the failure that taught each."""
-    ids = {id for filed in page for trial in filed.report.trials if trial.failure for id in trial.lessons}
+def cited(connection: Connection, ids: set[str]) -> dict[str, set[str]]:
+    """For each of these lessons: the marks of the failure that taught it."""
     taught = list(map(Lesson.model_validate, connection.scalars(select(lessons.c.data).where(lessons.c.id.in_(ids)))))
     rows = connection.execute(RUN_ROWS.where(runs.c.id.in_({lesson.run_id for lesson in taught}))).all()
     origins = {filed.report.run.id: filed.report for filed in whole(connection, rows)}
@@ -50,7 +49,7 @@ def cited(connection: Connection, page: Sequence[Filed]) -> dict[str, set[str]]:
 
 def each_run(database: Database) -> Iterator[Filed]:
     """In order of arrival."""
-    query, last = RUN_ROWS.order_by(runs.c.arrival).limit(PAGE), 0
+    query, last = RUN_ROWS.order_by(runs.c.arrival).limit(_PAGE), 0
     while True:
         with database.reading() as connection:
             if not (rows := connection.execute(query.where(runs.c.arrival > last)).all()):
@@ -60,7 +59,7 @@ def each_run(database: Database) -> Iterator[Filed]:
 
 
 def each_lesson(database: Database) -> Iterator[Lesson]:
-    query, last = select(lessons.c.data).order_by(lessons.c.id).limit(PAGE), ""
+    query, last = select(lessons.c.data).order_by(lessons.c.id).limit(_PAGE), ""
     while True:
         with database.reading() as connection:
             page = list(map(Lesson.model_validate, connection.scalars(query.where(lessons.c.id > last))))

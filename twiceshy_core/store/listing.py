@@ -1,14 +1,18 @@
-"""Runs and lessons a page at a time, newest first."""
+"""Runs, lessons and proposals a page at a time, newest first."""
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 
-from sqlalchemy import func, select
+from sqlalchemy import Text, cast, func, select
 
 from twiceshy_core.lessons import Lesson
 from twiceshy_core.model import Model
-from twiceshy_core.runs import Run
+from twiceshy_core.review.proposals import Proposal
+from twiceshy_core.runs import Report, Run
 from twiceshy_core.store.database import Database
+from twiceshy_core.store.filed import RUN_ROWS, whole
+from twiceshy_core.store.review_tables import proposals
 from twiceshy_core.store.tables import lessons, runs, trials
 
 
@@ -16,6 +20,14 @@ class ListedRun(Model):
     run: Run
     filed_at: datetime
     trials: int
+
+
+class _Rank(Model):
+    """All of a proposal that decides its place."""
+
+    created_at: datetime
+    support: int
+    id: str
 
 
 class Listing:
@@ -35,6 +47,28 @@ class Listing:
             ListedRun(run=data, filed_at=at if at.tzinfo else at.replace(tzinfo=UTC), trials=count)
             for data, at, count in rows
         ]
+
+    def reports(self, of: Sequence[Run]) -> list[Report]:
+        """As `Runs.report` of each, in a few queries."""
+        found: dict[str, Report] = {}
+        with self._database.reading() as connection:
+            for start in range(0, len(of), 500):
+                rows = connection.execute(RUN_ROWS.where(runs.c.id.in_([run.id for run in of[start : start + 500]])))
+                found |= {filed.report.run.id: filed.report for filed in whole(connection, rows.all())}
+        return [found[run.id] for run in of]
+
+    def proposals(self, status: str, limit: int, offset: int) -> list[Proposal]:
+        """Within a review, the best supported are first."""
+        query = select(cast(proposals.c.data, Text))
+        with self._database.reading() as connection:
+            texts = connection.scalars(query.where(proposals.c.status == status) if status else query).all()
+        ranked = sorted(texts, key=lambda text: tuple(_Rank.model_validate_json(text)), reverse=True)
+        return list(map(Proposal.model_validate_json, ranked[offset : offset + limit]))
+
+    def proposal_counts(self) -> Counter[str]:
+        query = select(proposals.c.status, func.count()).group_by(proposals.c.status)
+        with self._database.reading() as connection:
+            return Counter(dict(connection.execute(query).all()))
 
     def lessons(self, playbook: str, statuses: Collection[str], limit: int, offset: int) -> list[Lesson]:
         query = select(lessons.c.data).filter_by(playbook=playbook).where(lessons.c.status.in_(statuses))

@@ -1,7 +1,7 @@
 """Reads the report. It adds up whole weeks or months, so its time does not grow with the number of runs."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date, datetime
 from typing import Any
 
@@ -49,6 +49,14 @@ class Scorecards:
             lessons=tuple(followed),
         )
 
+    def of_lessons(self, playbook: str, wanted: Sequence[Lesson]) -> list[LessonFigures]:
+        """Over all time."""
+        used = _used(Scope(playbook=playbook))
+        with self._database.reading() as connection:
+            rows = connection.execute(select(used).where(used.c.lesson.in_([lesson.id for lesson in wanted])))
+            counts = {id: sums for _, id, *sums in rows}
+        return [lesson_figures(lesson, counts.get(lesson.id, (0, 0, 0))) for lesson in wanted]
+
     def latest(self, scope: Scope, limit: int) -> list[Tally]:
         """Of tickets' first runs. Oldest first."""
         query = select(tallies.c.data).filter_by(kind="ticket", **scope.place)
@@ -85,12 +93,16 @@ def _fitting(connection: Connection, scope: Scope, today: date) -> Period:
     return fitting(connection.scalar(days.where(run_sums.c.day >= (scope.since or date.min))) or today, today)
 
 
-def _lessons(connection: Connection, scope: Scope, most: int | None) -> list[LessonFigures]:
-    """Those in force are first and, among them, those whose failure came back. Then the most applied."""
+def _used(scope: Scope) -> Subquery:
     cells = _cells(lesson_sums, scope, "month").c
     sums = (func.sum(cells[name]).label(name) for name in ("applied", "passed", "came_back"))
-    used = select(cells.playbook, cells.lesson, *sums).where(cells.applied > 0).group_by(cells.playbook, cells.lesson)
-    each = used.subquery()
+    keys = (cells.playbook, cells.lesson)
+    return select(*keys, *sums).where(cells.applied > 0).group_by(*keys).subquery()
+
+
+def _lessons(connection: Connection, scope: Scope, most: int | None) -> list[LessonFigures]:
+    """Those in force are first and, among them, those whose failure came back. Then the most applied."""
+    each = _used(scope)
     past = func.coalesce(lessons.c.status, "proven") != "proven"  # a skill's rule has no row
     query = select(each, lessons.c.data).outerjoin(lessons, lessons.c.id == each.c.lesson).limit(most)
     query = query.order_by(past, each.c.came_back.desc(), each.c.applied.desc(), each.c.lesson, each.c.playbook)

@@ -22,23 +22,26 @@ _BEHIND = runs.c.untallied > 0
 class Tallies:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._cited: dict[str, set[str]] = {}
 
     def behind(self) -> int:
         """How many runs have changed since they were counted."""
         with self._database.reading() as connection:
             return connection.execute(select(func.count()).where(_BEHIND)).scalar_one()
 
-    def advance(self) -> bool:
+    def advance(self, limit: int = 500) -> bool:
         """Count a page of those, the latest changes first. Says whether there may be more."""
         with self._database.reading() as connection:
-            query = filed.RUN_ROWS.where(_BEHIND).order_by(runs.c.untallied.desc()).limit(filed.PAGE)
+            query = filed.RUN_ROWS.where(_BEHIND).order_by(runs.c.untallied.desc()).limit(limit)
             if not (rows := connection.execute(query).all()):
                 return False
             page = filed.whole(connection, rows)
-            cited = filed.cited(connection, page)
+            failed = (trial for each in page for trial in each.report.trials if trial.failure)
+            if unseen := {id for trial in failed for id in trial.lessons} - self._cited.keys():
+                self._cited |= filed.cited(connection, unseen)
         # Counted outside the writers' turn, so that a long history does not keep tickets from the store.
         counted = {
-            (row.arrival, row.untallied): _row(row.arrival, each, tally(each, cited))
+            (row.arrival, row.untallied): _row(row.arrival, each, tally(each, self._cited))
             for row, each in zip(rows, page, strict=True)
         }
         marks = select(runs.c.arrival, runs.c.untallied).where(runs.c.arrival.in_([row.arrival for row in rows]))
@@ -46,7 +49,7 @@ class Tallies:
             # A run whose mark differs has changed again meanwhile, or another process has counted it.
             if fresh := [counted[key] for key in map(tuple, connection.execute(marks)) if key in counted]:
                 _replace(connection, fresh)
-        return len(rows) == filed.PAGE
+        return len(rows) == limit
 
 
 def _row(arrival: int, run: Filed, counted: Tally) -> dict[str, Any]:

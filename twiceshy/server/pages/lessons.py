@@ -6,6 +6,7 @@ from typing import get_args
 
 from fastapi import Response
 
+from twiceshy.server.pages.report import current_scorecards
 from twiceshy.server.pages.visit import Visit
 from twiceshy_core.lessons import LessonStatus
 from twiceshy_core.model import named
@@ -27,12 +28,14 @@ def index(visit: Visit) -> Response:
     first = next(filter(current.get, counts), next(iter(counts)))
     playbook = named("playbook", visit.asked("playbook") or first, counts)
     paged = visit.paged(partial(listing.lessons, playbook, _PAST if visit.asked("past") else _CURRENT))
-    records = [visit.reviews.lesson(lesson.id) for lesson in paged.items]
+    records = current_scorecards(workspace).of_lessons(playbook, paged.items)
     return visit.render("lessons", playbook=playbook, current=current, past=past, paged=paged, records=records)
 
 
 def show(visit: Visit) -> Response:
-    return visit.render("lesson", record=visit.reviews.lesson(visit.id))
+    record = visit.reviews.lesson(visit.id)
+    [figures] = current_scorecards(visit.desk.workspace).of_lessons(record.lesson.playbook, [record.lesson])
+    return visit.render("lesson", record=record, figures=figures)
 
 
 async def act(visit: Visit) -> Response:

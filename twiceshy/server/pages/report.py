@@ -15,17 +15,23 @@ from twiceshy_core.store.scorecards import Scorecards
 from twiceshy_core.store.tallies import Tallies
 from twiceshy_core.workspace import Workspace
 
-_PAUSE = 30  # seconds
+_PAUSE = 10  # seconds
+_AT_ONCE = 100  # runs; neither a visitor nor a worker that wants the store should notice
 
 
 def show(visit: Visit) -> Response:
     workspace, now = visit.desk.workspace, datetime.now(UTC)
-    tallies, scorecards = Tallies(workspace.database), Scorecards(workspace.database)
-    behind = tallies.behind() if tallies.advance() else 0
+    scorecards, behind = current_scorecards(workspace), Tallies(workspace.database).behind()
     places = scorecards.places(workspace.config)
     chosen = scope.read(visit.asked("playbook"), visit.asked("environment"), visit.asked("since"), places, now.date())
     shown = plots.context(scorecards.read(chosen, now, most=plots.LESSONS), scorecards.latest(chosen, plots.LATEST))
     return visit.render("report", **shown, places=places, behind=behind, most=plots.LESSONS)
+
+
+def current_scorecards(workspace: Workspace) -> Scorecards:
+    """Up to date, unless more runs have changed than a visitor should wait for."""
+    Tallies(workspace.database).advance(_AT_ONCE)
+    return Scorecards(workspace.database)
 
 
 @asynccontextmanager
@@ -33,9 +39,10 @@ async def kept_current(workspace: Workspace) -> AsyncIterator[None]:
     """Counts runs in the background, so that the page never has many left to count."""
 
     async def count() -> None:
+        tallies = Tallies(workspace.database)
         while True:
             try:
-                while await asyncio.to_thread(Tallies(workspace.database).advance):
+                while await asyncio.to_thread(tallies.advance, _AT_ONCE):
                     await asyncio.sleep(0.05)  # the worker shares this process
             except Exception as error:
                 why = workspace.redact(str(error))[:300]

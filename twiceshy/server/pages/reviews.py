@@ -1,14 +1,15 @@
 """The queue of proposals, and each review's record."""
 
 import asyncio
-from collections import Counter
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 
 from fastapi import Response
 from temporalio.service import RPCError
 
 from twiceshy.server.pages.visit import Visit
+from twiceshy_core.store.listing import Listing
 
 _PATIENCE = 10  # seconds; proxies give up on a request long before Claude has read many transcripts
 
@@ -36,12 +37,11 @@ async def start(visit: Visit) -> Response:
 
 
 def _queue(visit: Visit, upcoming: datetime | None) -> Response:
-    proposals = visit.reviews.proposals()
-    wanted = [each for each in proposals if visit.asked("status") in ("", each.status)]
+    listing = Listing(visit.desk.workspace.database)
     return visit.render(
         "reviews",
-        paged=visit.paged(lambda limit, offset: wanted[offset : offset + limit]),
-        counts=Counter(each.status for each in proposals),
+        paged=visit.paged(partial(listing.proposals, visit.asked("status"))),
+        counts=listing.proposal_counts(),
         reviews=visit.reviews.reviews(100 if visit.asked("history") else 7),
         settings=visit.reviews.settings(),
         upcoming=upcoming,
