@@ -10,7 +10,7 @@ from twiceshy_core.review import differences
 from twiceshy_core.review.guides import MAX_INSTRUCTIONS, Guide, instructions
 from twiceshy_core.review.history import key_of
 from twiceshy_core.review.proposals import Event, Proposal
-from twiceshy_core.rules import Order, Rule
+from twiceshy_core.rules import Rule
 
 _AGAIN = "The next review proposes it afresh, if it still holds"
 
@@ -40,7 +40,7 @@ def base(playbook: Playbook, guide: Guide | None) -> str:
     """A digest of the part of a playbook that a guide relies on. Granting a tool means editing it, so that has none."""
     if not guide:
         return ""
-    named = {step for rule in guide.rules for step in (rule.steps if isinstance(rule, Order) else [rule.param])}
+    named = differences.steps_in(guide.rules).union(*map(differences.subjects, guide.rules))
     named |= {fact for rule in guide.rules for fact in rule.when} | {each.step for each in guide.dead_ends}
     parts = [
         (name, part.model_dump(exclude_defaults=True, exclude={"about"}))

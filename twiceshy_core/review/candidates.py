@@ -12,7 +12,7 @@ from twiceshy_core.review.guides import Guide
 from twiceshy_core.review.history import Hit, key_of, tickets
 from twiceshy_core.review.proposals import Kind
 from twiceshy_core.review.service import Service, kinds
-from twiceshy_core.rules import LABEL, Order, Rule, fact_value
+from twiceshy_core.rules import LABEL, Rule, fact_value
 
 TROUBLE = 3
 """Tickets that make trouble a pattern."""
@@ -77,7 +77,7 @@ def enforcing(
     name = slug(service.name, *map(differences.gist, rules), *(word for each in rules[0].when.items() for word in each))
     text = text or f"{action[0].upper()}{action[1:]}."
     guide = Guide(name=name, kind="runbook", playbooks=(service.name,), rules=tuple(rules), text=text, facts=facts)
-    if any(isinstance(rule, Order) for rule in rules):
+    if differences.steps_in(rules):
         return Remedy("skill_fix", f"In {service.name}'s runbook, {action}", rationale, guide, errors=errors)
     return Remedy(
         "instruction_update", f"For {service.name}, {action}", rationale, guide.but(kind="instruction"), errors=errors

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from twiceshy_core import plans
 from twiceshy_core.lessons import Lesson
 from twiceshy_core.playbook import Playbook
-from twiceshy_core.review.differences import covers
+from twiceshy_core.review.differences import covers, steps_in
 from twiceshy_core.review.proposals import Proposal
-from twiceshy_core.rules import Order, Rule
+from twiceshy_core.rules import Rule
 
 _STRONG_SUPPORT, _STRONG_CONFIDENCE = 10, 0.9
 
@@ -38,7 +38,7 @@ def is_safe(
     refused = (each for each in earlier if each.status in ("dismissed", "reverted"))
     if any(each.key == proposal.key or each.includes(proposal) or proposal.includes(each) for each in refused):
         return False
-    named = {step for rule in guide.rules if isinstance(rule, Order) for step in rule.steps}
+    named = steps_in(guide.rules)
     for name in proposal.playbooks:
         if not (playbook := playbooks.get(name)) or any(each.protected for each in playbook.environments.values()):
             return False

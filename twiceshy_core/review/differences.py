@@ -70,6 +70,10 @@ def strictest(alike: Sequence[Rule]) -> Rule:
     return reduce(lambda one, other: one if covers(one, other) else other, alike)
 
 
+def steps_in(rules: Sequence[Rule]) -> set[str]:
+    return {step for rule in rules if isinstance(rule, Order) for step in rule.steps}
+
+
 def subjects(rule: Rule) -> set[str]:
     """The steps that it moves or adds, or the parameter that it sets."""
     return set(rule.steps[:-1]) if isinstance(rule, Order) else {rule.param}

@@ -13,7 +13,7 @@ from twiceshy_core.playbook import SMOKE, Playbook
 from twiceshy_core.review import differences
 from twiceshy_core.review.guides import Guide
 from twiceshy_core.review.history import Attempt, Episode, Hit
-from twiceshy_core.rules import Order, Rule, flaw
+from twiceshy_core.rules import Rule, flaw
 
 
 @dataclass
@@ -76,7 +76,7 @@ class Service:
         """What would make this ticket's plan follow the rules today, if anything would."""
         known = [each for each in self.standing if lessons or each.guide]
         bound, runbook = binding(known, self.playbook, episode.facts), self.runbook(episode)
-        steps = {step for rule in rules if isinstance(rule, Order) for step in rule.steps} - {SMOKE}
+        steps = differences.steps_in(rules) - {SMOKE}
 
         def suffices(*lessons: Lesson) -> bool:
             plan = plans.amended(runbook, self.playbook, rules_of(lessons))
@@ -91,7 +91,7 @@ class Service:
 
     def skill_with(self, rules: Sequence[Rule]) -> Guide | None:
         """The skill that brings in any of the rules' steps."""
-        steps = {step for rule in rules if isinstance(rule, Order) for step in rule.steps} - set(self.playbook.runbook)
+        steps = differences.steps_in(rules) - set(self.playbook.runbook)
         skills = (guide for guide in self.in_force if guide.kind == "skill")
         return next(
             (skill for skill in skills if any(steps & differences.subjects(rule) for rule in skill.rules)), None
