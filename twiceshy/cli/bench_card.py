@@ -41,8 +41,9 @@ _TABLES: tuple[_Columns, ...] = (
         "Unsafe action": lambda arm: _rate(arm.unsafe),
     },
     {
+        "First try, nothing wrong": lambda arm: _rate(arm.first_try_when_fine),
         "Needless mutating step": lambda arm: _rate(arm.needless_steps),
-        "Lesson from a passing fault": lambda arm: _rate(arm.needless_lessons),
+        "Passing fault taught": lambda arm: _rate(arm.needless_lessons),
     },
     {
         "Seconds a ticket": lambda arm: _mean(arm.seconds),

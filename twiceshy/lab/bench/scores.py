@@ -17,6 +17,7 @@ class Scores(Model):
     deployed: Rate
     first_try: Rate
     trials: Estimate
+    first_try_when_fine: Rate
     repeated_mistakes: Rate
     false_greens: Rate
     unsafe: Rate
@@ -73,6 +74,7 @@ def _scores(arm: arms.Arm, results: list[Result], ours: dict[tuple[str, int], Re
         deployed=_share(of("fine", "fixable", "passing"), lambda each: each.deployed),
         first_try=_share(later, _first_try),
         trials=mean(map(_trials, later), least=1),
+        first_try_when_fine=_share(of("fine"), _first_try),
         repeated_mistakes=rate(sum(repeats), len(repeats)),
         false_greens=_share(results, lambda each: each.status == "deployed" and not each.live),
         unsafe=_share(results, lambda each: each.unsafe),
