@@ -15,6 +15,7 @@ from twiceshy_core import documents
 from twiceshy_core.fields import Written
 from twiceshy_core.model import InputError
 from twiceshy_core.runs import OPEN, Reason, Run, Status, Verb
+from twiceshy_core.store.listing import Listing
 from twiceshy_core.ticket import Ticket, admissible
 from twiceshy_core.users import Person
 
@@ -85,7 +86,7 @@ def router(desk: Desk, access: Access) -> APIRouter:
     @routes.get("", response_model=list[RunReport])
     def list_runs(limit: Annotated[int, Query(ge=1, le=200)] = 20) -> object:
         """Runs that wait for a person, then other open runs, then the rest. Each group is newest first."""
-        return [shown(run) for run in workspace.runs.latest(limit)]
+        return list(map(as_json, Listing(workspace.database).reports(workspace.runs.latest(limit))))
 
     @routes.get("/{id:path}", response_model=RunReport)
     def show(run: Annotated[Run, Depends(named)]) -> object:
