@@ -20,13 +20,13 @@ def print_scorecard(screen: Console, card: Scorecard) -> None:
         none = f"No runs of {card.scope}." if any(dict(card.scope).values()) else "No runs yet."
         return screen.print(f"{none} Start one with `twiceshy run TICKET`.")
     screen.print(f"{wording.census(total)} of {card.scope}\n", style="bold")
-    shown = [(each.title, each, each.of(total)) for each in wording.MEASURES]
-    shown = [row for row in shown if row[2].of or row[1] not in (PROMOTIONS, RERUNS)]
+    shown = [(each.title, each, each.of(total)) for each in wording.COLUMNS]
+    shown += [(each.title, each, each.of(total)) for each in (PROMOTIONS, RERUNS) if each.of(total).of]
     shown += [(f"Solved by trial {n}", SOLVED, each) for n, each in enumerate(total.solved_by_trial[1:], 2)]
-    shown += [(f"pass^{k}, {k} first tries in a row", STREAK, each) for k, each in enumerate(total.pass_k[1:], 2)]
+    shown += [(f"pass^{k} ({k} in a row)", STREAK, each) for k, each in enumerate(total.pass_k[1:], 2)]
     rows = [(title, Text(how.value(it), "bold"), how.basis(it), how.interval(it)) for title, how, it in shown]
     print_rows(screen, *rows, header=("", "", "", "95% INTERVAL"))
-    for each in wording.MEASURES:
+    for each in wording.COLUMNS:
         if remark := wording.remark(each, total):
             screen.print(f"{each.title}: {remark}.", style="yellow" if total.waiting or each is COST else "")
     _print_groups(screen, "PLAYBOOK", card.playbooks)
@@ -72,4 +72,4 @@ def _lesson(lesson: LessonFigures) -> tuple[str | Text, ...]:
 def _rate(rate: Rate | None) -> str:
     if not (rate and rate.of):
         return "-"
-    return f"{FIRST_TRY.value(rate)} {rate.count}/{rate.of} ({FIRST_TRY.interval(rate).replace('% to ', '-')})"
+    return f"{FIRST_TRY.value(rate)} {rate.count}/{rate.of} ({FIRST_TRY.interval(rate)})"

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
+from typing import Any
 
 from twiceshy_core.lessons import Lesson
 from twiceshy_core.measures import statistics
@@ -11,8 +12,8 @@ from twiceshy_core.measures.statistics import Estimate, Rate, rate
 from twiceshy_core.measures.tally import DECIDED, MICRO
 from twiceshy_core.model import Model
 
-Sums = Mapping[tuple[str, int], Mapping[str, float]]
-"""By the kind of run, and the trial that solved it."""
+Sums = Sequence[Mapping[str, Any]]
+"""Rows of sums, each of the runs that have one `kind` and one `solved_at`."""
 _LONGEST_STREAK, _LONGEST_CURVE = 5, 10
 
 
@@ -59,13 +60,11 @@ class Scorecard(Model):
 
 def figures(sums: Sums, now: datetime, playbooks: Iterable[Sums] | None = None) -> Figures:
     """The curves are there only if the sums are also given by playbook."""
-    total: dict[str, float] = {}
-    for row in sums.values():
-        total = {name: total.get(name, 0) + value for name, value in row.items()}
-    count = Counter({name: round(value) for name, value in total.items()})
+    names = sums[0].keys() - {"kind"} if sums else ()
+    count = Counter({name: round(sum([row[name] for row in sums])) for name in names})
     kinds = {kind: _solved_at(sums, kind) for kind in (*DECIDED, "undecided", "withdrawn")}
     tickets, successes = kinds["ticket"], Counter({at: runs for at, runs in kinds["ticket"].items() if at})
-    deployed = round(sum(row["passes"] for (kind, _), row in sums.items() if kind != "promotion"))
+    deployed = round(sum(row["passes"] for row in sums if row["kind"] != "promotion"))
 
     def per_deployment(name: str, unit: int = 1) -> Estimate:
         spent = (count[name] / unit, count[f"{name}_squares"] / unit**2, count[f"{name}_passed"] / unit)
@@ -112,8 +111,12 @@ def lesson_figures(lesson: Lesson, counts: Sequence[float]) -> LessonFigures:
     )
 
 
-def _solved_at(sums: Sums, wanted: str) -> Counter[int]:
-    return Counter({at: round(row["runs"]) for (kind, at), row in sums.items() if kind == wanted})
+def _solved_at(sums: Sums, kind: str) -> Counter[int]:
+    found: Counter[int] = Counter()
+    for row in sums:
+        if row["kind"] == kind:
+            found[row["solved_at"]] += round(row["runs"])
+    return found
 
 
 def _first_try(solved_at: Counter[int]) -> Rate:

@@ -71,11 +71,21 @@ class Measure:
     def interval(self, estimate: Estimate) -> str:
         if estimate.low is None or estimate.high is None or estimate.low == estimate.high:
             return ""
-        return f"{self.write(estimate.low)} to {self.write(estimate.high)}"
+        low, high = self.write(estimate.low), self.write(estimate.high)
+        unit = high.lstrip("<>0123456789.,")
+        return f"{low.removesuffix(unit)}\N{EN DASH}{high}"
+
+    def cell(self, estimate: Estimate | None) -> tuple[str, str, str]:
+        """All three, for a table whose heading says what is counted."""
+        if not (estimate and estimate.of):
+            return "", "-", ""
+        among = f"{estimate.count:,} of" if isinstance(estimate, Rate) else "over"
+        return self.value(estimate), f"{among} {estimate.of:,}", self.interval(estimate)
 
     def told(self, estimate: Estimate) -> str:
         """All three, in a line."""
-        return ", ".join(filter(None, (self.value(estimate), self.basis(estimate), self.interval(estimate))))
+        interval = self.interval(estimate)
+        return f"{self.value(estimate)}{interval and f' ({interval})'}, {self.basis(estimate)}"
 
 
 FIRST_TRY = Measure("first_try", "First-try success", "ticket")
@@ -87,10 +97,14 @@ TOKENS = Measure("tokens_per_deployment", "Tokens per deployment", "deployment",
 COST = Measure("cost_usd_per_deployment", "Cost per deployment", "deployment", dollars)
 PROMOTIONS = Measure("promotions", "Promotions at first try", "promotion")
 RERUNS = Measure("reruns", "Reruns at first try", "rerun")
-MEASURES = (FIRST_TRY, TRIALS, TAKEOVERS, WAIT, FALSE_GREENS, TOKENS, COST, PROMOTIONS, RERUNS)
+COLUMNS = (FIRST_TRY, TRIALS, TAKEOVERS, WAIT, FALSE_GREENS, TOKENS, COST)
 SOLVED = Measure("solved_by_trial", "Solved by trial", "ticket")
 STREAK = Measure("pass_k", "pass^k", "playbook")
-CAME_BACK = Measure("came_back", "Its failure came back", "trial")
+FOLLOWED = Measure("applied", "Trials that followed it", "trial")
+
+
+def row(figures: Figures) -> list[tuple[str, str, str]]:
+    return [each.cell(each.of(figures)) for each in COLUMNS]
 
 
 def census(figures: Figures) -> str:

@@ -1,15 +1,15 @@
 """Reads the report. It adds up whole weeks or months, so its time does not grow with the number of runs."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Any
 
-from sqlalchemy import Connection, Subquery, Table, func, literal, null, select, union_all
+from sqlalchemy import Connection, Subquery, Table, func, literal, select, union_all
 
 from twiceshy_core.config import Config
 from twiceshy_core.lessons import Lesson
-from twiceshy_core.measures.figures import LessonFigures, Scorecard, figures, lesson_figures
+from twiceshy_core.measures.figures import LessonFigures, Scorecard, Sums, figures, lesson_figures
 from twiceshy_core.measures.scope import Period, Places, Scope, fitting, following, start_of
 from twiceshy_core.measures.tally import Tally
 from twiceshy_core.store import guides
@@ -38,14 +38,13 @@ class Scorecards:
             period = period or _fitting(connection, scope, now.date())
             playbooks = _grouped(connection, _cells(run_sums, scope, "month"), "playbook")
             periods = _grouped(connection, _cells(run_sums, scope, period), "day")
-            total = _grouped(connection, _cells(run_sums, scope, "month"), None)
             followed = _lessons(connection, scope, most)
         return Scorecard(
             scope=scope,
-            total=figures(total[None], now, playbooks.values()),
-            playbooks={name: figures(playbooks[name], now, [playbooks[name]]) for name in sorted(playbooks)},
+            total=figures([row for sums in playbooks.values() for row in sums], now, playbooks.values()),
+            playbooks={name: figures(sums, now, [sums]) for name, sums in playbooks.items()},
             period=period,
-            periods={day: figures(periods[day], now) for day in sorted(periods)},
+            periods={day: figures(sums, now) for day, sums in periods.items()},
             lessons=tuple(followed),
         )
 
@@ -77,15 +76,13 @@ def _cells(table: Table, scope: Scope, period: Period) -> Subquery:
     return union_all(later.with_only_columns(table.c.day, *rest), days.with_only_columns(first, *rest)).subquery()
 
 
-def _grouped(
-    connection: Connection, cells: Subquery, by: str | None
-) -> dict[Any, dict[tuple[str, int], Mapping[str, float]]]:
-    keys = (cells.c[by] if by else null(), cells.c.kind, cells.c.solved_at)
-    query = select(*keys, *(func.sum(cells.c[name]) for name in _SUMS)).where(cells.c.runs > 0)
-    found: dict[Any, dict[tuple[str, int], Mapping[str, float]]] = defaultdict(dict)
-    for key, kind, solved_at, *sums in connection.execute(query.group_by(*keys[not by :])):
-        found[key][kind, solved_at] = dict(zip(_SUMS, sums, strict=True))
-    return found
+def _grouped(connection: Connection, cells: Subquery, by: str) -> dict[Any, Sums]:
+    keys = (cells.c[by], cells.c.kind, cells.c.solved_at)
+    query = select(*keys, *(func.sum(cells.c[name]) for name in _SUMS)).where(cells.c.runs > 0).group_by(*keys)
+    found = defaultdict(list)
+    for key, *row in connection.execute(query):
+        found[key].append(dict(zip(("kind", "solved_at", *_SUMS), row, strict=True)))
+    return dict(sorted(found.items()))
 
 
 def _fitting(connection: Connection, scope: Scope, today: date) -> Period:
@@ -104,17 +101,14 @@ def _lessons(connection: Connection, scope: Scope, most: int | None) -> list[Les
     """Those in force are first and, among them, those whose failure came back. Then the most applied."""
     each = _used(scope)
     past = func.coalesce(lessons.c.status, "proven") != "proven"  # a skill's rule has no row
-    query = select(each, lessons.c.data).outerjoin(lessons, lessons.c.id == each.c.lesson).limit(most)
-    query = query.order_by(past, each.c.came_back.desc(), each.c.applied.desc(), each.c.lesson, each.c.playbook)
+    order = (past, each.c.came_back.desc(), each.c.applied.desc(), each.c.lesson, each.c.playbook)
+    ranked = select(each).outerjoin(lessons, lessons.c.id == each.c.lesson).order_by(*order).limit(most)
+    counts = {(playbook, id): sums for playbook, id, *sums in connection.execute(ranked)}
+    query = select(lessons.c.data).order_by(lessons.c.created_at)
+    query = query.filter_by(playbook=scope.playbook) if scope.playbook else query
+    query = query.where(lessons.c.id.in_([id for _, id in counts])) if most else query
+    stored = {(it.playbook, it.id): it for it in map(Lesson.model_validate, connection.scalars(query))}
     skills = [guide for versions in guides.versions(connection).values() for guide in versions]
     rules = {(name, rule.id): rule for guide in skills for name in guide.playbooks for rule in guide.as_lessons(name)}
-    found = [
-        lesson_figures(lesson, counts)
-        for playbook, id, *counts, data in connection.execute(query)
-        if (lesson := Lesson.model_validate(data) if data else rules.get((playbook, id)))
-    ]
-    if most:
-        return found
-    unused = select(lessons.c.data).where(lessons.c.id.not_in(select(each.c.lesson))).order_by(lessons.c.created_at)
-    unused = unused.filter_by(playbook=scope.playbook) if scope.playbook else unused
-    return found + [lesson_figures(Lesson.model_validate(data), (0, 0, 0)) for data in connection.scalars(unused)]
+    known, counts = rules | stored, counts | {key: [0, 0, 0] for key in stored if key not in counts}
+    return [lesson_figures(known[key], sums) for key, sums in counts.items() if key in known]

@@ -13,7 +13,7 @@ from twiceshy_core.measures.statistics import Estimate
 from twiceshy_core.measures.tally import Tally
 from twiceshy_core.measures.wording import Measure
 
-LATEST, LESSONS = 40, 20
+LATEST, LESSONS = 40, 10
 _SPANS = (2, 10, 20, 60, 240, 600, 1200, 3600, 4 * 3600, 8 * 3600, 24 * 3600)  # whose halves read well too
 
 
@@ -37,7 +37,7 @@ class Plot:
 def plot(measure: Measure, points: Sequence[tuple[str, Estimate]], labels: int = 10, top: float | None = None) -> Plot:
     """Each point is a dot with its interval. An interval that outgrows the dots' scale runs off the top."""
     known = [(index, name, each, each.value) for index, (name, each) in enumerate(points) if each.value is not None]
-    highest = max((min(each.high or value, 2 * value or 1) for *_, each, value in known), default=0)
+    highest = max((min(each.high or value, 2 * value) for *_, each, value in known), default=0)
     ceiling = top or _ceiling(measure, highest)
 
     def x(index: int) -> float:
@@ -65,8 +65,7 @@ def over_time(measure: Measure, card: Scorecard) -> Plot | None:
         points.append((wording.period_name(card.period, day), found))
         day = following(card.period, day)
     drawn = plot(measure, points, 3, 1 if measure is wording.FIRST_TRY else None)
-    is_flat = measure.write is not wording.percent and not any(each.value for _, each in points)
-    return None if len(drawn.marks) < 2 or is_flat else drawn
+    return drawn if len(drawn.marks) > 1 and any(each.value for _, each in points) else None
 
 
 def curve(measure: Measure, values: Sequence[Estimate]) -> Plot:
@@ -88,6 +87,7 @@ def document(card: Scorecard, latest: Sequence[Tally], now: datetime) -> str:
 def _ceiling(measure: Measure, highest: float) -> float:
     if measure is wording.WAIT:
         return next((each for each in _SPANS if each >= highest), 4 * 86400 * (highest // (4 * 86400) + 1))
+    if measure.write is wording.percent:
+        return next(each for each in (0.02, 0.04, 0.1, 0.2, 0.4, 0.6, 1) if each >= highest)
     size = 10.0 ** floor(log10(highest or 1))
-    found = next(each * size for each in (1, 2, 4, 6, 8, 10) if each * size >= highest)
-    return min(1, max(0.01, found)) if measure.write is wording.percent else found
+    return next(each * size for each in (1, 2, 4, 6, 8, 10) if each * size >= highest)
