@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from twiceshy_core.measures.statistics import Estimate, Rate, compare, mean, pass_k, rate, solved_by_trial
+from twiceshy_core.measures.statistics import Estimate, Rate, compare, mean, pass_k, per_success, rate, solved_by_trial
 
 
 def bounds(estimate):
@@ -56,3 +56,15 @@ def test_only_the_tasks_on_which_arms_differ_decide_a_comparison():
     assert bounds(found.gain) == (0.0698, 0.5666)  # 7/22 ± 1.96 √(10 - 49/22) / 22
     assert compare(second, first).gain.value == -0.35
     assert compare(first, first).p_value == 1
+
+
+def test_one_tasks_pass_k_has_wilsons_bounds_to_the_power_of_k():
+    assert bounds(pass_k([(5, 10)], 2)) == (0.2366**2, 0.7634**2)
+    assert bounds(pass_k([(5, 10)] * 4, 1)) == (0.2366 + 0.2634 / 2, 0.7634 - 0.2634 / 2)
+
+
+def test_the_cost_of_a_success_includes_the_failures():
+    assert per_success(3, 3, 6, 14, 6) == mean([1, 2, 3])
+    found = per_success(100, 50, 100, 100, 50)  # each attempt costs 1, and half succeed
+    assert (found.of, found.value) == (50, 2)
+    assert bounds(found) == (2 - 0.3988, 2 + 0.3988)  # 1.984 √(100 / 99 / 100) / 0.5

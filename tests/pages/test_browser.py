@@ -109,6 +109,12 @@ async def test_on_a_fresh_install_the_owner_reviews_applies_reverts_and_pauses(p
         await press(page, "Apply")
         await expect(page.get_by_role("status")).to_have_text("The proposal was applied.")
         assert rules() == ["flags before migrate"]
+        await page.get_by_role("link", name="Report").click()
+        await page.get_by_label("Playbook", exact=True).select_option("billing")
+        await press(page, "Show")
+        await expect(page).to_have_url(re.compile("playbook=billing"))
+        await expect(page.get_by_role("img", name="Solved by trial")).to_be_visible()
+        assert await page.evaluate("document.documentElement.scrollWidth") == 360
         await page.get_by_role("link", name="Skills").click()
         await main.get_by_text("1 version").click()
         await page.get_by_role("link", name="See the proposal").click()

@@ -218,6 +218,23 @@ def export_history(config: Config = CONFIG, json: Annotated[bool, typer.Option("
     export.export(config)
 
 
+@app.command()
+def bench(
+    playbooks: Annotated[list[str] | None, typer.Argument(metavar="[PLAYBOOK]...", help="Only these.")] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="A few playbooks, in under 3 minutes.")] = False,
+    arm: Annotated[list[int] | None, typer.Option(metavar="1-6", help="Only this arm. May be repeated.")] = None,
+    seed: Annotated[int, typer.Option(help="Chooses the tickets' names and order.")] = 1,
+    brain: Annotated[str, typer.Option(metavar="rules|claude", help="Claude's likely cost is shown first.")] = "rules",
+    yes: Annotated[bool, typer.Option("--yes", help="Accept that cost without being asked.")] = False,
+    json: Json = False,
+    config: Annotated[Path | None, typer.Option("--config", hidden=True)] = None,
+) -> None:
+    """Measure how well it learns, on staged services."""
+    from twiceshy.cli import bench
+
+    raise typer.Exit(bench.bench(playbooks or [], arm or [], quick, seed, brain, yes, json))
+
+
 def _decide(verb: "Verb", id: str, config: Path, note: str, json: bool, keep: bool = False) -> None:
     from twiceshy.cli import running
 

@@ -1,5 +1,6 @@
 """How the report's figures read. The terminal and the page each lay them out their own way."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
@@ -30,7 +31,9 @@ def whole(value: float) -> str:
 
 
 def dollars(value: float) -> str:
-    return f"${value:.2g}" if 0.0001 <= value < 0.1 else f"${value:,.2f}" if value else "$0"
+    if value < 0.0001:
+        return "<$0.0001" if value else "$0"
+    return f"${value:.2g}" if value < 0.095 else f"${value:,.2f}"
 
 
 def span(seconds: float) -> str:
@@ -72,7 +75,7 @@ class Measure:
         if estimate.low is None or estimate.high is None or estimate.low == estimate.high:
             return ""
         low, high = self.write(estimate.low), self.write(estimate.high)
-        unit = high.lstrip("<>0123456789.,")
+        unit = re.split(r"\d", high)[-1]
         return f"{low.removesuffix(unit)}\N{EN DASH}{high}"
 
     def cell(self, estimate: Estimate | None) -> tuple[str, str, str]:

@@ -11,7 +11,7 @@ from twiceshy_core.lessons import Lesson
 from twiceshy_core.measures.tally import Filed, cites
 from twiceshy_core.runs import Decision, Report, Run, Trial
 from twiceshy_core.store.database import Database
-from twiceshy_core.store.history import by_run
+from twiceshy_core.store.parsing import by_run, parser
 from twiceshy_core.store.tables import decisions, lessons, model_calls, runs, trials
 
 _PAGE = 100
@@ -21,15 +21,15 @@ RUN_ROWS = select(*runs.c["arrival", "id", "attempt", "created_at", "untallied"]
 def whole(connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]]) -> list[Filed]:
     """`rows` are from `RUN_ROWS`."""
     ids, calls = [row.id for row in rows], model_calls.c
-    tried = by_run(connection, trials, ids, Trial.model_validate_json)
-    decided = by_run(connection, decisions, ids, Decision.model_validate_json)
+    tried = by_run(connection, trials, ids, parser(Trial))
+    decided = by_run(connection, decisions, ids, parser(Decision))
     sums = select(calls.run_id, func.count(), func.sum(calls.tokens), func.sum(calls.cost), func.count(calls.cost))
     used = {id: rest for id, *rest in connection.execute(sums.where(calls.run_id.in_(ids)).group_by(calls.run_id))}
     found = []
     for row in rows:
         count, tokens, cost, priced = used.get(row.id, (0, 0, None, 0))
         report = Report(
-            run=Run.model_validate_json(row.text),
+            run=parser(Run)(row.text),
             trials=tuple(sorted(tried[row.id], key=lambda trial: trial.number)),
             decisions=tuple(sorted(decided[row.id], key=lambda decision: decision.at)),
             usage=Usage(calls=count, tokens=tokens, cost=cost),

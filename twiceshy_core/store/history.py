@@ -2,21 +2,19 @@
 
 import json
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import chain
-from typing import TypeVar
 
-from sqlalchemy import ColumnElement, Connection, Table, Text, cast, func, select
+from sqlalchemy import Text, cast, func, select
 
 from twiceshy_core.lessons import Lesson
 from twiceshy_core.review.history import Condenser, Episode, Hit, Outline
 from twiceshy_core.runs import Decision, Trial
 from twiceshy_core.store.database import Database
+from twiceshy_core.store.parsing import by_run, parser
 from twiceshy_core.store.tables import decisions, model_calls, runs, trials
 
-T = TypeVar("T")
 _PAGE = 100  # with more, rows live long enough to set off full garbage collections
 _LOOK_BACK = timedelta(days=90)
 _LEAST_RUNS, _MOST_RUNS = 500, 150_000
@@ -45,15 +43,15 @@ class History:
                 if not (page := connection.execute(wanted.where(runs.c.arrival > last)).all()):
                     return
                 ids, last = [id for _, id, _ in page], page[-1].arrival
-                tried = by_run(connection, trials, ids, Trial.model_validate_json)
-                decided = by_run(connection, decisions, ids, Decision.model_validate_json)
+                tried = by_run(connection, trials, ids, parser(Trial))
+                decided = by_run(connection, decisions, ids, parser(Decision))
                 answered = by_run(connection, model_calls, ids, _answers, model_calls.c.turn > 0)
             for _, id, run in page:
                 attempts = sorted(tried[id], key=lambda trial: trial.number)
                 # A promotion's plan was copied, so its pass is no new evidence and no rule would have altered it.
                 if attempts and not (attempts[0].brain == "promoted" and attempts[0].passed):
                     answers = chain.from_iterable(answered[id])
-                    yield condenser.episode(Outline.model_validate_json(run), attempts, decided[id], answers)
+                    yield condenser.episode(parser(Outline)(run), attempts, decided[id], answers)
 
     def bound_by(self, lesson: Lesson, among: int) -> list[Hit]:
         """Of the trials of its playbook's latest runs, those that the lesson bound. Newest first."""
@@ -68,21 +66,11 @@ class History:
         with self._database.reading() as connection:
             rows = connection.execute(query).all()
         found, condenser = (
-            ((Outline.model_validate_json(run), Trial.model_validate_json(trial)) for run, trial in rows),
+            ((parser(Outline)(run), parser(Trial)(trial)) for run, trial in rows),
             Condenser(),
         )
         episodes = (condenser.episode(run, [trial], (), ()) for run, trial in found if lesson.id in trial.lessons)
         return [Hit(episode, episode.attempts[0]) for episode in episodes]
-
-
-def by_run(
-    connection: Connection, table: Table, ids: list[str], read: Callable[[str], T], *conditions: ColumnElement[bool]
-) -> defaultdict[str, list[T]]:
-    found = defaultdict(list)
-    query = select(table.c.run_id, cast(table.c.data, Text)).where(table.c.run_id.in_(ids), *conditions)
-    for run_id, text in connection.execute(query):
-        found[run_id].append(read(text))
-    return found
 
 
 def _answers(call: str) -> list[tuple[str, str]]:

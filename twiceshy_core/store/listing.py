@@ -12,6 +12,7 @@ from twiceshy_core.review.proposals import Proposal
 from twiceshy_core.runs import Report, Run
 from twiceshy_core.store.database import Database
 from twiceshy_core.store.filed import RUN_ROWS, whole
+from twiceshy_core.store.parsing import parser
 from twiceshy_core.store.review_tables import proposals
 from twiceshy_core.store.tables import lessons, runs, trials
 
@@ -62,8 +63,8 @@ class Listing:
         query = select(cast(proposals.c.data, Text))
         with self._database.reading() as connection:
             texts = connection.scalars(query.where(proposals.c.status == status) if status else query).all()
-        ranked = sorted(texts, key=lambda text: tuple(_Rank.model_validate_json(text)), reverse=True)
-        return list(map(Proposal.model_validate_json, ranked[offset : offset + limit]))
+        ranked = sorted(texts, key=lambda text: tuple(parser(_Rank)(text)), reverse=True)
+        return list(map(parser(Proposal), ranked[offset : offset + limit]))
 
     def proposal_counts(self) -> Counter[str]:
         query = select(proposals.c.status, func.count()).group_by(proposals.c.status)

@@ -29,7 +29,7 @@ class Scorecards:
         query = select(run_sums.c.playbook, run_sums.c.environment).filter_by(period="month").distinct()
         written = {(name, each) for name, playbook in config.playbooks.items() for each in playbook.environments}
         with self._database.reading() as connection:
-            pairs = written | set(connection.execute(query).tuples())
+            pairs = written | set(connection.execute(query))
         return Places(playbooks=sorted({name for name, _ in pairs}), environments=sorted({name for _, name in pairs}))
 
     def read(self, scope: Scope, now: datetime, period: Period | None = None, most: int | None = None) -> Scorecard:
