@@ -53,7 +53,7 @@ async def measure_all(workspace, lesson):
             pass
 
     async def list_runs():
-        with patch.object(history, "Workspace", lambda _: workspace), TemporaryFile("w") as out, redirect_stdout(out):
+        with patch.object(history, "forgiving", lambda _: workspace), TemporaryFile("w") as out, redirect_stdout(out):
             history.list_runs(workspace.config_path, 20, False)
 
     await measure("Counting every run, once after an upgrade", count, 1)

@@ -3,7 +3,6 @@
 import asyncio
 import re
 import shutil
-import socket
 from contextlib import asynccontextmanager
 
 import pytest
@@ -11,6 +10,7 @@ from playwright.async_api import async_playwright, expect
 
 from tests.pages.samples import TOKENS, address
 from tests.review import history
+from tests.support.components import free_port
 from tests.support.service import step
 from twiceshy_core.workspace import Workspace
 
@@ -34,9 +34,7 @@ async def page():
 @asynccontextmanager
 async def serving(twiceshy, greeting):
     """Gives the address that the server prints after `greeting`."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    server, printed = await twiceshy.start("serve", "--port", port), ""
+    server, printed = await twiceshy.start("serve", "--port", free_port()), ""
     while not (found := re.search(rf"{greeting} (\S+)", printed)):
         line = await server.stderr.readline()
         assert line, printed

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from twiceshy_core.runs import Verb
 
 app = typer.Typer(**PLAIN)
-lessons_app = typer.Typer(**PLAIN, help="Read and edit what has been learned.")
+_lessons_app = typer.Typer(**PLAIN, help="Read and edit what has been learned.")
 
 
 def _version(asked: bool) -> None:
@@ -278,10 +278,10 @@ def teach(
     teaching.teach(config, playbook, text, json)
 
 
-app.add_typer(lessons_app, name="lessons")
+app.add_typer(_lessons_app, name="lessons")
 
 
-@lessons_app.command("list")
+@_lessons_app.command("list")
 def list_lessons(
     playbook: Annotated[str | None, typer.Argument(help="Only this playbook's.")] = None,
     config: Config = CONFIG,
@@ -293,7 +293,7 @@ def list_lessons(
     Notebook(config, json).list(playbook)
 
 
-@lessons_app.command("show")
+@_lessons_app.command("show")
 def show_lesson(id: LessonId, config: Config = CONFIG, json: Json = False) -> None:
     """Show a lesson and its history."""
     from twiceshy.cli.lessons import Notebook
@@ -301,7 +301,7 @@ def show_lesson(id: LessonId, config: Config = CONFIG, json: Json = False) -> No
     Notebook(config, json).show(id)
 
 
-@lessons_app.command()
+@_lessons_app.command()
 def add(
     playbook: str,
     text: Annotated[str, typer.Argument(help="The lesson, in words.")],
@@ -315,7 +315,7 @@ def add(
     Notebook(config, json).add(playbook, text, rule)
 
 
-@lessons_app.command()
+@_lessons_app.command()
 def retire(id: LessonId, config: Config = CONFIG, note: Note = "", json: Json = False) -> None:
     """Stop a lesson from binding."""
     from twiceshy.cli.lessons import Notebook
@@ -323,7 +323,7 @@ def retire(id: LessonId, config: Config = CONFIG, note: Note = "", json: Json = 
     Notebook(config, json).retire(id, note)
 
 
-@lessons_app.command()
+@_lessons_app.command()
 def restore(id: LessonId, config: Config = CONFIG, note: Note = "", json: Json = False) -> None:
     """Make a lesson bind again."""
     from twiceshy.cli.lessons import Notebook
@@ -331,7 +331,7 @@ def restore(id: LessonId, config: Config = CONFIG, note: Note = "", json: Json =
     Notebook(config, json).restore(id, note)
 
 
-@lessons_app.command()
+@_lessons_app.command()
 def export(
     playbook: str,
     version: Annotated[int | None, typer.Option(help="As it was at this version.")] = None,

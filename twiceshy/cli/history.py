@@ -4,14 +4,14 @@ from pathlib import Path
 
 from rich.text import Text
 
+from twiceshy.cli.last_config import forgiving
 from twiceshy.cli.output import COLOURS, as_json, console, print_json, print_report, print_rows
 from twiceshy_core.store.holds import Holds
 from twiceshy_core.store.listing import Listing
-from twiceshy_core.workspace import Workspace
 
 
 def list_runs(config: Path, limit: int, json: bool) -> None:
-    workspace = Workspace(config)
+    workspace = forgiving(config)
     reports = Listing(workspace.database).reports(workspace.runs.latest(limit))
     if json:
         return print_json([as_json(report) for report in reports])
@@ -29,7 +29,7 @@ def list_runs(config: Path, limit: int, json: bool) -> None:
 
 
 def show(config: Path, name: str, json: bool) -> None:
-    runs = Workspace(config).runs
+    runs = forgiving(config).runs
     report = runs.report(runs.find(name).id)
     if json:
         return print_json(as_json(report))

@@ -16,7 +16,7 @@ from twiceshy.engine.binary import EngineError
 from twiceshy.server.pages.visit import Visit
 from twiceshy_core.model import InputError
 
-HEADERS = {
+_HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; "
         "frame-ancestors 'none'"
@@ -52,7 +52,7 @@ class Page:
             down = isinstance(error, SQLAlchemyError)
             title = "The store did not answer" if down else "Something went wrong"
             response = visit.error(503 if down else 500, title, "Try again. The server's log has the details.")
-        response.headers.update(HEADERS)
+        response.headers.update(_HEADERS)
         return response
 
     async def _answer(self, visit: Visit) -> Response:
