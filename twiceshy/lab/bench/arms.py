@@ -29,16 +29,11 @@ MISLED = Arm(number=6, name="misled", memory="lasting")
 ARMS = (RUNBOOK, CAREFUL, RETRIES, SCRATCHPAD, TWICESHY, MISLED)
 
 
-def careful(written: dict[str, Any], fix: tuple[str, ...]) -> dict[str, Any]:
-    """With the longest timeouts and every wait. A wait goes where the right plan has it, and otherwise last."""
-    playbook = Playbook.model_validate(written)
-    plan = list(playbook.runbook)
-    for wait in (name for name, step in playbook.steps.items() if step.until and name not in playbook.runbook):
-        ahead = [step for step in fix[: fix.index(wait)] if step in plan] if wait in fix else plan
-        plan.insert(plan.index(ahead[-1]) + 1 if ahead else 0, wait)
-    params = {
+def careful(written: dict[str, Any], plan: tuple[str, ...]) -> dict[str, Any]:
+    """The playbook with this plan as its runbook, and with the longest timeouts."""
+    longest = {
         name: written["params"][name] | {"default": str(param.limits[1])}
-        for name, param in playbook.params.items()
+        for name, param in Playbook.model_validate(written).params.items()
         if not param.choices and _TIMEOUT.search(f"{name} {param.about}")
     }
-    return written | {"plan": plan, "params": written.get("params", {}) | params}
+    return written | {"plan": plan, "params": written.get("params", {}) | longest}

@@ -36,7 +36,7 @@ async def play(series: Series, scenario: Scenario, folder: Path, engine: Engine,
 
 def _config(series: Series, scenario: Scenario, name: str, playbook: dict[str, Any]) -> dict[str, Any]:
     arm = series.arm
-    playbook = arms.careful(playbook, scenario.fix) if arm == arms.CAREFUL else playbook
+    playbook = arms.careful(playbook, scenario.careful) if arm == arms.CAREFUL else playbook
     environments = {key: each | {"task_queue": name} for key, each in playbook["environments"].items()}
     return {
         "brain": {"kind": "rules"} if arm.is_script else series.brain.model_dump(exclude_none=True),
