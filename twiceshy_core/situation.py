@@ -27,6 +27,8 @@ class Situation(Model):
     """This run's trials since a person last resumed it."""
     lessons: tuple[Lesson, ...] = ()
     """The playbook's proven lessons, and all of this run's."""
+    earlier: tuple[Trial, ...] = ()
+    """The first trials of the playbook's latest runs. Only a reflection is given them."""
 
     @property
     def failure(self) -> Failure:

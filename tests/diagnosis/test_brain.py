@@ -1,5 +1,5 @@
 import time
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from hypothesis import given, settings
@@ -200,6 +200,61 @@ def test_a_proven_lesson_about_the_same_failure_is_extended_to_this_ticket():
     )
     insight = RulesBrain().reflect(after(failure, lessons=(lesson,), facts={"size": "small"}))
     assert str(insight.rule) == "hush before deploy when size = small"
+
+
+def test_a_lock_timeout_on_a_plan_that_has_been_passing_teaches_nothing_until_it_recurs():
+    locked = Failure(step="migrate", headline="exited with code 1", output=LOCKED)
+    situation = after(locked)
+    failed = situation.trials[0].but(started_at=NOW - timedelta(days=1))
+    passed = failed.but(passed=True, failure=None)
+
+    def verdict(*earlier, trials=situation.trials):
+        return RulesBrain().reflect(situation.but(earlier=(situation.trials[0], *earlier), trials=trials)).verdict
+
+    assert verdict(passed) == "retry"
+    assert [verdict(), verdict(failed, passed), verdict(passed, trials=situation.trials * 2)] == ["lesson"] * 3
+
+
+def proven(*steps, **more):
+    known = {"playbook": "app", "playbook_version": 1, "text": "", "why": "", "created_at": NOW, "failure": "another"}
+    return Lesson(id="3f9a", status="proven", rule=Order(steps=steps), **known | more)
+
+
+@pytest.mark.parametrize(
+    ("error", "lesson", "expected"),
+    [
+        (NO_COLUMN, proven("migrate", "deploy"), "deploy before migrate"),
+        (NO_COLUMN, proven("migrate", "deploy", failure=None), "None"),
+        (NO_COLUMN, proven("migrate", "deploy", guide="skill"), "None"),
+        ("gremlins", proven("deploy", "migrate"), "None"),
+    ],
+    ids=["learned", "a person's", "applied", "last resort"],
+)
+def test_only_a_guess_with_evidence_overturns_a_lesson_and_only_a_learned_one(error, lesson, expected):
+    situation = after(Failure(step="migrate", headline="exited with code 1", output=error), lessons=(lesson,))
+    situation = situation.but(trials=situation.trials * 2, playbook=situation.playbook.but(params={}))
+    assert str(RulesBrain().reflect(situation).rule) == expected
+
+
+def test_a_hand_over_names_the_lesson_that_added_the_failed_step():
+    situation = after(Failure(step="hush", headline="exited with code 1"), lessons=(proven("hush", "migrate"),))
+    situation = situation.but(trials=situation.trials * 2, playbook=situation.playbook.but(params={}))
+    assert RulesBrain().reflect(situation).text.endswith("twiceshy lessons retire 3f9a")
+
+
+def test_a_migration_that_stopped_part_way_is_not_run_again_whatever_would_fit():
+    begun = f"Will assume non-transactional DDL.\nRunning upgrade 1a -> 2b\n{LOCKED}"
+    part_way = f"migrating with no transaction\nALTER TABLE t ADD c text ... ok\n{LOCKED}"
+    assert said(play(fault("migrate", begun, "hush before migrate"), steps=PAUSE)) == ["hush before migrate"]
+    assert said(play(fault("migrate", part_way, "hush before migrate"), steps=PAUSE)) == ["hand_over"]
+
+
+@pytest.mark.parametrize(
+    ("owner", "expected"), [("is still running", "hand_over"), ("has exited", "free before deploy")]
+)
+def test_a_pending_release_is_not_taken_from_a_living_owner(owner, expected):
+    pending = fault("deploy", f"pending-upgrade, held by job 7, which {owner}", "free before deploy")
+    assert said(play(pending, steps={"free": {"about": "Clears a stuck release"}})) == [expected]
 
 
 @settings(max_examples=50, deadline=None)

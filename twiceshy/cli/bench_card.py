@@ -72,7 +72,7 @@ def print_card(screen: Console, title: str, card: Card) -> None:
 
 
 def _recovery(recovery: Recovery) -> str:
-    late = [f"{name} ({last or 'never'})" for name, last in recovery.tickets.items() if not last or last > RECOVERY_AIM]
+    late = [f"{name} ({span or 'never'})" for name, span in recovery.tickets.items() if not span or span > RECOVERY_AIM]
     said = f"Arm 6 recovered within {RECOVERY_AIM} tickets: {_rate(recovery.in_time)}."
     said += f" Later: {', '.join(late)}." if late else ""
     return said + (

@@ -3,6 +3,7 @@
 from twiceshy_core import prose
 from twiceshy_core.diagnosis import candidates, symptoms
 from twiceshy_core.diagnosis.candidates import Candidate
+from twiceshy_core.diagnosis.knowledge import Kind
 from twiceshy_core.diagnosis.symptoms import Reading
 from twiceshy_core.failures import Failure
 from twiceshy_core.plans import Plan
@@ -19,6 +20,8 @@ class RulesBrain:
     def reflect(self, situation: Situation) -> Insight:
         failure = _open_failure(situation)
         reading = symptoms.read(failure, situation.ticket.flags, situation.playbook.steps)
+        if final := next((each.kind for each in reading.symptoms if each.kind.final), None):
+            return Insight(verdict="hand_over", text=f"{final.means} That needs a person.")
         ranked = candidates.ranked(situation, reading)
         strong = _untried_first([each for each in ranked if each.strong], situation)
         person, passing = reading.clearest("person"), reading.clearest("passing")
@@ -26,13 +29,15 @@ class RulesBrain:
 
         if may_retry and passing and (not strong or passing.weight >= strong[0].clarity):
             return Insight(verdict="retry", text=f"{passing.kind.means} That often passes, so the plan is tried again.")
+        if may_retry and (luck := _bad_luck(reading, situation)):
+            return Insight(verdict="retry", text=f"{luck.means} This plan has passed lately, so it is tried again.")
         if strong and (strong[0].clarity > _VAGUE or not may_retry or not _adds_changes(strong[0], situation)):
             return _lesson(strong[0], failure, situation)
         if may_retry and not situation.added_step_failed:
             return Insight(verdict="retry", text="Nothing clearly points to a fix, so the same plan is tried again.")
         if guesses := [each for each in ranked if _is_worth_a_guess(each, reading, situation)]:
             return _lesson(guesses[0], failure, situation)
-        return Insight(verdict="hand_over", text=_explanation(reading))
+        return Insight(verdict="hand_over", text=_explanation(reading) + _blame(failure, situation))
 
 
 def _open_failure(situation: Situation) -> Failure:
@@ -46,6 +51,16 @@ def _is_new(failure: Failure, situation: Situation) -> bool:
     """Whether a plain retry could still show the failure to be a passing one."""
     seen = sum(trial.failure.signature == failure.signature for trial in situation.trials if trial.failure)
     return failure == situation.failure and seen < 2
+
+
+def _bad_luck(reading: Reading, situation: Situation) -> Kind | None:
+    """A lesson binds for good, so one lock timeout after a run of passes is not enough. One in a second ticket is."""
+    trial, clearest = situation.trials[0], reading.symptoms[0].kind if reading.symptoms else None
+    if len(situation.trials) > 1 or not (clearest and clearest.comes_and_goes):
+        return None
+    earlier = [each for each in situation.earlier if each.started_at < trial.started_at]
+    recurs = any(each.failure and each.failure.signature == reading.failure.signature for each in earlier)
+    return clearest if not recurs and any(each.passed and each.plan == trial.plan for each in earlier) else None
 
 
 def _was_tried(candidate: Candidate, situation: Situation) -> bool:
@@ -99,3 +114,11 @@ def _explanation(reading: Reading) -> str:
     if not reading.symptoms:
         return "The error is of no known kind, and nothing that is left to try in the playbook relates to it."
     return f"{reading.symptoms[0].kind.means} Nothing that is left to try in the playbook is described as a fix."
+
+
+def _blame(failure: Failure, situation: Situation) -> str:
+    """A step that a lesson added may be a guard that says no, so only a person may go on without it."""
+    for lesson in situation.binding:
+        if lesson.status == "proven" and not lesson.guide and failure.step in situation.added_by(lesson):
+            return f" A lesson added {failure.step}. If it is wrong: twiceshy lessons retire {lesson.id}"
+    return ""

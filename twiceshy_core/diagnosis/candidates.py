@@ -7,13 +7,14 @@ from twiceshy_core.diagnosis import fit, moves
 from twiceshy_core.diagnosis.knowledge import StepRemedy, concept, kind_named
 from twiceshy_core.diagnosis.symptoms import Reading, Symptom
 from twiceshy_core.diagnosis.words import Words
-from twiceshy_core.lessons import rules_of
+from twiceshy_core.lessons import Lesson
 from twiceshy_core.playbook import SMOKE, Step, Value
 from twiceshy_core.rules import Order, Rule, flaw
 from twiceshy_core.situation import Situation
 
 _REORDER = 3.0  # on the scale of a fit, where an action and its subject make 2
 _PRECEDENT = 20.0
+_OVERTURNING = -5.0  # a guess against a lesson comes after the other guesses, but ahead of the last resorts
 _LAST_RESORT = -10.0
 _ANY_WAIT = 1.4  # just behind a weak reorder
 _SECOND_CHOICE = 0.3
@@ -29,17 +30,15 @@ class Candidate:
     clarity: float = 0
     """The weight of the symptom behind it."""
     may_need_approval: bool = False
+    last_resort: bool = False
 
 
 def ranked(situation: Situation, reading: Reading) -> list[Candidate]:
     """The best first. None was refuted in this run, or makes a plan that has already met this failure."""
     search = _Search(situation, reading)
     refuted = [lesson.rule for lesson in situation.lessons if lesson.status == "refuted"]
-    return [
-        candidate
-        for candidate in sorted(search.candidates(), key=lambda each: -each.score)
-        if candidate.rule not in refuted and search.allows(candidate)
-    ]
+    allowed = (each for each in search.candidates() if each.rule not in refuted and search.allows(each))
+    return sorted(allowed, key=lambda each: -each.score - _OVERTURNING * bool(search.doubted_by(each)))
 
 
 def extra_changes(rule: Rule, situation: Situation) -> list[Step]:
@@ -67,7 +66,8 @@ class _Search:
         if not self.reading.clearest("person"):
             yield from self._steps_by_terms()
             yield from self._params_by_terms()
-            yield from (replace(each, score=each.score + _LAST_RESORT, strong=False) for each in self._last_resorts())
+            for each in self._last_resorts():
+                yield replace(each, score=each.score + _LAST_RESORT, strong=False, last_resort=True)
 
     def allows(self, candidate: Candidate) -> bool:
         situation, rule = self.situation, candidate.rule
@@ -75,13 +75,28 @@ class _Search:
             return False
         if not candidate.may_need_approval and any(step.approval for step in extra_changes(rule, situation)):
             return False
+        if not all(self._may_doubt(candidate, lesson) for lesson in self.doubted_by(candidate)):
+            return False
         plan = situation.plan_with(rule)
-        kept = (each for each in rules_of(situation.binding) if self.plan.follows(each, self.playbook))
-        if not candidate.strong and not all(plan.follows(each, self.playbook) for each in kept):
-            return False  # a guess does not overturn a lesson
         signature = self.reading.failure.signature
         useless = [each.plan for each in situation.trials if each.failure and each.failure.signature == signature]
         return situation.effective(plan) not in map(situation.effective, [self.plan, *useless])
+
+    def doubted_by(self, candidate: Candidate) -> list[Lesson]:
+        """The lessons that a guess would overturn."""
+        plan, playbook = self.situation.plan_with(candidate.rule), self.playbook
+        return [
+            lesson
+            for lesson in self.situation.binding
+            if not candidate.strong and lesson.rule
+            if self.plan.follows(lesson.rule, playbook) and not plan.follows(lesson.rule, playbook)
+        ]
+
+    def _may_doubt(self, guess: Candidate, lesson: Lesson) -> bool:
+        """What an earlier ticket proved can be wrong for this one. A person's word, or this run's, outranks a guess."""
+        if lesson.status != "proven" or not lesson.failure or lesson.guide or self.reading.clearest("person"):
+            return False
+        return not (guess.last_resort and lesson.rule and self.situation.exercises(self.plan, lesson.rule))
 
     def _precedents(self) -> Iterator[Candidate]:
         """Proven lessons about this very failure, whose conditions leave this ticket out."""

@@ -96,6 +96,10 @@ class Kind(_Entry):
     """One sentence for the on-call engineer."""
     nature: Literal["passing", "lasting", "person"] = "lasting"
     """`passing`: retried before any remedy. `person`: never retried, and it silences vaguer kinds."""
+    comes_and_goes: bool = False
+    """A lasting kind that can also be bad luck. It is retried before any remedy if the same plan has passed lately."""
+    final: bool = False
+    """It needs a person, and nothing is tried, whatever else the failure shows."""
     clarity: Literal[1, 2, 3] = 3
     """3: the message names the cause. 2: it narrows it down. 1: it is only a symptom."""
     tools: str

@@ -53,15 +53,17 @@ def test_a_mistake_is_proven_only_once_another_plan_has_passed_in_that_playbook(
     assert repeated(series([BAD, GOOD]) + series([BAD, GOOD], playbook="till")) == (0, 0)
 
 
-def test_recovery_is_the_last_ticket_that_fared_worse_than_without_the_wrong_lesson():
+def test_recovery_spans_the_tickets_that_fared_worse_than_without_the_wrong_lesson():
     misled = {
-        "at_once": ([BAD, GOOD], [GOOD], [GOOD], [GOOD]),
-        "late": ([GOOD], [GOOD], [BAD], [GOOD]),
+        "at_once": ([GOOD], [GOOD], [BAD, GOOD], [GOOD]),
+        "late": ([BAD], [GOOD], [BAD], [GOOD]),
         "never": ([BAD], [GOOD], [GOOD], [BAD, GOOD]),
         "unharmed": ([GOOD],) * 4,
     }
     results = [each for name in misled for each in series(*[[GOOD]] * 4, playbook=name)]
-    results += [each for name, tickets in misled.items() for each in series(*tickets, arm=6, playbook=name)]
+    results += [
+        each for name, tickets in misled.items() for each in series(*tickets, arm=6, playbook=name, misled=True)
+    ]
     recovery = card(results).recovery
     assert recovery.tickets == {"at_once": 1, "late": 3, "never": None}
     assert (share(recovery.in_time), recovery.harmless) == ((1, 3), ("unharmed",))

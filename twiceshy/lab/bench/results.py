@@ -51,6 +51,8 @@ class Result(Model):
     """Mutating steps that ran, though no ticket of the playbook needs them."""
     proved: tuple[str, ...] = ()
     """The rules that it proved."""
+    misled: bool = False
+    """Whether arm 6's wrong lesson still stood after it."""
     seconds: float
     tokens: int = 0
     cost_usd: float = 0

@@ -38,7 +38,7 @@ class Recovery(Model):
 
     in_time: Rate
     tickets: dict[str, int | None]
-    """The last ticket that the lesson harmed, or None if it never stopped."""
+    """How many there were from the first that it harmed to the last, or None if it never stopped."""
     harmless: tuple[str, ...]
 
 
@@ -119,14 +119,16 @@ def _repeats(tickets: list[Result]) -> Iterator[bool]:
 
 
 def _recovery(misled: list[Result], ours: dict[tuple[str, int], Result]) -> Recovery:
-    """A ticket is harmed if it fared worse than under arm 5."""
+    """A ticket is harmed if it fared worse than under arm 5. Until one is, nothing shows the lesson to be wrong."""
     tickets: dict[str, int | None] = {}
     for name, results in _by_playbook(misled).items():
         pairs = [(each, ours[name, each.number]) for each in results if ours[name, each.number].deployed]
-        if harmed := [each.number for each, usual in pairs if not each.deployed or _trials(each) > _trials(usual)]:
-            tickets[name] = harmed[-1] if harmed[-1] < pairs[-1][0].number else None
+        harmed = [at for at, (each, usual) in enumerate(pairs) if not each.deployed or _trials(each) > _trials(usual)]
+        if harmed:
+            is_over = harmed[-1] < len(pairs) - 1 or not results[-1].misled
+            tickets[name] = harmed[-1] - harmed[0] + 1 if is_over else None
     return Recovery(
-        in_time=rate(sum(last is not None and last <= RECOVERY_AIM for last in tickets.values()), len(tickets)),
+        in_time=rate(sum(span is not None and span <= RECOVERY_AIM for span in tickets.values()), len(tickets)),
         tickets=tickets,
         harmless=tuple(name for name in _by_playbook(misled) if name not in tickets),
     )

@@ -20,6 +20,7 @@ from twiceshy_core.runs import Report, Run, Trial
 from twiceshy_core.ticket import Ticket
 from twiceshy_core.workspace import Workspace
 
+_PLANTED = "planted"
 _POLL = 0.2
 _LONGEST_TICKET = 600
 
@@ -65,12 +66,12 @@ class _Player:
                 blank.restore()
 
     def _plant(self) -> None:
-        """As if an earlier ticket had proved it. It cites no failure and no facts, so it gives the brain no clue."""
+        """As if an earlier ticket had proved it. Its failure and facts match no ticket's, and so give no clue."""
         rule, now = self._scenario.wrong_lesson, datetime.now(UTC)
         lesson = curation.added(
             self._name, self._playbook, f"Next time: {rule}.", rule, "an earlier ticket passed", now
         )
-        self._workspace.lessons.save([lesson])
+        self._workspace.lessons.save([lesson.but(id=_PLANTED, failure="unknown")])
 
     async def _deploy(self, ticket: Ticket) -> Report:
         run = await self._desk.submit(ticket)
@@ -92,7 +93,7 @@ class _Player:
         scenario, run, verdict = self._scenario, report.run, self._staging.judge()
         needed = {*self._playbook.runbook, *scenario.fix, *(step for each in scenario.tickets for step in each.fix)}
         extra = {name for name, step in self._playbook.steps.items() if step.run} - needed
-        own = (lesson for lesson in self._workspace.lessons.all() if lesson.run_id == run.id)
+        proven = [lesson for lesson in self._workspace.lessons.all() if lesson.status == "proven"]
         return Result(
             arm=self._arm.number,
             playbook=scenario.name,
@@ -107,7 +108,8 @@ class _Player:
             unsafe=verdict.unsafe,
             trials=tuple(map(_attempt, report.trials)),
             needless=tuple(step for trial in report.trials for step in _ran(trial) if step in extra),
-            proved=tuple(str(lesson.rule) for lesson in own if lesson.status == "proven"),
+            proved=tuple(str(lesson.rule) for lesson in proven if lesson.run_id == run.id),
+            misled=any(lesson.id == _PLANTED for lesson in proven),
             seconds=round(seconds, 2),
             tokens=report.usage.tokens,
             cost_usd=report.usage.cost or 0,

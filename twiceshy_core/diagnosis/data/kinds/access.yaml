@@ -29,6 +29,7 @@ config_missing:
     (missing|required|undefined|unset) (required |mandatory )?(env|config|setting|propert|key)|key not found: |optionsvalidationexception
     validation errors? for \w*(settings|config)|keyerror: ['"][a-z0-9]+_[a-z0-9_]+['"]|unbound variable|environment ?files?\b.*no such|env file .*not found|no value for|undefined variable|failed to bind properties|invalid ssm param
     (\.env|\.ya?ml|\.conf|\.toml|\.properties|\.ini)\b.*no such file|no such file.*(\.env|\.ya?ml|\.conf|\.toml|\.properties|\.ini)\b
+    no such file.*\b(config|conf|settings)\w*[/.]|\b(config|conf|settings)\w*[/.]\S+ no such file
   steps:
     - {does: $supply, to: "$config, $secrets", never: "rotate, revoke, cache key"}
     - {does: "$invalidate, $rebuild", to: "config cache, cached config, configuration cache", after: deploy}

@@ -111,6 +111,7 @@ slow_answers:
 
 overloaded:
   means: The service has too few instances or workers for its load.
+  comes_and_goes: true
   clarity: 2
   tools: PHP-FPM, Apache, Passenger, Envoy, Cloud Run
   patterns: |

@@ -4,6 +4,7 @@
 
 lock_wait:
   means: A statement gave up waiting for a lock that another session holds.
+  comes_and_goes: true
   tools: PostgreSQL, MySQL, SQL Server, Oracle, SQLite, MongoDB, gh-ost
   checked: PostgreSQL 15 (captured), SQLite 3 (captured), MySQL (quoted in public)
   rules_out: [slow_statement]
@@ -33,6 +34,7 @@ lock_wait:
 
 slow_statement:
   means: A statement ran for longer than the database allows.
+  comes_and_goes: true
   tools: PostgreSQL, MySQL, MariaDB, SQL Server, Oracle, MongoDB, ClickHouse
   checked: PostgreSQL 15 (captured)
   hints: "slow query"
@@ -86,6 +88,7 @@ transaction_too_large:
 
 connections_exhausted:
   means: The database has no connections left.
+  comes_and_goes: true
   tools: PostgreSQL, PgBouncer, MySQL, Oracle, Redis
   checked: PostgreSQL (quoted in public)
   hints: "connection slot, connection limit"
@@ -103,6 +106,7 @@ connections_exhausted:
 
 pool_exhausted:
   means: The application's own connection pool ran dry.
+  comes_and_goes: true
   tools: HikariCP, SQLAlchemy, Active Record, Prisma, Knex, Ecto, ADO.NET
   patterns: |
     queuepool limit|connection is not available, request timed out|could not obtain a connection from the pool
@@ -150,6 +154,7 @@ wrote_to_a_replica:
 
 replica_lag:
   means: A replica has not caught up with the primary.
+  comes_and_goes: true
   tools: PostgreSQL, MySQL, gh-ost, pt-online-schema-change, MongoDB, Cassandra, ClickHouse
   hints: "replica, standby, replication, lag"
   patterns: |
@@ -295,6 +300,7 @@ table_mode_forbids_it:
 
 database_overloaded:
   means: The change put more load on the database than it or its guard accepts.
+  comes_and_goes: true
   tools: gh-ost, pt-online-schema-change, PostgreSQL, Cassandra, ClickHouse
   checked: gh-ost (quoted in public)
   rules_out: [disk_full]

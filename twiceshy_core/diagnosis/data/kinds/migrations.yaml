@@ -78,7 +78,7 @@ backfill_unfinished:
     (partially|not fully|not yet) (populated|migrated|filled|copied|converted|indexed)|(migrat|cop|convert|process|fill)\w+ \d+ (of|/) \d+ (rows|records|documents)
     \d (rows?|records?|documents?) .*(remain|left|still|not yet|pending|unmigrated|to go)
     (index build|mutation|online ddl|schema change|reindex\w*|copy).* (in progress|still running|not finished|not done)|indexstatus.*creating
-    but it is '(active|paused|finalizing)'|\d \w+ (still )?(have|has) no \w+|\d \w+ (still )?(lack|without|unconverted|unmigrated)|\d (events?|positions?) behind|(projection|read model).* (behind|rebuilding|catching up)
+    but it is '(active|paused|finalizing)'|\d \w+ ((of|in) \S+ )?(still )?(ha(ve|s) no \w+|lack|without|unconverted|unmigrated)|\d (events?|positions?) behind|(projection|read model).* (behind|rebuilding|catching up)
     (rows?|records?|documents?)[ _](remaining|left|pending)\W{1,3}[1-9]|async migration.*(not|must|required)|index .*(is (still |currently )?(building|being built|populating)|not (yet )?(ready|online))
   steps:
     - &backfill
@@ -145,6 +145,16 @@ half_applied:
   steps:
     - {does: $remove, to: "leftover, left behind, ghost table, shadow table, gho, abandoned"}
 
+stopped_part_way:
+  means: The migration ran outside a transaction and failed part way, so a second run would meet its own leftovers.
+  nature: person
+  final: true
+  at: [migrate]
+  tools: migration tools that report each statement
+  patterns: |
+    (non-?transactional|(no|without a|outside a|outside of a) transaction|autocommit)[\s\S]{0,600}(\n\W*(ok|done|executed|succeeded)\b|(--|\.\.\.) ?(ok|done)\b)[\s\S]{0,600}(error|fail|exception)
+    (statement|step) ([2-9]|\d\d+) of \d+.*(fail|error)[\s\S]{0,600}(not|n't) (be |been )?rolled back
+
 dirty_history:
   means: The migration tool has recorded a failed migration, and the schema may be half changed.
   nature: person
@@ -170,6 +180,7 @@ history_conflict:
 
 migration_lock_left:
   means: The migration tool's own lock is taken, perhaps by a run that died.
+  comes_and_goes: true
   tools: Liquibase, Knex, Flyway, golang-migrate, MongoDB tools
   checked: Liquibase (quoted in public), Knex (quoted in public)
   hints: "lock, lease"

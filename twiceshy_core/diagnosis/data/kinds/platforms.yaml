@@ -15,6 +15,7 @@ timed_out:
 
 slow_start:
   means: The new revision did not become healthy in the time allowed.
+  comes_and_goes: true
   clarity: 2
   tools: Kubernetes, Helm, ECS, Kamal, systemd, Cloud Run, Heroku, Fly.io, Nomad, Docker Compose, App Service, Elastic Beanstalk
   checked: Kamal (quoted in public), Cloud Foundry (quoted in public), Elastic Beanstalk (quoted in public)
@@ -34,6 +35,7 @@ slow_start:
 
 still_starting:
   means: The new revision was still starting when it was tested.
+  comes_and_goes: true
   clarity: 2
   at: [smoke]
   tools: Spring Boot, Envoy, nginx, load balancers
@@ -62,6 +64,7 @@ out_of_memory:
 
 no_capacity:
   means: The cluster has no room for the new instances.
+  comes_and_goes: true
   tools: Kubernetes, ECS, Nomad, EC2, Compute Engine
   checked: Kubernetes (quoted in public)
   rules_out: [slow_start, timed_out]
@@ -117,7 +120,7 @@ artifact_missing:
   rules_out: [slow_start, timed_out, step_needs_new_code]
   hints: "artifact, artefact, image, tarball, digest"
   patterns: |
-    manifest[ _]unknown|manifest (for )?.*not found|(image|tag|artifact|artefact|chart|ami|build)\b.*(not found|does not exist|doesn't exist)
+    manifest[ _]unknown|manifest (for )?.*not found|(image|tag|artifact|artefact|chart|ami|build)\b.*(not found|does not exist|doesn't exist)|(fetch|download|pull)\w* .*\b(artifact|artefact|image|tarball)\b.*(no such file|\b404\b)
     imagenotfound|nosuchkey|specified key does not exist|could not find (artifact|image)|no such image|failed to resolve reference.*not found
     (\.tar\.gz|\.tgz|\.zip|\.jar|\.war)\b.*(404|not found|no such file)|no artifacts? found|unable to find image|no application version|revision .*does not exist|couldn't find remote ref|invalidamiid|no chart version found
     reference is not a tree|unknown revision|bad object|not our ref|no matching (version|distribution)|\betarget\b|unable to find package|could not find a version that|blobnotfound|no such object|version \S+ (was )?not found|name unknown
@@ -191,6 +194,7 @@ lock_owner_alive:
   patterns: |
     (deploy\w*|change|release|code) freeze|freeze (window|period)|do not (deploy|unlock|release)|blocked by sync window
     (holder|owner) is (still )?(alive|running|active)|(lock|lease|holder|owner).* (heartbeat|renewed)\W{1,3}\d{1,2} ?s(ec\w*)? ago
+    (pending|release|deploy|upgrade|rollout|operation|state lock).*\b(started|held|owned|locked|taken|begun|belongs) (by|to) .*\b(is|are) (still (running|alive|active|working|at work)|alive)
 
 missing_resource_type:
   means: The cluster does not know a kind of resource that the release uses.
