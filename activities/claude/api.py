@@ -69,7 +69,7 @@ def _sorted(error: Exception, model: str) -> Trouble:
     if not isinstance(error, anthropic.APIStatusError):
         return Trouble(f"the API did not answer ({type(error).__name__})", passes=True)
     status = error.status_code
-    said = f"{status} {error.type or 'error'}: {error.api_message or 'no message'}"[:300]
+    said = f"{status} {error.type or 'error'}: {error.api_message or 'no message'}"
     if status in (401, 403):
         return Trouble(f"ANTHROPIC_API_KEY was refused ({said})", needs_mending=True)
     if status == 404:

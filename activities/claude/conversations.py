@@ -58,7 +58,7 @@ class Conversations:
         try:
             return await self.ask(turn)
         except Trouble as trouble:
-            why = self._workspace.redact(str(trouble))
+            why = self._workspace.redact(str(trouble))[:400]
             info = activity.info()
             has_time = trouble.wait <= _LONGEST_WAIT and datetime.now(UTC) - info.scheduled_time < _LAST_RETRY
             if trouble.passes and has_time and info.attempt < ATTEMPTS:

@@ -18,7 +18,7 @@ from twiceshy_core.model import InputError, Model
 from twiceshy_core.playbook import Scripts
 from twiceshy_core.workspace import Workspace
 
-Stage = Literal["sandbox", "shellcheck", "script", "test"]
+_Stage = Literal["sandbox", "shellcheck", "script", "test"]
 
 _OUTPUT = 3000
 _LINT_SECONDS = 30
@@ -38,7 +38,7 @@ class Rehearsal(Model):
 
 class Verdict(Model):
     passed: bool
-    stage: Stage
+    stage: _Stage
     """The last stage reached. No revision of the script mends a failure at `sandbox`."""
     output: str
 
@@ -65,7 +65,7 @@ class Rehearsals:
         if findings := await _lint(rehearsal.script, scratch):
             return self._verdict("shellcheck", findings)
         programs = {name: seal for name in _programs(rehearsal.test) if (seal := _seal(folder, name))}
-        stages: dict[Stage, Command] = {"script": rehearsal.argv, "test": rehearsal.test}
+        stages: dict[_Stage, Command] = {"script": rehearsal.argv, "test": rehearsal.test}
         for stage, argv in stages.items():
             line = bubblewrap.command(argv, settings, copies, hidden=(workspace.folder, workspace.home))
             ended = await process.run(line, scratch, bubblewrap.ENVIRONMENT, settings.timeout.total_seconds())
@@ -77,7 +77,7 @@ class Rehearsals:
                 return self._verdict(stage, f"exited with code {ended.code}\n{ended.output}")
         return self._verdict("test", ended.output, passed=True)
 
-    def _verdict(self, stage: Stage, output: str, passed: bool = False) -> Verdict:
+    def _verdict(self, stage: _Stage, output: str, passed: bool = False) -> Verdict:
         output = self._workspace.redact(output)  # before the cut: half a secret would not be recognised
         if len(output) > _OUTPUT:
             output = f"{output[: _OUTPUT // 3]}\n[... cut ...]\n{output[-(_OUTPUT * 2 // 3 - 15) :]}"

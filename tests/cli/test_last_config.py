@@ -28,6 +28,9 @@ async def test_a_waiting_run_can_be_aborted_while_the_config_is_mistyped(twicesh
     assert (await twiceshy("run", service.ticket())).code == 3
     service.playbook["deplyo"] = service.playbook.pop("deploy")
     assert (await twiceshy("run", service.ticket(2))).code == 2
+    for words in (["list"], ["show", "T-1"]):
+        read = await twiceshy(*words)
+        assert (read.code, "trial_cap" in read.out, "deplyo" in read.err) == (0, True, True)
     resumed = await twiceshy("resume", "T-1", "--json")
     assert (resumed.code, "deplyo" in json.loads(resumed.out)["detail"]) == (3, True)
     aborted = await twiceshy("abort", "T-1", "--json")

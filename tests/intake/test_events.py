@@ -181,6 +181,7 @@ def test_real_envelopes(name, settings, id):
         "playbook: shop\nenvironment: staging\nrevision: {}",
         BODY + "\nrevision: {}",
         BODY + "\nid: {}",
+        "playbook: {}\nenvironment: staging\nrevision: r1",
         BODY + "\nflags: {}",
         BODY + "\nflags:\n\n{}: on",
         "```\n" + BODY + '\nid: "x\\n{}"\n```',
@@ -189,5 +190,4 @@ def test_real_envelopes(name, settings, id):
 )
 def test_a_question_quotes_no_part_of_a_secret(written, padding):
     delivery = read(issue_event(written.format(f"{'x' * padding} ghp_{'Ab3' * 12} !".strip())))
-    assert "Ab3" not in delivery.question
-    assert delivery.question or "Ab3" not in delivery.ticket.description
+    assert "Ab3" not in (delivery.question or delivery.ticket.description)
