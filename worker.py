@@ -4,7 +4,7 @@ import runpy
 import sys
 from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, closing
 from datetime import timedelta
 from importlib.metadata import version
 
@@ -15,10 +15,12 @@ from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxR
 from activities.claude.conversations import Conversations
 from activities.claude.lookups import Lookups
 from activities.commands.context import Observer
+from activities.commands.launcher import Launcher
 from activities.commands.steps import Steps
 from activities.flags import FlagService
 from activities.interceptor import HEARTBEAT_SECONDS, Guard
 from activities.leases import Leases
+from activities.lookout import Lookout
 from activities.playbooks import Playbooks
 from activities.records import Records
 from activities.review.changes import Changes
@@ -40,9 +42,9 @@ from workflows.review.apply import ApplyWorkflow
 from workflows.review.review import ReviewWorkflow
 
 WORKFLOWS = (DeployWorkflow, ReflectionWorkflow, LeaseWorkflow, ReviewWorkflow, ApplyWorkflow)
-RUNNER = SandboxedWorkflowRunner(
-    restrictions=SandboxRestrictions.default.with_passthrough_modules("activities", "twiceshy_core", "pydantic_core")
-)
+# Importing `workflows` afresh for each run would cost more time and memory than the run. The replay tests do.
+_IMPORTED_ONCE = ("workflows", "activities", "twiceshy_core", "pydantic_core")
+RUNNER = SandboxedWorkflowRunner(restrictions=SandboxRestrictions.default.with_passthrough_modules(*_IMPORTED_ONCE))
 _SLOTS = 100
 
 
@@ -59,9 +61,11 @@ async def running(
 ) -> AsyncIterator[None]:
     """On the way out the worker drains. A command that outlasts that runs on, and the next worker joins it."""
     async with http_client() as http, AsyncExitStack() as workers:
+        observer, flags = Observer(workspace), FlagService(http, workspace)
+        launcher, lookout = workers.enter_context(closing(Launcher(workspace))), Lookout(observer, flags)
         activities = _activities_of(
             *(Leases(client, workspace), Playbooks(workspace), Records(workspace)),
-            *(Observer(workspace), Steps(workspace), FlagService(http, workspace), Evaluator(http, workspace)),
+            *(observer, flags, Steps(workspace, launcher, lookout), Evaluator(http, workspace, lookout)),
             *(Thinking(workspace), Conversations(workspace), Lookups(workspace), Rehearsals(workspace)),
             *(Announcer(workspace, link, echo), Tracker(http, workspace, link)),
             *(Studies(client, workspace), Reader(workspace), Changes(workspace), Reports(workspace)),

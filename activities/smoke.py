@@ -9,6 +9,7 @@ from temporalio import activity
 
 from activities import credentials
 from activities.commands import process
+from activities.lookout import Glance, Lookout, Sighted
 from twiceshy_core.auth import Auth
 from twiceshy_core.failures import Failure, Outcome
 from twiceshy_core.fields import spoken
@@ -36,6 +37,7 @@ class SmokeTest(Model):
     tolerate: int
     needs: tuple[Auth, ...] = ()
     """Of every check, even one that is left out here, so that an unset variable is found before any change."""
+    then: Glance | None = None
 
     @classmethod
     def of(cls, smoke: Smoke, probes: tuple[Probe, ...]) -> "SmokeTest":
@@ -48,18 +50,19 @@ class SmokeTest(Model):
 
 
 class Evaluator:
-    def __init__(self, http: httpx.AsyncClient, workspace: Workspace) -> None:
-        self._http, self._workspace = http, workspace
+    def __init__(self, http: httpx.AsyncClient, workspace: Workspace, lookout: Lookout) -> None:
+        self._http, self._workspace, self._lookout = http, workspace, lookout
 
     @activity.defn
-    async def smoke_test(self, test: SmokeTest) -> Outcome:
-        return Outcome(failure=_unequipped(test) or await self._first_good_round(test) or await self._samples(test))
+    async def smoke_test(self, test: SmokeTest) -> Sighted:
+        failure = _unequipped(test) or await self._first_good_round(test) or await self._samples(test)
+        return await self._lookout.after(Outcome(failure=failure), None if failure else test.then)
 
     @activity.defn
-    async def check_health(self, test: SmokeTest) -> Outcome:
+    async def check_health(self, test: SmokeTest) -> Sighted:
         """One good round, within the window if there is one."""
         attempt = self._first_good_round if test.within else self._round
-        return Outcome(failure=_unequipped(test) or await attempt(test))
+        return await self._lookout.after(Outcome(failure=_unequipped(test) or await attempt(test)), test.then)
 
     async def _first_good_round(self, test: SmokeTest) -> Failure | None:
         failure: Failure | None = Failure(

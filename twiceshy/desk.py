@@ -118,7 +118,7 @@ class Desk:
         start = partial(
             self._client.start_workflow,
             "DeployWorkflow",
-            Request.of(run, snapshot),
+            Request.of(run, snapshot, has_slack=bool(self.workspace.config.slack)),
             id=run.id,
             task_queue=run.task_queue,
             static_summary="A deployment by twiceshy. Current Details says how it stands.",

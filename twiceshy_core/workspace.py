@@ -56,7 +56,7 @@ class Workspace:
     def redact(self) -> Redactor:
         return Redactor.of(os.environ, self.config.secrets)
 
-    @property
+    @cached_property
     def command_environment(self) -> dict[str, str]:
         withheld = self.config.own_secrets
         return {name: value for name, value in os.environ.items() if name not in withheld}

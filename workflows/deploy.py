@@ -55,7 +55,7 @@ class DeployWorkflow:
         return Ending(status=self._logbook.run.status, how=self._logbook.run.doing)
 
     async def _runbook(self) -> None:
-        self._heralds.start()
+        self._heralds.start(self._request.has_slack)
         outcome = await self._act(await self._carry_on())  # take the lease, then plan, deploy, smoke-test and reflect
         while isinstance(outcome, Stop):
             self._trials.round = None
@@ -151,7 +151,7 @@ class DeployWorkflow:
         if not self._turn.granted:
             return
         try:
-            await self._service.observe()
+            await self._service.look()
         except ActivityError:
             self._logbook.update(live={}, applied=self._service.journal.applied)
 

@@ -16,6 +16,8 @@ from workflows import policies
 from workflows.logbook import Logbook
 from workflows.waiting import until
 
+_Post = Callable[[Any, Announcement], Awaitable[Announcement]]
+
 
 class Heralds:
     def __init__(self, logbook: Logbook) -> None:
@@ -23,8 +25,9 @@ class Heralds:
         self._tasks: list[asyncio.Task[None]] = []
         self._posting = 0
 
-    def start(self) -> None:
-        self._tasks.append(asyncio.create_task(self._keep_telling(Announcer.post_to_slack)))
+    def start(self, has_slack: bool) -> None:
+        """Without Slack the worker prints in its place, and only waits and endings."""
+        self._tasks.append(asyncio.create_task(self._keep_telling(Announcer.post_to_slack, only_stops=not has_slack)))
         if self._logbook.run.origin:
             self._tasks.append(asyncio.create_task(self._keep_telling(Tracker.post_to_tracker)))
 
@@ -35,10 +38,10 @@ class Heralds:
     def are_quiet(self) -> bool:
         return not self._posting
 
-    async def _keep_telling(self, post: Callable[[Any, Announcement], Awaitable[Announcement]]) -> None:
+    async def _keep_telling(self, post: _Post, only_stops: bool = False) -> None:
         told, last, again_in = 0, False, None
         while not last:
-            await self._news(told, again_in)
+            await self._news(told, again_in, only_stops)
             told, last = self._logbook.edition, self._logbook.closed
             self._posting += 1
             with suppress(ActivityError):
@@ -46,5 +49,8 @@ class Heralds:
                 again_in = (await workflow.execute_activity_method(post, announcement, **policies.ANNOUNCE)).again_in
             self._posting -= 1
 
-    async def _news(self, told: int, at_most: timedelta | None) -> None:
-        await until(lambda: self._logbook.edition > told, at_most, "until the next reminder")
+    async def _news(self, told: int, at_most: timedelta | None, only_stops: bool) -> None:
+        logbook = self._logbook
+        await until(
+            lambda: (logbook.last_stop if only_stops else logbook.edition) > told, at_most, "until the next reminder"
+        )

@@ -7,7 +7,7 @@ from temporalio import workflow
 from activities.commands.context import Observer, Questions
 from activities.commands.steps import Mutation, Steps
 from activities.flags import FlagService, WantedFlags
-from twiceshy_core.failures import Failure
+from activities.lookout import Glance, Sighted
 from twiceshy_core.fields import Command
 from twiceshy_core.runs import Stop
 from workflows import policies
@@ -60,16 +60,17 @@ class Journal:
         for name, entry in self.entries.items():
             entry.left = entry.left or [current.get(name)]
 
-    async def apply(self, entry: Entry) -> Failure | None:
+    async def apply(self, entry: Entry, then: Glance | None = None) -> Sighted:
         assert entry.run
         self.entries[entry.step] = entry
         entry.finished, entry.released, entry.left = False, False, []
         activity = {"migrate": Steps.migrate, "deploy": Steps.deploy}.get(entry.step, Steps.run_step)
         policy = policies.lasting(entry.run.timeout, entry.step if activity is Steps.run_step else None)
-        outcome = await workflow.execute_activity_method(activity, entry.run, **policy)
-        failure = None if outcome.unseen and await self._has_arrived(entry) else outcome.failure
-        entry.finished = not failure
-        return failure
+        outcome = await workflow.execute_activity_method(activity, entry.run.but(then=then), **policy)
+        if outcome.unseen and await self._has_arrived(entry):
+            outcome = Sighted()
+        entry.finished = not outcome.failure
+        return outcome
 
     async def _has_arrived(self, entry: Entry) -> bool:
         """Only a move to the ticket's very revision shows that a step did its work. Any other may be half of it."""
@@ -95,7 +96,7 @@ class Journal:
     async def _guard_again(self, entries: list[Entry]) -> str | None:
         for index, entry in enumerate(entries):
             guarded = any(later.undo and not later.temporary for later in entries[index + 1 :])
-            if entry.released and guarded and (failure := await self.apply(entry)):
+            if entry.released and guarded and (failure := (await self.apply(entry)).failure):
                 return f"Nothing was undone, because {entry.step} could not be put in force again: {failure.brief}."
         return None
 

@@ -18,6 +18,8 @@ class Logbook:
         self._decisions: list[Decision] = []
         self.edition = 0
         """Rises with each thing that is worth telling people."""
+        self.last_stop = 0
+        """The edition of the latest wait for a person, or of the ending."""
         self.closed = False
         self._milestone = ""
 
@@ -41,6 +43,8 @@ class Logbook:
         policy = policies.BOOKKEEPING | {"summary": doing[:100]}  # so that the UI's timeline tells the story
         await workflow.execute_local_activity_method(Records.record, progress, **policy)
         self.edition += bool(trial) or is_milestone
+        if progress.run.status not in ("queued", "running"):
+            self.last_stop = self.edition
         self.closed = self.run.status not in OPEN
 
     async def note_decision(self, decision: Decision, playbook_version: int) -> None:

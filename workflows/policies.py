@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from temporalio import workflow
 from temporalio.common import RetryPolicy
 from temporalio.workflow import ActivityCancellationType, ActivityConfig, LocalActivityConfig
 
@@ -20,6 +21,7 @@ _PATIENT = RetryPolicy(maximum_interval=timedelta(seconds=30))
 _FINISH = ActivityCancellationType.WAIT_CANCELLATION_COMPLETED
 
 BOOKKEEPING = LocalActivityConfig(start_to_close_timeout=timedelta(seconds=30), retry_policy=_PATIENT)
+PLANNING = LocalActivityConfig(start_to_close_timeout=timedelta(minutes=2), retry_policy=_LIMITED)
 QUICK = ActivityConfig(start_to_close_timeout=timedelta(seconds=25), retry_policy=_PATIENT, cancellation_type=_FINISH)
 OPTIONAL = ActivityConfig(start_to_close_timeout=timedelta(seconds=20), retry_policy=RetryPolicy(maximum_attempts=2))
 ANNOUNCE = ActivityConfig(
@@ -27,6 +29,11 @@ ANNOUNCE = ActivityConfig(
     heartbeat_timeout=_LOST_WORKER,
     retry_policy=RetryPolicy(maximum_attempts=30, maximum_interval=timedelta(minutes=2)),
 )
+
+
+def saves_round_trips() -> bool:
+    """False for a run that began before 0.3.0, which must replay with the activities that it had."""
+    return workflow.patched("fewer-round-trips")
 
 
 def lasting(limit: timedelta, summary: str | None = None) -> ActivityConfig:

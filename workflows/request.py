@@ -19,11 +19,12 @@ class Request(Model):
     requester: str = ""
     origin: Origin | None = None
     promotion: Promotion | None = None
+    has_slack: bool = True
     carried: Carried | None = None
 
     @classmethod
-    def of(cls, run: Run, snapshot: Snapshot) -> "Request":
-        return cls(snapshot=snapshot, **{name: getattr(run, name) for name in _OF_THE_RUN})
+    def of(cls, run: Run, snapshot: Snapshot, *, has_slack: bool) -> "Request":
+        return cls(snapshot=snapshot, has_slack=has_slack, **{name: getattr(run, name) for name in _OF_THE_RUN})
 
     def run(self, info: Info) -> Run:
         known = {name: getattr(self, name) for name in _OF_THE_RUN}

@@ -1,5 +1,6 @@
 """The service in its environment: looking at it, changing it by a plan, testing it and putting it back."""
 
+import asyncio
 from dataclasses import replace
 from datetime import timedelta
 from itertools import takewhile
@@ -9,6 +10,7 @@ from temporalio import workflow
 from activities.commands.context import Context, Logs, Observer, Questions
 from activities.commands.steps import Mutation, Poll, Steps
 from activities.flags import FlagService, FlagState, WantedFlags
+from activities.lookout import Glance, Sight, Sighted
 from activities.smoke import Evaluator, SmokeTest
 from twiceshy_core.commands import Target
 from twiceshy_core.failures import Failure
@@ -29,29 +31,44 @@ class Service:
         self.old_revision: str | None = None
         self.was_healthy: SmokeTest | None = None  # the test that the old revision passed
         self._flags = FlagState()  # as last observed
+        self._after_pass: Sight | None = None
 
     async def observe(self) -> tuple[Context, dict[str, bool]]:
         """Fetch the context and read the ticket's flags, and put what is live on record."""
         questions = Questions.about(self.target)
-        context = await workflow.execute_activity_method(Observer.fetch_context, questions, **policies.brief())
-        self._flags = await self._read_flags() if self.target.ticket.flags else FlagState()
-        self.journal.mark(context.current)
-        live = {name: context.current.get(name, "unreadable") for name in questions.current}
-        live |= {f"flag {key}": self._flags.said(key) for key in self.target.ticket.flags}
-        self._logbook.update(live=live, applied=self.journal.applied, undoable=self.journal.undoable)
-        return context, self._flags.values
+        fetching = workflow.start_activity_method(Observer.fetch_context, questions, **policies.brief())
+        if not policies.saves_round_trips():
+            await fetching
+        context, flags = await asyncio.gather(fetching, self._read_flags())
+        self._note_live(context.current, flags)
+        return context, flags.values
+
+    async def look(self) -> None:
+        """Put what is live on record. A smoke test that has just passed may have seen it all."""
+        sight, self._after_pass = self._after_pass, None
+        if sight and sight.answers(self._glance_at(*self.target.playbook.commands, "flags")):
+            self._note_live(sight.current, sight.flags or FlagState())
+        else:
+            await self.observe()
 
     async def carry_out(self, plan: Plan, context: Context) -> Failure | None:
         """Run the plan's steps and then the smoke test, as far as they pass."""
         self.target = replace(self.target, params=plan.params)
-        if failure := self._foreseen(plan):
-            return failure
-        if not self.journal.entries and (failure := await self._take_baseline(context)):
-            return failure
-        for name in plan.steps:
+        steps = [name for name in plan.steps if name != "flags" or self.target.ticket.flags]
+        last = Sighted(failure=self._foreseen(plan))
+        if not last.failure and not self.journal.entries:
+            last = await self._take_baseline(context, self._glance_at(*steps[:1]))
+        if last.failure:
+            return last.failure
+        for index, name in enumerate(steps):
             self._inbox.checkpoint()
-            if failure := await (self._set_flags() if name == "flags" else self._run(name, plan)):
-                return await self._with_logs(failure)
+            sight, then = last.sight or Sight(), self._glance_at(*steps[index + 1 : index + 2])
+            if name == "flags":
+                last = Sighted(failure=await self._set_flags(sight))
+            else:
+                last = await self._run(name, plan, sight, then)
+            if last.failure:
+                return await self._with_logs(last.failure)
         return await self.smoke_test()
 
     async def smoke_test(self) -> Failure | None:
@@ -60,8 +77,10 @@ class Service:
         smoke = self.target.playbook.smoke
         await self._logbook.note(f"smoke test (up to {spoken(smoke.within)})")
         test = SmokeTest.of(smoke, self.target.probes(self.target.ticket.revision, self.old_revision))
+        test = test.but(then=self._glance_at(*self.target.playbook.commands, "flags"))
         policy = policies.lasting(test.longest, f"within {spoken(smoke.within)}")
         outcome = await self._inbox.interruptible(workflow.start_activity_method(Evaluator.smoke_test, test, **policy))
+        self._after_pass = outcome.sight
         return outcome.failure and await self._with_logs(outcome.failure)
 
     async def roll_back(self) -> None:
@@ -74,6 +93,18 @@ class Service:
             if failure := (await workflow.execute_activity_method(Evaluator.check_health, test, **policy)).failure:
                 raise unsafe(f"The old revision was healthy before, but is not after the undo: {failure.brief}.")
 
+    def _glance_at(self, *steps: str) -> Glance:
+        current = {name: argv for name, argv in Questions.about(self.target).current.items() if name in steps}
+        wanted = self.target.ticket.flags if "flags" in steps else None
+        return Glance(current=current, flags=WantedFlags.of(self.target, wanted) if wanted else None)
+
+    def _note_live(self, current: dict[str, str], flags: FlagState) -> None:
+        self._flags = flags
+        self.journal.mark(current)
+        live = {name: current.get(name, "unreadable") for name in Questions.about(self.target).current}
+        live |= {f"flag {key}": flags.said(key) for key in self.target.ticket.flags}
+        self._logbook.update(live=live, applied=self.journal.applied, undoable=self.journal.undoable)
+
     def _foreseen(self, plan: Plan) -> Failure | None:
         """How the flags step would fail, where that is known before anything has to be migrated and rolled back."""
         playbook, ahead = self.target.playbook, takewhile(lambda name: name != "flags", plan.steps)
@@ -83,17 +114,17 @@ class Service:
         only_missing = {self._flags.said(key) for key in self.target.ticket.flags} <= {"on", "off", "missing"}
         return None if may_create and only_missing else self._flags.failure
 
-    async def _take_baseline(self, context: Context) -> Failure | None:
+    async def _take_baseline(self, context: Context, then: Glance) -> Sighted:
         """The old revision may be unhealthy. It is a failure only if twiceshy itself cannot run the checks."""
         self.old_revision = context.current.get("deploy")
         self._logbook.update(before=self._logbook.run.live | (self._logbook.run.before if self.journal.applied else {}))
         test = SmokeTest.of(self.target.playbook.smoke, self.target.probes(self.old_revision)).but(samples=0)
-        once, policy = test.but(within=timedelta()), policies.lasting(test.longest, "before any change")
+        once, policy = test.but(within=timedelta(), then=then), policies.lasting(test.longest, "before any change")
         outcome = await workflow.execute_activity_method(Evaluator.check_health, once, **policy)
         self.was_healthy = None if outcome.failure else test
-        return outcome.failure if outcome.failure and outcome.failure.kind == "outage" else None
+        return outcome if outcome.failure and outcome.failure.kind == "outage" else outcome.but(failure=None)
 
-    async def _run(self, name: str, plan: Plan) -> Failure | None:
+    async def _run(self, name: str, plan: Plan, sight: Sight, then: Glance) -> Sighted:
         script = next((each for each in plan.scripts if each.name == name), None)
         sandbox = self.target.playbook.scripts if script else None
         step = (
@@ -105,27 +136,27 @@ class Service:
             await self._logbook.note(f"waiting for {name}")
             poll = Poll(step=name, argv=self.target.argv(step.until), every=step.every, timeout=step.timeout)
             polling = workflow.start_activity_method(Steps.wait_until, poll, **policies.lasting(step.timeout, name))
-            return (await self._inbox.interruptible(polling)).failure
-        entry = await self._entry(name, step)
+            return Sighted(failure=(await self._inbox.interruptible(polling)).failure)
+        entry = await self._entry(name, step, sight)
         if not entry:
-            return None
+            return Sighted()
         await self._mind_the_lock()
         argv = self.target.argv(step.run or (), entry.previous)
         entry.run = Mutation(step=name, argv=argv, timeout=step.timeout, sandbox=sandbox, stop_on=step.stop_on)
         await self._logbook.note(name, applied=tuple(dict.fromkeys((*self.journal.applied, name))))
         self._inbox.checkpoint()
-        return await self.journal.apply(entry)
+        return await self.journal.apply(entry, then)
 
     async def _mind_the_lock(self) -> None:
         if not self.journal.entries:  # once a change has been made, stopping half way would be worse
             await self._turn.refuse_if_locked()
 
-    async def _entry(self, name: str, step: Step) -> Entry | None:
+    async def _entry(self, name: str, step: Step, sight: Sight) -> Entry | None:
         """The journal entry under which the step runs. None if it ran before a takeover and still stands."""
         earlier = self.journal.entries.get(name)
         entry = Entry(name, current=step.current and self.target.argv(step.current), temporary=step.temporary)
         if entry.current:
-            entry.previous = await read(entry)
+            entry.previous = sight.current[name] if name in sight.current else await read(entry)
             if entry.previous is None:
                 raise unsafe(f"{name} was not run: its `current` cannot be read, so it could not be undone.")
         if earlier and earlier.stands(entry.previous):
@@ -136,12 +167,12 @@ class Service:
             entry.undo = Mutation(step=name, argv=self.target.argv(step.undo, entry.previous), timeout=step.timeout)
         return entry
 
-    async def _set_flags(self) -> Failure | None:
+    async def _set_flags(self, sight: Sight) -> Failure | None:
         settings, wanted = self.target.playbook.flags, self.target.ticket.flags
-        if not (settings and wanted):
+        if not settings or (sight.flags and sight.flags.values == wanted):
             return None
         await self._logbook.note("flags")
-        state, flags = await self._read_flags(), WantedFlags.of(self.target, wanted)
+        state, flags = sight.flags or await self._read_flags(), WantedFlags.of(self.target, wanted)
         if missing := [key for key in wanted if key not in state.values]:
             return state.failure or Failure(step="flags", headline=f"the flag {missing[0]} does not exist")
         if ours := {key: value for key, value in wanted.items() if settings.sets(key) and state.values[key] != value}:
@@ -159,6 +190,8 @@ class Service:
         return (await self._inbox.interruptible(waiting)).failure
 
     async def _read_flags(self) -> FlagState:
+        if not self.target.ticket.flags:
+            return FlagState()
         flags = WantedFlags.of(self.target, self.target.ticket.flags)
         return await workflow.execute_activity_method(FlagService.read_flags, flags, **policies.brief())
 

@@ -101,7 +101,8 @@ class TrialLoop:
         elif earlier and await self.mind.still_allows(earlier.plan, situation):
             proposal = earlier
         else:
-            await self._logbook.note("planning")
+            if self.mind.state.uses_claude or not policies.saves_round_trips():
+                await self._logbook.note("planning")
             try:
                 proposal = await self.mind.plan(situation, may_reuse=not self._logbook.trials)
             finally:

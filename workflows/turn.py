@@ -75,7 +75,9 @@ class Turn:
     async def _hold(self) -> Hold | None:
         # A patch of its own for each check, so that a run from before locks existed obeys them from its next one.
         self._checks += 1
-        self._knows_locks = self._knows_locks or workflow.patched(f"locks-{self._checks}")
+        self._knows_locks = (
+            self._knows_locks or policies.saves_round_trips() or workflow.patched(f"locks-{self._checks}")
+        )
         if not self._knows_locks:
             return None
         self.unlocked, run = False, self._logbook.run

@@ -3,8 +3,6 @@
 import asyncio
 import json
 import socket
-import subprocess
-import sys
 import time
 from datetime import timedelta
 from hashlib import sha256
@@ -14,6 +12,8 @@ from uuid import uuid4
 from temporalio import activity
 
 from activities.commands import process
+from activities.commands.launcher import Launcher
+from activities.lookout import Glance, Lookout, Sighted
 from activities.sandbox import bubblewrap
 from twiceshy_core.failures import Failure, Outcome
 from twiceshy_core.fields import Command, spoken
@@ -31,6 +31,7 @@ class Mutation(Model):
     sandbox: Scripts | None = None
     """Set for a drafted script, which never runs outside one."""
     stop_on: tuple[str, ...] = ()
+    then: Glance | None = None
 
 
 class Poll(Model):
@@ -43,24 +44,24 @@ class Poll(Model):
 class Steps:
     """`migrate`, `deploy`, `run_step` and `undo` differ only in the name that the Temporal UI shows."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, workspace: Workspace, launcher: Launcher, lookout: Lookout) -> None:
+        self._workspace, self._launcher, self._lookout = workspace, launcher, lookout
 
     @activity.defn
-    async def migrate(self, mutation: Mutation) -> Outcome:
-        return await self._once(mutation)
+    async def migrate(self, mutation: Mutation) -> Sighted:
+        return await self._change(mutation)
 
     @activity.defn
-    async def deploy(self, mutation: Mutation) -> Outcome:
-        return await self._once(mutation)
+    async def deploy(self, mutation: Mutation) -> Sighted:
+        return await self._change(mutation)
 
     @activity.defn
-    async def run_step(self, mutation: Mutation) -> Outcome:
-        return await self._once(mutation)
+    async def run_step(self, mutation: Mutation) -> Sighted:
+        return await self._change(mutation)
 
     @activity.defn
-    async def undo(self, mutation: Mutation) -> Outcome:
-        return await self._once(mutation)
+    async def undo(self, mutation: Mutation) -> Sighted:
+        return await self._change(mutation)
 
     @activity.defn
     async def wait_until(self, poll: Poll) -> Outcome:
@@ -73,6 +74,10 @@ class Steps:
             said = ended.output or said
             await asyncio.sleep(min(poll.every.total_seconds(), deadline - time.monotonic()))
         return _outcome(poll, None, workspace.redact(said))
+
+    async def _change(self, mutation: Mutation) -> Sighted:
+        outcome = await self._once(mutation)
+        return await self._lookout.after(outcome, None if outcome.failure else mutation.then)
 
     async def _once(self, mutation: Mutation) -> Outcome:
         """Every attempt at this activity names the same record, so a retry joins the command and never repeats it."""
@@ -115,22 +120,8 @@ class Steps:
             "environment": environment,
             "seconds": mutation.timeout.total_seconds(),
             "stop_on": mutation.stop_on,
-            "patterns": self._workspace.redact.patterns,
         }
-        # Not asyncio's subprocess, which is killed when the worker's event loop closes.
-        supervisor = subprocess.Popen(
-            [sys.executable, "-P", "-m", "activities.commands.supervisor", str(record)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            env=self._workspace.command_environment,
-            start_new_session=True,
-        )
-        assert supervisor.stdin
-        with supervisor.stdin as pipe:
-            pipe.write(json.dumps(job).encode())
-        while supervisor.poll() is None:
-            await asyncio.sleep(0.02)
+        await self._launcher.supervise(record, job)
 
 
 def _unknown(mutation: Mutation, why: str) -> Outcome:

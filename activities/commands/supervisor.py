@@ -7,6 +7,8 @@ waits for the first one's lock, finds the record, and runs nothing. A record wit
 import asyncio
 import json
 import os
+import signal
+import socket
 import sys
 import time
 from pathlib import Path
@@ -17,7 +19,24 @@ from twiceshy_core.locks import lock
 from twiceshy_core.redaction import Redactor
 
 
-def _supervise(record: Path, job: dict[str, Any]) -> None:
+def _fork_on_request(worker: socket.socket, redact: Redactor) -> None:
+    """Until the worker goes. Each request is a socket, which brings the job and closes when its supervisor ends."""
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so that ended supervisors leave no zombies
+    redact("")  # compiles the patterns, once for all
+    while requests := socket.recv_fds(worker, 1, 1)[1]:
+        with open(requests[0], "rb") as request:  # noqa: PTH123 - a descriptor has no path
+            if os.fork() == 0:
+                try:
+                    worker.close()
+                    os.setsid()
+                    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                    _supervise(json.load(request), redact)
+                finally:
+                    os._exit(0)
+
+
+def _supervise(job: dict[str, Any], redact: Redactor) -> None:
+    record = Path(job["record"])
     with lock(record.with_suffix(".lock")):
         if record.exists():
             return
@@ -27,9 +46,9 @@ def _supervise(record: Path, job: dict[str, Any]) -> None:
         def started(pid: int) -> None:
             _write(record, start | {"command_pid": pid})
 
-        asked = (job["argv"], Path(job["folder"]), job["environment"], job["seconds"], job.get("stop_on", ()))
+        asked = (job["argv"], Path(job["folder"]), job["environment"], job["seconds"], job["stop_on"])
         ended = asyncio.run(process.run(*asked, on_start=started))
-        output = Redactor(tuple(job["patterns"]))(ended.output)
+        output = redact(ended.output)
         _write(record, start | {"ended_at": time.time(), "code": ended.code, "output": output, "heard": ended.heard})
 
 
@@ -46,4 +65,4 @@ def _write(record: Path, content: dict[str, Any]) -> None:
 
 
 if __name__ == "__main__":
-    _supervise(Path(sys.argv[1]), json.load(sys.stdin))
+    _fork_on_request(socket.socket(fileno=int(sys.argv[1])), Redactor(tuple(json.load(sys.stdin))))

@@ -1,0 +1,48 @@
+"""Reads what a run needs next, at the end of the activity before, which saves a round trip through Temporal."""
+
+import asyncio
+from contextlib import suppress
+
+from pydantic import Field
+
+from activities.commands.context import Observer, Questions
+from activities.flags import FlagService, FlagState, WantedFlags
+from twiceshy_core.failures import Outcome
+from twiceshy_core.fields import Command
+from twiceshy_core.model import Model
+
+_SECONDS = 20  # well inside every activity's margin
+
+
+class Glance(Model):
+    current: dict[str, Command] = Field(default={})
+    flags: WantedFlags | None = None
+
+
+class Sight(Model):
+    """What is missing here could not be read at once, so the run asks for it by an activity that insists."""
+
+    current: dict[str, str] = Field(default={})
+    flags: FlagState | None = None
+
+    def answers(self, glance: Glance) -> bool:
+        return self.current.keys() == glance.current.keys() and bool(self.flags) == bool(glance.flags)
+
+
+class Sighted(Outcome):
+    sight: Sight | None = None
+
+
+class Lookout:
+    def __init__(self, observer: Observer, flags: FlagService) -> None:
+        self._observer, self._flags = observer, flags
+
+    async def after(self, outcome: Outcome, glance: Glance | None) -> Sighted:
+        sight = None
+        if glance:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_SECONDS):
+                    sight = Sight(current=(await self._observer.observe(Questions(current=glance.current))).current)
+                    if glance.flags and not (flags := await self._flags.read(glance.flags)).failure:
+                        sight = sight.but(flags=flags)
+        return Sighted(**dict(outcome), sight=sight)

@@ -1,0 +1,52 @@
+"""A service whose commands are instant, under as many playbooks as a benchmark needs."""
+
+import asyncio
+import json
+from contextlib import asynccontextmanager
+from itertools import count
+
+from tests.review.history import CONFIG
+from twiceshy_core.ticket import Ticket
+from twiceshy_core.workspace import Workspace
+
+_BODY = b'{"ready": true}'
+_numbers = count(1)
+
+
+@asynccontextmanager
+async def serving():
+    """Its one answer does for the health check and for the flags."""
+
+    async def answer(reader, writer):
+        await reader.readuntil(b"\r\n\r\n")
+        writer.write(b"HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: %d\r\n\r\n%s" % (len(_BODY), _BODY))
+        writer.close()
+
+    async with await asyncio.start_server(answer, "127.0.0.1", 0) as server:
+        yield f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+
+
+def workspace(folder, url, playbooks=1, **changes):
+    """`billing` is the playbook of the seeded history too."""
+    step = {"run": ["true", "{revision}"], "current": ["echo", "0"], "undo": ["true", "{previous}"]}
+    playbook = CONFIG["playbooks"]["billing"] | {
+        "environments": {"staging": {"url": url}},
+        "migrate": step,
+        "deploy": step,
+        "facts": {},
+        "smoke": {"samples": 0, "checks": [{"get": "/healthz"}]},
+    }
+    folder.mkdir(exist_ok=True)
+    config = CONFIG | {"playbooks": {_playbook(number): playbook | changes for number in range(playbooks)}}
+    (folder / "twiceshy.yaml").write_text(json.dumps(config))
+    return Workspace(folder / "twiceshy.yaml", folder / ".twiceshy")
+
+
+def ticket(playbook=0):
+    number = next(_numbers)
+    where = {"playbook": _playbook(playbook), "environment": "staging"}
+    return Ticket(id=f"SPEED-{number}", revision=f"2.{number}", flags={"ready": True}, **where)
+
+
+def _playbook(number):
+    return f"billing{number or ''}"
