@@ -15,6 +15,9 @@ from twiceshy_core.runs import OPEN, Run
 from twiceshy_core.store.holds import Holds
 from twiceshy_core.workspace import Workspace
 
+MEMO = {"format": 3}
+"""On each run and lease, so that it replays as it began."""
+
 
 class Queue(Model):
     runs: tuple[str, ...] = ()
@@ -53,10 +56,22 @@ class Leases:
             Queue(),
             id=lease_id(run),
             task_queue=run.task_queue,
+            memo=MEMO,
             static_summary="Lets one run at a time have the environment",
             start_signal="join",
             start_signal_args=[Queue(runs=(*ahead, run.id))],
         )
+
+    @activity.defn
+    async def grant_lease(self, queue: Queue) -> bool:
+        """To the first in the queue, if it is still there. A workflow's own signal would cost it another task."""
+        try:
+            await self._client.get_workflow_handle(queue.runs[0]).signal("lease_granted", queue)
+        except RPCError as error:
+            if error.status != RPCStatusCode.NOT_FOUND:
+                raise
+            return False
+        return True
 
     @activity.defn
     async def check_holder(self, holder: Holder) -> Holder:

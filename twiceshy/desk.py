@@ -12,7 +12,7 @@ from temporalio.common import WorkflowIDConflictPolicy, WorkflowIDReusePolicy
 from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
-from activities.leases import Leases
+from activities.leases import MEMO, Leases
 from activities.playbooks import Snapshot
 from twiceshy.engine.binary import EngineError
 from twiceshy.engine.connection import Engine
@@ -121,6 +121,7 @@ class Desk:
             Request.of(run, snapshot, has_slack=bool(self.workspace.config.slack)),
             id=run.id,
             task_queue=run.task_queue,
+            memo=MEMO,
             static_summary="A deployment by twiceshy. Current Details says how it stands.",
             static_details=details.about(run.ticket),
             id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,

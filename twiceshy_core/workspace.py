@@ -47,7 +47,11 @@ class Workspace:
     def playbooks_now(self) -> dict[str, Playbook]:
         """As the file has them now, which may be newer than what this process started with."""
         written = config.load(self.config_path)
-        return {name: self.playbook(name, written) for name in written.playbooks}
+        guides = self.guides.in_force() if self.database.exists else []
+        return {
+            name: layered(playbook, [guide for guide in guides if name in guide.playbooks])
+            for name, playbook in written.playbooks.items()
+        }
 
     def review_settings(self) -> ReviewSettings:
         return self.config.review.under({name: each.value for name, each in self.reviews.adjustments().items()})

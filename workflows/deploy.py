@@ -203,7 +203,7 @@ class DeployWorkflow:
         with suppress(ValueError, IndexError):
             if name == "escalate":
                 self._trials.escalation = decode(payloads[0].payload, Stop)
-            elif name == "lease_granted":
+            elif name == "lease_granted" and not self._turn.granted:
                 self._turn.vanished = decode(payloads[0].payload, Queue).vanished
                 self._logbook.update(has_lease=True)
             elif name == "superseded":

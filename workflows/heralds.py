@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import timedelta
-from typing import Any
+from functools import partial
 
 from temporalio import workflow
 from temporalio.exceptions import ActivityError
@@ -16,7 +16,7 @@ from workflows import policies
 from workflows.logbook import Logbook
 from workflows.waiting import until
 
-_Post = Callable[[Any, Announcement], Awaitable[Announcement]]
+_Post = Callable[[Announcement], Awaitable[Announcement]]
 
 
 class Heralds:
@@ -26,10 +26,14 @@ class Heralds:
         self._posting = 0
 
     def start(self, has_slack: bool) -> None:
-        """Without Slack the worker prints in its place, and only waits and endings."""
-        self._tasks.append(asyncio.create_task(self._keep_telling(Announcer.post_to_slack, only_stops=not has_slack)))
-        if self._logbook.run.origin:
-            self._tasks.append(asyncio.create_task(self._keep_telling(Tracker.post_to_tracker)))
+        logbook = self._logbook
+        if has_slack:
+            self._tell(partial(workflow.execute_activity_method, Announcer.post_to_slack, **policies.ANNOUNCE))
+        else:  # the worker prints each wait and the ending, which takes no time
+            printing = partial(workflow.execute_local_activity_method, Announcer.post_to_slack, **policies.LOCAL)
+            self._tell(printing, lambda: logbook.last_stop)
+        if logbook.run.origin:
+            self._tell(partial(workflow.execute_activity_method, Tracker.post_to_tracker, **policies.ANNOUNCE))
 
     @property
     def done(self) -> bool:
@@ -38,19 +42,19 @@ class Heralds:
     def are_quiet(self) -> bool:
         return not self._posting
 
-    async def _keep_telling(self, post: _Post, only_stops: bool = False) -> None:
+    def _tell(self, post: _Post, edition: Callable[[], int] | None = None) -> None:
+        self._tasks.append(asyncio.create_task(self._keep_telling(post, edition or (lambda: self._logbook.edition))))
+
+    async def _keep_telling(self, post: _Post, edition: Callable[[], int]) -> None:
         told, last, again_in = 0, False, None
         while not last:
-            await self._news(told, again_in, only_stops)
+            await _news(edition, told, again_in)
             told, last = self._logbook.edition, self._logbook.closed
             self._posting += 1
             with suppress(ActivityError):
-                announcement = Announcement(run_id=self._logbook.run.id)
-                again_in = (await workflow.execute_activity_method(post, announcement, **policies.ANNOUNCE)).again_in
+                again_in = (await post(Announcement(run_id=self._logbook.run.id))).again_in
             self._posting -= 1
 
-    async def _news(self, told: int, at_most: timedelta | None, only_stops: bool) -> None:
-        logbook = self._logbook
-        await until(
-            lambda: (logbook.last_stop if only_stops else logbook.edition) > told, at_most, "until the next reminder"
-        )
+
+async def _news(edition: Callable[[], int], told: int, at_most: timedelta | None) -> None:
+    await until(lambda: edition() > told, at_most, "until the next reminder")

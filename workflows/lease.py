@@ -38,10 +38,9 @@ class LeaseWorkflow:
 
     async def _grant(self, holder: str) -> None:
         self._granted = True
-        try:
-            await workflow.get_external_workflow_handle(holder).signal("lease_granted", Queue(vanished=self._vanished))
+        if await _tell(Queue(runs=(holder,), vanished=self._vanished)):
             self._vanished = None
-        except FailureError:
+        else:
             await self._check(holder)
 
     async def _watch(self, holder: str) -> None:
@@ -59,3 +58,12 @@ class LeaseWorkflow:
         if found.state != "alive":
             self._vanished = holder if found.state == "vanished" else self._vanished
             self.release(holder)
+
+
+async def _tell(grant: Queue) -> bool:
+    if policies.saves_round_trips():
+        return await workflow.execute_local_activity_method(Leases.grant_lease, grant, **policies.BOOKKEEPING)
+    with suppress(FailureError):
+        await workflow.get_external_workflow_handle(grant.runs[0]).signal("lease_granted", grant)
+        return True
+    return False

@@ -45,7 +45,7 @@ class Mind:
     async def plan(self, situation: Situation, *, may_reuse: bool) -> Proposal:
         planning = Planning(situation=situation, may_reuse=may_reuse and self.state.uses_claude)
         if policies.saves_round_trips():
-            proposal = await workflow.execute_local_activity_method(Thinking.plan, planning, **policies.PLANNING)
+            proposal = await workflow.execute_local_activity_method(Thinking.plan, planning, **policies.LOCAL)
         else:
             proposal = await workflow.execute_activity_method(Thinking.plan, planning, **policies.brief())
         return proposal if proposal.brain == "reused" else await self.improve(situation, proposal)

@@ -21,7 +21,7 @@ _PATIENT = RetryPolicy(maximum_interval=timedelta(seconds=30))
 _FINISH = ActivityCancellationType.WAIT_CANCELLATION_COMPLETED
 
 BOOKKEEPING = LocalActivityConfig(start_to_close_timeout=timedelta(seconds=30), retry_policy=_PATIENT)
-PLANNING = LocalActivityConfig(start_to_close_timeout=timedelta(minutes=2), retry_policy=_LIMITED)
+LOCAL = LocalActivityConfig(start_to_close_timeout=timedelta(minutes=2), retry_policy=_LIMITED)
 QUICK = ActivityConfig(start_to_close_timeout=timedelta(seconds=25), retry_policy=_PATIENT, cancellation_type=_FINISH)
 OPTIONAL = ActivityConfig(start_to_close_timeout=timedelta(seconds=20), retry_policy=RetryPolicy(maximum_attempts=2))
 ANNOUNCE = ActivityConfig(
@@ -32,8 +32,8 @@ ANNOUNCE = ActivityConfig(
 
 
 def saves_round_trips() -> bool:
-    """False for a run that began before 0.3.0, which must replay with the activities that it had."""
-    return workflow.patched("fewer-round-trips")
+    """False for a workflow that began before 0.3.0. A patch would cost every later one a write to Temporal's index."""
+    return workflow.memo_value("format", 0, type_hint=int) >= 3
 
 
 def lasting(limit: timedelta, summary: str | None = None) -> ActivityConfig:

@@ -36,10 +36,11 @@ class Service:
     async def observe(self) -> tuple[Context, dict[str, bool]]:
         """Fetch the context and read the ticket's flags, and put what is live on record."""
         questions = Questions.about(self.target)
-        fetching = workflow.start_activity_method(Observer.fetch_context, questions, **policies.brief())
-        if not policies.saves_round_trips():
-            await fetching
-        context, flags = await asyncio.gather(fetching, self._read_flags())
+        fetching = workflow.execute_activity_method(Observer.fetch_context, questions, **policies.brief())
+        if policies.saves_round_trips():
+            context, flags = await asyncio.gather(fetching, self._read_flags())
+        else:
+            context, flags = await fetching, await self._read_flags()
         self._note_live(context.current, flags)
         return context, flags.values
 

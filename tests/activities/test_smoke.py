@@ -8,6 +8,9 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 from pydantic import ValidationError
 
+from activities.commands.context import Observer
+from activities.flags import FlagService
+from activities.lookout import Lookout
 from activities.smoke import Evaluator, SmokeTest, http_client
 from tests.support.samples import PLAYBOOK, TICKET
 from twiceshy_core.commands import Target
@@ -25,7 +28,7 @@ def smoke(service):
         playbook = workspace.config.playbooks["shop"]
         test = SmokeTest.of(playbook.smoke, Target(TICKET, playbook).probes(revision, old))
         async with http_client() as http:
-            evaluator = Evaluator(http, workspace)
+            evaluator = Evaluator(http, workspace, Lookout(Observer(workspace), FlagService(http, workspace)))
             if once:
                 return (await evaluator.check_health(test.but(within=timedelta()))).failure
             return (await evaluator.smoke_test(test)).failure

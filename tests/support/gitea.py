@@ -35,6 +35,7 @@ SQLITE_TIMEOUT = 20000
 INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2_v1
 [webhook]
+DELIVER_TIMEOUT = 60
 ALLOWED_HOST_LIST = loopback
 [queue]
 TYPE = channel

@@ -73,8 +73,8 @@ class FileService:
         self.hook(name, f"if ! {unless}; then cat >&2 <<'END'\n{error}\nEND\nexit 1; fi")
 
     def hold(self, name):
-        """Keep the command running until the returned function is called, or the test's folder goes."""
-        self.hook(name, f"i=0; while [ ! -f go-{name} ] && [ $((i += 1)) -lt 1200 ]; do sleep 0.05; done")
+        """Keep the command running until the returned function is called, or three minutes pass."""
+        self.hook(name, f"i=0; while [ ! -f go-{name} ] && [ $((i += 1)) -lt 3600 ]; do sleep 0.05; done")
         return (self.folder / f"go-{name}").touch
 
     def ticket(self, number=1, **fields):

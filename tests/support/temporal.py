@@ -1,9 +1,14 @@
 import os
 
 from temporalio.testing import WorkflowEnvironment
+from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
 from twiceshy.engine.binary import temporal_binary
 
+STRICT = SandboxedWorkflowRunner(
+    restrictions=SandboxRestrictions.default.with_passthrough_modules("activities", "twiceshy_core", "pydantic_core")
+)
+"""Unlike the worker's, it imports `workflows` inside the sandbox, and so catches a call that would not replay."""
 _TUNING = (
     *("frontend.enableServerVersionCheck=false", "history.transferProcessorMaxPollRPS=1000"),
     *("worker.enableScheduler=false", "worker.enableBatcher=false", "worker.perNamespaceWorkerCount=0"),

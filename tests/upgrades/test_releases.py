@@ -10,6 +10,7 @@ from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.worker import Replayer
 
 import worker
+from tests.support.temporal import STRICT
 from twiceshy.cli.output import as_json
 from twiceshy_core.workspace import Workspace
 from workflows.intake import IntakeWorkflow
@@ -33,7 +34,7 @@ async def test_its_workflows_replay(release):
 
     replayer = Replayer(
         workflows=[*worker.WORKFLOWS, IntakeWorkflow],
-        workflow_runner=worker.RUNNER,
+        workflow_runner=STRICT,
         data_converter=pydantic_data_converter,
     )
     assert len((await replayer.replay_workflows(histories())).replay_failures) == 0

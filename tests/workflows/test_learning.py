@@ -4,6 +4,7 @@ from temporalio.worker import Replayer
 
 import worker
 from tests.support.service import step
+from tests.support.temporal import STRICT
 
 FLAG = {"invoices_v2": True}
 NEEDS_COLUMN = 'psycopg.errors.UndefinedColumn: column "total" does not exist'
@@ -15,7 +16,7 @@ def plans(report):
     return [list(trial.plan.steps) for trial in report.trials]
 
 
-async def test_a_failure_becomes_a_lesson_and_the_next_ticket_passes_first_time(team, service):
+async def test_a_failure_becomes_a_lesson_and_the_next_ticket_passes_first_time(slack, team, service):
     service.fail("run-migrate", "refusing to run while invoices_v2 is off", unless="grep -qs on state/invoices_v2")
     first = await team.run(1, flags=FLAG)
     assert first.run.status == "deployed"
@@ -32,9 +33,7 @@ async def test_a_failure_becomes_a_lesson_and_the_next_ticket_passes_first_time(
     history = await team.history(first.run.id)
     shown = {event.activity_task_scheduled_event_attributes.activity_type.name for event in history.events}
     assert shown >= {"fetch_context", "read_flags", "migrate", "deploy", "smoke_test", "post_to_slack"}
-    replayer = Replayer(
-        workflows=worker.WORKFLOWS, workflow_runner=worker.RUNNER, data_converter=pydantic_data_converter
-    )
+    replayer = Replayer(workflows=worker.WORKFLOWS, workflow_runner=STRICT, data_converter=pydantic_data_converter)
     await replayer.replay_workflow(history)
 
 
