@@ -15,5 +15,5 @@ class Claims:
         with self._database.writing() as connection:
             if first := connection.scalar(select(claims.c.home).filter_by(command=command)):
                 return str(first)
-            connection.execute(claims.insert().values(command=command, home=home))
+            connection.execute(claims.insert(), {"command": command, "home": home})
             return home

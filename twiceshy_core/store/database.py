@@ -86,5 +86,5 @@ def put(connection: Connection, table: Table, model: Model, **columns: object) -
     """Insert or replace the row with this primary key, so that a retried write changes nothing."""
     values = columns | {"data": model.model_dump(mode="json")}
     same = [column == columns[column.name] for column in table.primary_key]
-    if not connection.execute(table.update().where(*same).values(values)).rowcount:
-        connection.execute(table.insert().values(values))
+    if not connection.execute(table.update().where(*same), values).rowcount:
+        connection.execute(table.insert(), values)

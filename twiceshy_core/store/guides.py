@@ -1,10 +1,13 @@
 """Skills, runbook fixes and instructions, with every version that each has had."""
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select, tuple_
 
 from twiceshy_core.review.guides import Guide
 from twiceshy_core.store.database import Database
 from twiceshy_core.store.review_tables import guides
+
+_NEWEST = select(guides.c.name, func.max(guides.c.version)).group_by(guides.c.name)
+_LATEST = select(guides.c.data).where(tuple_(guides.c.name, guides.c.version).in_(_NEWEST)).order_by(guides.c.name)
 
 
 class Guides:
@@ -16,10 +19,12 @@ class Guides:
         with self._database.reading() as connection:
             return versions(connection)
 
+    def in_force(self) -> list[Guide]:
+        with self._database.reading() as connection:
+            return [guide for guide in map(Guide.model_validate, connection.scalars(_LATEST)) if guide.active]
+
     def of(self, playbook: str) -> list[Guide]:
-        """Those in force."""
-        latest = (each[-1] for each in self.versions().values())
-        return [guide for guide in latest if guide.active and playbook in guide.playbooks]
+        return [guide for guide in self.in_force() if playbook in guide.playbooks]
 
 
 def versions(connection: Connection) -> dict[str, list[Guide]]:

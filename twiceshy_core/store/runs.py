@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, String, bindparam, func, select
 
 from twiceshy_core.calls import Usage
 from twiceshy_core.model import InputError, unknown
@@ -12,6 +12,17 @@ from twiceshy_core.store.episodes import index_trial
 from twiceshy_core.store.tables import decisions, model_calls, runs, trials
 from twiceshy_core.store.tally_tables import touch
 from twiceshy_core.ticket import Ticket
+
+# Building a statement costs more than running it, so those that each run needs many times are built once.
+_RUN = bindparam("run", type_=String)
+_UPDATE = runs.update().where(runs.c.id == _RUN)
+_DATA = select(runs.c.data).where(runs.c.id == _RUN)
+_ANNOUNCED = select(runs.c.announced).where(runs.c.id == _RUN)
+_TRIALS = select(trials.c.data).where(trials.c.run_id == _RUN).order_by(trials.c.number)
+_DECISIONS = select(decisions.c.data).where(decisions.c.run_id == _RUN)
+_USAGE = select(func.count(), func.sum(model_calls.c.tokens), func.sum(model_calls.c.cost)).where(
+    model_calls.c.run_id == _RUN
+)
 
 
 class Runs:
@@ -31,9 +42,8 @@ class Runs:
             run = run.but(**known)
             row = key | {"id": run.id, "attempt": attempt, "lock": lock, "status": run.status, "started": False}
             row["origin"] = run.origin and run.origin.key
-            connection.execute(
-                runs.insert().values(**row, created_at=datetime.now(UTC), data=run.model_dump(mode="json"))
-            )
+            row |= {"created_at": datetime.now(UTC), "data": run.model_dump(mode="json")}
+            connection.execute(runs.insert(), row)
             return run, False
 
     def mark_started(self, run_id: str) -> None:
@@ -43,7 +53,8 @@ class Runs:
         self._update(run.id, announced=run.milestone)
 
     def is_announced(self, run: Run) -> bool:
-        return bool(self._select(runs.c.id == run.id, runs.c.announced == run.milestone))
+        with self._database.reading() as connection:
+            return bool(connection.scalar(_ANNOUNCED, {"run": run.id}) == run.milestone)
 
     def save(self, run: Run) -> None:
         self._update(run.id, status=run.status, started=True, data=run.model_dump(mode="json"))
@@ -59,12 +70,11 @@ class Runs:
             touch(connection, run_id)
 
     def report(self, run_id: str) -> Report:
+        which = {"run": run_id}
         with self._database.reading() as connection:
-            run = connection.execute(select(runs.c.data).filter_by(id=run_id)).scalar_one()
-            tried = connection.scalars(select(trials.c.data).filter_by(run_id=run_id).order_by(trials.c.number)).all()
-            decided = connection.scalars(select(decisions.c.data).filter_by(run_id=run_id)).all()
-            sums = select(func.count(), func.sum(model_calls.c.tokens), func.sum(model_calls.c.cost))
-            calls, tokens, cost = connection.execute(sums.where(model_calls.c.run_id == run_id)).one()
+            run = connection.execute(_DATA, which).scalar_one()
+            tried, decided = connection.scalars(_TRIALS, which).all(), connection.scalars(_DECISIONS, which).all()
+            calls, tokens, cost = connection.execute(_USAGE, which).one()
         usage = Usage(calls=calls, tokens=tokens or 0, cost=cost)
         in_order = sorted(map(Decision.model_validate, decided), key=lambda decision: decision.at)
         return Report.model_validate({"run": run, "trials": tried, "decisions": in_order, "usage": usage})
@@ -132,7 +142,7 @@ class Runs:
 
     def _update(self, run_id: str, **values: object) -> None:
         with self._database.writing() as connection:
-            connection.execute(runs.update().filter_by(id=run_id).values(values))
+            connection.execute(_UPDATE, {"run": run_id, **values})
 
 
 def _key(ticket: Ticket) -> dict[str, str]:
