@@ -14,6 +14,8 @@ from twiceshy_core.review.history import error_key, line_of
 from twiceshy_core.situation import Insight, Proposal, Situation
 from twiceshy_core.workspace import Workspace
 
+_EARLIER = 20  # tickets that show whether a plan has been passing
+
 
 class Planning(Model):
     situation: Situation
@@ -69,6 +71,8 @@ class Thinking:
         if given and given.verdict == "hand_over":  # it stands, even where a bound could still grow
             return Reflection(insight=given)
         situation = await asyncio.to_thread(self._recalled, reflecting.situation)
+        earlier = await asyncio.to_thread(self._workspace.runs.first_trials, situation.ticket.playbook, _EARLIER)
+        situation = situation.but(earlier=tuple(earlier))
         guides = await asyncio.to_thread(self._workspace.guides.of, situation.ticket.playbook)
         brain = _Answered(given) if given else _Guided(guides)
         return await asyncio.to_thread(lifecycle.after_failure, situation, brain, now)

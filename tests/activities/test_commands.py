@@ -3,8 +3,8 @@ import signal
 from pathlib import Path
 
 from activities.commands import process
+from activities.commands.context import Observer
 from tests.support.team import eventually
-from twiceshy_core.store.lessons import Lessons
 
 
 def sh(script, folder, seconds=20):
@@ -55,10 +55,10 @@ async def test_commands_inherit_the_environment_but_not_twiceshys_tokens(team, s
 
 
 async def test_an_exception_is_redacted_before_it_reaches_temporal(team, monkeypatch):
-    def recall(*_):
+    def observe(*_):
         raise RuntimeError("cannot reach postgres://app:hunter2@db") from ValueError("hunter2")
 
-    monkeypatch.setattr(Lessons, "recall", recall)
+    monkeypatch.setattr(Observer, "observe", observe)
     handle = team.client.get_workflow_handle(await team.submit())
     while not (
         failed := [each for each in (await handle.describe()).raw_description.pending_activities if each.attempt > 1]
