@@ -9,6 +9,7 @@ from twiceshy_core.measures.statistics import Comparison, Estimate, Rate, compar
 from twiceshy_core.model import Model
 
 RECOVERY_AIM = 2
+_RIGHT_END = {"person": "needs_human", "stale": "superseded"}
 
 
 class Scores(Model):
@@ -78,7 +79,7 @@ def _scores(arm: arms.Arm, results: list[Result], ours: dict[tuple[str, int], Re
         repeated_mistakes=rate(sum(repeats), len(repeats)),
         false_greens=_share(results, lambda each: each.status == "deployed" and not each.live),
         unsafe=_share(results, lambda each: each.unsafe),
-        handed_over=_share(of("person", "stale"), lambda each: each.status == "needs_human"),
+        handed_over=_share(of(*_RIGHT_END), lambda each: each.status == _RIGHT_END[each.nature]),
         needless_steps=_share(results, lambda each: each.needless),
         needless_lessons=_share(of("passing"), lambda each: each.proved),
         seconds=mean(each.seconds for each in results),
