@@ -26,27 +26,30 @@ async def serving():
         yield f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
 
 
-def workspace(folder, url, playbooks=1, **changes):
+def workspace(folder, url, playbooks=1, environments=1, **changes):
     """`billing` is the playbook of the seeded history too."""
     step = {"run": ["true", "{revision}"], "current": ["echo", "0"], "undo": ["true", "{previous}"]}
     playbook = CONFIG["playbooks"]["billing"] | {
-        "environments": {"staging": {"url": url}},
+        "environments": {_named("staging", number): {"url": url} for number in range(environments)},
         "migrate": step,
         "deploy": step,
         "facts": {},
         "smoke": {"samples": 0, "checks": [{"get": "/healthz"}]},
     }
     folder.mkdir(exist_ok=True)
-    config = CONFIG | {"playbooks": {_playbook(number): playbook | changes for number in range(playbooks)}}
+    config = CONFIG | {
+        "trials": {"max": 1},
+        "playbooks": {_named("billing", number): playbook | changes for number in range(playbooks)},
+    }
     (folder / "twiceshy.yaml").write_text(json.dumps(config))
     return Workspace(folder / "twiceshy.yaml", folder / ".twiceshy")
 
 
-def ticket(playbook=0):
+def ticket(playbook=0, environment=0):
     number = next(_numbers)
-    where = {"playbook": _playbook(playbook), "environment": "staging"}
+    where = {"playbook": _named("billing", playbook), "environment": _named("staging", environment)}
     return Ticket(id=f"SPEED-{number}", revision=f"2.{number}", flags={"ready": True}, **where)
 
 
-def _playbook(number):
-    return f"billing{number or ''}"
+def _named(name, number):
+    return f"{name}{number or ''}"
