@@ -37,7 +37,9 @@ class Listing:
 
     def runs(self, statuses: Collection[str], words: Collection[str], limit: int, offset: int) -> list[ListedRun]:
         """Those whose id, and so whose playbook, environment, ticket or revision, holds every word."""
-        wanted = (runs.c.status.in_(statuses), *(runs.c.id.icontains(word, autoescape=True) for word in words))
+        # SQLite's LIKE ignores case by itself, and lowering every id would double the time.
+        holds = runs.c.id.icontains if self._database.shared else runs.c.id.contains
+        wanted = (runs.c.status.in_(statuses), *(holds(word, autoescape=True) for word in words))
         # Choosing the rows first spares the store from sorting every run's data.
         page = select(runs.c.arrival).where(*wanted).order_by(runs.c.arrival.desc()).limit(limit).offset(offset)
         tried = select(func.count()).where(trials.c.run_id == runs.c.id).scalar_subquery()

@@ -100,9 +100,9 @@ def _used(scope: Scope) -> Subquery:
 def _lessons(connection: Connection, scope: Scope, most: int | None) -> list[LessonFigures]:
     """Those in force are first and, among them, those whose failure came back. Then the most applied."""
     each = _used(scope)
-    past = func.coalesce(lessons.c.status, "proven") != "proven"  # a skill's rule has no row
+    past = each.c.lesson.in_(select(lessons.c.id).where(lessons.c.status != "proven"))
     order = (past, each.c.came_back.desc(), each.c.applied.desc(), each.c.lesson, each.c.playbook)
-    ranked = select(each).outerjoin(lessons, lessons.c.id == each.c.lesson).order_by(*order).limit(most)
+    ranked = select(each).order_by(*order).limit(most)
     counts = {(playbook, id): sums for playbook, id, *sums in connection.execute(ranked)}
     query = select(lessons.c.data).order_by(lessons.c.created_at)
     query = query.filter_by(playbook=scope.playbook) if scope.playbook else query
