@@ -15,7 +15,7 @@ from twiceshy_core.measures.tally import Tally
 from twiceshy_core.store import guides
 from twiceshy_core.store.database import Database
 from twiceshy_core.store.tables import lessons
-from twiceshy_core.store.tally_tables import lesson_sums, run_sums, tallies
+from twiceshy_core.store.tally_tables import EVER, POOLED, lesson_sums, run_sums, tallies
 
 _SUMS = [column.name for column in run_sums.c if not column.primary_key]
 
@@ -26,7 +26,7 @@ class Scorecards:
 
     def places(self, config: Config) -> Places:
         """The config's playbooks and environments, and any that it has dropped since they had a run."""
-        query = select(run_sums.c.playbook, run_sums.c.environment).filter_by(period="month").distinct()
+        query = select(run_sums.c.playbook, run_sums.c.environment).filter_by(period=EVER).distinct()
         written = {(name, each) for name, playbook in config.playbooks.items() for each in playbook.environments}
         with self._database.reading() as connection:
             pairs = written | set(connection.execute(query))
@@ -36,7 +36,7 @@ class Scorecards:
         """With `most`, it has only so many lessons, and none that never applied."""
         with self._database.reading() as connection:
             period = period or _fitting(connection, scope, now.date())
-            playbooks = _grouped(connection, _cells(run_sums, scope, "month"), "playbook")
+            playbooks = _grouped(connection, _cells(run_sums, scope), "playbook")
             periods = _grouped(connection, _cells(run_sums, scope, period), "day")
             followed = _lessons(connection, scope, most)
         return Scorecard(
@@ -64,11 +64,12 @@ class Scorecards:
             return [Tally.model_validate(data) for data in connection.scalars(query)][::-1]
 
 
-def _cells(table: Table, scope: Scope, period: Period) -> Subquery:
-    """Whole periods and, of one that the scope cuts, the days that are left, each dated as that period."""
-    here = select(table).filter_by(**scope.place)
+def _cells(table: Table, scope: Scope, by: Period | None = None) -> Subquery:
+    """The fewest rows that cover the scope. Of a period that it cuts, they are the days left, dated as that period."""
+    is_pooled, period = table.c.playbook == POOLED[0], by or "month"
+    here = select(table).filter_by(**scope.place).where(is_pooled if by and not scope.place else ~is_pooled)
     if not scope.since:
-        return here.filter_by(period=period).subquery()
+        return here.filter_by(period=by or EVER).subquery()
     whole, rest = following(period, scope.since), [column for column in table.c if column.name != "day"]
     days = here.filter_by(period="day").where(table.c.day >= scope.since, table.c.day < whole)
     first = literal(start_of(period, scope.since)).label("day")
@@ -91,7 +92,7 @@ def _fitting(connection: Connection, scope: Scope, today: date) -> Period:
 
 
 def _used(scope: Scope) -> Subquery:
-    cells = _cells(lesson_sums, scope, "month").c
+    cells = _cells(lesson_sums, scope).c
     sums = (func.sum(cells[name]).label(name) for name in ("applied", "passed", "came_back"))
     keys = (cells.playbook, cells.lesson)
     return select(*keys, *sums).where(cells.applied > 0).group_by(*keys).subquery()

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import date
+from itertools import product
 from typing import Any
 
 from sqlalchemy import Connection, Table, func, select
@@ -13,7 +14,7 @@ from twiceshy_core.measures.tally import Filed, Tally, tally
 from twiceshy_core.store import filed
 from twiceshy_core.store.database import Database
 from twiceshy_core.store.tables import runs
-from twiceshy_core.store.tally_tables import lesson_sums, run_sums, tallies
+from twiceshy_core.store.tally_tables import EVER, POOLED, lesson_sums, run_sums, tallies
 
 _Changes = defaultdict[tuple[str | date | int, ...], Counter[str]]
 _BEHIND = runs.c.untallied > 0
@@ -65,11 +66,12 @@ def _replace(connection: Connection, fresh: list[dict[str, Any]]) -> None:
     rows: Iterable[Mapping[Any, Any]]
     for change, rows in ((Counter.subtract, stale.all()), (Counter.update, fresh)):
         for row in rows:
-            for period in PERIODS:
-                cell, counted = (period, start_of(period, row["day"]), row["playbook"], row["environment"]), row["data"]
+            counted, place = row["data"], (row["playbook"], row["environment"])
+            days, ever = {period: (period, start_of(period, row["day"])) for period in PERIODS}, (EVER, date.min)
+            for cell in ((*ever, *place), *((*when, *where) for when in days.values() for where in (place, POOLED))):
                 change(of_runs[*cell, row["kind"], counted["solved_at"]], counted["sums"])
-                for lesson, counts in counted["lessons"].items():
-                    change(of_lessons[*cell, lesson], counts)
+            for when, (lesson, counts) in product((ever, days["month"], days["day"]), counted["lessons"].items()):
+                change(of_lessons[*when, *place, lesson], counts)
     _add(connection, run_sums, of_runs)
     _add(connection, lesson_sums, of_lessons)
     connection.execute(tallies.insert(), fresh)

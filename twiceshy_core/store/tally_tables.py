@@ -7,6 +7,11 @@ from sqlalchemy import JSON, Column, Connection, Date, Double, Integer, String, 
 
 from twiceshy_core.store.tables import metadata, runs
 
+EVER = "ever"
+"""A period that holds all time."""
+POOLED = ("", "")
+"""A playbook and an environment that hold all the others' runs."""
+
 tallies = Table(
     "tallies",
     metadata,
@@ -20,7 +25,7 @@ tallies = Table(
 
 
 def _sums(name: str, keys: list[Column[Any]], sums: str) -> Table:
-    """A row for each day, week and month, by its first day. Doubles, because a sum of squares outgrows an integer."""
+    """A row for each period, by its first day. Doubles, because a sum of squares outgrows an integer."""
     return Table(
         name,
         metadata,
