@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 
 from pydantic import Field
 
@@ -12,6 +13,7 @@ from twiceshy_core.fields import Command
 from twiceshy_core.model import Model
 
 _SECONDS = 20  # well inside every activity's margin
+_FRESH = timedelta(seconds=10)
 
 
 class Glance(Model):
@@ -31,6 +33,11 @@ class Sight(Model):
 
 class Sighted(Outcome):
     sight: Sight | None = None
+    at: datetime | None = None
+
+    def seen(self, now: datetime) -> Sight | None:
+        """None if the run was held up since, as by a worker's restart, for a person may have changed things."""
+        return self.sight if self.at and abs(now - self.at) < _FRESH else None
 
 
 class Lookout:
@@ -45,4 +52,4 @@ class Lookout:
                     sight = Sight(current=(await self._observer.observe(Questions(current=glance.current))).current)
                     if glance.flags and not (flags := await self._flags.read(glance.flags)).failure:
                         sight = sight.but(flags=flags)
-        return Sighted(**dict(outcome), sight=sight)
+        return Sighted(**dict(outcome), sight=sight, at=datetime.now(UTC))

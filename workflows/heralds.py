@@ -7,7 +7,7 @@ from datetime import timedelta
 from functools import partial
 
 from temporalio import workflow
-from temporalio.exceptions import ActivityError
+from temporalio.exceptions import FailureError
 
 from activities.announcement import Announcement
 from activities.slack.announcer import Announcer
@@ -26,13 +26,11 @@ class Heralds:
         self._posting = 0
 
     def start(self, has_slack: bool) -> None:
-        logbook = self._logbook
         if has_slack:
-            self._tell(partial(workflow.execute_activity_method, Announcer.post_to_slack, **policies.ANNOUNCE))
-        else:  # the worker prints each wait and the ending, which takes no time
-            printing = partial(workflow.execute_local_activity_method, Announcer.post_to_slack, **policies.LOCAL)
-            self._tell(printing, lambda: logbook.last_stop)
-        if logbook.run.origin:
+            self._tell(_post_to_slack)
+        else:
+            self._tell(_print, lambda: self._logbook.last_stop)
+        if self._logbook.run.origin:
             self._tell(partial(workflow.execute_activity_method, Tracker.post_to_tracker, **policies.ANNOUNCE))
 
     @property
@@ -51,9 +49,19 @@ class Heralds:
             await _news(edition, told, again_in)
             told, last = self._logbook.edition, self._logbook.closed
             self._posting += 1
-            with suppress(ActivityError):
+            with suppress(FailureError):
                 again_in = (await post(Announcement(run_id=self._logbook.run.id))).again_in
             self._posting -= 1
+
+
+async def _post_to_slack(announcement: Announcement) -> Announcement:
+    return await workflow.execute_activity_method(Announcer.post_to_slack, announcement, **policies.ANNOUNCE)
+
+
+async def _print(announcement: Announcement) -> Announcement:
+    """A wait or an ending. If Slack has been set up since the run began, it is posted after all."""
+    printed = await workflow.execute_local_activity_method(Announcer.print_news, announcement, **policies.LOCAL)
+    return announcement if printed else await _post_to_slack(announcement)
 
 
 async def _news(edition: Callable[[], int], told: int, at_most: timedelta | None) -> None:

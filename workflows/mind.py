@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from temporalio import workflow
-from temporalio.exceptions import ActivityError
+from temporalio.exceptions import ActivityError, FailureError
 
 from activities.claude.prompting import Opening, note_opening
 from activities.thinking import Planning, Reflecting, Thinking
@@ -20,6 +20,7 @@ from twiceshy_core.situation import Proposal, Situation
 from workflows import policies
 from workflows.claude.actor import Actor
 from workflows.claude.dialogue import Allowance, Dialogue, Unavailable
+from workflows.journal import unsafe
 
 
 class Mindset(Model):
@@ -44,10 +45,7 @@ class Mind:
 
     async def plan(self, situation: Situation, *, may_reuse: bool) -> Proposal:
         planning = Planning(situation=situation, may_reuse=may_reuse and self.state.uses_claude)
-        if policies.saves_round_trips():
-            proposal = await workflow.execute_local_activity_method(Thinking.plan, planning, **policies.LOCAL)
-        else:
-            proposal = await workflow.execute_activity_method(Thinking.plan, planning, **policies.brief())
+        proposal = await _recall_plan(planning)
         return proposal if proposal.brain == "reused" else await self.improve(situation, proposal)
 
     async def still_allows(self, plan: Plan, situation: Situation) -> bool:
@@ -93,3 +91,12 @@ class Mind:
             self.state = self.state.but(uses_claude=False, fallback=str(error.__cause__ or error))
         finally:
             self.state = self.state.but(spent=allowance.spent)
+
+
+async def _recall_plan(planning: Planning) -> Proposal:
+    if not policies.saves_round_trips():
+        return await workflow.execute_activity_method(Thinking.plan, planning, **policies.brief())
+    try:
+        return await workflow.execute_local_activity_method(Thinking.plan, planning, **policies.LOCAL)
+    except FailureError as error:  # a local activity's is not wrapped in an ActivityError
+        raise unsafe(f"twiceshy could not complete plan: {error}") from None

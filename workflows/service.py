@@ -63,7 +63,7 @@ class Service:
             return last.failure
         for index, name in enumerate(steps):
             self._inbox.checkpoint()
-            sight, then = last.sight or Sight(), self._glance_at(*steps[index + 1 : index + 2])
+            sight, then = last.seen(workflow.now()) or Sight(), self._glance_at(*steps[index + 1 : index + 2])
             if name == "flags":
                 last = Sighted(failure=await self._set_flags(sight))
             else:
@@ -81,7 +81,7 @@ class Service:
         test = test.but(then=self._glance_at(*self.target.playbook.commands, "flags"))
         policy = policies.lasting(test.longest, f"within {spoken(smoke.within)}")
         outcome = await self._inbox.interruptible(workflow.start_activity_method(Evaluator.smoke_test, test, **policy))
-        self._after_pass = outcome.sight
+        self._after_pass = outcome.seen(workflow.now())
         return outcome.failure and await self._with_logs(outcome.failure)
 
     async def roll_back(self) -> None:

@@ -40,14 +40,25 @@ class Announcer:
         if self._channel and (settings := self._config.slack):
             reminders, again_in = _reminders(report.run, settings)
             problem = await self._post(self._channel, report, self._headline(report, settings), reminders)
-        is_news = report.run.status not in ("queued", "running")
-        if is_news and not await asyncio.to_thread(self._runs.is_announced, report.run):
-            if problem:
-                activity.logger.error("Slack did not take the post about %s: %s", report.run.ticket.id, problem)
-            if problem or not self._channel:
-                self._echo(report)
-            await asyncio.to_thread(self._runs.mark_announced, report.run)
+        await asyncio.to_thread(self._mark, report, problem)
         return announcement.but(problem=problem, again_in=again_in)
+
+    @activity.defn(no_thread_cancel_exception=True)
+    def print_news(self, announcement: Announcement) -> bool:
+        """False if there is a channel to post it in."""
+        if not self._channel:
+            self._mark(self._runs.report(announcement.run_id), None)
+        return not self._channel
+
+    def _mark(self, report: Report, problem: str | None) -> None:
+        """Each wait and ending is told once: in print, if not in Slack."""
+        if report.run.status in ("queued", "running") or self._runs.is_announced(report.run):
+            return
+        if problem:
+            activity.logger.error("Slack did not take the post about %s: %s", report.run.ticket.id, problem)
+        if problem or not self._channel:
+            self._echo(report)
+        self._runs.mark_announced(report.run)
 
     def _headline(self, report: Report, settings: SlackSettings) -> Message:
         links = {"Open the run": run_page(self._config, report.run), "Open in the Temporal UI": self._link(report.run)}
