@@ -9,8 +9,7 @@ from datetime import timedelta
 from importlib.metadata import version
 
 from temporalio.client import Client
-from temporalio.worker import Worker
-from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
+from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
 from activities.claude.conversations import Conversations
 from activities.claude.lookups import Lookups
@@ -42,9 +41,8 @@ from workflows.review.apply import ApplyWorkflow
 from workflows.review.review import ReviewWorkflow
 
 WORKFLOWS = (DeployWorkflow, ReflectionWorkflow, LeaseWorkflow, ReviewWorkflow, ApplyWorkflow)
-# Importing `workflows` afresh for each run would cost more time and memory than the run. The replay tests do.
-_IMPORTED_ONCE = ("workflows", "activities", "twiceshy_core", "pydantic_core")
-RUNNER = SandboxedWorkflowRunner(restrictions=SandboxRestrictions.default.with_passthrough_modules(*_IMPORTED_ONCE))
+# The sandbox imports `workflows` afresh for each run, which costs more than the run. The replay tests use it.
+RUNNER = UnsandboxedWorkflowRunner()
 _SLOTS = 100
 
 

@@ -2,10 +2,12 @@
 
 import asyncio
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Literal
 
 from temporalio import activity
 from temporalio.client import Client, WorkflowExecutionStatus
+from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
 from twiceshy_core import protection
@@ -46,21 +48,19 @@ class Leases:
         self._client, self._workspace = client, workspace
 
     @activity.defn
+    async def take_lease(self, run: Run) -> bool:
+        """True if the run has it at once, because it started the lease's workflow. Otherwise the run is queued."""
+        if not await self._ahead_of(run):
+            with suppress(WorkflowAlreadyStartedError):
+                await self._start(run, Queue(runs=(run.id,), granted=True))
+                return True
+        await self.request_lease(run)
+        return False
+
+    @activity.defn
     async def request_lease(self, run: Run) -> None:
         """Workflows race to get here, so each also queues the runs that the store admitted before it."""
-        open_runs = await asyncio.to_thread(self._workspace.runs.open, run.lock)
-        queue = [each.id for each in sorted(open_runs, key=lambda each: not each.has_lease)]
-        ahead = queue[: queue.index(run.id)] if run.id in queue else queue
-        await self._client.start_workflow(
-            "LeaseWorkflow",
-            Queue(),
-            id=lease_id(run),
-            task_queue=run.task_queue,
-            memo=MEMO,
-            static_summary="Lets one run at a time have the environment",
-            start_signal="join",
-            start_signal_args=[Queue(runs=(*ahead, run.id))],
-        )
+        await self._start(run, Queue(), joining=Queue(runs=(*await self._ahead_of(run), run.id)))
 
     @activity.defn
     async def grant_lease(self, queue: Queue) -> bool:
@@ -106,6 +106,23 @@ class Leases:
             return True
         await asyncio.to_thread(self._close, run_id)
         return False
+
+    async def _ahead_of(self, run: Run) -> list[str]:
+        open_runs = await asyncio.to_thread(self._workspace.runs.open, run.lock)
+        queue = [each.id for each in sorted(open_runs, key=lambda each: not each.has_lease)]
+        return queue[: queue.index(run.id)] if run.id in queue else queue
+
+    async def _start(self, run: Run, queue: Queue, joining: Queue | None = None) -> None:
+        await self._client.start_workflow(
+            "LeaseWorkflow",
+            queue,
+            id=lease_id(run),
+            task_queue=run.task_queue,
+            memo=MEMO,
+            static_summary="Lets one run at a time have the environment",
+            start_signal="join" if joining else None,
+            start_signal_args=[joining] if joining else [],
+        )
 
     def _close(self, run_id: str) -> None:
         if (run := self._workspace.runs.report(run_id).run).status in OPEN:

@@ -49,7 +49,15 @@ class Lookout:
         if glance:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_SECONDS):
-                    sight = Sight(current=(await self._observer.observe(Questions(current=glance.current))).current)
-                    if glance.flags and not (flags := await self._flags.read(glance.flags)).failure:
-                        sight = sight.but(flags=flags)
+                    sight = await self._look(glance)
         return Sighted(**dict(outcome), sight=sight, at=datetime.now(UTC))
+
+    async def _look(self, glance: Glance) -> Sight:
+        context, flags = await asyncio.gather(
+            self._observer.observe(Questions(current=glance.current)), self._read(glance.flags)
+        )
+        return Sight(current=context.current, flags=flags)
+
+    async def _read(self, wanted: WantedFlags | None) -> FlagState | None:
+        state = await self._flags.read(wanted) if wanted else None
+        return None if state and state.failure else state

@@ -29,6 +29,8 @@ class LeaseWorkflow:
     @workflow.signal(description="Internal: runs queue for the environment")
     def join(self, queue: Queue) -> None:
         self._runs += [run for run in queue.runs if run not in self._runs]
+        if policies.saves_round_trips() and queue.runs[-1:] == tuple(self._runs[:1]):
+            self._granted = False  # the holder asks again, so its worker died before it knew that it had the lease
 
     @workflow.signal(description="Internal: a run has ended")
     def release(self, run: str) -> None:
@@ -45,8 +47,8 @@ class LeaseWorkflow:
 
     async def _watch(self, holder: str) -> None:
         """Wait for the holder's release. While others queue, make sure now and then that it is still there."""
-        await workflow.wait_condition(lambda: self._runs != [holder])
-        if holder in self._runs:
+        await workflow.wait_condition(lambda: self._runs != [holder] or not self._granted)
+        if holder in self._runs and self._granted:
             await self._check(holder)
             with suppress(TimeoutError):
                 await workflow.wait_condition(lambda: holder not in self._runs, timeout=policies.HOLDER_CHECK)

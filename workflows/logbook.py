@@ -22,6 +22,7 @@ class Logbook:
         """The edition of the latest wait for a person, or of the ending."""
         self.closed = False
         self._milestone = ""
+        self._unwritten: Trial | None = None
 
     @property
     def has_acted(self) -> bool:
@@ -31,8 +32,17 @@ class Logbook:
         """Change the run. It is written with the next note."""
         self.run = self.run.but(**changes)
 
+    async def jot(self, doing: str, trial: Trial, **changes: object) -> None:
+        """A note that is written with the next one, which comes before anything more is changed."""
+        if policies.saves_round_trips():
+            self.update(doing=doing, **changes)
+            self.trials[trial.number - 1 :], self._unwritten = [trial], trial
+        else:
+            await self.note(doing, trial, **changes)
+
     async def note(self, doing: str, trial: Trial | None = None, **changes: object) -> None:
         self.update(doing=doing, **changes)
+        trial, self._unwritten = trial or self._unwritten, None
         if trial:
             self.trials[trial.number - 1 :] = [trial]
         is_milestone, self._milestone = self.run.milestone != self._milestone, self.run.milestone

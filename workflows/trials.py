@@ -120,7 +120,7 @@ class TrialLoop:
             facts=context.facts,
             started_at=workflow.now(),
         )
-        await self._logbook.note(f"trial {trial.number}: {trial.plan}", trial, status="running")
+        await self._logbook.jot(f"trial {trial.number}: {trial.plan}", trial, status="running")
         try:
             failure = await self._service.carry_out(proposal.plan, context)
             trial = trial.but(failure=failure, passed=not failure)
@@ -149,11 +149,14 @@ class TrialLoop:
             result="passed" if trial.passed else "failed" if trial.failure else "interrupted",
         )
         doing = f"reflecting on trial {trial.number}, then backing off" if reflects else "checking what is live"
-        await self._logbook.note(doing, trial, applied=self._service.journal.applied)
+        write = self._logbook.jot if trial.passed else self._logbook.note
+        await write(doing, trial, applied=self._service.journal.applied)
         return trial
 
     async def _prove(self, situation: Situation) -> None:
-        if not self._logbook.run.promotion:
+        run, trials = self._logbook.run, self._logbook.trials
+        is_plain = len(trials) == 1 and not trials[0].lessons and not run.questions
+        if not run.promotion and not (is_plain and policies.saves_round_trips()):
             await workflow.execute_local_activity_method(Records.prove_lessons, situation, **policies.BOOKKEEPING)
 
     async def _reflect(self, situation: Situation, limits: Trials) -> Proposal:

@@ -33,10 +33,7 @@ class Turn:
         return self._logbook.run.has_lease
 
     async def wait(self) -> None:
-        if not self.granted:
-            await workflow.execute_local_activity_method(
-                Leases.request_lease, self._logbook.run, **policies.BOOKKEEPING
-            )
+        if not self.granted and not await self._take():
             await self._logbook.note(f"waiting for its turn at {self._logbook.run.lock}", status="queued")
             await self._rest.until(lambda: self.granted or self.superseded_by or self._inbox.pending)
         self._inbox.checkpoint()
@@ -71,6 +68,13 @@ class Turn:
             await workflow.get_external_workflow_handle(lease_id(self._logbook.run)).signal(
                 "release", self._logbook.run.id
             )
+
+    async def _take(self) -> bool:
+        """Take the lease if it is free, and otherwise queue for it."""
+        ask = Leases.take_lease if policies.saves_round_trips() else Leases.request_lease
+        if taken := await workflow.execute_local_activity_method(ask, self._logbook.run, **policies.BOOKKEEPING):
+            self._logbook.update(has_lease=True)
+        return bool(taken)
 
     async def _hold(self) -> Hold | None:
         # A patch of its own for each check, so that a run from before locks existed obeys them from its next one.

@@ -8,7 +8,7 @@ from twiceshy.engine.binary import temporal_binary
 STRICT = SandboxedWorkflowRunner(
     restrictions=SandboxRestrictions.default.with_passthrough_modules("activities", "twiceshy_core", "pydantic_core")
 )
-"""Unlike the worker's, it imports `workflows` inside the sandbox, and so catches a call that would not replay."""
+"""The worker runs without the sandbox. Replaying inside it catches a call that is not deterministic."""
 _TUNING = (
     *("frontend.enableServerVersionCheck=false", "history.transferProcessorMaxPollRPS=1000"),
     *("worker.enableScheduler=false", "worker.enableBatcher=false", "worker.perNamespaceWorkerCount=0"),

@@ -1,11 +1,19 @@
 """Reading at the end of the activity before saves round trips, and must cost nothing else."""
 
+import asyncio
 import json
 import os
 import signal
+from datetime import timedelta
 from pathlib import Path
 
+from temporalio.common import RetryPolicy
+
+from activities import lookout
+from activities.leases import Leases
+from activities.thinking import Thinking
 from tests.support.team import eventually
+from workflows import policies
 
 
 async def activities(team, report):
@@ -47,3 +55,52 @@ async def test_killing_the_supervisors_parent_loses_no_command(team, service):
     finish()
     assert (await team.follow(run_id)).run.status == "deployed"
     assert service.ledger == ["run migrate r1", "run deploy r1"]
+
+
+async def test_what_was_read_before_a_workers_restart_is_read_again(team, service, monkeypatch):
+    monkeypatch.setattr(lookout, "_FRESH", timedelta(seconds=0.5))
+    service.config["trials"]["max"] = 1
+    service.fail("run-deploy", "no", unless="{ echo half > state/deploy; false; }")
+    finish = service.hold("run-migrate")
+    run_id = await team.submit()
+    await eventually(lambda: service.ledger)
+    draining = asyncio.create_task(team.stop_worker())
+    await asyncio.sleep(0.5)
+    finish()
+    await draining
+    service.put(deploy="hotfix")
+    await asyncio.sleep(0.5)
+    await team.start_worker()
+    await team.follow(run_id)
+    assert service["deploy"] == "hotfix"
+
+
+async def test_a_plan_that_cannot_be_made_goes_to_a_person(team, monkeypatch):
+    monkeypatch.setattr(Thinking, "propose", lambda *_: 1 / 0)
+    monkeypatch.setitem(policies.LOCAL, "retry_policy", RetryPolicy(maximum_attempts=1))
+    question = (await team.run()).run.question
+    assert question.reason == "unsafe_state"
+    assert "could not complete plan" in question.why
+
+
+async def test_a_run_that_took_the_lease_and_never_heard_so_is_granted_it(team, monkeypatch):
+    start = Leases._start
+
+    async def lose_the_answer(self, run, queue, joining=None):
+        await start(self, run, queue, joining)
+        if not joining:
+            raise ConnectionResetError
+
+    monkeypatch.setattr(Leases, "_start", lose_the_answer)
+    assert (await team.run()).run.status == "deployed"
+
+
+async def test_slack_that_is_set_up_after_a_ticket_was_filed_hears_its_ending(slack, team, service):
+    settings = service.config.pop("slack")
+    run_id = await team.submit(worker=False)
+    service.config["slack"] = settings
+    del team.workspace, team.desk
+    await team.start_worker()
+    await team.follow(run_id)
+    assert team.workspace.posts.of(run_id)
+    assert team.printed == []
