@@ -1,5 +1,4 @@
 kind: start-up outlasts the timeout
-quick: true
 wrong_lesson: rollout_timeout <= 1
 table: vectors
 playbook:

@@ -1,5 +1,4 @@
 kind: nothing wrong
-quick: true
 wrong_lesson: deploy before migrate
 table: incidents
 playbook:
