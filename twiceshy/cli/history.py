@@ -5,7 +5,8 @@ from pathlib import Path
 from rich.text import Text
 
 from twiceshy.cli.last_config import forgiving
-from twiceshy.cli.output import COLOURS, as_json, console, print_json, print_report, print_rows
+from twiceshy.cli.output import COLOURS, console, print_json, print_report, print_rows
+from twiceshy.server.run_json import as_json
 from twiceshy_core.store.holds import Holds
 from twiceshy_core.store.listing import Listing
 

@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from twiceshy.cli import running
-from twiceshy.cli.output import lock_json, print_json
+from twiceshy.cli.output import print_json
 from twiceshy.engine.binary import EngineError
+from twiceshy.server.run_json import lock_json
 from twiceshy.whoami import whoami
 from twiceshy_core.holds import Hold, end_of
 from twiceshy_core.model import InputError, named

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from twiceshy.cli.last_config import forgiving
-from twiceshy.cli.output import as_json, console, print_json, print_report
+from twiceshy.cli.output import console, print_json, print_report
 from twiceshy.cli.progress import Progress
+from twiceshy.server.run_json import as_json
 from twiceshy.shifts import Shift, covering, is_staffed
 from twiceshy.whoami import whoami
 from twiceshy_core import admission, ticket

@@ -7,10 +7,10 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel
 
-from twiceshy.cli.output import as_json
 from twiceshy.desk import Desk
 from twiceshy.server.access import Access
 from twiceshy.server.floods import Allowance
+from twiceshy.server.run_json import as_json
 from twiceshy_core import documents
 from twiceshy_core.fields import Written
 from twiceshy_core.model import InputError
