@@ -98,6 +98,20 @@ def test_a_note_that_is_not_unicode_stops_nothing(typed, past):
     assert "T-1" in typed("list") and "T-1" in typed("export")
 
 
+def test_a_lessons_record_is_the_reports_however_old_its_trials(typed, past, service, monkeypatch):
+    monkeypatch.setattr("twiceshy.library._RECORD", 1)
+    Workspace(service.config_path).lessons.save([lesson("wait >= 60", id="a1")])
+    past.run("fail interrupted pass", lessons=("a1",))
+    past.run(lessons=("a1",), incident="It broke.")
+    past.run(lessons=("a1",))
+    past.run(lessons=("a1",))
+    shown = json.loads(typed("lessons", "show", "a1", "--json"))
+    assert (shown["passed"], shown["failed"]) == (3, 2)
+    assert "3 trials that passed, and 2 that failed" in typed("lessons", "show", "a1")
+    [reported] = json.loads(typed("report", "--json"))["lessons"]
+    assert (reported["passed"]["count"], reported["applied"]) == (3, 5)
+
+
 def test_the_shape_of_an_export(typed, past, service):
     run = past.run("fail no_fix resume pass", lessons=("a1",))
     past.call(run, 10, 0.5)

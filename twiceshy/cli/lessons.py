@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from twiceshy.cli.output import console, print_json, print_rows
+from twiceshy.cli.report import counted
 from twiceshy.library import Library
 from twiceshy.whoami import operator
 from twiceshy_core import curation
@@ -39,17 +40,15 @@ class Notebook:
     def show(self, id: str) -> None:
         record = self._library.lesson(id)
         lesson, history = record.lesson, record.history
+        [figures] = counted(self._workspace).of_lessons(lesson.playbook, [lesson])
+        passed, failed = figures.passed.count, figures.applied - figures.passed.count
         if self._json:
-            shown = as_json(lesson) | {"passed": record.passed, "failed": record.failed}
+            shown = as_json(lesson) | {"passed": passed, "failed": failed}
             print_json(shown | {"history": [as_json(then) | {"at": at.isoformat()} for at, then in history]})
             return
         rows = [("Lesson", lesson.text), ("Rule", str(lesson.rule or "none, so it is advice only"))]
         rows += [("From", lesson.run_id)] if lesson.run_id else []
-        rows += (
-            [("Record", f"it bound {record.passed} trials that passed, and {record.failed} that failed")]
-            if lesson.rule
-            else []
-        )
+        rows += [("Record", f"it bound {passed} trials that passed, and {failed} that failed")] if lesson.rule else []
         rows += [(each.ticket, each.says) for each in record.evidence]
         rows += [(f"{at:%Y-%m-%d %H:%M} UTC", f"{then.status}: {then.why}") for at, then in history]
         console().print(f"{lesson.id} ({lesson.playbook}): {lesson.status}", style="bold")

@@ -25,9 +25,8 @@ def report(config: Path, playbook: str, environment: str, since: str, by: str, *
         raise InputError(f"{' and '.join(asked)} cannot be combined; choose one")
     workspace = Workspace(config)
     period = {str(each): each for each in scope.PERIODS}[named("period", by, scope.PERIODS)] if by else None
-    _catch_up(Tallies(workspace.database))
     workspace.lessons.retire_outdated(workspace.config.playbooks)
-    scorecards, now = Scorecards(workspace.database), datetime.now(UTC)
+    scorecards, now = counted(workspace), datetime.now(UTC)
     chosen = scope.read(playbook, environment, since, scorecards.places(workspace.config), now.date())
     card = scorecards.read(chosen, now, period)
     if forms["json"]:
@@ -44,11 +43,14 @@ def report(config: Path, playbook: str, environment: str, since: str, by: str, *
         print_scorecard(console(), card)
 
 
-def _catch_up(tallies: Tallies) -> None:
+def counted(workspace: Workspace) -> Scorecards:
+    """Up to date, however many runs have changed."""
+    tallies = Tallies(workspace.database)
     if (behind := tallies.behind()) > 5000:
-        print(f"Counting {behind:,} runs. The next report will not need to.", file=sys.stderr)
+        print(f"Counting {behind:,} runs. This is needed only once.", file=sys.stderr)
     while tallies.advance():
         pass
+    return Scorecards(workspace.database)
 
 
 def _rows(card: Scorecard) -> Iterator[_Row]:
