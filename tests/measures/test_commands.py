@@ -146,8 +146,9 @@ def test_a_released_store_is_counted_and_exported_whole(typed, service, release,
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("words", ["export", "report", "report --csv", "report --html"])
-async def test_a_closed_pipe_is_quiet(past, service, words):
+@pytest.mark.parametrize("words", ["export", "report", "report --csv --since 1d", "report --html"])
+async def test_a_closed_pipe_is_quiet(past, service, words, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
     past.run()
     reader, writer = os.pipe()
     os.close(reader)

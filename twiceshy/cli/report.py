@@ -41,6 +41,7 @@ def report(config: Path, playbook: str, environment: str, since: str, by: str, *
         print(plots.document(card, scorecards.latest(chosen, plots.LATEST), now))
     else:
         print_scorecard(console(), card)
+    print(end="", flush=True)  # here, a closed pipe is still Typer's to silence
 
 
 def counted(workspace: Workspace) -> Scorecards:
