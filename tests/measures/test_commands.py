@@ -11,11 +11,13 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
+from rich.console import Console
 from typer.testing import CliRunner
 
 from tests.measures.past import Past
 from tests.support.samples import lesson
 from twiceshy.cli.app import app
+from twiceshy.cli.scorecard import print_scorecard
 from twiceshy.library import Library
 from twiceshy_core.model import InputError
 from twiceshy_core.users import Person
@@ -110,6 +112,19 @@ def test_a_lessons_record_is_the_reports_however_old_its_trials(typed, past, ser
     assert "3 trials that passed, and 2 that failed" in typed("lessons", "show", "a1")
     [reported] = json.loads(typed("report", "--json"))["lessons"]
     assert (reported["passed"]["count"], reported["applied"]) == (3, 5)
+
+
+def test_eighty_columns_hold_every_figure_of_a_playbook_with_a_long_name(past):
+    past.run()
+    for story, tokens in (("pass", 1000), ("pass", 2000), ("fail pass", 3000)):
+        past.call(
+            past.run(story, ticket={"playbook": "customer-notifications-service-for-europe"}), tokens, tokens / 1000
+        )
+    print_scorecard(Console(file=(screen := io.StringIO()), width=80), past.scorecard())
+    shown = screen.getvalue().replace("\N{EN DASH}", "-").partition("PLAYBOOK")[2]
+    assert max(map(len, shown.splitlines())) <= 80 and "\N{HORIZONTAL ELLIPSIS}" not in shown
+    for figure in ("(20.8-93.9%)", "1.33 over 3", "(1.00-2.77)", "(0-4,484)", "$2.00 over 3", "33.3% over 3"):
+        assert figure in shown
 
 
 def test_the_shape_of_an_export(typed, past, service):

@@ -24,12 +24,14 @@ def print_json(value: object) -> None:
     print(json.dumps(value), flush=True)
 
 
-def print_rows(screen: Console, *rows: tuple[str | Text, ...], header: tuple[str, ...] = (), indent: int = 0) -> None:
-    """Aligned columns. Only the last wraps, and no line ends in padding."""
+def print_rows(
+    screen: Console, *rows: tuple[str | Text, ...], header: tuple[str, ...] = (), indent: int = 0, wrap: bool = False
+) -> None:
+    """Aligned columns. Only the last wraps, unless `wrap` lets them all, and no line ends in padding."""
     table = Table(box=None, show_header=bool(header), header_style="dim", pad_edge=False, padding=(0, 1))
     columns = header or ("",) * len(rows[0])
     for index, name in enumerate(columns):
-        table.add_column(name, no_wrap=index < len(columns) - 1, overflow="fold")
+        table.add_column(name, no_wrap=not wrap and index < len(columns) - 1, overflow="fold")
     for row in rows:
         table.add_row(*row)
     for line in screen.render_lines(table, screen.options.update_width(screen.width - indent), pad=False):

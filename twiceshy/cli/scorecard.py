@@ -1,6 +1,6 @@
 """The report, for a terminal of 80 columns or more."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from rich.console import Console
 from rich.text import Text
@@ -8,10 +8,26 @@ from rich.text import Text
 from twiceshy.cli.output import print_rows
 from twiceshy_core.measures import wording
 from twiceshy_core.measures.figures import Figures, LessonFigures, Scorecard
-from twiceshy_core.measures.statistics import Rate
-from twiceshy_core.measures.wording import COST, FIRST_TRY, PROMOTIONS, RERUNS, SOLVED, STREAK, TRIALS
+from twiceshy_core.measures.statistics import Estimate, Rate
+from twiceshy_core.measures.wording import COST, FIRST_TRY, FOLLOWED, PROMOTIONS, RERUNS, SOLVED, STREAK, TRIALS
 
 _LESSONS = 10
+_TABLES: tuple[dict[str, Callable[[Figures], str]], ...] = (
+    {
+        "FIRST TRY": lambda it: _cell(FIRST_TRY, it.first_try),
+        "TRIALS": lambda it: _cell(TRIALS, it.trials_to_success),
+    },
+    {
+        "FALSE GREENS": lambda it: _cell(wording.FALSE_GREENS, it.false_greens),
+        "TAKEOVERS": lambda it: _cell(wording.TAKEOVERS, it.takeovers),
+        "WAITED": lambda it: wording.span(it.total_wait_seconds),
+    },
+    {
+        "TOKENS EACH": lambda it: _cell(wording.TOKENS, it.tokens_per_deployment),
+        "COST EACH": lambda it: _cell(COST, it.cost_usd_per_deployment),
+    },
+    {"PASS^2": lambda it: _streak(it, 2), "PASS^3": lambda it: _streak(it, 3)},
+)
 
 
 def print_scorecard(screen: Console, card: Scorecard) -> None:
@@ -41,35 +57,29 @@ def print_scorecard(screen: Console, card: Scorecard) -> None:
 
 
 def _print_groups(screen: Console, title: str, groups: Mapping[str, Figures]) -> None:
-    """Two tables, as one would be too wide. A single group would only repeat the total."""
+    """Several tables, as one would be too wide. A single group would only repeat the total."""
     if len(groups) < 2:
         return
-    screen.print()
-    rows = [
-        (name, _rate(each.first_try), TRIALS.value(each.trials_to_success), _rate(each.takeovers))
-        for name, each in groups.items()
-    ]
-    print_rows(screen, *rows, header=(title, "FIRST TRY", "TRIALS", "TAKEOVERS"))
-    screen.print()
-    costs = [
-        (
-            name,
-            _rate(each.false_greens),
-            wording.span(each.total_wait_seconds),
-            *(how.value(how.of(each)) for how in (wording.TOKENS, COST)),
-        )
-        for name, each in groups.items()
-    ]
-    print_rows(screen, *costs, header=(title, "FALSE GREENS", "WAITED", "TOKENS EACH", "COST EACH"))
+    for columns in _TABLES:
+        rows = [(name, *(cell(each) for cell in columns.values())) for name, each in groups.items()]
+        if any(cell != "-" for row in rows for cell in row[1:]):
+            screen.print()
+            print_rows(screen, *rows, header=(title, *columns), wrap=True)
+
+
+def _streak(figures: Figures, k: int) -> str:
+    return _cell(STREAK, figures.pass_k[k - 1].but(of=figures.first_try.of) if len(figures.pass_k) >= k else None)
 
 
 def _lesson(lesson: LessonFigures) -> tuple[str | Text, ...]:
-    back = Text(_rate(lesson.came_back), "red" if lesson.came_back and lesson.came_back.count else "")
+    back = Text(_cell(FOLLOWED, lesson.came_back), "red" if lesson.came_back and lesson.came_back.count else "")
     passed = f"{lesson.passed.count}/{lesson.applied}"
     return lesson.id, lesson.status, passed, back, f"{lesson.playbook}: {lesson.rule}"
 
 
-def _rate(rate: Rate | None) -> str:
-    if not (rate and rate.of):
+def _cell(measure: wording.Measure, estimate: Estimate | None) -> str:
+    if not (estimate and estimate.of):
         return "-"
-    return f"{FIRST_TRY.value(rate)} {rate.count}/{rate.of} ({FIRST_TRY.interval(rate)})"
+    basis = f"{estimate.count}/{estimate.of}" if isinstance(estimate, Rate) else f"over {estimate.of}"
+    interval = measure.interval(estimate)
+    return f"{measure.value(estimate)} {basis}{interval and f' ({interval})'}"
