@@ -101,6 +101,15 @@ def test_failures_are_paid_for_and_an_unknown_price_is_not_nothing(past):
     assert total.unpriced_calls == 1
 
 
+def test_runs_that_are_no_attempt_do_not_narrow_the_interval_of_a_cost(past):
+    past.call(past.run(), 1000, 0.1)
+    past.call(past.run(), 3000, 0.3)
+    past.run("approval approve pass", promotion=PROMOTION)
+    past.run("", "superseded")
+    past.run("", "queued")
+    assert past.scorecard().total.tokens_per_deployment == mean([1000, 3000])
+
+
 def test_pass_k_is_averaged_over_playbooks(past):
     for playbook, story in [("a", "pass")] * 3 + [("a", "fail pass"), ("b", "pass"), ("b", "pass")]:
         past.run(story, ticket={"playbook": playbook})

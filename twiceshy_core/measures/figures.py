@@ -65,10 +65,12 @@ def figures(sums: Sums, now: datetime, playbooks: Iterable[Sums] | None = None) 
     kinds = {kind: _solved_at(sums, kind) for kind in (*DECIDED, "undecided", "withdrawn")}
     tickets, successes = kinds["ticket"], Counter({at: runs for at, runs in kinds["ticket"].items() if at})
     deployed = round(sum(row["passes"] for row in sums if row["kind"] != "promotion"))
+    # Only runs that could have been a deployment are observations. Counting the rest would narrow the interval.
+    attempts = max(deployed, tickets.total() + kinds["rerun"].total())
 
     def per_deployment(name: str, unit: int = 1) -> Estimate:
         spent = (count[name] / unit, count[f"{name}_squares"] / unit**2, count[f"{name}_passed"] / unit)
-        return statistics.per_success(count["runs"], deployed, *spent)
+        return statistics.per_success(attempts, deployed, *spent)
 
     found = Figures(
         runs=count["runs"],
