@@ -34,6 +34,12 @@ async def test_it_plots_each_day_in_its_place_and_is_filtered(visitor, team):
         assert "Followed in 5 trials, of which 3 passed. Its failure came back in 2" in (await viewer.get(path)).text
 
 
+async def test_a_lesson_of_an_older_playbook_is_not_shown_as_in_force(visitor, team):
+    team.workspace.lessons.save([lesson("flags before migrate", id="a1").but(playbook_version=0)])
+    Past(team.workspace.database).run(lessons=("a1",))
+    assert "shop · retired" in (await (await visitor("viewer")).get("/report")).text
+
+
 async def test_it_owns_up_to_a_backlog_that_the_server_then_counts(visitor, team, monkeypatch):
     monkeypatch.setattr(report, "_AT_ONCE", 4)
     viewer, past = await visitor("viewer"), Past(team.workspace.database)
