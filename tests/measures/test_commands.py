@@ -43,6 +43,8 @@ def test_an_empty_store_reads_well_in_every_form(typed):
     assert typed("report").startswith("No runs yet.")
     assert typed("report", "--playbook", " SHOP").startswith("No runs of shop.")
     assert "No runs yet" in typed("report", "--html")
+    for form in ([], ["--html"]):
+        assert "runs of any playbook to staging." in typed("report", "--environment", "staging", *form)
     nothing = {"count": 0, "of": 0, "value": None, "low": None, "high": None}
     assert json.loads(typed("report", "--json"))["total"]["first_try"] == nothing
     assert "total,,,,first_try,,,,0,0," in typed("report", "--csv")

@@ -33,7 +33,7 @@ _TABLES: tuple[dict[str, Callable[[Figures], str]], ...] = (
 def print_scorecard(screen: Console, card: Scorecard) -> None:
     total = card.total
     if not total.runs:
-        none = f"No runs of {card.scope}." if any(dict(card.scope).values()) else "No runs yet."
+        none = f"No runs of {card.scope.told('any playbook')}." if any(dict(card.scope).values()) else "No runs yet."
         return screen.print(f"{none} Start one with `twiceshy run TICKET`.")
     screen.print(f"{wording.census(total)} of {card.scope}\n", style="bold")
     shown = [(each.title, each, each.of(total)) for each in wording.COLUMNS]

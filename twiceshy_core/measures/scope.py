@@ -22,8 +22,11 @@ class Scope(Model):
         return self.model_dump(include={"playbook", "environment"}, exclude_none=True)
 
     def __str__(self) -> str:
+        return self.told("every playbook")
+
+    def told(self, unnamed: str) -> str:
         to, since = self.environment and f" to {self.environment}", self.since and f", filed since {self.since}"
-        return f"{self.playbook or 'every playbook'}{to or ''}{since or ''}"
+        return f"{self.playbook or unnamed}{to or ''}{since or ''}"
 
 
 class Places(Model):
