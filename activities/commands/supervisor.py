@@ -20,17 +20,19 @@ from twiceshy_core.redaction import Redactor
 
 
 def _fork_on_request(worker: socket.socket, redact: Redactor) -> None:
-    """Until the worker goes. Each request is a socket, which brings the job and closes when its supervisor ends."""
+    """Until the worker goes. Each request is a socket, on which its supervisor takes jobs one at a time."""
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so that ended supervisors leave no zombies
     redact("")  # compiles the patterns, once for all
     while requests := socket.recv_fds(worker, 1, 1)[1]:
-        with open(requests[0], "rb") as request:  # noqa: PTH123 - a descriptor has no path
+        with socket.socket(fileno=requests[0]) as line:
             if os.fork() == 0:
                 try:
                     worker.close()
                     os.setsid()
                     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-                    _supervise(json.load(request), redact)
+                    for job in line.makefile("rb"):
+                        _supervise(json.loads(job), redact)
+                        line.sendall(b".")
                 finally:
                     os._exit(0)
 

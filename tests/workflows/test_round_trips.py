@@ -57,6 +57,18 @@ async def test_killing_the_supervisors_parent_loses_no_command(team, service):
     assert service.ledger == ["run migrate r1", "run deploy r1"]
 
 
+async def test_a_supervisor_is_used_again_unless_it_has_been_killed(team, service):
+    def supervisors():
+        return {json.loads(each.read_text())["pid"] for each in team.workspace.home.glob("commands/*/*.json")}
+
+    await team.follow(await team.submit())
+    (first,) = supervisors()
+    os.kill(first, signal.SIGKILL)
+    assert (await team.follow(await team.submit(id="T-2", revision="r2"))).run.status == "deployed"
+    assert service.ledger == ["run migrate r1", "run deploy r1", "run migrate r2", "run deploy r2"]
+    assert len(supervisors()) == 2
+
+
 async def test_what_was_read_before_a_workers_restart_is_read_again(team, service, monkeypatch):
     monkeypatch.setattr(lookout, "_FRESH", timedelta(seconds=0.5))
     service.config["trials"]["max"] = 1
