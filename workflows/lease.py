@@ -47,11 +47,15 @@ class LeaseWorkflow:
 
     async def _watch(self, holder: str) -> None:
         """Wait for the holder's release. While others queue, make sure now and then that it is still there."""
-        await workflow.wait_condition(lambda: self._runs != [holder] or not self._granted)
-        if holder in self._runs and self._granted:
+
+        def is_over() -> bool:
+            return holder not in self._runs or (policies.saves_round_trips() and not self._granted)
+
+        await workflow.wait_condition(lambda: is_over() or len(self._runs) > 1)
+        if not is_over():
             await self._check(holder)
             with suppress(TimeoutError):
-                await workflow.wait_condition(lambda: holder not in self._runs, timeout=policies.HOLDER_CHECK)
+                await workflow.wait_condition(is_over, timeout=policies.HOLDER_CHECK)
 
     async def _check(self, holder: str) -> None:
         found = await workflow.execute_local_activity_method(

@@ -40,6 +40,10 @@ class Logbook:
         else:
             await self.note(doing, trial, **changes)
 
+    async def catch_up(self) -> None:
+        if self._unwritten:
+            await self.note(self.run.doing)
+
     async def note(self, doing: str, trial: Trial | None = None, **changes: object) -> None:
         self.update(doing=doing, **changes)
         trial, self._unwritten = trial or self._unwritten, None

@@ -74,6 +74,7 @@ class Service:
 
     async def smoke_test(self) -> Failure | None:
         self._inbox.checkpoint()
+        await self._logbook.catch_up()
         await self.journal.release()
         smoke = self.target.playbook.smoke
         await self._logbook.note(f"smoke test (up to {spoken(smoke.within)})")

@@ -157,6 +157,7 @@ class TrialLoop:
         run, trials = self._logbook.run, self._logbook.trials
         is_plain = len(trials) == 1 and not trials[0].lessons and not run.questions
         if not run.promotion and not (is_plain and policies.saves_round_trips()):
+            await self._logbook.catch_up()
             await workflow.execute_local_activity_method(Records.prove_lessons, situation, **policies.BOOKKEEPING)
 
     async def _reflect(self, situation: Situation, limits: Trials) -> Proposal:

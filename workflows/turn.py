@@ -33,14 +33,15 @@ class Turn:
         return self._logbook.run.has_lease
 
     async def wait(self) -> None:
-        if not self.granted and not await self._take():
+        is_new = not self.granted
+        if is_new and not await self._take():
             await self._logbook.note(f"waiting for its turn at {self._logbook.run.lock}", status="queued")
             await self._rest.until(lambda: self.granted or self.superseded_by or self._inbox.pending)
         self._inbox.checkpoint()
         if vanished := self.vanished:
             self.vanished = None
             raise unsafe(f"The run before it, {vanished}, vanished while it had the environment. Check what it left.")
-        if not self.granted:
+        if not self.granted or (is_new and self._is_replaced and policies.saves_round_trips()):
             raise self.superseded()
 
     async def wait_while_locked(self) -> None:

@@ -107,6 +107,33 @@ async def test_a_run_that_took_the_lease_and_never_heard_so_is_granted_it(team, 
     assert (await team.run()).run.status == "deployed"
 
 
+async def test_a_revision_that_was_replaced_before_a_worker_came_is_not_deployed(team, service):
+    ids = [await team.submit(1, worker=False), await team.submit(1, revision="r5", worker=False)]
+    await team.start_worker()
+    reports = await team.desk.follow(ids, lambda reports: None)
+    assert [report.run.status for report in reports] == ["superseded", "deployed"]
+    assert service.ledger == ["run migrate r5", "run deploy r5"]
+
+
+async def test_a_trial_is_in_the_store_before_a_temporary_step_is_released(team, service):
+    undo = "touch releasing; while [ ! -f go ]; do sleep 0.1; done; echo off > p"
+    pause = {"run": ["sh", "-c", "echo on > p"], "current": ["sh", "-c", "cat p || echo off"], "temporary": True}
+    service.playbook |= {"steps": {"pause": pause | {"undo": ["sh", "-c", undo]}}}
+    service.playbook["plan"] = ["pause", "migrate", "deploy"]
+    finish = service.hold("run-deploy")
+    run_id = await team.submit()
+    await eventually(lambda: len(service.ledger) == 2)
+    await team.decide(run_id, "takeover")
+    finish()
+    await team.follow(run_id)
+    await team.decide(run_id, "resume")
+    await eventually((service.folder / "releasing").exists)
+    trials = team.report(run_id).trials
+    (service.folder / "go").touch()
+    await team.follow(run_id)
+    assert len(trials) == 2
+
+
 async def test_slack_that_is_set_up_after_a_ticket_was_filed_hears_its_ending(slack, team, service):
     settings = service.config.pop("slack")
     run_id = await team.submit(worker=False)
