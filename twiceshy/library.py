@@ -18,7 +18,7 @@ from twiceshy_core.store.reviews import Adjustment
 from twiceshy_core.users import Person
 from twiceshy_core.workspace import Workspace
 
-_RECORD = 500
+_SEARCHED_RUNS = 500
 
 
 class Forbidden(InputError):
@@ -29,9 +29,6 @@ class LessonRecord(Model):
     lesson: Lesson
     history: tuple[tuple[datetime, Lesson], ...]
     """Each state that it has been in, oldest first."""
-    passed: int = 0
-    failed: int = 0
-    """With `passed`: the trials that it bound, in its playbook's last 500 runs."""
     evidence: tuple[Evidence, ...] = ()
     """The trial that taught it, then the latest of those that it bound."""
 
@@ -95,12 +92,10 @@ class Library:
 
     def lesson(self, id: str) -> LessonRecord:
         lesson = self._workspace.lessons.find(id)
-        bound = History(self._workspace.database).bound_by(lesson, _RECORD)
+        bound = History(self._workspace.database).bound_by(lesson, _SEARCHED_RUNS)
         return LessonRecord(
             lesson=lesson,
             history=tuple(self._workspace.lessons.history(lesson.id)),
-            passed=sum(hit.attempt.passed and not hit.episode.broken for hit in bound),
-            failed=sum(bool(hit.attempt.error) or (hit.attempt.passed and hit.episode.broken) for hit in bound),
             evidence=(*self._origin(lesson), *(hit.evidence() for hit in bound[:10])),
         )
 

@@ -34,11 +34,11 @@ class Written(Model):
     def _fold_names(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        folded = {}
+        folded, fields = {}, cls.model_fields
         for key, value in data.items():
             name = key.strip().casefold()
-            if name not in cls.model_fields:
-                raise ValueError(unknown("field", key, cls.model_fields))
+            if name not in fields:
+                raise ValueError(unknown("field", key, fields))
             if name in folded:
                 raise ValueError(f"the field {name!r} is given twice")
             folded[name] = value

@@ -103,7 +103,7 @@ def test_a_note_that_is_not_unicode_stops_nothing(typed, past):
 
 
 def test_a_lessons_record_is_the_reports_however_old_its_trials(typed, past, service, monkeypatch):
-    monkeypatch.setattr("twiceshy.library._RECORD", 1)
+    monkeypatch.setattr("twiceshy.library._SEARCHED_RUNS", 1)
     Workspace(service.config_path).lessons.save([lesson("wait >= 60", id="a1")])
     past.run("fail interrupted pass", lessons=("a1",))
     past.run(lessons=("a1",), incident="It broke.")

@@ -118,6 +118,15 @@ def test_pass_k_is_averaged_over_playbooks(past):
     assert [each.value for each in card.playbooks["b"].pass_k] == [1, 1]
 
 
+def test_a_periods_pass_k_is_of_its_own_tickets(past):
+    for playbook, story in [("a", "pass"), ("a", "fail pass"), ("b", "pass"), ("b", "pass")]:
+        past.run(story, ticket={"playbook": playbook}, at=NOW)
+    past.run(ticket={"playbook": "a"}, at=NOW - timedelta(1))
+    earlier, later = past.scorecard().periods.values()
+    assert [(each.value, each.of) for each in earlier.pass_k] == [(1, 1)]
+    assert [(each.value, each.of) for each in later.pass_k] == [(0.75, 2), (0.5, 2)]
+
+
 def test_periods_and_filters_cut_at_midnight_utc(past):
     for at in ("01-30T23:59", "01-31T00:00", "02-01T23:59", "02-02T00:00"):  # from a Friday to a Monday
         past.run(at=datetime.fromisoformat(f"2026-{at}Z"))

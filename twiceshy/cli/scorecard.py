@@ -1,6 +1,7 @@
 """The report, for a terminal of 80 columns or more."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
 from rich.console import Console
 from rich.text import Text
@@ -12,7 +13,8 @@ from twiceshy_core.measures.statistics import Estimate, Rate
 from twiceshy_core.measures.wording import COST, FIRST_TRY, FOLLOWED, PROMOTIONS, RERUNS, SOLVED, STREAK, TRIALS
 
 _LESSONS = 10
-_TABLES: tuple[dict[str, Callable[[Figures], str]], ...] = (
+_Columns = dict[str, Callable[[Figures], str]]
+_TABLES: tuple[_Columns, ...] = (
     {
         "FIRST TRY": lambda it: _cell(FIRST_TRY, it.first_try),
         "TRIALS": lambda it: _cell(TRIALS, it.trials_to_success),
@@ -26,7 +28,6 @@ _TABLES: tuple[dict[str, Callable[[Figures], str]], ...] = (
         "TOKENS EACH": lambda it: _cell(wording.TOKENS, it.tokens_per_deployment),
         "COST EACH": lambda it: _cell(COST, it.cost_usd_per_deployment),
     },
-    {"PASS^2": lambda it: _streak(it, 2), "PASS^3": lambda it: _streak(it, 3)},
 )
 
 
@@ -45,8 +46,9 @@ def print_scorecard(screen: Console, card: Scorecard) -> None:
     for each in wording.COLUMNS:
         if remark := wording.remark(each, total):
             screen.print(f"{each.title}: {remark}.", style="yellow" if total.waiting or each is COST else "")
-    _print_groups(screen, "PLAYBOOK", card.playbooks)
-    _print_groups(screen, card.period.upper(), {str(day): each for day, each in card.periods.items()})
+    _print_groups(screen, "PLAYBOOK", card.playbooks, _streaks(pooled=False))
+    periods = {str(day): each for day, each in card.periods.items()}
+    _print_groups(screen, card.period.upper(), periods, _streaks(pooled=True))
     if applied := [lesson for lesson in card.lessons if lesson.applied]:
         screen.print()
         header = ("LESSON", "STATUS", "PASSED", "CAME BACK", "RULE")
@@ -56,19 +58,25 @@ def print_scorecard(screen: Console, card: Scorecard) -> None:
     return screen.print(f"\n{wording.METHOD}", style="dim")
 
 
-def _print_groups(screen: Console, title: str, groups: Mapping[str, Figures]) -> None:
+def _print_groups(screen: Console, title: str, groups: Mapping[str, Figures], last: _Columns) -> None:
     """Several tables, as one would be too wide. A single group would only repeat the total."""
     if len(groups) < 2:
         return
-    for columns in _TABLES:
+    for columns in (*_TABLES, last):
         rows = [(name, *(cell(each) for cell in columns.values())) for name, each in groups.items()]
         if any(cell != "-" for row in rows for cell in row[1:]):
             screen.print()
             print_rows(screen, *rows, header=(title, *columns), wrap=True)
 
 
-def _streak(figures: Figures, k: int) -> str:
-    return _cell(STREAK, figures.pass_k[k - 1].but(of=figures.first_try.of) if len(figures.pass_k) >= k else None)
+def _streaks(*, pooled: bool) -> _Columns:
+    """One playbook's rests on its tickets, and a period's is a mean over playbooks."""
+
+    def cell(k: int, figures: Figures) -> str:
+        found = figures.pass_k[k - 1] if len(figures.pass_k) >= k else None
+        return _cell(STREAK, found if pooled or not found else found.but(of=figures.first_try.of))
+
+    return {f"PASS^{k}{', OVER PLAYBOOKS' * pooled}": partial(cell, k) for k in (2, 3)}
 
 
 def _lesson(lesson: LessonFigures) -> tuple[str | Text, ...]:

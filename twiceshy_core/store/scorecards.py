@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date, datetime
+from itertools import groupby
 from typing import Any
 
 from sqlalchemy import Connection, Subquery, Table, func, literal, select, union_all
@@ -33,18 +34,19 @@ class Scorecards:
         return Places(playbooks=sorted({name for name, _ in pairs}), environments=sorted({name for _, name in pairs}))
 
     def read(self, scope: Scope, now: datetime, period: Period | None = None, most: int | None = None) -> Scorecard:
-        """With `most`, it has only so many lessons, and none that never applied."""
+        """With `most`, for the page, it has only so many lessons, none that never applied, and no period's curves."""
         with self._database.reading() as connection:
             period = period or _fitting(connection, scope, now.date())
             playbooks = _grouped(connection, _cells(run_sums, scope), "playbook")
             periods = _grouped(connection, _cells(run_sums, scope, period), "day")
+            split = {} if most else _by_day_and_playbook(connection, scope, period)
             followed = _lessons(connection, scope, most)
         return Scorecard(
             scope=scope,
             total=figures([row for sums in playbooks.values() for row in sums], now, playbooks.values()),
             playbooks={name: figures(sums, now, [sums]) for name, sums in playbooks.items()},
             period=period,
-            periods={day: figures(sums, now) for day, sums in periods.items()},
+            periods={day: figures(sums, now, split.get(day)) for day, sums in periods.items()},
             lessons=tuple(followed),
         )
 
@@ -64,10 +66,10 @@ class Scorecards:
             return [Tally.model_validate(data) for data in connection.scalars(query)][::-1]
 
 
-def _cells(table: Table, scope: Scope, by: Period | None = None) -> Subquery:
+def _cells(table: Table, scope: Scope, by: Period | None = None, *, pools: bool = True) -> Subquery:
     """The fewest rows that cover the scope. Of a period that it cuts, they are the days left, dated as that period."""
     is_pooled, period = table.c.playbook == POOLED[0], by or "month"
-    here = select(table).filter_by(**scope.place).where(is_pooled if by and not scope.place else ~is_pooled)
+    here = select(table).filter_by(**scope.place).where(is_pooled if pools and by and not scope.place else ~is_pooled)
     if not scope.since:
         return here.filter_by(period=by or EVER).subquery()
     whole, rest = following(period, scope.since), [column for column in table.c if column.name != "day"]
@@ -84,6 +86,17 @@ def _grouped(connection: Connection, cells: Subquery, by: str) -> dict[Any, Sums
     for key, *row in connection.execute(query):
         found[key].append(dict(zip(("kind", "solved_at", *_SUMS), row, strict=True)))
     return dict(sorted(found.items()))
+
+
+def _by_day_and_playbook(connection: Connection, scope: Scope, period: Period) -> dict[date, list[Sums]]:
+    """Only what the curves need."""
+    cells = _cells(run_sums, scope, period, pools=False).c
+    keys = (cells.day, cells.playbook, cells.kind, cells.solved_at)
+    query = select(*keys, func.sum(cells.runs).label("runs")).where(cells.runs > 0).group_by(*keys).order_by(*keys)
+    found: dict[date, list[Sums]] = defaultdict(list)
+    for (day, _), rows in groupby(connection.execute(query), lambda row: row[:2]):
+        found[day].append([row._asdict() for row in rows])
+    return found
 
 
 def _fitting(connection: Connection, scope: Scope, today: date) -> Period:
