@@ -44,6 +44,7 @@ WORKFLOWS = (DeployWorkflow, ReflectionWorkflow, LeaseWorkflow, ReviewWorkflow, 
 # The sandbox imports `workflows` afresh for each run, which costs more than the run. The replay tests use it.
 RUNNER = UnsandboxedWorkflowRunner()
 _SLOTS = 100
+_CACHED = 150  # a run or a lease beyond these is replayed when it next moves, so runs that wait cost no memory
 
 
 @asynccontextmanager
@@ -82,6 +83,7 @@ async def running(
                 activity_executor=threads,
                 max_concurrent_activities=_SLOTS,
                 max_concurrent_workflow_tasks=8,  # replays share a core, so too many at once would all time out
+                max_cached_workflows=_CACHED,
                 interceptors=[Guard(workspace.redact)],
                 max_heartbeat_throttle_interval=timedelta(seconds=HEARTBEAT_SECONDS),
                 sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
