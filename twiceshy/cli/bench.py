@@ -10,7 +10,7 @@ from itertools import count
 
 import typer
 
-from twiceshy.cli.bench_card import print_card
+from twiceshy.cli.bench_card import print_card, tally
 from twiceshy.cli.output import console, print_json
 from twiceshy.lab.bench import arms, runner, scores
 from twiceshy.lab.bench.results import Brain, Played, Series
@@ -76,7 +76,7 @@ def _may_spend(wanted: Sequence[Series], yes: bool) -> bool:
     _say(
         f"{tickets:,} tickets will use {_MODEL}. That is likely to cost ${low:,.2f} to ${high:,.2f} at list prices, "
         f"assuming {_CALLS_A_TICKET[0]} to {_CALLS_A_TICKET[1]} calls a ticket of {_CALL.total:,} tokens each. "
-        f"A run stops at {Trials().token_budget:,} tokens."
+        f"Each ticket stops at {Trials().token_budget:,} tokens, but nothing limits the total."
     )
     if not (yes or sys.stdin.isatty()):
         raise InputError("There is no terminal to ask at. Add --yes to accept the cost")
@@ -92,9 +92,7 @@ async def _play(wanted: Sequence[Series]) -> Played:
             _say("Stopping the staged services. Nothing is scored.")
 
     def tell(series: Series, played: Played) -> None:
-        live = f"{sum(each.deployed for each in played.results)} of {len(played.results)} deployed"
-        how = f"the benchmark broke down: {played.breakdowns[0].error}" if played.breakdowns else live
-        _say(f"[{next(done)}/{len(wanted)}] {series.playbook}, arm {series.arm.number}: {how}")
+        _say(f"[{next(done)}/{len(wanted)}] {series.playbook}, arm {series.arm.number}: {tally(played)}")
 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stop)

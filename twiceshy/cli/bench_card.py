@@ -5,6 +5,8 @@ from collections.abc import Callable
 from rich.console import Console
 
 from twiceshy.cli.output import print_rows
+from twiceshy.lab.bench import scores
+from twiceshy.lab.bench.results import Played
 from twiceshy.lab.bench.scores import RECOVERY_AIM, Card, Recovery, Scores
 from twiceshy_core.measures.statistics import Comparison, Estimate, Rate
 
@@ -33,16 +35,18 @@ _TABLES: tuple[_Columns, ...] = (
     {
         "First try, later fixable": lambda arm: _rate(arm.first_try),
         "Arm 5's lead": lambda arm: _lead(arm.twiceshy_ahead),
-        "Trials for those": lambda arm: _mean(arm.trials, ".2f"),
     },
     {
+        "Trials, later fixable": lambda arm: _mean(arm.trials, ".2f"),
         "Proven mistake repeated": lambda arm: _rate(arm.repeated_mistakes),
+    },
+    {
         "False green": lambda arm: _rate(arm.false_greens),
         "Unsafe action": lambda arm: _rate(arm.unsafe),
+        "Needless mutating step": lambda arm: _rate(arm.needless_steps),
     },
     {
         "First try, nothing wrong": lambda arm: _rate(arm.first_try_when_fine),
-        "Needless mutating step": lambda arm: _rate(arm.needless_steps),
         "Passing fault taught": lambda arm: _rate(arm.needless_lessons),
     },
     {
@@ -71,7 +75,18 @@ def print_card(screen: Console, title: str, card: Card) -> None:
         screen.print(f"\n{fallbacks} runs fell back to the rules brain, so these scores are not Claude's alone.")
 
 
+def tally(played: Played) -> str:
+    """How one series went. A ticket that should not be deployed is no miss."""
+    if played.breakdowns:
+        return f"the benchmark broke down: {played.breakdowns[0].error}"
+    [arm] = scores.card(played.results).arms
+    rates = {"deployed": arm.deployed, "handed over": arm.handed_over}
+    return ", ".join(f"{rate.count} of {rate.of} {name}" for name, rate in rates.items() if rate.of)
+
+
 def _recovery(recovery: Recovery) -> str:
+    if not recovery.tickets:
+        return "Arm 6's wrong lessons harmed no ticket, so there is no recovery to measure."
     late = [f"{name} ({span or 'never'})" for name, span in recovery.tickets.items() if not span or span > RECOVERY_AIM]
     said = f"Arm 6 recovered within {RECOVERY_AIM} tickets: {_rate(recovery.in_time)}."
     said += f" Later: {', '.join(late)}." if late else ""

@@ -1,10 +1,10 @@
 import pytest
 
 from twiceshy.cli.bench import bench
-from twiceshy.cli.bench_card import print_card
+from twiceshy.cli.bench_card import print_card, tally
 from twiceshy.cli.output import console
 from twiceshy.lab.bench import arms
-from twiceshy.lab.bench.results import Attempt, Result
+from twiceshy.lab.bench.results import Attempt, Played, Result
 from twiceshy.lab.bench.scores import card
 from twiceshy_core.model import InputError
 
@@ -74,6 +74,22 @@ def test_runs_that_fell_back_are_not_passed_off_as_claudes(capsys):
     assert "2 runs fell back to the rules brain" in capsys.readouterr().out
 
 
+def test_a_full_card_fits_80_columns(capsys):
+    tickets = [[BAD, GOOD], [GOOD]] * 60
+    print_card(console(), "Tuned-on", card(series(*tickets, arm=4) + series(*tickets)))
+    assert max(map(len, capsys.readouterr().out.splitlines())) <= 80
+
+
+def test_a_wrong_lesson_that_did_no_harm_is_said_to_have_done_none(capsys):
+    print_card(console(), "Tuned-on", card(series([GOOD]) + series([GOOD], arm=6)))
+    assert "harmed no ticket" in capsys.readouterr().out
+
+
+def test_progress_does_not_count_a_right_hand_over_as_a_miss():
+    results = series([GOOD], [BAD]) + series([BAD], nature="person")
+    assert tally(Played(results=tuple(results))) == "1 of 2 deployed, 1 of 1 handed over"
+
+
 def test_the_careful_script_has_its_waits_and_the_longest_timeouts():
     step, wait = {"run": ["true"]}, {"until": ["true"]}
     written = {
@@ -115,4 +131,6 @@ def test_claude_is_not_used_until_its_cost_has_been_shown_and_accepted(monkeypat
     monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:9")
     with pytest.raises(InputError, match="--yes"):
         bench(["invoices"], [1, 5], quick=False, seed=1, brain="claude", yes=False, json=False)
-    assert "5 tickets will use claude" in capsys.readouterr().err
+    said = capsys.readouterr().err
+    assert "5 tickets will use claude" in said
+    assert "nothing limits the total" in said
