@@ -32,13 +32,15 @@ class Entry:
     released: bool = False
     left: list[str | None] = field(default_factory=list)
     """Once the run has stopped for a person: the `current` that the step was left with, or None if unreadable."""
+    may_reach: list[str] = field(default_factory=list)
+    """What its command may yet bring about by itself, if it lost its supervisor and ran on."""
 
     def stands(self, now: str | None) -> bool:
         """Whether the step ran before a takeover, and is known to be as it was left."""
         return self.finished and not self.released and now is not None and self.left == [now]
 
     def was_moved(self, now: str | None) -> bool:
-        return self.left not in ([], [None], [now])
+        return self.left not in ([], [None], [now]) and now not in self.may_reach
 
 
 class Journal:
@@ -70,6 +72,8 @@ class Journal:
         if outcome.unseen and await self._has_arrived(entry):
             outcome = Sighted()
         entry.finished = not outcome.failure
+        runs_on = outcome.failure and outcome.failure.kind == "unknown" and policies.saves_round_trips()
+        entry.may_reach = [self._revision] if runs_on else []
         return outcome
 
     async def _has_arrived(self, entry: Entry) -> bool:

@@ -41,6 +41,7 @@ class Turn:
         if vanished := self.vanished:
             self.vanished = None
             raise unsafe(f"The run before it, {vanished}, vanished while it had the environment. Check what it left.")
+        is_new = is_new or not self._logbook.run.questions  # the grant can come before a run's first task
         if not self.granted or (is_new and self._is_replaced and policies.saves_round_trips()):
             raise self.superseded()
 

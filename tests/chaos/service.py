@@ -16,6 +16,7 @@ class Service:
         self._record, self._moments, self._chance = record, moments, chance
         self._live = defaultdict(lambda: {"migrate": FIRST, "deploy": FIRST})
         self._flags, self._probes = defaultdict(bool), Counter()
+        self._holders, self._left = {}, {}
         self.busy = Counter()
         """Each ticket's commands that have yet to end."""
         self.down = set()
@@ -27,12 +28,17 @@ class Service:
         self.app.router.add_put("/flags/{ticket}/{key}", self._flag)
 
     def state(self, order):
-        live = self._live[order.environment]
+        """As the ticket left it, since the next one can change things before a person has looked."""
+        live = self._left.get(order.id) or self._live[order.environment]
         return f"{live['migrate']} {live['deploy']} {'on' if self._flags[order.flag] else 'off'}"
 
     async def command(self, reader, writer):
         parent, ticket, verb, step, *value = (await reader.readline()).decode().split()
         order = self._record.orders[ticket]
+        if (holder := self._holders.get(order.environment, ticket)) != ticket:
+            self._left[holder] = dict(self._live[order.environment])
+        self._holders[order.environment] = ticket
+        self._left.pop(ticket, None)
         if verb == "read":
             self._record.add(ticket, "read", step)
             await self._moments.reach(Moment("while reading"))

@@ -7,10 +7,11 @@ import signal
 from datetime import timedelta
 from pathlib import Path
 
+import pytest
 from temporalio.common import RetryPolicy
 
 from activities import lookout
-from activities.leases import Leases
+from activities.leases import Leases, Queue
 from activities.thinking import Thinking
 from tests.support.team import eventually
 from workflows import policies
@@ -55,6 +56,21 @@ async def test_killing_the_supervisors_parent_loses_no_command(team, service):
     finish()
     assert (await team.follow(run_id)).run.status == "deployed"
     assert service.ledger == ["run migrate r1", "run deploy r1"]
+
+
+async def test_a_command_that_outlived_its_supervisor_is_not_taken_for_a_persons_change(team, service):
+    service.config["trials"]["max"] = 1
+    service.fail("run-deploy", "no")
+    finish, before = service.hold("run-migrate"), service["migrate"]
+    run_id = await team.submit()
+    await eventually(lambda: service.ledger)
+    (record,) = team.workspace.home.glob("commands/*/*migrate.json")
+    os.kill(json.loads(record.read_text())["pid"], signal.SIGKILL)
+    assert (await team.follow(run_id)).run.question.reason == "unsafe_state"
+    finish()
+    await eventually(lambda: service["migrate"] == "r1")
+    await team.answer(run_id, "resume")
+    assert service["migrate"] == before
 
 
 async def test_a_supervisor_is_used_again_unless_it_has_been_killed(team, service):
@@ -107,8 +123,11 @@ async def test_a_run_that_took_the_lease_and_never_heard_so_is_granted_it(team, 
     assert (await team.run()).run.status == "deployed"
 
 
-async def test_a_revision_that_was_replaced_before_a_worker_came_is_not_deployed(team, service):
+@pytest.mark.parametrize("is_granted", [False, True])
+async def test_a_revision_that_was_replaced_before_a_worker_came_is_not_deployed(team, service, is_granted):
     ids = [await team.submit(1, worker=False), await team.submit(1, revision="r5", worker=False)]
+    if is_granted:
+        await Leases(team.client, team.workspace).grant_lease(Queue(runs=(ids[0],)))
     await team.start_worker()
     reports = await team.desk.follow(ids, lambda reports: None)
     assert [report.run.status for report in reports] == ["superseded", "deployed"]
