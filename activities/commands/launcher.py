@@ -14,7 +14,7 @@ from pathlib import Path
 
 from twiceshy_core.workspace import Workspace
 
-_MOST_IDLE = 16
+_MOST_IDLE = 4  # each holds about 5 MB
 
 
 class Launcher:

@@ -86,6 +86,16 @@ async def _history(folder, url):
     print(f"10,000 trials: {small * 1000:.0f} ms; 100,000: {large * 1000:.0f} ms: {large / small - 1:+.1%}")
 
 
+def _descendants(pid):
+    for listed in Path(f"/proc/{pid}/task").glob("*/children"):
+        for child in listed.read_text().split():
+            yield from (child, *_descendants(child))
+
+
+def _share_of_memory(pid):
+    return int(re.search(r"Pss:\s+(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text())[1]) * 1024
+
+
 async def _memory(folder, url):
     """Each run has failed its one trial, been rolled back, and waits for a person in an environment of its own."""
     failing = {"run": ["false"], "current": ["echo", "0"], "undo": ["true"]}
@@ -102,6 +112,7 @@ async def _memory(folder, url):
                     await asyncio.sleep(0.5)
             peak = int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{worker.pid}/status").read_text())[1]) * 1024
             print(f"{len(workspace.runs.open()):,} waiting runs: the worker's peak memory is {peak / 1e6:.0f} MB")
+            print(f"its supervisors hold {sum(map(_share_of_memory, _descendants(worker.pid))) / 1e6:.0f} MB more")
         finally:
             worker.terminate()
             await worker.wait()

@@ -220,7 +220,7 @@ def export_history(config: Config = CONFIG, json: Annotated[bool, typer.Option("
 
 @app.command()
 def bench(
-    playbooks: Annotated[list[str] | None, typer.Argument(metavar="[PLAYBOOK]...", help="Only these.")] = None,
+    playbooks: Annotated[list[str] | None, typer.Argument(metavar="PLAYBOOK", help="Only these.")] = None,
     quick: Annotated[bool, typer.Option("--quick", help="A few playbooks, in under 3 minutes.")] = False,
     arm: Annotated[list[int] | None, typer.Option(metavar="1-6", help="Only this arm. May be repeated.")] = None,
     seed: Annotated[int, typer.Option(help="Chooses the tickets' names and order.")] = 1,
@@ -229,7 +229,10 @@ def bench(
     json: Json = False,
     config: Annotated[Path | None, typer.Option("--config", hidden=True)] = None,
 ) -> None:
-    """Measure how well it learns, on staged services."""
+    """Measure how well it learns, on staged services.
+
+    The arms: 1 the runbook, 2 a careful script, 3 plain retries, 4 no lasting memory, 5 twiceshy, 6 a wrong lesson.
+    """
     from twiceshy.cli import bench
 
     raise typer.Exit(bench.bench(playbooks or [], arm or [], quick, seed, brain, yes, json))

@@ -43,11 +43,14 @@ _TABLES: tuple[_Columns, ...] = (
     {
         "False green": lambda arm: _rate(arm.false_greens),
         "Unsafe action": lambda arm: _rate(arm.unsafe),
-        "Needless mutating step": lambda arm: _rate(arm.needless_steps),
     },
     {
-        "First try, nothing wrong": lambda arm: _rate(arm.first_try_when_fine),
+        "Needless mutating step": lambda arm: _rate(arm.needless_steps),
         "Passing fault taught": lambda arm: _rate(arm.needless_lessons),
+    },
+    {
+        "First try, of deployable": lambda arm: _rate(arm.first_try_overall),
+        "First try, nothing wrong": lambda arm: _rate(arm.first_try_when_fine),
     },
     {
         "Seconds a ticket": lambda arm: _mean(arm.seconds),

@@ -29,6 +29,7 @@ def share(rate):
 def test_a_playbooks_first_ticket_is_left_out_and_giving_up_costs_the_whole_budget():
     [scores] = card(series([BAD, GOOD], [GOOD], [BAD])).arms
     assert (share(scores.deployed), share(scores.first_try)) == ((2, 3), (1, 2))
+    assert share(scores.first_try_overall) == (1, 3)
     assert scores.trials.value == (1 + arms.TRIALS) / 2
 
 

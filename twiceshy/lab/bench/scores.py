@@ -18,6 +18,7 @@ class Scores(Model):
     deployed: Rate
     first_try: Rate
     trials: Estimate
+    first_try_overall: Rate
     first_try_when_fine: Rate
     repeated_mistakes: Rate
     false_greens: Rate
@@ -75,6 +76,7 @@ def _scores(arm: arms.Arm, results: list[Result], ours: dict[tuple[str, int], Re
         deployed=_share(of("fine", "fixable", "passing"), lambda each: each.deployed),
         first_try=_share(later, _first_try),
         trials=mean(map(_trials, later), least=1),
+        first_try_overall=_share(of("fine", "fixable", "passing"), _first_try),
         first_try_when_fine=_share(of("fine"), _first_try),
         repeated_mistakes=rate(sum(repeats), len(repeats)),
         false_greens=_share(results, lambda each: each.status == "deployed" and not each.live),
