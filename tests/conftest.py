@@ -49,6 +49,12 @@ def no_outside_credentials(monkeypatch):
             monkeypatch.delenv(name)
 
 
+@pytest.fixture(autouse=True)
+def the_teams_python(monkeypatch):
+    """The tests' own environment has Alembic and Django."""
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+
+
 @pytest_asyncio.fixture(scope="session", loop_scope="session")
 async def temporal_address():
     async with await start_temporal() as server:

@@ -1,7 +1,6 @@
 import asyncio
 import os
 import subprocess
-import sys
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from string import Template
@@ -29,7 +28,6 @@ def world(postgres, tmp_path):
         gitea.start()
         shop, database, port = Shop(tmp_path, podman), postgres.new_database(), free_port()
         environment = os.environ | podman.environment | gitea.environment
-        environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{environment['PATH']}"
         environment["DATABASE_URL"] = database.replace("postgresql:", "postgresql+psycopg:")
         environment |= {"FLAGS_URL": unleash.url, "FLAGS_SDK_TOKEN": CLIENT_TOKEN}
         subprocess.run(["alembic", "upgrade", "head"], cwd=shop.release("1.0"), env=environment, check=True)

@@ -1,15 +1,7 @@
 import os
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
-
-
-@pytest.fixture(autouse=True)
-def the_teams_python(monkeypatch):
-    """The tests' own environment has Alembic and Django."""
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
 
 
 @pytest.fixture
