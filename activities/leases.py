@@ -17,7 +17,7 @@ from twiceshy_core.runs import OPEN, Run
 from twiceshy_core.store.holds import Holds
 from twiceshy_core.workspace import Workspace
 
-MEMO = {"format": 3}
+MEMO = {"format": 4}
 """On each run and lease, so that it replays as it began."""
 
 

@@ -71,5 +71,9 @@ class Outcome(Model):
 
     failure: Failure | None = None
     output: str = ""
+    tolerated: tuple[str, ...] = ()
+    """The failed rounds that a smoke test passed in spite of."""
+    doubt: str | None = None
+    """Found before the first change: why the smoke test or an undo could not be trusted."""
     unseen: bool = False
     """The outcome is unknown because the command was started on another machine."""

@@ -10,6 +10,7 @@ from twiceshy_core.environments import DEFAULT_QUEUE
 from twiceshy_core.failures import Failure
 from twiceshy_core.holds import Hold
 from twiceshy_core.intake.origin import Origin
+from twiceshy_core.migrations import Migration, Schema
 from twiceshy_core.model import Model
 from twiceshy_core.plans import Plan
 from twiceshy_core.ticket import Ticket
@@ -53,6 +54,10 @@ class Trial(Model):
     rolled_back: bool = False
     kept: tuple[str, ...] = ()
     """Steps that the rollback left applied, because they have no undo."""
+    migrations: tuple[Migration, ...] = ()
+    """Those that a preset applied in it. They stay applied."""
+    tolerated: tuple[str, ...] = ()
+    """The failed rounds that its smoke test passed in spite of."""
     lesson: str | None = None
     remark: str | None = None
     """Why the failure taught no lesson."""
@@ -66,6 +71,8 @@ class Decision(Model):
     note: str = ""
     by: str = ""
     keep: bool = False
+    reverse: bool = False
+    """An abort that also reverses the run's migrations, whatever data that loses."""
     receipt: str = ""
     """The sender's own mark, by which it finds its decision in the record."""
     refusal: str | None = None
@@ -79,6 +86,23 @@ class Promotion(Model):
     """The id of the run that passed."""
     plan: Plan
     passed_at: datetime
+
+
+class Risk(Model):
+    """What a plan would put at stake, for whoever is about to let it run."""
+
+    live: str | None = None
+    """The revision that it would replace, if `deploy` has a `current`."""
+    migrates: bool = False
+    database: Schema | None = None
+    """None unless `migrate` uses a preset."""
+    migrate_has_undo: bool = False
+    safeguards: tuple[str, ...] = ()
+    """The team's own steps that the plan runs ahead of `migrate`."""
+    backups: tuple[str, ...] = ()
+    """Those of them whose name or description says that they are one."""
+    incidents: tuple[str, ...] = ()
+    """What people reported of this revision, in any environment."""
 
 
 class Run(Model):
@@ -102,10 +126,15 @@ class Run(Model):
     questions: tuple[Question, ...] = ()
     proposed: Plan | None = None
     """The plan that waits for approval."""
+    risk: Risk | None = None
+    """Of that plan."""
     before: dict[str, str] = Field(default={})
     """What was live before the first change."""
     live: dict[str, str] = Field(default={})
     """What was live when last observed."""
+    live_at: datetime | None = None
+    migrations: tuple[Migration, ...] = ()
+    """Those that a preset applied, and that are still applied."""
     applied: tuple[str, ...] = ()
     """Steps that were run and have not been undone."""
     undoable: tuple[str, ...] = ()

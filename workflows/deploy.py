@@ -15,7 +15,7 @@ from twiceshy_core import curation
 from twiceshy_core.commands import Target
 from twiceshy_core.model import Model
 from twiceshy_core.runs import Decision, Status, Stop, Verb
-from workflows import policies
+from workflows import policies, store
 from workflows.baggage import Baggage
 from workflows.heralds import Heralds
 from workflows.inbox import TAKEN_OVER, Inbox, Stopped, Superseded
@@ -162,13 +162,11 @@ class DeployWorkflow:
             note = self._logbook.notes[0]
             if rule := await self._trials.mind.read_note(note.text, self._snapshot.playbook):
                 lesson = curation.with_rule(note, rule).but(playbook_version=self._snapshot.playbook.version)
-                await workflow.execute_local_activity_method(Records.record_note, lesson, **policies.BOOKKEEPING)
+                await store.call(Records.record_note, lesson)
             del self._logbook.notes[0]
 
     async def _clear_scratchpad(self) -> None:
-        await workflow.execute_local_activity_method(
-            Records.clear_scratchpad, self._logbook.run, **policies.BOOKKEEPING
-        )
+        await store.call(Records.clear_scratchpad, self._logbook.run)
 
     # The payloads are untyped and optional, because Temporal silently drops a signal that does not fit its handler.
 

@@ -6,7 +6,7 @@ from temporalio import workflow
 from temporalio.exceptions import FailureError
 
 from activities.leases import Holder, Leases, Queue
-from workflows import policies
+from workflows import policies, store
 
 
 @workflow.defn
@@ -58,9 +58,7 @@ class LeaseWorkflow:
                 await workflow.wait_condition(is_over, timeout=policies.HOLDER_CHECK)
 
     async def _check(self, holder: str) -> None:
-        found = await workflow.execute_local_activity_method(
-            Leases.check_holder, Holder(run_id=holder), **policies.BOOKKEEPING
-        )
+        found = await store.call(Leases.check_holder, Holder(run_id=holder))
         if found.state != "alive":
             self._vanished = holder if found.state == "vanished" else self._vanished
             self.release(holder)
@@ -68,7 +66,7 @@ class LeaseWorkflow:
 
 async def _tell(grant: Queue) -> bool:
     if policies.saves_round_trips():
-        return await workflow.execute_local_activity_method(Leases.grant_lease, grant, **policies.BOOKKEEPING)
+        return await store.call(Leases.grant_lease, grant)
     with suppress(FailureError):
         await workflow.get_external_workflow_handle(grant.runs[0]).signal("lease_granted", grant)
         return True

@@ -6,7 +6,7 @@ from activities.records import Decided, Progress, Records
 from twiceshy_core import decisions
 from twiceshy_core.lessons import Lesson
 from twiceshy_core.runs import OPEN, Decision, Report, Run, Trial
-from workflows import details, policies, telemetry
+from workflows import details, policies, store, telemetry
 
 
 class Logbook:
@@ -54,8 +54,7 @@ class Logbook:
             telemetry.reached(self.run)
         self._show()
         progress = Progress(run=self.run, trial=trial)
-        policy = policies.BOOKKEEPING | {"summary": doing[:100]}  # so that the UI's timeline tells the story
-        await workflow.execute_local_activity_method(Records.record, progress, **policy)
+        await store.call(Records.record, progress, summary=doing[:100])  # for the timeline in the UI
         self.edition += bool(trial) or is_milestone
         if progress.run.status not in ("queued", "running"):
             self.last_stop = self.edition
@@ -63,7 +62,7 @@ class Logbook:
 
     async def note_decision(self, decision: Decision, playbook_version: int) -> None:
         decided = Decided(run=self.run, playbook_version=playbook_version, decision=decision)
-        saved = await workflow.execute_local_activity_method(Records.record_decision, decided, **policies.BOOKKEEPING)
+        saved = await store.call(Records.record_decision, decided)
         self._decisions.append(saved)
         if note := decisions.advice(saved, self.run, playbook_version):
             self.notes.append(note)

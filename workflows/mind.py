@@ -17,7 +17,7 @@ from twiceshy_core.plans import Plan
 from twiceshy_core.playbook import Playbook
 from twiceshy_core.rules import Rule
 from twiceshy_core.situation import Proposal, Situation
-from workflows import policies
+from workflows import policies, store
 from workflows.claude.actor import Actor
 from workflows.claude.dialogue import Allowance, Dialogue, Unavailable
 from workflows.journal import unsafe
@@ -40,7 +40,7 @@ class Mind:
 
     async def wake(self, budget: int) -> None:
         """At the start, and with a fresh budget on each resume."""
-        wanted = await workflow.execute_local_activity_method(Thinking.choose_brain, **policies.BOOKKEEPING)
+        wanted = await store.call(Thinking.choose_brain)
         self.state = self.state.but(uses_claude=wanted == "claude" and not self.state.fallback, budget=budget, spent=0)
 
     async def plan(self, situation: Situation, *, may_reuse: bool) -> Proposal:

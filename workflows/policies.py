@@ -16,11 +16,12 @@ LOCK_CHECK = timedelta(minutes=5)
 _LOST_WORKER = timedelta(seconds=15)
 _MARGIN = timedelta(seconds=60)  # beyond an activity's own limit, so that the activity reports its timeout itself
 _LIMITED = RetryPolicy(maximum_attempts=10, maximum_interval=timedelta(seconds=10))
+_FEW = RetryPolicy(maximum_attempts=3)
 # A run must not go on unrecorded, so it waits for the store, however long that takes.
 _PATIENT = RetryPolicy(maximum_interval=timedelta(seconds=30))
 _FINISH = ActivityCancellationType.WAIT_CANCELLATION_COMPLETED
 
-BOOKKEEPING = LocalActivityConfig(start_to_close_timeout=timedelta(seconds=30), retry_policy=_PATIENT)
+BOOKKEEPING = LocalActivityConfig(start_to_close_timeout=timedelta(seconds=30), retry_policy=_FEW)
 LOCAL = LocalActivityConfig(start_to_close_timeout=timedelta(minutes=2), retry_policy=_LIMITED)
 QUICK = ActivityConfig(start_to_close_timeout=timedelta(seconds=25), retry_policy=_PATIENT, cancellation_type=_FINISH)
 OPTIONAL = ActivityConfig(start_to_close_timeout=timedelta(seconds=20), retry_policy=RetryPolicy(maximum_attempts=2))
@@ -34,6 +35,11 @@ ANNOUNCE = ActivityConfig(
 def saves_round_trips() -> bool:
     """False for a workflow that began before 0.3.0. A patch would cost every later one a write to Temporal's index."""
     return workflow.memo_value("format", 0, type_hint=int) >= 3
+
+
+def is_current(place: str) -> bool:
+    """False only while replaying what 0.3.0 or earlier did at `place`, a name that a run never comes back to."""
+    return workflow.memo_value("format", 0, type_hint=int) >= 4 or workflow.patched(place)
 
 
 def lasting(limit: timedelta, summary: str | None = None) -> ActivityConfig:

@@ -14,7 +14,7 @@ from twiceshy_core.plans import Plan
 from twiceshy_core.runs import Stop, Trial
 from twiceshy_core.situation import Proposal, Situation
 from twiceshy_core.ticket import Ticket
-from workflows import guards, policies, telemetry
+from workflows import guards, policies, store, telemetry
 from workflows.inbox import Inbox, Stopped
 from workflows.journal import unsafe
 from workflows.logbook import Logbook
@@ -158,7 +158,7 @@ class TrialLoop:
         is_plain = len(trials) == 1 and not trials[0].lessons and not run.questions
         if not run.promotion and not (is_plain and policies.saves_round_trips()):
             await self._logbook.catch_up()
-            await workflow.execute_local_activity_method(Records.prove_lessons, situation, **policies.BOOKKEEPING)
+            await store.call(Records.prove_lessons, situation)
 
     async def _reflect(self, situation: Situation, limits: Trials) -> Proposal:
         self._inbox.checkpoint()

@@ -9,7 +9,7 @@ from temporalio.exceptions import FailureError
 from activities.leases import Leases, lease_id
 from twiceshy_core.holds import Hold
 from twiceshy_core.runs import Stop
-from workflows import policies
+from workflows import policies, store
 from workflows.inbox import Inbox, Stopped, Superseded
 from workflows.journal import unsafe
 from workflows.logbook import Logbook
@@ -74,7 +74,7 @@ class Turn:
     async def _take(self) -> bool:
         """Take the lease if it is free, and otherwise queue for it."""
         ask = Leases.take_lease if policies.saves_round_trips() else Leases.request_lease
-        if taken := await workflow.execute_local_activity_method(ask, self._logbook.run, **policies.BOOKKEEPING):
+        if taken := await store.call(ask, self._logbook.run):
             self._logbook.update(has_lease=True)
         return bool(taken)
 
@@ -87,7 +87,7 @@ class Turn:
         if not self._knows_locks:
             return None
         self.unlocked, run = False, self._logbook.run
-        clearance = await workflow.execute_local_activity_method(Leases.check_clearance, run, **policies.BOOKKEEPING)
+        clearance = await store.call(Leases.check_clearance, run)
         if clearance.refusal:
             raise Stopped(Stop(reason="no_fix", why=clearance.refusal))
         return clearance.hold

@@ -32,6 +32,8 @@ class Mutation(Model):
     """Set for a drafted script, which never runs outside one."""
     stop_on: tuple[str, ...] = ()
     then: Glance | None = None
+    lock: str = ""
+    """The lease under which it runs."""
 
 
 class Poll(Model):
