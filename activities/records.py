@@ -10,6 +10,7 @@ from twiceshy_core.model import Model
 from twiceshy_core.runs import Decision, Run, Trial
 from twiceshy_core.situation import Situation
 from twiceshy_core.summary import decision_line
+from twiceshy_core.ticket import Ticket
 from twiceshy_core.workspace import Workspace
 
 _log = logging.getLogger("twiceshy.runs")
@@ -54,6 +55,10 @@ class Records:
         self._runs.save_decision(decided.run.id, decision)
         _log_about(decided.run, decision_line(decision))
         return decision
+
+    @activity.defn(no_thread_cancel_exception=True)
+    def read_incidents(self, ticket: Ticket) -> tuple[str, ...]:
+        return self._runs.incidents(ticket)
 
     @activity.defn(no_thread_cancel_exception=True)
     def write_lesson(self, learned: Learned) -> None:

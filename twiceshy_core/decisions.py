@@ -8,7 +8,7 @@ from twiceshy_core.prose import MAX_CHARACTERS
 from twiceshy_core.redaction import depersonalise
 from twiceshy_core.runs import Decision, Question, Run, Verb
 
-_KEYS = {"note": str, "question": str, "keep": bool, "by": str, "receipt": str}
+_KEYS = {"note": str, "question": str, "keep": bool, "reverse": bool, "by": str, "receipt": str}
 
 
 def read(verb: Verb, payload: tuple[object, ...], question: Question | None, id: str, at: datetime) -> Decision:
@@ -27,7 +27,7 @@ def read(verb: Verb, payload: tuple[object, ...], question: Question | None, id:
         if key not in _KEYS:
             return decision.but(refusal=unknown("key", str(key), _KEYS))
         if not isinstance(value, _KEYS[key]):
-            return decision.but(refusal=f"{key} must be {'true or false' if key == 'keep' else 'a string'}")
+            return decision.but(refusal=f"{key} must be {'true or false' if _KEYS[key] is bool else 'a string'}")
     answers = fields.pop("question", None)
     decision = decision.but(**fields)
     return decision.but(refusal=_refusal(decision, answers, question))
@@ -36,6 +36,8 @@ def read(verb: Verb, payload: tuple[object, ...], question: Question | None, id:
 def _refusal(decision: Decision, answers: str | None, question: Question | None) -> str | None:
     if decision.keep and decision.verb != "abort":
         return "only abort takes keep"
+    if decision.reverse and (decision.keep or decision.verb != "abort"):
+        return "only abort takes reverse, and not together with keep"
     if answers and answers != (question.id if question else "none"):
         return f"it answers {answers[:20]}, but {question.id if question else 'no question'} is open"
     if decision.verb in ("takeover", "abort"):
@@ -44,6 +46,14 @@ def _refusal(decision: Decision, answers: str | None, question: Question | None)
         return "the run is not waiting for a person"
     if decision.verb == "approve" and question.reason != "approval":
         return "no plan is waiting for approval"
+    return None
+
+
+def nothing_to_reverse(decision: Decision, run: Run) -> str | None:
+    if decision.reverse and not run.question:
+        return "reverse is only for a run that waits for a person; take it over first, and read what it has applied"
+    if decision.reverse and not run.can_reverse:
+        return "this run has no migrations of a preset to reverse; abort it without reverse"
     return None
 
 

@@ -22,6 +22,7 @@ Reason = Literal[
 Planner = Literal["rules", "claude", "reused", "promoted"]
 Verb = Literal["takeover", "abort", "resume", "approve", "resolve"]
 OPEN: tuple[Status, ...] = ("queued", "running", "needs_human")
+UNREADABLE = "unreadable"
 
 
 class Stop(Model):
@@ -52,10 +53,14 @@ class Trial(Model):
     failure: Failure | None = None
     """None in a trial that ended without passing means that a person interrupted it."""
     rolled_back: bool = False
+    undone: tuple[str, ...] | None = None
+    """The steps whose undo ran and worked, last first. None in the records of 0.3.0."""
+    recovered: bool = False
+    """The old revision passed its smoke test after the undo."""
     kept: tuple[str, ...] = ()
     """Steps that the rollback left applied, because they have no undo."""
     migrations: tuple[Migration, ...] = ()
-    """Those that a preset applied in it. They stay applied."""
+    """Those that a preset applied in it."""
     tolerated: tuple[str, ...] = ()
     """The failed rounds that its smoke test passed in spite of."""
     lesson: str | None = None
@@ -127,7 +132,7 @@ class Run(Model):
     proposed: Plan | None = None
     """The plan that waits for approval."""
     risk: Risk | None = None
-    """Of that plan."""
+    """Of the latest plan."""
     before: dict[str, str] = Field(default={})
     """What was live before the first change."""
     live: dict[str, str] = Field(default={})
@@ -139,6 +144,8 @@ class Run(Model):
     """Steps that were run and have not been undone."""
     undoable: tuple[str, ...] = ()
     """Those of them that `abort` would undo."""
+    can_reverse: bool = False
+    """Whether an `abort` with `reverse` has migrations to take back."""
     fallback: str | None = None
     """Why the run left Claude for the rules brain."""
     incident: str | None = None

@@ -43,7 +43,8 @@ class Inbox:
         self.count += 1
         decision = decisions.read(verb, payload, self.question, str(self.count), workflow.now())
         aborting = "the run is being aborted" if self.pending and self.pending.verb == "abort" else None
-        if refusal := decision.refusal or self.closing or aborting or decisions.self_approval(decision, run):
+        barred = decisions.self_approval(decision, run) or decisions.nothing_to_reverse(decision, run)
+        if refusal := decision.refusal or self.closing or aborting or barred:
             return decision.but(refusal=refusal)
         already_theirs = verb == "takeover" and self.question and self.question.reason != "approval"
         if not already_theirs:

@@ -17,6 +17,7 @@ from twiceshy_core.failures import Failure
 from twiceshy_core.fields import spoken
 from twiceshy_core.plans import Plan
 from twiceshy_core.playbook import Step
+from twiceshy_core.runs import UNREADABLE
 from workflows import policies
 from workflows.inbox import Inbox
 from workflows.journal import Entry, Journal, read, unsafe
@@ -103,9 +104,14 @@ class Service:
     def _note_live(self, current: dict[str, str], flags: FlagState) -> None:
         self._flags = flags
         self.journal.mark(current)
-        live = {name: current.get(name, "unreadable") for name in Questions.about(self.target).current}
+        live = {name: current.get(name, UNREADABLE) for name in Questions.about(self.target).current}
         live |= {f"flag {key}": flags.said(key) for key in self.target.ticket.flags}
-        self._logbook.update(live=live, applied=self.journal.applied, undoable=self.journal.undoable)
+        self._logbook.update(
+            live=live,
+            live_at=workflow.now(),
+            applied=self.journal.applied,
+            undoable=self.journal.undoable,
+        )
 
     def _foreseen(self, plan: Plan) -> Failure | None:
         """How the flags step would fail, where that is known before anything has to be migrated and rolled back."""

@@ -238,10 +238,10 @@ def bench(
     raise typer.Exit(bench.bench(playbooks or [], arm or [], quick, seed, brain, yes, json))
 
 
-def _decide(verb: "Verb", id: str, config: Path, note: str, json: bool, keep: bool = False) -> None:
+def _decide(verb: "Verb", id: str, config: Path, note: str, json: bool, keep: bool = False, reverse: bool = False) -> None:
     from twiceshy.cli import running
 
-    raise typer.Exit(running.decide(config, id, verb, note, keep, json))
+    raise typer.Exit(running.decide(config, id, verb, note, keep, json, reverse))
 
 
 def _add_decision(verb: "Verb", help: str) -> None:
@@ -263,9 +263,12 @@ def abort(
     note: Note = "",
     keep: Annotated[bool, typer.Option("--keep", help="Leave the changes in place.")] = False,
     json: Json = False,
+    reverse: Annotated[
+        bool, typer.Option("--reverse", help="Also take back a preset's migrations. That can destroy data.")
+    ] = False,
 ) -> None:
     """Undo a run's open trial and free its environment."""
-    _decide("abort", id, config, note, json, keep)
+    _decide("abort", id, config, note, json, keep, reverse)
 
 
 @app.command()

@@ -81,9 +81,14 @@ def _live(name: str, playbook: Playbook, workspace: Workspace) -> Iterator[Findi
 
 def _weak_spots(name: str, playbook: Playbook) -> Iterator[str]:
     targets, queues = _targets(name, playbook), {key: each.task_queue for key, each in playbook.environments.items()}
+    if playbook.migrate and playbook.migrate.undo:
+        yield (
+            "migrate has an `undo`, which runs by itself after any later failure and can destroy rows; "
+            "remove it to leave migrations applied"
+        )
+    if playbook.deploy and not playbook.deploy.undo:
+        yield "deploy has no `undo`, so a broken revision stays live"
     for step, each in (("migrate", playbook.migrate), ("deploy", playbook.deploy)):
-        if each and not each.undo:
-            yield f"{step} has no `undo`, so it stays applied after a failure"
         if each and each.current and Call.of(each.current):
             aims = {place: (queues[place], target.argv(each.current)) for place, target in targets.items()}
             if same := next((pair for pair in combinations(aims, 2) if aims[pair[0]] == aims[pair[1]]), None):

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from twiceshy.cli.output import print_rows
 from twiceshy_core.runs import Report, Run
-from twiceshy_core.summary import undo_line
+from twiceshy_core.summary import tolerated, undo_line
 
 _PLANNERS = {
     "rules": "",
@@ -76,7 +76,7 @@ def _events(report: Report) -> Iterator[tuple[str, Text]]:
         if trial.failure:
             yield f"end {number}", Text(f"✗ {trial.failure.step} {trial.failure.brief}", "red")
         if trial.passed:
-            yield f"end {number}", Text("✓ the smoke test passed", "green")
+            yield f"end {number}", Text(f"✓ the smoke test passed{tolerated(trial)}", "green")
         if trial.rolled_back:
             yield f"undo {number}", Text(f"↩ {undo_line(trial)}")
         if trial.lesson or trial.remark:

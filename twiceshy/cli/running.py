@@ -85,7 +85,7 @@ def nudge(workspace: Workspace, changed: Hold) -> int:
     return _carry(workspace, body)
 
 
-def decide(config: Path, name: str, verb: Verb, note: str, keep: bool, json: bool) -> int:
+def decide(config: Path, name: str, verb: Verb, note: str, keep: bool, json: bool, reverse: bool = False) -> int:
     workspace = forgiving(config)
     asked = workspace.runs.find(name)
 
@@ -104,7 +104,8 @@ def decide(config: Path, name: str, verb: Verb, note: str, keep: bool, json: boo
         progress.skip(workspace.runs.report(asked.id))
         async with covering(desk) as shift:
             await _mind_queues(desk, [asked])
-            decision = await desk.decide(asked, verb, note=workspace.redact(note), by=whoami(), keep=keep)
+            how = {"keep": keep} | ({"reverse": True} if reverse else {})
+            decision = await desk.decide(asked, verb, note=workspace.redact(note), by=whoami(), **how)
             if not decision or decision.refusal:
                 code = reject((decision and decision.refusal) or "the run has ended")
                 await _leave(shift, progress, [asked.id])

@@ -25,7 +25,7 @@ playbooks:
     migrate:
       run: [./ops, migrate, "{revision}"]
       current: [./ops, schema]    # prints the state; its value before the step is {previous}
-      undo: [./ops, downgrade, "{previous}"]
+      # It has no `undo`, so it stays applied after a failure. A downgrade would destroy the rows written meanwhile.
     deploy:
       run: [./ops, deploy, "{revision}"]
       current: [./ops, revision]

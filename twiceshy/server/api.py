@@ -27,6 +27,8 @@ class Answer(Written):
     """The id of the question that you saw. With it, the answer cannot reach a later one."""
     keep: bool = False
     """With `abort`: undo nothing."""
+    reverse: bool = False
+    """With `abort`: also take back the migrations that a preset applied, whatever data that destroys."""
 
 
 class RunReport(BaseModel, extra="allow"):
@@ -109,6 +111,7 @@ def router(desk: Desk, access: Access) -> APIRouter:
         answer, decision = documents.parse(await request.body(), Answer, is_json=True), None
         if run.status in OPEN:
             fields = answer.model_dump(include={"question", "keep"}, exclude_none=True)
+            fields |= {"reverse": True} if answer.reverse else {}
             decision = await desk.decide(run, answer.verb, by=person.name, note=workspace.redact(answer.note), **fields)
         refusal = decision.refusal if decision else "the run has ended"
         response.status_code = 409 if refusal else 200

@@ -3,8 +3,9 @@
 from typing import Any
 
 from twiceshy_core.holds import Hold
+from twiceshy_core.migrations import Migration
 from twiceshy_core.plans import Plan
-from twiceshy_core.runs import Report, Trial
+from twiceshy_core.runs import Report, Risk, Trial
 
 
 def as_json(report: Report) -> dict[str, Any]:
@@ -23,7 +24,11 @@ def as_json(report: Report) -> dict[str, Any]:
         "promoted_from": run.promotion and run.promotion.source,
         "lock": lock_json(run.hold),
         "live": run.live,
+        "live_at": run.live_at and run.live_at.isoformat(),
+        "applied": run.applied,
+        "migrations": [each.name for each in run.migrations],
         "proposed": run.proposed and _plan(run.proposed),
+        "risk": risk_json(run.risk) if run.risk and run.proposed else None,
         "model_calls": report.usage.calls,
         "tokens": report.usage.tokens,
         "cost_usd": report.usage.cost,
@@ -39,6 +44,22 @@ def lock_json(hold: Hold | None) -> dict[str, Any] | None:
     return hold.model_dump(mode="json", include={"by", "why", "since", "until"}) if hold else None
 
 
+def risk_json(risk: Risk) -> dict[str, Any]:
+    """`pending` and `ahead` are null where no preset could list them."""
+    database = risk.database
+    return {
+        "live": risk.live,
+        "pending": database and [_migration(each) for each in database.pending],
+        "ahead": database and [_migration(each) for each in database.ahead],
+        "backups": risk.backups,
+        "incidents": risk.incidents,
+    }
+
+
+def _migration(migration: Migration) -> dict[str, Any]:
+    return migration.model_dump(include={"name", "kind", "drops", "reversible"})
+
+
 def _plan(plan: Plan) -> dict[str, Any]:
     scripts = {"scripts": {script.name: script.text for script in plan.scripts}} if plan.scripts else {}
     return {"plan": plan.steps, "params": plan.params, **scripts}
@@ -46,6 +67,8 @@ def _plan(plan: Plan) -> dict[str, Any]:
 
 def _trial(trial: Trial) -> dict[str, Any]:
     shown = _plan(trial.plan) | {"brain": trial.brain, "passed": trial.passed}
+    shown |= {"migrations": [_migration(each) for each in trial.migrations], "tolerated": trial.tolerated}
     if failure := trial.failure:
+        shown |= {"undone": trial.undone, "kept": trial.kept}
         shown |= {"failed_step": failure.step, "error": failure.error, "logs": failure.logs, "lesson": trial.lesson}
     return shown

@@ -128,6 +128,12 @@ class Runs:
             run_id = connection.scalar(query.order_by(runs.c.arrival.desc()).limit(1))
         return self.report(run_id) if run_id else None
 
+    def incidents(self, ticket: Ticket) -> tuple[str, ...]:
+        """What people reported of the ticket's revision, in any of the playbook's environments."""
+        found = self._select(runs.c.playbook == ticket.playbook, runs.c.revision == ticket.revision)
+        marked = [run for run in found if run.incident is not None]
+        return tuple(f"{run.ticket.id} in {run.ticket.environment}: {run.incident or 'broken'}" for run in marked)
+
     def first_trials(self, playbook: str, limit: int = 100) -> list[Trial]:
         """Of the playbook's latest runs, newest first."""
         query = select(trials.c.data).join(runs).where(runs.c.playbook == playbook, trials.c.number == 1)
