@@ -8,8 +8,9 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from twiceshy_core.auth import Auth, HeaderName, Variable
-from twiceshy_core.fields import ANY_CASE, Command, Limit, Text, Written
+from twiceshy_core.fields import ANY_CASE, Command, Limit, Text
 from twiceshy_core.placeholders import names_in
+from twiceshy_core.steps import Placement
 
 Provider = Literal["http", "unleash", "ofrep", "command"]
 _COMMANDS = ("read", "enable", "disable")
@@ -27,7 +28,7 @@ def _is_http(provider: object) -> object:
     return provider
 
 
-class Flags(Written):
+class Flags(Placement):
     provider: Annotated[Literal["http"], BeforeValidator(_is_http)] = Field(default="http", exclude=True)
     """The same as `use: http`."""
     use: Annotated[Provider, ANY_CASE] = "http"
@@ -56,7 +57,7 @@ class Flags(Written):
 
     @model_validator(mode="after")
     def _fits_its_provider(self) -> Self:
-        given = self.model_dump(exclude_defaults=True, exclude={"use", "timeout"}).keys()
+        given = self.model_dump(exclude_defaults=True, exclude={"use", "timeout", *Placement.model_fields}).keys()
         needed, optional = _FIELDS[self.use]
         if self.use != "http" and "provider" in self.model_fields_set:
             raise ValueError("give either `provider` or `use`")

@@ -1,6 +1,6 @@
 """A playbook: all that the agent may do to one service."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from hashlib import sha256
 from typing import Annotated, Self
@@ -11,10 +11,11 @@ from twiceshy_core.environments import Environments
 from twiceshy_core.fields import Command, Identifier, Limit, Name, Text, Written, shaped
 from twiceshy_core.flags import Flags
 from twiceshy_core.model import unknown
+from twiceshy_core.pins import Pin, after_failure, ahead_of_migrate, cycle, written
 from twiceshy_core.placeholders import names_in
 from twiceshy_core.presets import expansion
 from twiceshy_core.smoke import Smoke
-from twiceshy_core.steps import StepFields
+from twiceshy_core.steps import Placement, StepFields
 
 SMOKE = "smoke"
 Value = int | float | str
@@ -133,6 +134,30 @@ class Playbook(Written):
         return self.plan or tuple(name for name in self.step_names if name not in self.steps)
 
     @property
+    def safeguards(self) -> tuple[str, ...]:
+        """The team's own steps that every plan must have."""
+        return tuple(name for name in self.plan if name in self.steps)
+
+    def safeguards_before_migrate(self, steps: Sequence[str]) -> tuple[str, ...]:
+        """Of a plan's steps, in its order. None if it does not migrate."""
+        ahead = steps[: steps.index("migrate")] if "migrate" in steps else ()
+        return tuple(name for name in ahead if name in self.safeguards)
+
+    @property
+    def pins(self) -> list[Pin]:
+        fixed = [name for name in self.safeguards_before_migrate(self.plan) if not self.steps[name].movable]
+        return [*written(self._placements), *map(ahead_of_migrate, fixed)]
+
+    def pins_after_failure(self, step: str, steps: Sequence[str]) -> list[Pin]:
+        """The further pins, once `step` has failed in a plan of these steps."""
+        is_fixed = step in self.safeguards and step in steps and not self.steps[step].movable
+        return after_failure(step, steps) if is_fixed else []
+
+    @property
+    def _placements(self) -> dict[str, Placement]:
+        return {**self.commands, **({"flags": self.flags} if self.flags else {})}
+
+    @property
     def digest(self) -> str:
         return sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:16]
 
@@ -177,6 +202,24 @@ class Playbook(Written):
             raise ValueError("is_older: needs deploy.current, which says what is live")
         if "environment" in self.facts:
             raise ValueError("facts: 'environment' is a built-in fact; choose another name")
+        return self
+
+    @model_validator(mode="after")
+    def _pins_can_hold(self) -> Self:
+        for name, step in self._placements.items():
+            for field, others in (("before", step.before), ("after", step.after)):
+                place = f"{'steps.' if name in self.steps else ''}{name}.{field}"
+                if SMOKE in others:
+                    raise ValueError(f"{place}: leave out 'smoke'; the smoke test always runs last")
+                if name in others:
+                    raise ValueError(f"{place}: a step cannot run {field} itself")
+                if strays := [other for other in others if other not in self.step_names]:
+                    raise ValueError(f"{place}: {unknown('step', strays[0], self.step_names)}")
+        if circle := cycle((pin.first, pin.then) for pin in self.pins):
+            raise ValueError(f"no order can have {' before '.join(circle)}; remove a `before` or an `after`")
+        if broken := [pin for pin in self.pins if pin.is_broken_by(self.runbook)]:
+            order = ", ".join(self.runbook)
+            raise ValueError(f"plan: the order is {order}, but {broken[0].why}; change `plan` or the pin")
         return self
 
     @model_validator(mode="after")

@@ -6,7 +6,16 @@ from typing import Annotated
 from twiceshy_core.fields import Command, Limit, Text, Written, shaped
 
 
-class StepFields(Written):
+class Placement(Written):
+    before: tuple[str, ...] = ()
+    """Steps that this one must run before, in any plan that has both."""
+    after: tuple[str, ...] = ()
+    """Steps that this one must run after, in any plan that has both."""
+    movable: bool = False
+    """For a step under `steps` that `plan` lists: `migrate` may go ahead of it, and so may any step if it fails."""
+
+
+class StepFields(Placement):
     about: str = ""
     """What the step does, and when it helps. The brain matches errors against this."""
     run: Command | None = None
