@@ -62,6 +62,7 @@ async def running(
     async with http_client() as http, AsyncExitStack() as workers:
         observer, flags = Observer(workspace), FlagService(http, workspace)
         launcher, lookout = workers.enter_context(closing(Launcher(workspace))), Lookout(observer, flags)
+        launcher.watch_open_commands()
         activities = _activities_of(
             *(Leases(client, workspace), Playbooks(workspace), Records(workspace)),
             *(observer, flags, Steps(workspace, launcher, lookout), Evaluator(http, workspace, lookout)),

@@ -10,11 +10,12 @@ import subprocess
 import sys
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
-from pathlib import Path
 
+from activities.commands.records import Latest, Record
 from twiceshy_core.workspace import Workspace
 
 _MOST_IDLE = 4  # each holds about 5 MB
+_MOST_DEATHS = 10
 
 
 class Launcher:
@@ -23,15 +24,46 @@ class Launcher:
         self._parent: subprocess.Popen[bytes] | None = None
         self._line: socket.socket | None = None
         self._idle: list[socket.socket] = []
+        self._watches: dict[Record, asyncio.Task[None]] = {}
 
-    async def supervise(self, record: Path, job: Mapping[str, object]) -> None:
-        """Return once the supervisor has finished or died. It does not end with the worker."""
-        request = json.dumps({"record": str(record), **job}).encode() + b"\n"
-        # An idle one may have been killed. Asking a second is safe, since the record lets only one run the command.
-        if not (self._idle and await self._ask(self._idle.pop(), request)):
-            await self._ask(self._fork(), request)
+    async def supervise(self, record: Record, job: Mapping[str, object]) -> None:
+        """Return once the command has ended, or was not started. With no job, only wait for it.
+
+        The watch outlasts a cancelled activity, so a terminated run's command still gets a new supervisor.
+        """
+        await asyncio.shield(self._watch(record, job))
+
+    def watch_open_commands(self) -> None:
+        """Those that an earlier worker left. Their runs may be gone, and their supervisors too."""
+        for latest in Latest.all(self._workspace.home / "commands"):
+            if record := latest.open_record():
+                self._watch(record, {})
 
     def close(self) -> None:
+        for watch in self._watches.values():
+            watch.cancel()
+        self._hang_up()
+
+    def _watch(self, record: Record, job: Mapping[str, object]) -> asyncio.Task[None]:
+        if record not in self._watches:
+            self._watches[record] = asyncio.create_task(self._keep_supervised(record, job))
+        return self._watches[record]
+
+    async def _keep_supervised(self, record: Record, job: Mapping[str, object]) -> None:
+        """Asking another supervisor is safe, since the record lets only one run the command."""
+        request = json.dumps({"record": str(record.path), **job}).encode() + b"\n"
+        try:
+            if self._idle and await self._ask(self._idle.pop(), request):
+                return
+            for deaths in range(_MOST_DEATHS):
+                if await self._ask(self._fork(), request):
+                    return
+                await asyncio.sleep(deaths / 10)
+            raise RuntimeError(f"Each supervisor of {record.path} died. Check that its disk has room.")
+        finally:
+            del self._watches[record]
+
+    def _hang_up(self) -> None:
         while self._idle:
             self._idle.pop().close()
         if self._line and self._parent:
@@ -57,7 +89,7 @@ class Launcher:
 
     def _line_to_parent(self) -> socket.socket:
         if not (self._line and self._parent and self._parent.poll() is None):
-            self.close()
+            self._hang_up()
             self._line, theirs = socket.socketpair()
             with theirs:
                 self._parent = subprocess.Popen(

@@ -1,25 +1,25 @@
 """Runs one command: no shell, no stdin, bounded time and bounded output."""
 
 import asyncio
-import os
-import signal
+import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from activities.commands.family import Family
+from activities.commands.family import MARK, Family
+from activities.commands.stream import Stream, pipe
 from twiceshy_core.presets.calls import PREFIX
 
-_KEPT = 48_000  # bytes from each end of a stream: more than survives redaction's cap
-_GRACE = 5  # seconds between SIGTERM and SIGKILL
 _LAST_WORDS = 2  # seconds for a child to finish writing, or to redirect its output
+# Python's answer to our own SIGINT says nothing about why the command was slow.
+_INTERRUPTED = re.compile(r"^Traceback \(most recent call last\):\n(?:[ \t].*\n)+KeyboardInterrupt$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Exit:
-    """Nothing here has been redacted."""
+    """The output has been cleaned of terminal controls, but not redacted."""
 
     code: int | None
     """None if the command ran out of time."""
@@ -33,93 +33,68 @@ class Exit:
         return f"{self.stdout.rstrip()}\n{self.stderr}".strip()
 
 
+@dataclass(frozen=True)
+class Supervision:
+    """What lets another process take the command over."""
+
+    family: Family
+    pipes: tuple[Path | None, Path | None] = (None, None)
+    on_start: Callable[[int], None] = lambda pid: None
+    grace: float = 5
+
+
 async def run(
     argv: Sequence[str],
     folder: Path,
     environment: Mapping[str, str],
     seconds: float,
     listen_for: Sequence[str] = (),
-    on_start: Callable[[int], None] = lambda pid: None,
+    supervision: Supervision | None = None,
 ) -> Exit:
     """A child that still holds the command's output ends with it. One that does not is a daemon, and is left."""
-    if argv[0].startswith(PREFIX):  # by name, since each worker has its Python in a place of its own
-        argv = (sys.executable, "-P", "-m", f"activities.presets.{argv[0].removeprefix(PREFIX)}", *argv[1:])
-    family, code = Family(), None
-    with closing(_Stream(listen_for)) as out, closing(_Stream(listen_for)) as err:
+    supervision = supervision or Supervision(Family())
+    family = supervision.family
+    (out_end, stdout), (err_end, stderr) = map(pipe, supervision.pipes)
+    code = None
+    with closing(Stream(out_end, listen_for)) as out, closing(Stream(err_end, listen_for)) as err:
         try:
-            with out.write_end, err.write_end:
+            with stdout, stderr:
                 process = await asyncio.create_subprocess_exec(
-                    *argv,
+                    *_resolved(argv),
                     cwd=folder,
-                    env={**environment, **family.mark},
+                    env={**environment, MARK: family.mark},
                     stdin=asyncio.subprocess.DEVNULL,
-                    stdout=out.write_end,
-                    stderr=err.write_end,
+                    stdout=stdout,
+                    stderr=stderr,
                     start_new_session=True,
                 )
         except OSError as error:
             return Exit(127, stderr=f"cannot run {argv[0]}: {error.strerror}")  # the code that a shell gives
+        family.session = process.pid
         try:
-            on_start(process.pid)
+            supervision.on_start(process.pid)
             with suppress(TimeoutError):
                 code = await asyncio.wait_for(process.wait(), seconds)
             if code is not None:
                 await asyncio.wait([out.ended, err.ended], timeout=_LAST_WORDS)
         finally:
             if code is None:
-                await _stop(process, family)
-            elif held := [stream.name for stream in (out, err) if not stream.ended.done()]:
-                family.signal(signal.SIGKILL, holding=held)
-        return Exit(code, out.text(), err.text(), out.heard or err.heard)
+                await family.stop(supervision.grace, interrupt=not is_preset(argv))
+                with suppress(OSError):
+                    process.kill()  # in case /proc does not show it
+                await process.wait()
+            elif held := [stream.file for stream in (out, err) if not stream.ended.done()]:
+                await family.stop(_LAST_WORDS, holding=held)
+        complaints = err.text() if code is not None else _INTERRUPTED.sub("", err.text())
+        return Exit(code, out.text(), complaints, out.heard or err.heard)
 
 
-async def _stop(process: asyncio.subprocess.Process, family: Family) -> None:
-    with suppress(ProcessLookupError, TimeoutError):
-        os.killpg(process.pid, signal.SIGTERM)
-        await asyncio.wait_for(process.wait(), _GRACE)
-    with suppress(ProcessLookupError):
-        os.killpg(process.pid, signal.SIGKILL)
-    family.signal(signal.SIGKILL)
-    await process.wait()
+def is_preset(argv: Sequence[str]) -> bool:
+    return argv[0].startswith(PREFIX)
 
 
-class _Stream:
-    """A pipe whose start and end are kept."""
-
-    def __init__(self, listen_for: Sequence[str]) -> None:
-        self._read_end, write_end = os.pipe()
-        self.write_end, self.name = os.fdopen(write_end, "wb"), f"pipe:[{os.fstat(write_end).st_ino}]"
-        self._kept, self._cut, self._loop = bytearray(), False, asyncio.get_running_loop()
-        self._listen_for = listen_for
-        self.heard: str | None = None
-        self.ended: asyncio.Future[None] = self._loop.create_future()
-        os.set_blocking(self._read_end, False)
-        self._loop.add_reader(self._read_end, self._read)
-
-    def text(self) -> str:
-        self._read()
-        parts = [self._kept]
-        if self._cut:  # drop the words at the cut: half a secret would not be recognised
-            parts = [*self._kept[:_KEPT].rsplit(None, 1)[:1], *self._kept[_KEPT:].split(None, 1)[-1:]]
-        return b"\n".join(parts).decode(errors="replace")
-
-    def close(self) -> None:
-        self._loop.remove_reader(self._read_end)
-        os.close(self._read_end)
-
-    def _read(self) -> None:
-        with suppress(BlockingIOError):
-            if chunk := os.read(self._read_end, 1 << 20):
-                self._keep(chunk)
-            elif not self.ended.done():
-                self._loop.remove_reader(self._read_end)
-                self.ended.set_result(None)
-
-    def _keep(self, chunk: bytes) -> None:
-        self._kept += chunk
-        if self._listen_for and not self.heard:
-            recent = self._kept[-len(chunk) - 1000 :].decode(errors="replace").casefold()
-            self.heard = next((text for text in self._listen_for if text.casefold() in recent), None)
-        if len(self._kept) > 2 * _KEPT:
-            del self._kept[_KEPT:-_KEPT]
-            self._cut = True
+def _resolved(argv: Sequence[str]) -> Sequence[str]:
+    """A preset goes by name, since each worker has its Python in a place of its own."""
+    if is_preset(argv):
+        return (sys.executable, "-P", "-m", f"activities.presets.{argv[0].removeprefix(PREFIX)}", *argv[1:])
+    return argv

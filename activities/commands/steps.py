@@ -1,26 +1,23 @@
 """A playbook's steps: commands that change things, and commands that are polled."""
 
 import asyncio
-import json
 import socket
 import time
 from datetime import timedelta
 from hashlib import sha256
-from pathlib import Path
-from uuid import uuid4
 
 from temporalio import activity
 
-from activities.commands import process
+from activities.commands import claims, process
 from activities.commands.launcher import Launcher
+from activities.commands.records import Latest, Record
 from activities.lookout import Glance, Lookout, Sighted
 from activities.sandbox import bubblewrap
+from twiceshy_core import half_applied
 from twiceshy_core.failures import Failure, Outcome
 from twiceshy_core.fields import Command, spoken
-from twiceshy_core.locks import lock
 from twiceshy_core.model import Model
 from twiceshy_core.playbook import Scripts
-from twiceshy_core.store.claims import Claims
 from twiceshy_core.workspace import Workspace
 
 
@@ -48,6 +45,7 @@ class Steps:
 
     def __init__(self, workspace: Workspace, launcher: Launcher, lookout: Lookout) -> None:
         self._workspace, self._launcher, self._lookout = workspace, launcher, lookout
+        self._commands = workspace.home / "commands"
 
     @activity.defn
     async def migrate(self, mutation: Mutation) -> Sighted:
@@ -77,6 +75,12 @@ class Steps:
             await asyncio.sleep(min(poll.every.total_seconds(), deadline - time.monotonic()))
         return _outcome(poll, None, workspace.redact(said))
 
+    @activity.defn
+    async def wait_for_commands(self, lock: str) -> None:
+        """A run that was terminated may have left one running."""
+        if record := Latest.of(self._commands, lock).open_record():
+            await self._launcher.supervise(record, {})
+
     async def _change(self, mutation: Mutation) -> Sighted:
         outcome = await self._once(mutation)
         return await self._lookout.after(outcome, None if outcome.failure else mutation.then)
@@ -84,51 +88,65 @@ class Steps:
     async def _once(self, mutation: Mutation) -> Outcome:
         """Every attempt at this activity names the same record, so a retry joins the command and never repeats it."""
         record = self._record(mutation)
-        if not record.exists() and (elsewhere := await asyncio.to_thread(self._started_elsewhere, record)):
-            return _unknown(mutation, f"its record is out of this worker's sight, in {elsewhere}").but(unseen=True)
-        await self._supervise(mutation, record)
-        found = json.loads(record.read_text())
-        if "ended_at" not in found:
-            command = f" of process {found['command_pid']}" if "command_pid" in found else ""
-            return _unknown(mutation, f"the supervisor{command} on {socket.gethostname()} died")
-        outcome = _outcome(mutation, found["code"], found["output"])
-        if outcome.failure and (heard := found.get("heard")):
-            headline = f"{outcome.failure.headline}, saying {heard!r}"
-            return Outcome(failure=outcome.failure.but(kind="half_applied", headline=headline))
-        return outcome
+        if not record.read() and (home := await claims.claim(record, self._workspace, from_0_3=not mutation.lock)):
+            why = f"its record is out of this worker's sight, in {home}, so the command may have ended or may still run"
+            return Outcome(failure=Failure(step=mutation.step, kind="unknown", headline=why), unseen=True)
+        latest = Latest.of(self._commands, mutation.lock or record.path.parent.name)
+        while "ended_at" not in record.read():
+            if not record.read():
+                await self._wait_for_others(latest, record)
+            await self._launcher.supervise(record, self._job(mutation, latest))
+        return _ending(mutation, record)
 
-    def _started_elsewhere(self, record: Path) -> str | None:
-        """Claim the command for this home. Its name is kept beside its records, so one that lost them gets another."""
-        name = self._workspace.home / "commands" / "name"
-        with lock(name.with_suffix(".lock")):
-            if not (name.exists() and name.read_text()):
-                name.write_text(f"{socket.gethostname()}:{name.parent} ({uuid4().hex[:8]})")
-            mine = name.read_text()
-        first = Claims(self._workspace.database).claim(f"{record.parent.name}/{record.stem}", mine)
-        return first if first != mine else None
+    async def _wait_for_others(self, latest: Latest, record: Record) -> None:
+        for other in (latest.open_record(), *record.of_same_run()):  # 0.3.0 linked to none of its records
+            if other and other.is_open:
+                activity.logger.warning("Waiting for the command of %s to end", other.path)
+                await self._launcher.supervise(other, {})
 
-    def _record(self, mutation: Mutation) -> Path:
+    def _record(self, mutation: Mutation) -> Record:
         info = activity.info()
         run = sha256(f"{info.workflow_id} {info.workflow_run_id}".encode()).hexdigest()[:16]
-        return self._workspace.home / "commands" / run / f"{info.activity_id}-{info.activity_type}-{mutation.step}.json"
+        return Record(self._commands / run / f"{info.activity_id}-{info.activity_type}-{mutation.step}.json")
 
-    async def _supervise(self, mutation: Mutation, record: Path) -> None:
+    def _job(self, mutation: Mutation, latest: Latest) -> dict[str, object]:
         argv, environment = list(mutation.argv), self._workspace.command_environment
         if mutation.sandbox:
             argv, environment = bubblewrap.confined(argv, mutation.sandbox, self._workspace)
-        job = {
+        return {
+            "step": mutation.step,
             "argv": argv,
             "folder": str(self._workspace.folder),
             "environment": environment,
             "seconds": mutation.timeout.total_seconds(),
             "stop_on": mutation.stop_on,
+            "latest": str(latest.path),
         }
-        await self._launcher.supervise(record, job)
 
 
-def _unknown(mutation: Mutation, why: str) -> Outcome:
-    headline = f"{why}, so the command may have ended or may still run"
-    return Outcome(failure=Failure(step=mutation.step, kind="unknown", headline=headline))
+def _ending(mutation: Mutation, record: Record) -> Outcome:
+    found = record.read()
+    output = found["output"]
+    if found.get("orphaned"):
+        how = f"was stopped after {spoken(mutation.timeout)}" if found["stopped"] else "is no longer running"
+        headline = f"its supervisor on {socket.gethostname()} died, and the command {how}"
+        return Outcome(failure=Failure(step=mutation.step, kind="unknown", headline=headline, output=output))
+    outcome = _outcome(mutation, found["code"], output)
+    if failure := outcome.failure:
+        if shown := f"saying {found['heard']!r}" if found.get("heard") else found.get("sign"):
+            return Outcome(failure=failure.but(kind="half_applied", headline=f"{failure.headline}, {shown}"))
+    elif index := half_applied.skipped_index(output, _failed_output(record)):
+        headline = f"skipped the index {index}, which its failed run may have left invalid"
+        return Outcome(failure=Failure(step=mutation.step, kind="half_applied", headline=headline, output=output))
+    return outcome
+
+
+def _failed_output(record: Record) -> str | None:
+    """What this step printed the time before, if it failed then."""
+    kind = record.path.name.partition("-")[2]
+    earlier = [each.read() for each in record.of_same_run() if each.path.name.partition("-")[2] == kind]
+    last = max(earlier, key=lambda found: found["started_at"], default={})
+    return last["output"] if last.get("code", 0) != 0 else None
 
 
 def _outcome(asked: Mutation | Poll, code: int | None, output: str) -> Outcome:

@@ -1,7 +1,7 @@
 """Runs a mutating command at most once, in a process that outlives the worker.
 
 The record is written before the command starts and again when it ends. A second supervisor for the same record
-waits for the first one's lock, finds the record, and runs nothing. A record with no end is an unknown outcome.
+waits for the first one's lock, finds the record, and runs nothing. If that has no end, it takes the command over.
 """
 
 import asyncio
@@ -14,14 +14,20 @@ import time
 from pathlib import Path
 from typing import Any
 
-from activities.commands import process
+from activities.commands import orphans, process
+from activities.commands.family import Family, Process
+from activities.commands.records import Latest, Record
+from twiceshy_core import half_applied
 from twiceshy_core.locks import lock
 from twiceshy_core.redaction import Redactor
+
+_GRACE = 10  # seconds in which a command that is out of time can end its work on a server
 
 
 def _fork_on_request(worker: socket.socket, redact: Redactor) -> None:
     """Until the worker goes. Each request is a socket, on which its supervisor takes jobs one at a time."""
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so that ended supervisors leave no zombies
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a worker in a shell's background ignores it, and commands would too
     redact("")  # compiles the patterns, once for all
     while requests := socket.recv_fds(worker, 1, 1)[1]:
         with socket.socket(fileno=requests[0]) as line:
@@ -38,32 +44,45 @@ def _fork_on_request(worker: socket.socket, redact: Redactor) -> None:
 
 
 def _supervise(job: dict[str, Any], redact: Redactor) -> None:
-    record = Path(job["record"])
-    with lock(record.with_suffix(".lock")):
-        if record.exists():
-            return
-        start = {"argv": job["argv"], "pid": os.getpid(), "started_at": time.time()}
-        _write(record, start)
-
-        def started(pid: int) -> None:
-            _write(record, start | {"command_pid": pid})
-
-        asked = (job["argv"], Path(job["folder"]), job["environment"], job["seconds"], job["stop_on"])
-        ended = asyncio.run(process.run(*asked, on_start=started))
-        output = redact(ended.output)
-        _write(record, start | {"ended_at": time.time(), "code": ended.code, "output": output, "heard": ended.heard})
+    record = Record(Path(job["record"]))
+    with lock(record.path.with_suffix(".lock")):
+        if record.is_open:
+            record.add(pid=os.getpid(), orphaned=True)
+            ended = asyncio.run(orphans.see_out(record, job.get("seconds"), _GRACE))
+            record.add(ended_at=time.time(), code=None, output=redact(ended.output), stopped=ended.code is None)
+        elif "argv" in job and not record.read() and (family := _begin(record, job)):
+            _run(record, job, family, redact)
+        for pipe in record.pipes:
+            pipe.unlink(missing_ok=True)
 
 
-def _write(record: Path, content: dict[str, Any]) -> None:
-    draft = record.with_suffix(".draft")
-    with draft.open("w") as file:
-        json.dump(content, file, indent=1)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(record)
-    folder = os.open(record.parent, os.O_RDONLY)
-    os.fsync(folder)  # or a power cut could lose the record of a command that has started
-    os.close(folder)
+def _begin(record: Record, job: dict[str, Any]) -> Family | None:
+    """None if another command of the environment may be alive."""
+    latest = Latest(Path(job["latest"]))
+    with lock(latest.path.with_suffix(".lock")):
+        if latest.open_record():
+            return None
+        family = Family()
+        latest.point_to(record)
+        record.add(argv=job["argv"], pid=os.getpid(), started_at=time.time(), seconds=job["seconds"], mark=family.mark)
+        return family
+
+
+def _run(record: Record, job: dict[str, Any], family: Family, redact: Redactor) -> None:
+    def started(pid: int) -> None:
+        leader = Process.of(pid)
+        record.add(command_pid=pid, birth=leader and leader.birth)
+
+    argv = job["argv"]
+    folder = Path(job["folder"])
+    is_own = not process.is_preset(argv)  # a preset asks the database itself
+    listen_for = [*job["stop_on"], *(half_applied.PHRASES if is_own else ())]
+    supervision = process.Supervision(family, record.pipes, started, _GRACE)
+    ended = asyncio.run(process.run(argv, folder, job["environment"], job["seconds"], listen_for, supervision))
+    if ended.code is None:
+        asyncio.run(family.wait())  # for any that could not be killed, such as another user's
+    sign = half_applied.sign(job["step"], argv, folder, ended.output) if is_own and ended.code != 0 else None
+    record.add(ended_at=time.time(), code=ended.code, output=redact(ended.output), heard=ended.heard, sign=sign)
 
 
 if __name__ == "__main__":

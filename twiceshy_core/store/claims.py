@@ -1,4 +1,4 @@
-"""Which home started each mutating command. A supervisor's record can be read only in that home."""
+"""Which home started each mutating command of 0.3.0 and earlier. Later ones are claimed in Temporal."""
 
 from sqlalchemy import select
 
@@ -10,10 +10,7 @@ class Claims:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def claim(self, command: str, home: str) -> str:
-        """The home that asked first."""
-        with self._database.writing() as connection:
-            if first := connection.scalar(select(claims.c.home).filter_by(command=command)):
-                return str(first)
-            connection.execute(claims.insert(), {"command": command, "home": home})
+    def home_of(self, command: str) -> str | None:
+        with self._database.reading() as connection:
+            home: str | None = connection.scalar(select(claims.c.home).filter_by(command=command))
             return home
