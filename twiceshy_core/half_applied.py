@@ -99,10 +99,11 @@ def _failed_statements(command: str, folder: Path, output: str) -> Iterator[str]
 def _autocommitted(output: str) -> str | None:
     """The first of psql's tags for a change that no BEGIN covers."""
     in_transaction = False
+    skips = ", skipping" in output
     for line in output.splitlines():
+        may_be_skipped = line.startswith(("CREATE", "DROP")) and skips
         if line in ("BEGIN", "START TRANSACTION", "ROLLBACK"):
             in_transaction = line != "ROLLBACK"
-        elif not in_transaction and _CHANGE.fullmatch(line):
-            if not (line.startswith(("CREATE", "DROP")) and ", skipping" in output):
-                return line
+        elif _CHANGE.fullmatch(line) and not (in_transaction or may_be_skipped):
+            return line
     return None
