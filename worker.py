@@ -27,6 +27,7 @@ from activities.review.reading import Reader
 from activities.review.reports import Reports
 from activities.review.studying import Studies
 from activities.sandbox.rehearsal import Rehearsals
+from activities.schemas import Schemas
 from activities.slack.announcer import Announcer
 from activities.smoke import Evaluator, http_client
 from activities.thinking import Thinking
@@ -64,7 +65,7 @@ async def running(
         launcher, lookout = workers.enter_context(closing(Launcher(workspace))), Lookout(observer, flags)
         launcher.watch_open_commands()
         activities = _activities_of(
-            *(Leases(client, workspace), Playbooks(workspace), Records(workspace)),
+            *(Leases(client, workspace), Playbooks(workspace), Records(workspace), Schemas(workspace)),
             *(observer, flags, Steps(workspace, launcher, lookout), Evaluator(http, workspace, lookout)),
             *(Thinking(workspace), Conversations(workspace), Lookups(workspace), Rehearsals(workspace)),
             *(Announcer(workspace, link, echo), Tracker(http, workspace, link)),

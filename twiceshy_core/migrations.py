@@ -1,5 +1,6 @@
 """How a database stands against one revision's migrations."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 from twiceshy_core.model import Model
@@ -26,3 +27,70 @@ class Schema(Model):
     """Migrations that a failed trial left applied, whose files differ in this revision."""
     problem: str | None = None
     """Why `migrate` cannot run, as a sentence that says what a person can do."""
+    kept: tuple[Migration, ...] = ()
+    """Both have these, and no trial has passed since a failed one left them applied. It includes the `changed`."""
+    caveat: str | None = None
+    """Why `pending` may be incomplete, as a sentence for whoever approves. `ahead` then has one of unknown kind."""
+    unreadable: str | None = None
+    """Why the database or the migrations could not be read. The other fields are then empty, and mean nothing."""
+
+
+class Recorded(Model):
+    """What the store remembers of a migration that a preset applied."""
+
+    migration: Migration
+    is_kept: bool = False
+    """No trial has passed with it."""
+
+
+class Inspection(Schema):
+    """What a preset can tell from the database and the revision's files alone."""
+
+    applied: tuple[Migration, ...] = ()
+    """Both have these."""
+    uncertain: tuple[Migration, ...] = ()
+    """The revision has these, and the database may. Alembic notes only its heads, and the revision lacks one."""
+    leftovers: tuple[str, ...] = ()
+    """Rows that the revision lacks, and that seem to be of a squashed migration or a removed app."""
+
+    def with_records(self, records: Mapping[str, Recorded]) -> Schema:
+        lineage = self._lineage(records)
+        known = {each.name for each in (*self.applied, *self.uncertain)}
+        kept = {name: each.migration for name, each in records.items() if each.is_kept}
+        lacking = [*(name for name in lineage if name not in known), *(name for name in self.leftovers if name in kept)]
+        applied = (*self.applied, *(each for each in self.uncertain if each.name in lineage))
+        schema = Schema(
+            pending=self.pending,
+            ahead=tuple(records[name].migration if name in records else Migration(name=name) for name in lacking),
+            kept=tuple(each for each in applied if each.name in kept),
+            changed=tuple(each.name for each in applied if each.name in kept and _differ(each, kept[each.name])),
+        )
+        missing = tuple(each for each in self.uncertain if each.name not in lineage)
+        if not missing:
+            return schema
+        if unrecorded := [name for name in lacking if name in lineage and name not in records]:
+            return schema.but(
+                caveat=f"twiceshy did not apply {', '.join(unrecorded)}, so it cannot tell whether the database has "
+                f"this revision's {missing[-1].name}. No migration will be run."
+            )
+        return schema.but(
+            pending=missing,
+            problem=f"The database has {', '.join(lacking)}, which this revision lacks, so Alembic cannot apply "
+            f"{', '.join(each.name for each in missing)}. Deploy a revision that has them all, or run "
+            "`alembic downgrade` by hand with the files of the revision that the database came from.",
+        )
+
+    def _lineage(self, records: Mapping[str, Recorded]) -> list[str]:
+        """What is ahead and, where Alembic left that open, all that is known to have come before it. Oldest first."""
+        names = [each.name for each in self.ahead]
+        if not self.uncertain:
+            return names
+        parents = {name: each.migration.parents for name, each in records.items()}
+        parents |= {each.name: each.parents for each in (*self.applied, *self.uncertain)}
+        for name in names:  # grows as it is walked
+            names += [parent for parent in parents.get(name, ()) if parent not in names]
+        return names[::-1]
+
+
+def _differ(one: Migration, other: Migration) -> bool:
+    return bool(one.checksum and other.checksum) and one.checksum != other.checksum

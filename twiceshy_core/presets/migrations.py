@@ -6,8 +6,9 @@ from typing import Literal
 from pydantic import Field
 
 from twiceshy_core.fields import Command, Identifier, Text
-from twiceshy_core.presets.calls import HALF_APPLIED
+from twiceshy_core.presets.calls import HALF_APPLIED, Call
 from twiceshy_core.presets.preset import Preset, Supplies, command
+from twiceshy_core.steps import StepFields
 
 _TOOLS = {"alembic": ("alembic",), "django": ("python3", "manage.py")}
 
@@ -36,3 +37,27 @@ class Migrations(Preset):
             "stop_on": (HALF_APPLIED,),
         }
         return Supplies(step, {"migration": call("kind")}, call("logs"))
+
+
+def inspection(step: StepFields | None) -> Command | None:
+    """The read-only command that prints a `Schema` as JSON, with its placeholders. None for a team's own step."""
+    call = _call_of(step)
+    return call and Call(call.program, "inspect", call.options).argv
+
+
+def reversal(step: StepFields | None) -> Command | None:
+    """The command that takes the schema back to `{previous}`, whatever data that loses. None for a team's own step."""
+    call = _call_of(step)
+    return call and Call(call.program, "downgrade", (*call.options, ("to", "{previous}"))).argv
+
+
+def is_reversal(command: Command | None) -> bool:
+    """Whether this is a preset's downgrade, filled in or not. Runs that began with 0.3.0 have one as their `undo`."""
+    call = Call.of(command) if command else None
+    return bool(call and call.program in _TOOLS and call.verb == "downgrade")
+
+
+def _call_of(step: StepFields | None) -> Call | None:
+    """A team may have replaced either of the two commands."""
+    calls = [Call.of(each) for each in (step.run, step.current) if each] if step else []
+    return next((call for call in calls if call and call.program in _TOOLS), None)

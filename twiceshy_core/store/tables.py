@@ -128,6 +128,15 @@ holds = Table(
     Column("data", JSON, nullable=False),
 )
 
+migrations = Table(
+    "migrations",
+    metadata,
+    Column("playbook", String, primary_key=True),
+    Column("environment", String, primary_key=True),
+    Column("name", String, primary_key=True),
+    Column("data", JSON, nullable=False),
+)
+
 claims = Table("claims", metadata, Column("command", String, primary_key=True), Column("home", String, nullable=False))
 
 payload_keys = Table("payload_keys", metadata, Column("fingerprint", String, primary_key=True))

@@ -1,0 +1,76 @@
+"""How an environment's database stands against a revision, from a preset's inspection and the store's records."""
+
+import asyncio
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from temporalio import activity
+
+from activities.commands import process
+from twiceshy_core.commands import Target
+from twiceshy_core.fields import Command
+from twiceshy_core.migrations import Inspection, Migration, Schema
+from twiceshy_core.model import Model
+from twiceshy_core.presets.migrations import inspection
+from twiceshy_core.store.schemas import MigrationLog
+from twiceshy_core.workspace import Workspace
+
+_READ_SECONDS = 60
+
+
+class SchemaQuestion(Model):
+    playbook: str
+    environment: str
+    argv: Command
+
+    @classmethod
+    def about(cls, target: Target) -> "SchemaQuestion | None":
+        """None unless `migrate` uses a preset."""
+        command = inspection(target.playbook.migrate)
+        ticket = target.ticket
+        return (
+            cls(playbook=ticket.playbook, environment=ticket.environment, argv=target.argv(command))
+            if command
+            else None
+        )
+
+
+class MigrationNews(Model):
+    playbook: str
+    environment: str
+    kept: tuple[Migration, ...] = ()
+    """Just before `migrate`: `Schema.pending`. They count as left by a failed trial until they are settled."""
+    forgotten: tuple[str, ...] = ()
+    """After `migrate` failed: the names of those still pending. A record of one that is not applied does no harm."""
+    settled: tuple[str, ...] = ()
+    """Once a trial has passed: the names in `Schema.pending` and `Schema.kept`. Settling also clears `changed`."""
+
+
+class Schemas:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    @activity.defn
+    async def read_schema(self, question: SchemaQuestion) -> Schema:
+        """Changes nothing, takes up to a minute, and can also be awaited outside Temporal.
+
+        If the inspection fails or runs out of time, the answer has only `unreadable`. It raises only if the store does.
+        Do not run `migrate` while there is a `problem`: behind a head that it lacks, Alembic's preset does nothing.
+        """
+        workspace = self._workspace
+        with NamedTemporaryFile(prefix="twiceshy-") as file:  # a long answer would be cut, as output
+            argv = (*question.argv, f"--into={file.name}")
+            ended = await process.run(argv, workspace.folder, workspace.command_environment, _READ_SECONDS)
+            answer = Path(file.name).read_text()
+        if ended.code is None:
+            return Schema(unreadable=f"reading the migrations did not finish within {_READ_SECONDS}s")
+        if ended.code:
+            return Schema(unreadable=workspace.redact(ended.output)[-500:] or f"exited with code {ended.code}")
+        log = MigrationLog(workspace.database, question.playbook, question.environment)
+        return Inspection.model_validate_json(answer).with_records(await asyncio.to_thread(log.read))
+
+    @activity.defn(no_thread_cancel_exception=True)
+    def record_migrations(self, news: MigrationNews) -> None:
+        """Only writes to the store, and can be repeated."""
+        log = MigrationLog(self._workspace.database, news.playbook, news.environment)
+        log.write(news.kept, news.settled, news.forgotten)
