@@ -87,7 +87,7 @@ class Library:
     def lessons(self, playbook: str | None = None) -> list[Lesson]:
         """Oldest first."""
         playbooks = self._workspace.config.playbooks
-        self._workspace.lessons.retire_outdated(playbooks)
+        self._workspace.lessons.align_with(playbooks)
         return self._workspace.lessons.all(playbook and named("playbook", playbook, playbooks))
 
     def lesson(self, id: str) -> LessonRecord:
@@ -135,7 +135,7 @@ class Library:
         if not (lesson.run_id and lesson.failure):
             return []
         report = self._workspace.runs.report(lesson.run_id)
-        taught = [each for each in report.trials if each.failure and each.failure.signature == lesson.failure][:1]
+        taught = [each for each in report.trials if each.failure and each.failure.has_signature(lesson.failure)][:1]
         episodes = (Condenser().episode(report.run, [trial], (), ()) for trial in taught)
         return [Hit(episode, episode.attempts[0], "that taught it").evidence() for episode in episodes]
 

@@ -37,7 +37,7 @@ def vet(workspace: Workspace, ticket: Ticket, again: bool) -> Promotion | None:
 
 def admit(workspace: Workspace, ticket: Ticket, again: bool, by: str, origin: Origin | None) -> tuple[Run, bool]:
     """The ticket's one run, and whether its workflow has been started."""
-    workspace.lessons.retire_outdated(workspace.config.playbooks)
+    workspace.lessons.align_with(workspace.config.playbooks)
     environment = workspace.config.playbooks[ticket.playbook].environments[ticket.environment]
     return workspace.runs.admit(
         ticket,

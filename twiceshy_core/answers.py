@@ -4,14 +4,13 @@ The docstrings of these models are the descriptions that Claude reads.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Annotated, Literal, TypeVar
 
 from pydantic import ConfigDict, ValidationError
 
 from twiceshy_core import plans, prose, rules
 from twiceshy_core.fields import ANY_CASE
-from twiceshy_core.lessons import Lesson, rules_of
 from twiceshy_core.model import InputError, Model
 from twiceshy_core.plans import Plan
 from twiceshy_core.playbook import SMOKE, Playbook, Value, number
@@ -76,18 +75,14 @@ class SubmitPlan(Answer):
     params: list[ParamValue]
     """Parameters that should not have their defaults."""
 
-    def plan(self, situation: Situation, lessons: Sequence[Lesson], scripts: Mapping[str, Script]) -> Plan:
-        playbook = situation.playbook
+    def plan(self, playbook: Playbook, scripts: Mapping[str, Script]) -> Plan:
         values = {each.name: _typed(each, playbook) for each in self.params}
         usual = {name: param.usual for name, param in playbook.params.items()}
-        plan = Plan(
+        return Plan(
             steps=tuple(self.steps),
             params={name: value for name, value in values.items() if value != usual.get(name)},
             scripts=tuple(script for name, script in scripts.items() if name in self.steps),
         )
-        if faults := plans.faults(plan, playbook, situation.ticket, rules_of(lessons)):
-            raise Unacceptable(f"The plan was refused: {'; '.join(faults[:10])}.")
-        return plan
 
 
 class HandOver(Answer):
@@ -150,7 +145,8 @@ class Verdict(Answer):
             raise Unacceptable("the rule's condition does not hold for this ticket")
         if rule and situation.trials[-1].plan.follows(rule, situation.playbook):
             raise Unacceptable("the plan that failed already followed this rule")
-        if rule and not situation.exercises(plans.amended(situation.trials[-1].plan, situation.playbook, [rule]), rule):
+        amended = plans.amended(situation.trials[-1].plan, situation.playbook, [rule] if rule else [], pins=())
+        if rule and not situation.exercises(amended, rule):
             raise Unacceptable("the rule would change nothing, because a step in it has nothing to do for this ticket")
         return Insight(verdict="lesson", text=self.text, rule=rule)
 

@@ -1,21 +1,25 @@
 """Lessons that people add, restore or doubt. With a rule, a person's word counts as proof."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from twiceshy_core import rules
-from twiceshy_core.lessons import Lesson, lesson_id
+from twiceshy_core import plans, rules
+from twiceshy_core.lessons import Lesson, harm, lesson_id
 from twiceshy_core.model import InputError
 from twiceshy_core.playbook import Playbook
 from twiceshy_core.prose import MAX_CHARACTERS
 from twiceshy_core.redaction import depersonalise
 from twiceshy_core.rules import Rule
+from twiceshy_core.runs import Trial
+from twiceshy_core.situation import pins_after
 
 
 def added(name: str, playbook: Playbook, text: str, rule: str | None, why: str, now: datetime) -> Lesson:
     if not 0 < len(text) <= MAX_CHARACTERS:
         raise InputError(f"a lesson's text takes 1 to {MAX_CHARACTERS} characters, and this has {len(text)}")
     parsed = None if rule is None else rules.parse(rule, playbook)
+    if parsed:
+        check_pins(parsed, playbook)
     return Lesson(
         id=lesson_id(name, text, str(parsed)),
         playbook=name,
@@ -28,7 +32,15 @@ def added(name: str, playbook: Playbook, text: str, rule: str | None, why: str, 
     )
 
 
-def with_rule(note: Lesson, rule: Rule) -> Lesson:
+def check_pins(rule: Rule, playbook: Playbook) -> None:
+    if why := plans.ruled_out(rule, playbook):
+        raise InputError(f"`{rule}` is ruled out: {why}; only an edit of the config can change that")
+
+
+def with_rule(note: Lesson, rule: Rule, playbook: Playbook, trials: Sequence[Trial] = ()) -> Lesson:
+    """`trials` are those of the run on which the note was made."""
+    if why := plans.ruled_out(rule, playbook, pins_after(trials, playbook)):
+        return note.but(status="contested", rule=rule, why=f"{note.why}, but `{rule}` is ruled out: {why}")
     return note.but(status="proven", rule=rule, why=f"{note.why}, read as a rule")
 
 
@@ -38,6 +50,8 @@ def restored(lesson: Lesson, playbook: Playbook, why: str, now: datetime) -> Les
         raise InputError(f"lesson {lesson.id} is {lesson.status}, so there is nothing to restore")
     if lesson.rule and (problem := rules.flaw(lesson.rule, playbook)):
         raise InputError(f"lesson {lesson.id} no longer fits the playbook: {problem}")
+    if problem := harm(lesson, playbook):
+        raise InputError(f"lesson {lesson.id} cannot be restored, for {problem}")
     status = "proven" if lesson.rule else "advice"
     return lesson.but(status=status, why=why, playbook_version=playbook.version, created_at=now, replaced_by=None)
 

@@ -5,6 +5,7 @@ from hashlib import sha256
 from typing import Literal
 
 from twiceshy_core.model import Model
+from twiceshy_core.signatures import steady, subjects
 
 _ALARM = re.compile(
     r"error|exception|fatal|panic|fail|refus|denied|cannot|can't|could not|unable|timed? ?out|exceeded|invalid"
@@ -14,7 +15,10 @@ _ALARM = re.compile(
 _FRAME = re.compile(r'\s*(?:at \S|File "|from \S+:\d|raise |Traceback |#\d+ /|\.\.\. \d+ more|[\^~]+$)')
 # Lines that mention an error only to say where to read about it.
 _POINTER = re.compile(r"(?i)\W*(?:background on this|for (?:more|further) (?:info|detail)|see \S+ for (?:more|detail))")
-_VARIES = re.compile(r"/tmp/\S+|(?<![\w.:-])(?=[\w.:-]*\d)[\w.:-]+")
+_PATH = re.compile(r"(?<=\w)/[^\s:]*|(?<= )/\S*")  # a check's own path counts whole, with any ids in it
+OWN_LOG_LINE = "Migrations not applied:"
+"""How the migration presets' `logs` began up to 0.3.0."""
+_VARIED_BEFORE = re.compile(r"/tmp/\S+|(?<![\w.:-])(?=[\w.:-]*\d)[\w.:-]+")
 
 
 class Failure(Model):
@@ -25,6 +29,10 @@ class Failure(Model):
     output: str = ""
     """In the tool's words: what the command printed, or the start of the body."""
     logs: str = ""
+    old_lines: tuple[int, ...] = ()
+    """The lines of `logs`, counted from 0, that were there before the trial's first change or are twiceshy's own."""
+    recurring_lines: tuple[int, ...] = ()
+    """Those whose like was there before the run's first change."""
     code: int | None = None
     """The exit code or HTTP status."""
     kind: Literal["error", "timeout", "old_revision", "flapping", "outage", "unknown", "half_applied"] = "error"
@@ -44,8 +52,17 @@ class Failure(Model):
 
     @property
     def logged(self) -> str:
-        """The last alarm in the logs. Earlier ones may be from before this trial."""
-        return next((line for line in reversed(telling_lines(self.logs)) if _ALARM.search(line)), "")
+        """The last alarm that the trial brought about in the logs."""
+        return _last_alarm(self.unprecedented_logs) or _last_alarm(self.new_logs)
+
+    @property
+    def new_logs(self) -> str:
+        """What the service logged after the trial's first change. The rest is no evidence."""
+        return self._logs_without(self.old_lines)
+
+    @property
+    def unprecedented_logs(self) -> str:
+        return self._logs_without((*self.old_lines, *self.recurring_lines))
 
     @property
     def brief(self) -> str:
@@ -53,9 +70,33 @@ class Failure(Model):
 
     @property
     def signature(self) -> str:
-        """Equal for failures that differ only in times, ids, ports, pids, stack frames and progress lines."""
-        lines = {" ".join(_VARIES.sub("#", line).split()) for line in (*telling_lines(self.output), self.logged)}
-        return sha256(repr((self.step, self.kind, self.code, sorted(lines))).encode()).hexdigest()[:16]
+        """Equal for failures of the same step, check and cause."""
+        lines = {steady(line) for line in (*telling_lines(self.output), _last_alarm(self.unprecedented_logs))}
+        check = _PATH.findall(self.headline), steady(self.headline)
+        return _digest(self.step, self.kind, self.code, check, subjects(self.output), sorted(lines))
+
+    @property
+    def former_signature(self) -> str:
+        """As releases up to 0.3.0 worked it out. Their lessons cite it, and their stop rules are replayed by it."""
+        said = (*telling_lines(self.output), _last_alarm(self.logs))
+        lines = {" ".join(_VARIED_BEFORE.sub("#", line).split()) for line in said}
+        return _digest(self.step, self.kind, self.code, sorted(lines))
+
+    def has_signature(self, stored: str | None) -> bool:
+        return stored == self.signature or stored == self.former_signature
+
+    def _logs_without(self, numbers: tuple[int, ...]) -> str:
+        left_out = set(numbers)
+        lines = (line for number, line in enumerate(self.logs.splitlines()) if number not in left_out)
+        return "\n".join(line for line in lines if not line.startswith(OWN_LOG_LINE))
+
+
+def _digest(*parts: object) -> str:
+    return sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def _last_alarm(text: str) -> str:
+    return next((line for line in reversed(telling_lines(text)) if _ALARM.search(line)), "")
 
 
 def telling_lines(text: str) -> list[str]:

@@ -1,5 +1,6 @@
 """A lesson: prose plus, where one fits, a rule."""
 
+import re
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from hashlib import sha256
@@ -7,9 +8,11 @@ from typing import Literal
 
 from pydantic import Field
 
+from twiceshy_core import plans
+from twiceshy_core.failures import OWN_LOG_LINE
 from twiceshy_core.model import Model
-from twiceshy_core.playbook import Playbook
-from twiceshy_core.rules import Rule, flaw
+from twiceshy_core.playbook import SMOKE, Playbook
+from twiceshy_core.rules import Order, Rule, flaw
 
 LessonStatus = Literal["provisional", "proven", "advice", "refuted", "archived", "contested", "retired"]
 
@@ -28,6 +31,8 @@ class Lesson(Model):
     """The run that it came from. A lesson added by hand has none."""
     failure: str | None = None
     """The signature of the failure that it cites."""
+    failed_step: str | None = None
+    """The step of that failure. Releases up to 0.3.0 did not record it."""
     facts: dict[str, str] = Field(default={})
     """The facts of that episode."""
     replaced_by: str | None = None
@@ -49,8 +54,28 @@ def binding(lessons: Iterable[Lesson], playbook: Playbook, facts: Mapping[str, s
         if lesson.status in ("proven", "provisional")
         if lesson.guide or lesson.playbook_version == playbook.version
         if lesson.rule and not flaw(lesson.rule, playbook) and lesson.rule.applies(facts)
+        if not harm(lesson, playbook)
     ]
     return sorted(found, key=lambda lesson: (lesson.status == "provisional", lesson.created_at))
+
+
+def harm(lesson: Lesson, playbook: Playbook) -> str | None:
+    """Why the lesson must not bind, whatever proved it."""
+    if lesson.failure and OWN_LOG_LINE in lesson.text:
+        return "it rests on a log line of twiceshy's own, which is no evidence"
+    if not isinstance(lesson.rule, Order):
+        return None
+    pins = playbook.pins
+    if lesson.failure:
+        pins += playbook.pins_after_failure(_failed_step(lesson, lesson.rule), playbook.runbook)
+    why = plans.ruled_out(lesson.rule, playbook, pins)
+    return why and f"`{lesson.rule}` is ruled out: {why}"
+
+
+def _failed_step(lesson: Lesson, rule: Order) -> str:
+    """Where it is not recorded, the rules brain's prose opens with it. Any other's rule is taken to end in it."""
+    opening = re.match(r"The (?:(\S+) step|smoke test) should have passed", lesson.text)
+    return lesson.failed_step or ((opening[1] or SMOKE) if opening else rule.steps[-1])
 
 
 def rules_of(lessons: Iterable[Lesson]) -> list[Rule]:

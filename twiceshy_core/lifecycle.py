@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import takewhile
 
 from twiceshy_core import bounds, plans, prose
+from twiceshy_core.diagnosis import evidence
 from twiceshy_core.failures import Failure
 from twiceshy_core.lessons import Lesson, lesson_id, rules_of
 from twiceshy_core.model import Model
+from twiceshy_core.placeholders import names_in
 from twiceshy_core.redaction import depersonalise
-from twiceshy_core.rules import LABEL, Setting, fact_value, flaw
-from twiceshy_core.situation import Brain, Insight, Proposal, Situation
+from twiceshy_core.rules import LABEL, Order, Setting, fact_value, flaw
+from twiceshy_core.runs import Trial
+from twiceshy_core.situation import Brain, Insight, Proposal, Situation, ruling
 
 
 class Reflection(Model):
@@ -51,13 +55,13 @@ def after_pass(situation: Situation) -> list[Lesson]:
         lesson.id: lesson.but(status="proven", why="its failure went away and the ticket passed")
         for lesson in bound
         if lesson.status == "provisional" and lesson.rule and situation.exercises(plan, lesson.rule)
-        if _only_lessons_changed(situation)
+        if _only_lessons_changed(situation) and not _untested(lesson, situation)
     }
     settled = []
     for old in bound:
         if old.status != "proven" or not old.rule or plan.follows(old.rule, playbook):
             continue
-        if not (rivals := _rivals(old, list(proven.values()), bound)):
+        if not (rivals := _rivals(old, list(proven.values()), bound, situation)):
             continue  # a newer proven lesson outranks it, and this run has shown nothing new
         if fact := _separating_fact(old, situation):
             settled.append(_narrowed(old, fact))
@@ -74,14 +78,38 @@ def _only_lessons_changed(situation: Situation) -> bool:
     if all(trial.brain == "rules" for trial in situation.trials):
         return True
     first, last = situation.trials[0].plan, situation.trials[-1].plan
-    explained = [plans.amended(first, situation.playbook, rules_of(situation.binding))]
+    explained = [plans.amended(first, situation.playbook, rules_of(situation.binding), situation.pins)]
     before = situation.but(lessons=tuple(lesson for lesson in situation.lessons if lesson.status == "proven"))
     if situation.effective(first) == situation.effective(before.plan_with()):
         explained.append(situation.plan_with())
     return situation.effective(last) in map(situation.effective, explained)
 
 
+def _untested(lesson: Lesson, situation: Situation) -> str | None:
+    """The step that the lesson is about, if it had run to its end and stayed applied before the lesson was tried."""
+    earlier = [*situation.before_resume, *takewhile(lambda trial: lesson.id not in trial.lessons, situation.trials)]
+    stayed = {step for trial in earlier for step in _finished(trial) if step in trial.kept}
+    if isinstance(rule := lesson.rule, Setting):
+        commands = situation.playbook.commands.items()
+        users = [name for name, step in commands if rule.param in names_in(*(step.run or step.until or ()))]
+        users = [name for name in users if name in situation.trials[-1].plan.steps]
+        return users[0] if users and stayed.issuperset(users) else None
+    if not isinstance(rule, Order) or not stayed:
+        return None
+    # In "migrate before backfilled before smoke", a `migrate` that already ran first only marks the place.
+    first, *rest = rule.steps
+    steps = earlier[-1].plan.steps
+    only_marks = first in steps and not set(rest) & set(steps[: steps.index(first)])
+    return next((step for step in (rest if only_marks else rule.steps) if step in stayed), None)
+
+
+def _finished(trial: Trial) -> Iterator[str]:
+    return takewhile(lambda step: not trial.failure or step != trial.failure.step, trial.plan.steps)
+
+
 def _cleared(lesson: Lesson, situation: Situation) -> Lesson:
+    if step := _untested(lesson, situation):
+        return lesson.but(status="archived", why=f"{step} had stayed applied, so the pass did not test it")
     *failed, passed = (situation.effective(trial.plan) for trial in situation.trials)
     if lesson.rule or passed in failed:
         return lesson.but(status="archived", why="the ticket passed, but not provably because of it")
@@ -91,7 +119,7 @@ def _cleared(lesson: Lesson, situation: Situation) -> Lesson:
 def _again(proposal: Proposal, situation: Situation) -> Proposal:
     """A plain retry runs the very plan that failed, whoever made it, unless a lesson has since come to forbid it."""
     last = situation.trials[-1]
-    faults = plans.faults(last.plan, situation.playbook, situation.ticket, rules_of(proposal.lessons))
+    faults = situation.faults(last.plan, proposal.lessons)
     return proposal if faults else proposal.but(plan=last.plan, brain=last.brain)
 
 
@@ -112,7 +140,7 @@ def _judged(situation: Situation) -> Iterator[Lesson]:
         rule = lesson.rule
         if lesson.status != "provisional" or not rule or not trial.plan.follows(rule, playbook):
             continue
-        if lesson.failure != failure.signature:
+        if not failure.has_signature(lesson.failure):
             if failure.step in situation.added_by(lesson):
                 yield lesson.but(
                     status="refuted", why=f"{failure.step}, which it added, failed in trial {trial.number}"
@@ -126,7 +154,7 @@ def _judged(situation: Situation) -> Iterator[Lesson]:
 
 def _judged_prose(situation: Situation) -> Iterator[Lesson]:
     for lesson in situation.lessons:
-        if lesson.status == "provisional" and not lesson.rule and lesson.failure == situation.failure.signature:
+        if lesson.status == "provisional" and not lesson.rule and situation.failure.has_signature(lesson.failure):
             yield lesson.but(status="refuted", why=f"its failure came back in trial {situation.trials[-1].number}")
 
 
@@ -141,7 +169,9 @@ def _requoted(lesson: Lesson, failure: Failure) -> str:
     """The line that the lesson quotes, as it reads now: its numbers and times will have changed."""
     quote = lesson.text.partition("“")[2].partition("”")[0] or lesson.text
     words = set(quote.split())
-    line = max(f"{failure.error}\n{failure.logs}".splitlines(), key=lambda each: len(words.intersection(each.split())))
+    line = max(
+        f"{failure.error}\n{failure.new_logs}".splitlines(), key=lambda each: len(words.intersection(each.split()))
+    )
     return line[max(line.find(quote[:20]), 0) :]
 
 
@@ -152,7 +182,11 @@ def _checked(insight: Insight, situation: Situation) -> Insight:
     problem = prose.objection(insight.text, insight.failure or situation.failure) or (
         insight.rule and flaw(insight.rule, situation.playbook)
     )
-    return Insight(verdict="hand_over", text=f"The brain's lesson was refused: {problem}.") if problem else insight
+    if problem:
+        return Insight(verdict="hand_over", text=f"The brain's lesson was refused: {problem}.")
+    if insight.rule and (why := evidence.objection(insight.rule, insight.failure or situation.failure, situation)):
+        return Insight(verdict="hand_over", text="The brain's lesson was refused.", ruled_out=ruling(insight.rule, why))
+    return insight
 
 
 def _written(insight: Insight, situation: Situation, now: datetime) -> Lesson:
@@ -168,16 +202,17 @@ def _written(insight: Insight, situation: Situation, now: datetime) -> Lesson:
         created_at=now,
         run_id=situation.run_id,
         failure=(insight.failure or situation.failure).signature,
+        failed_step=(insight.failure or situation.failure).step,
         facts=situation.facts,
     )
 
 
-def _rivals(old: Lesson, new: list[Lesson], bound: list[Lesson]) -> list[Lesson]:
+def _rivals(old: Lesson, new: list[Lesson], bound: list[Lesson], situation: Situation) -> list[Lesson]:
     """The new lessons that pushed `old` out of the plan."""
     earlier = [lesson for lesson in bound if lesson.status == "proven"]
 
     def survives(*lessons: Lesson) -> bool:
-        return old.rule in plans.in_force(rules_of([*earlier, *lessons]))
+        return old.rule in plans.in_force(rules_of([*earlier, *lessons]), situation.pins, situation.playbook.runbook)
 
     return [] if not survives() else [lesson for lesson in new if not survives(lesson)] or new
 

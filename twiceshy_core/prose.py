@@ -41,12 +41,23 @@ def objection(text: str, failure: Failure) -> str | None:
         return f"it is longer than three sentences or {MAX_CHARACTERS} characters"
     if failure.step.casefold() not in text.casefold():
         return f"it does not name the failed step, {failure.step}"
-    seen = " ".join(depersonalise(f"{failure.error}\n{failure.logs}").replace("”", " ").split())
-    quotes = [" ".join("".join(parts).split()) for parts in _QUOTE.findall(text)]
-    lines = {" ".join(line.split()) for line in failure.error.splitlines()}
-    telling = (quote for quote in quotes if quote and (len(quote) >= _SHORTEST_QUOTE or quote in lines))
-    if not any(quote in seen and quote != failure.step for quote in telling):
+    if not _quotes(text, failure, f"{failure.error}\n{failure.logs}"):
         return "it quotes nothing that occurred in the error or the logs"
     if generic := _GENERIC.search(own_words):
         return f"{generic[0]!r} is generic advice"
     return None
+
+
+def lacks_evidence(text: str, failure: Failure, *, reorders: bool) -> str | None:
+    """Why what a lesson quotes cannot bear it, if it cannot."""
+    if _quotes(depersonalise(text), failure, f"{failure.output if reorders else failure.error}\n{failure.new_logs}"):
+        return None
+    return "it quotes only twiceshy's own words, or what was logged before the trial, and those are no evidence"
+
+
+def _quotes(text: str, failure: Failure, source: str) -> bool:
+    seen = " ".join(depersonalise(source).replace("”", " ").split())
+    quotes = [" ".join("".join(parts).split()) for parts in _QUOTE.findall(text)]
+    lines = {" ".join(line.split()) for line in failure.error.splitlines()}
+    telling = (quote for quote in quotes if quote and (len(quote) >= _SHORTEST_QUOTE or quote in lines))
+    return any(quote in seen and quote != failure.step for quote in telling)

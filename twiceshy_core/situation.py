@@ -1,5 +1,6 @@
 """What a brain is told, and what it answers."""
 
+from collections.abc import Iterable, Sequence
 from typing import Literal, Protocol
 
 from pydantic import Field
@@ -8,6 +9,7 @@ from twiceshy_core import plans
 from twiceshy_core.failures import Failure
 from twiceshy_core.lessons import Lesson, binding, rules_of
 from twiceshy_core.model import Model
+from twiceshy_core.pins import Pin, cycle
 from twiceshy_core.plans import Plan
 from twiceshy_core.playbook import SMOKE, Playbook
 from twiceshy_core.rules import Rule, Setting
@@ -25,6 +27,8 @@ class Situation(Model):
     """The state of the ticket's flags before the trial."""
     trials: tuple[Trial, ...] = ()
     """This run's trials since a person last resumed it."""
+    before_resume: tuple[Trial, ...] = ()
+    """Its trials before that, without their output."""
     lessons: tuple[Lesson, ...] = ()
     """The playbook's proven lessons, and all of this run's."""
     earlier: tuple[Trial, ...] = ()
@@ -40,9 +44,27 @@ class Situation(Model):
     def binding(self) -> list[Lesson]:
         return binding(self.lessons, self.playbook, self.facts)
 
+    @property
+    def pins(self) -> list[Pin]:
+        return pins_after((*self.before_resume, *self.trials), self.playbook)
+
     def plan_with(self, *more: Rule) -> Plan:
         """The plan that the binding lessons make, with any newer rules."""
-        return plans.compose(self.playbook, self.ticket, [*rules_of(self.binding), *more])
+        return plans.compose(self.playbook, self.ticket, [*rules_of(self.binding), *more], self.pins)
+
+    def faults(self, plan: Plan, lessons: Iterable[Lesson]) -> list[str]:
+        return plans.faults(plan, self.playbook, self.ticket, rules_of(lessons), self.pins)
+
+    def ruled_out(self, rule: Rule, failure: Failure) -> str | None:
+        """Why the failure may not teach this order, if it may not."""
+        pins = [*self.pins, *self.playbook.pins_after_failure(failure.step, self.playbook.runbook)]
+        return plans.ruled_out(rule, self.playbook, pins)
+
+    def reorders(self, rule: Rule) -> bool:
+        """Whether the rule moves a step of the last trial's plan, rather than only adding one."""
+        last = self.trials[-1].plan
+        steps = plans.amended(last, self.playbook, [rule], self.pins).steps
+        return tuple(step for step in steps if step in last.steps) != last.steps
 
     def added_by(self, lesson: Lesson) -> set[str]:
         """The steps that are in the plan only because of this lesson."""
@@ -69,6 +91,24 @@ class Situation(Model):
         return self.but(lessons=tuple({lesson.id: lesson for lesson in (*self.lessons, *changed)}.values()))
 
 
+def pins_after(trials: Sequence[Trial], playbook: Playbook) -> list[Pin]:
+    """The playbook's pins, and those of the safeguards that failed in a run's trials."""
+    pins = playbook.pins
+    for trial in trials:
+        for pin in playbook.pins_after_failure(trial.failure.step, trial.plan.steps) if trial.failure else ():
+            # The config may have been edited since, and what it now pins comes first.
+            if pin not in pins and not cycle((each.first, each.then) for each in (*pins, pin)):
+                pins.append(pin)
+    return pins
+
+
+def release_facts(facts: dict[str, str], trials: Sequence[Trial]) -> dict[str, str]:
+    """Once a trial has left its migrations applied none is pending, but the release is of the same kind."""
+    if trials and facts.get("migration") in ("none", "ahead") and "migration" in trials[-1].facts:
+        return facts | {"migration": trials[-1].facts["migration"]}
+    return facts
+
+
 class Insight(Model):
     """A brain's reading of a failure."""
 
@@ -78,6 +118,12 @@ class Insight(Model):
     rule: Rule | None = None
     failure: Failure | None = None
     """The failure that it answers, if that is not the last one."""
+    ruled_out: str = ""
+    """A sentence that names an order which the failure points to, and says why it may not be tried."""
+
+
+def ruling(rule: Rule, why: str) -> str:
+    return f"The order `{rule}` was ruled out: {why}."
 
 
 class Proposal(Model):

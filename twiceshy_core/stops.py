@@ -1,18 +1,31 @@
 """When to stop trying. The rules compare plans and normalised errors, never the words of a lesson."""
 
+from collections.abc import Callable
+
+from twiceshy_core.failures import Failure
 from twiceshy_core.lifecycle import Reflection
 from twiceshy_core.runs import Stop
 from twiceshy_core.situation import Situation
 
 
 def stop_rule(situation: Situation, reflection: Reflection, cap: int) -> Stop | None:
+    stop = _stop(situation, reflection, cap, lambda failure: failure.signature)
+    return stop and stop.but(why=f"{stop.why} {reflection.insight.ruled_out}".strip())
+
+
+def former_stop_rule(situation: Situation, reflection: Reflection, cap: int) -> Stop | None:
+    """For replaying a reflection of 0.3.0 or earlier."""
+    return _stop(situation, reflection, cap, lambda failure: failure.former_signature)
+
+
+def _stop(situation: Situation, reflection: Reflection, cap: int, signature: Callable[[Failure], str]) -> Stop | None:
     trials, last = situation.trials, situation.trials[-1]
     tried = [situation.effective(trial.plan) for trial in trials]
     following = situation.effective(reflection.proposal.plan) if reflection.proposal else None
     alike = [
         trial.number
         for trial, plan in zip(trials, tried, strict=True)
-        if plan == tried[-1] and trial.failure and trial.failure.signature == situation.failure.signature
+        if plan == tried[-1] and trial.failure and signature(trial.failure) == signature(situation.failure)
     ]
     if len(alike) > 1 and following in (None, tried[-1]):
         why = f"Trials {alike[-2]} and {alike[-1]} ran the same plan, and {situation.failure.step} failed the same way."

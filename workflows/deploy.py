@@ -161,7 +161,8 @@ class DeployWorkflow:
         while self._logbook.notes:
             note = self._logbook.notes[0]
             if rule := await self._trials.mind.read_note(note.text, self._snapshot.playbook):
-                lesson = curation.with_rule(note, rule).but(playbook_version=self._snapshot.playbook.version)
+                note = note.but(playbook_version=self._snapshot.playbook.version)
+                lesson = curation.with_rule(note, rule, self._snapshot.playbook, self._logbook.trials)
                 await store.call(Records.record_note, lesson)
             del self._logbook.notes[0]
 

@@ -3,20 +3,20 @@
 from temporalio import workflow
 
 from activities.commands.context import Comparison, Observer
-from twiceshy_core import plans, protection
+from twiceshy_core import protection
 from twiceshy_core.commands import Target
-from twiceshy_core.lessons import rules_of
 from twiceshy_core.runs import Stop
 from twiceshy_core.situation import Proposal, Situation
 from workflows import policies
+from workflows.checks import Checks
 from workflows.inbox import Stopped, Superseded
 from workflows.journal import unsafe
 
 
-def check_plan(proposal: Proposal, situation: Situation) -> None:
+def check_plan(proposal: Proposal, situation: Situation, checks: Checks) -> None:
     if proposal.brain != "promoted" and (why := protection.bars(situation.playbook, situation.ticket)):
         raise Stopped(Stop(reason="no_fix", why=why))
-    if faults := plans.faults(proposal.plan, situation.playbook, situation.ticket, rules_of(proposal.lessons)):
+    if faults := checks.faults(proposal.plan, situation, proposal.lessons):
         raise Stopped(Stop(reason="no_fix", why=f"The plan {proposal.plan} was refused: {'; '.join(faults)}."))
 
 

@@ -8,9 +8,8 @@ from temporalio.exceptions import ActivityError, FailureError
 
 from activities.claude.prompting import Opening, note_opening
 from activities.thinking import Planning, Reflecting, Thinking
-from twiceshy_core import plans, rules
+from twiceshy_core import rules
 from twiceshy_core.answers import NoteReading, Verdict
-from twiceshy_core.lessons import rules_of
 from twiceshy_core.lifecycle import Reflection
 from twiceshy_core.model import Model
 from twiceshy_core.plans import Plan
@@ -18,6 +17,7 @@ from twiceshy_core.playbook import Playbook
 from twiceshy_core.rules import Rule
 from twiceshy_core.situation import Proposal, Situation
 from workflows import policies, store
+from workflows.checks import Checks
 from workflows.claude.actor import Actor
 from workflows.claude.dialogue import Allowance, Dialogue, Unavailable
 from workflows.journal import unsafe
@@ -37,6 +37,7 @@ class Mindset(Model):
 class Mind:
     def __init__(self, state: Mindset, checkpoint: Callable[[], None]) -> None:
         self.state, self._checkpoint = state, checkpoint
+        self.checks = Checks()
 
     async def wake(self, budget: int) -> None:
         """At the start, and with a fresh budget on each resume."""
@@ -53,13 +54,15 @@ class Mind:
         now = await workflow.execute_activity_method(
             Thinking.plan, Planning(situation=situation), **policies.brief("recheck")
         )
-        return not plans.faults(plan, situation.playbook, situation.ticket, rules_of(now.lessons))
+        return not self.checks.faults(plan, situation, now.lessons)
 
     async def improve(self, situation: Situation, baseline: Proposal) -> Proposal:
         """`baseline` is what the lessons alone make, which is all that the rules brain has to say."""
         if self.state.uses_claude:
             with self._consulting() as allowance:
-                return baseline.but(plan=await Actor(allowance, situation, baseline).plan(), brain="claude")
+                return baseline.but(
+                    plan=await Actor(allowance, situation, baseline, self.checks).plan(), brain="claude"
+                )
         return baseline
 
     async def reflect(self, situation: Situation) -> Reflection:
@@ -69,7 +72,9 @@ class Mind:
                 task="reflect", playbook=situation.playbook, situation=situation, request="Give your verdict."
             )
             with self._consulting() as allowance:
-                insight = await Dialogue(allowance, opening).structured(Verdict, lambda said: said.insight(situation))
+                insight = await Dialogue(allowance, opening).structured(
+                    Verdict, lambda said: self.checks.claudes_insight(said.insight(situation), situation)
+                )
         reflecting = Reflecting(situation=situation, insight=insight)
         return await workflow.execute_activity_method(Thinking.reflect, reflecting, **policies.brief())
 

@@ -10,7 +10,7 @@ from twiceshy_core.config import Trials
 from twiceshy_core.lifecycle import Reflection
 from twiceshy_core.model import Model
 from twiceshy_core.situation import Proposal, Situation
-from twiceshy_core.stops import stop_rule
+from twiceshy_core.stops import former_stop_rule, stop_rule
 from workflows import policies
 from workflows.inbox import TAKEN_OVER, Stopped
 from workflows.mind import Mind, Mindset
@@ -57,7 +57,8 @@ class ReflectionWorkflow:
         await self._write(reflection)
         if reflection.proposal and reflection.insight.verdict == "lesson" and len(situation.trials) < cap:
             reflection = reflection.but(proposal=await self._mind.improve(situation, reflection.proposal))
-        if stop := stop_rule(situation, reflection, cap):
+        rule = stop_rule if policies.is_current("stop-rules") else former_stop_rule
+        if stop := rule(situation, reflection, cap):
             raise Stopped(stop)
         return reflection.proposal
 

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from temporalio import workflow
 
-from activities.commands.context import Context, Logs, Observer, Questions
+from activities.commands.context import Context, Observer, Questions
 from activities.commands.steps import Mutation, Poll, Steps
 from activities.flags import FlagService, FlagState, WantedFlags
 from activities.lookout import Glance, Sight, Sighted
@@ -22,6 +22,7 @@ from workflows import policies
 from workflows.inbox import Inbox
 from workflows.journal import Entry, Journal, read, unsafe
 from workflows.logbook import Logbook
+from workflows.logs import LogReader
 from workflows.turn import Turn
 
 
@@ -33,6 +34,7 @@ class Service:
         self.was_healthy: SmokeTest | None = None  # the test that the old revision passed
         self._flags = FlagState()  # as last observed
         self._after_pass: Sight | None = None
+        self._logs = LogReader()
 
     async def observe(self) -> tuple[Context, dict[str, bool]]:
         """Fetch the context and read the ticket's flags, and put what is live on record."""
@@ -62,6 +64,7 @@ class Service:
             last = await self._take_baseline(context, self._glance_at(*steps[:1]))
         if last.failure:
             return last.failure
+        await self._logs.before_trial(self.target)
         for index, name in enumerate(steps):
             self._inbox.checkpoint()
             sight, then = last.seen(workflow.now()) or Sight(), self._glance_at(*steps[index + 1 : index + 2])
@@ -70,7 +73,7 @@ class Service:
             else:
                 last = await self._run(name, plan, sight, then)
             if last.failure:
-                return await self._with_logs(last.failure)
+                return await self._logs.added_to(last.failure, self.target)
         return await self.smoke_test()
 
     async def smoke_test(self) -> Failure | None:
@@ -84,7 +87,7 @@ class Service:
         policy = policies.lasting(test.longest, f"within {spoken(smoke.within)}")
         outcome = await self._inbox.interruptible(workflow.start_activity_method(Evaluator.smoke_test, test, **policy))
         self._after_pass = outcome.seen(workflow.now())
-        return outcome.failure and await self._with_logs(outcome.failure)
+        return outcome.failure and await self._logs.added_to(outcome.failure, self.target)
 
     async def roll_back(self) -> None:
         if not self.journal.entries:
@@ -202,11 +205,3 @@ class Service:
             return FlagState()
         flags = WantedFlags.of(self.target, self.target.ticket.flags)
         return await workflow.execute_activity_method(FlagService.read_flags, flags, **policies.brief())
-
-    async def _with_logs(self, failure: Failure) -> Failure:
-        if not (command := self.target.playbook.logs):
-            return failure
-        logs = Logs(argv=self.target.argv(command))
-        return failure.but(
-            logs=(await workflow.execute_activity_method(Observer.read_logs, logs, **policies.brief())).text
-        )

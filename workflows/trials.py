@@ -6,13 +6,14 @@ from temporalio import workflow
 from temporalio.exceptions import ActivityError
 
 from activities.commands.context import Context
+from activities.leases import MEMO
 from activities.records import Records
 from activities.trackers.tracker import Tracker
 from twiceshy_core.config import Trials
 from twiceshy_core.model import Model
 from twiceshy_core.plans import Plan
 from twiceshy_core.runs import Stop, Trial
-from twiceshy_core.situation import Proposal, Situation
+from twiceshy_core.situation import Proposal, Situation, release_facts
 from twiceshy_core.ticket import Ticket
 from workflows import guards, policies, store, telemetry
 from workflows.inbox import Inbox, Stopped
@@ -77,6 +78,7 @@ class TrialLoop:
         if context.problems:
             raise unsafe(f"The state of the service is unknown: {'; '.join(context.problems)}")
         await guards.refuse_older(self._service.target, context.current.get("deploy"), self._service.journal.applied)
+        context = context.but(facts=release_facts(context.facts, self._logbook.trials))
         return context, Situation(
             run_id=self._logbook.run.id,
             ticket=await self._read_issue(),
@@ -84,6 +86,7 @@ class TrialLoop:
             facts=context.facts,
             flags=flags,
             trials=tuple(self._logbook.trials[round.first :]),
+            before_resume=self._logbook.abridged(round.first).trials[: round.first],
         )
 
     async def _read_issue(self) -> Ticket:
@@ -107,7 +110,7 @@ class TrialLoop:
                 proposal = await self.mind.plan(situation, may_reuse=not self._logbook.trials)
             finally:
                 self._logbook.update(fallback=self.mind.state.fallback)
-        guards.check_plan(proposal, situation)
+        guards.check_plan(proposal, situation, self.mind.checks)
         return proposal
 
     async def _try(self, proposal: Proposal, context: Context) -> Trial:
@@ -170,6 +173,7 @@ class TrialLoop:
             ReflectionWorkflow.run,
             Setback(situation=situation, limits=limits, mindset=self.mind.state),
             id=f"reflection-{number}:{situation.run_id}",
+            memo=MEMO,
             static_summary=f"Reflection on trial {number}",
         )
         try:

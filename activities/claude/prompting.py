@@ -64,6 +64,8 @@ def first_message(opening: Opening, notes: Notes | None) -> list[Block]:
         ticket = situation.ticket.but(description=situation.ticket.description[:_EXCERPT])
         parts += [data("ticket", ticket.model_dump()), data("facts", situation.facts)]
         parts += [data("the ticket's flags before the trial", situation.flags)] if ticket.flags else []
+        if pins := situation.pins:
+            parts.append(data("fixed orders", [f"{pin.first} before {pin.then}: {pin.why}" for pin in pins]))
         if situation.trials:
             parts.append(data("trials", [_trial(each, each is situation.trials[-1]) for each in situation.trials]))
     if notes:
@@ -78,7 +80,7 @@ def _trial(trial: Trial, is_last: bool) -> dict[str, Any]:
     if failure := trial.failure:
         size = _LAST_EXCERPT if is_last else _EXCERPT // 3
         shown |= {"failed_step": failure.step, "result": failure.headline, "output": failure.output[-size:]}
-        shown |= {"logs": failure.logs[-size:], "not_undone": trial.kept}
+        shown |= {"logs": failure.new_logs[-size:], "not_undone": trial.kept}
     return shown
 
 

@@ -118,7 +118,7 @@ class Studies:
     def _study(self, stage: Stage) -> Stage:
         workspace, review = self._workspace, self._reviews.get(stage.review_id)
         playbooks, versions = workspace.playbooks_now(), workspace.guides.versions()
-        workspace.lessons.retire_outdated(playbooks)
+        workspace.lessons.align_with(playbooks)
         episodes: defaultdict[str, list[Episode]] = defaultdict(list)
         for episode in self._history.episodes(review.started_at):
             episodes[episode.playbook].append(episode)

@@ -92,9 +92,9 @@ def test_a_ticket_id_finds_its_open_run_else_its_latest(database):
 def test_a_version_bump_retires_lessons_and_each_change_is_kept_once(database):
     lessons, known = Lessons(database), lesson("wait >= 60")
     lessons.save([known, known])
-    lessons.retire_outdated({"shop": PLAYBOOK})
+    lessons.align_with({"shop": PLAYBOOK})
     assert lessons.recall("shop", "run") == (known,)
-    lessons.retire_outdated({"shop": PLAYBOOK.but(version=2)})
+    lessons.align_with({"shop": PLAYBOOK.but(version=2)})
     assert [then.status for _, then in lessons.history(known.id)] == ["proven", "retired"]
 
 

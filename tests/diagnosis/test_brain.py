@@ -157,14 +157,24 @@ def test_a_grown_bound_keeps_quoting_the_telling_line():
     ("fix", "playbook"),
     [
         ("calm before deploy", {"steps": {"calm": {"about": "Succeeds when the sea is calm", "kind": "wait"}}}),
-        ("flags before deploy", {"flags": {"tax_lines": True}}),
-        ("migrate before deploy", {"plan": ["deploy", "migrate"]}),
         ("boot >= 95", {"params": BOOT}),
     ],
 )
 def test_an_unexplained_failure_gets_what_adds_no_mutating_step(fix, playbook):
     assert said(play(fault("deploy", "gremlins", fix), **playbook)) == ["retry", fix]
     assert said(play(fault("deploy", "connection reset by peer"), **playbook)) == ["retry", "hand_over"]
+
+
+@pytest.mark.parametrize(
+    ("error", "fix", "playbook"),
+    [
+        ("gremlins in the experiment", "flags before deploy", {"flags": {"tax_lines": True}}),
+        ("gremlins in the schema", "migrate before deploy", {"plan": ["deploy", "migrate"]}),
+    ],
+)
+def test_an_unexplained_failure_changes_an_order_only_if_it_speaks_of_what_would_move(error, fix, playbook):
+    assert said(play(fault("deploy", error, fix), **playbook)) == ["retry", fix]
+    assert said(play(fault("deploy", "gremlins", fix), **playbook)) == ["retry", "hand_over"]
 
 
 def test_a_reorder_is_tried_alone_before_a_step_is_added_to_it():
@@ -231,7 +241,7 @@ def proven(*steps, **more):
     ids=["learned", "a person's", "applied", "last resort"],
 )
 def test_only_a_guess_with_evidence_overturns_a_lesson_and_only_a_learned_one(error, lesson, expected):
-    situation = after(Failure(step="migrate", headline="exited with code 1", output=error), lessons=(lesson,))
+    situation = after(Failure(step="migrate", headline="exited with code 1", logs=error), lessons=(lesson,))
     situation = situation.but(trials=situation.trials * 2, playbook=situation.playbook.but(params={}))
     assert str(RulesBrain().reflect(situation).rule) == expected
 

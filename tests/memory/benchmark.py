@@ -83,7 +83,7 @@ def speed(database):
         figures = median(times), quantiles(times, n=20)[-1], cpu, first, timed(remember, mind, situations[0])
         row(name, *(f"{figure:.0f}" for figure in figures))
     print(f"Embedding them all, once: {backlog / 1000:.0f} s")
-    print(f"retire_outdated: {median(timed(lessons.retire_outdated, {'shop': PLAYBOOK}) for _ in range(20)):.1f} ms")
+    print(f"align_with: {median(timed(lessons.retire_outdated, {'shop': PLAYBOOK}) for _ in range(20)):.1f} ms")
 
 
 def timed(call, *arguments):

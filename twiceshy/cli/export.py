@@ -21,7 +21,7 @@ def export(config: Path) -> None:
 
 
 def _lines(workspace: Workspace) -> Iterator[_Line]:
-    workspace.lessons.retire_outdated(workspace.config.playbooks)
+    workspace.lessons.align_with(workspace.config.playbooks)
     for filed in each_run(workspace.database):
         yield _run(filed)
         yield from (_trial(filed.report.run.id, trial) for trial in filed.report.trials)

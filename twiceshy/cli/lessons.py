@@ -25,7 +25,7 @@ class Notebook:
         self._workspace, self._json = Workspace(config), json
         self._lessons, self._playbooks = self._workspace.lessons, self._workspace.config.playbooks
         self._library = Library(self._workspace)
-        self._lessons.retire_outdated(self._playbooks)
+        self._lessons.align_with(self._playbooks)
 
     def list(self, playbook: str | None) -> None:
         lessons = self._lessons.all(playbook and named("playbook", playbook, self._playbooks))

@@ -25,7 +25,7 @@ def report(config: Path, playbook: str, environment: str, since: str, by: str, *
         raise InputError(f"{' and '.join(asked)} cannot be combined; choose one")
     workspace = Workspace(config)
     period = {str(each): each for each in scope.PERIODS}[named("period", by, scope.PERIODS)] if by else None
-    workspace.lessons.retire_outdated(workspace.config.playbooks)
+    workspace.lessons.align_with(workspace.config.playbooks)
     scorecards, now = counted(workspace), datetime.now(UTC)
     chosen = scope.read(playbook, environment, since, scorecards.places(workspace.config), now.date())
     card = scorecards.read(chosen, now, period)

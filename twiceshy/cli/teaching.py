@@ -25,7 +25,8 @@ def teach(config: Path, playbook_name: str, text: str, json: bool) -> None:
     playbook, why = workspace.config.playbooks[name], f"taught by {whoami()}"
     lesson = curation.added(name, playbook, workspace.redact(text), None, why, datetime.now(UTC))
     if rule := rules.spelt(lesson.text, playbook) or _ask_claude(workspace, lesson.text, playbook):
-        lesson = curation.with_rule(lesson, rule)
+        curation.check_pins(rule, playbook)
+        lesson = curation.with_rule(lesson, rule, playbook)
     else:
         print("It is kept as advice. To enforce it, use `twiceshy lessons add` with --rule.", file=sys.stderr)
     workspace.lessons.save([lesson])

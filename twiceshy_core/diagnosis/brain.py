@@ -20,6 +20,11 @@ class RulesBrain:
     def reflect(self, situation: Situation) -> Insight:
         failure = _open_failure(situation)
         reading = symptoms.read(failure, situation.ticket.flags, situation.playbook.steps)
+        insight = self._answer(reading, situation)
+        return insight.but(ruled_out=candidates.ruled_out(situation, reading))
+
+    def _answer(self, reading: Reading, situation: Situation) -> Insight:
+        failure = reading.failure
         if final := next((each.kind for each in reading.symptoms if each.kind.final), None):
             return Insight(verdict="hand_over", text=f"{final.means} That needs a person.")
         ranked = candidates.ranked(situation, reading)

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from twiceshy_core.diagnosis import fit, moves
+from twiceshy_core.diagnosis import evidence, fit, moves
 from twiceshy_core.diagnosis.knowledge import StepRemedy, concept, kind_named
 from twiceshy_core.diagnosis.symptoms import Reading, Symptom
 from twiceshy_core.diagnosis.words import Words
-from twiceshy_core.lessons import Lesson
+from twiceshy_core.lessons import Lesson, harm
 from twiceshy_core.playbook import SMOKE, Step, Value
 from twiceshy_core.rules import Order, Rule, flaw
-from twiceshy_core.situation import Situation
+from twiceshy_core.situation import Situation, ruling
 
 _REORDER = 3.0  # on the scale of a fit, where an action and its subject make 2
 _PRECEDENT = 20.0
@@ -37,8 +37,16 @@ def ranked(situation: Situation, reading: Reading) -> list[Candidate]:
     """The best first. None was refuted in this run, or makes a plan that has already met this failure."""
     search = _Search(situation, reading)
     refuted = [lesson.rule for lesson in situation.lessons if lesson.status == "refuted"]
-    allowed = (each for each in search.candidates() if each.rule not in refuted and search.allows(each))
+    found = (each for each in search.candidates() if each.rule not in refuted)
+    allowed = (each for each in found if search.allows(each) and not search.objection(each))
     return sorted(allowed, key=lambda each: -each.score - _OVERTURNING * bool(search.doubted_by(each)))
+
+
+def ruled_out(situation: Situation, reading: Reading) -> str:
+    """A sentence about the best order that may not be tried, if there is one."""
+    search = _Search(situation, reading)
+    best_first = sorted(search.candidates(), key=lambda each: -each.score)
+    return next((ruling(each.rule, why) for each in best_first if (why := search.objection(each))), "")
 
 
 def extra_changes(rule: Rule, situation: Situation) -> list[Step]:
@@ -82,6 +90,11 @@ class _Search:
         useless = [each.plan for each in situation.trials if each.failure and each.failure.signature == signature]
         return situation.effective(plan) not in map(situation.effective, [self.plan, *useless])
 
+    def objection(self, candidate: Candidate) -> str | None:
+        if flaw(candidate.rule, self.playbook):
+            return None
+        return evidence.objection(candidate.rule, self.reading.failure, self.situation)
+
     def doubted_by(self, candidate: Candidate) -> list[Lesson]:
         """The lessons that a guess would overturn."""
         plan, playbook = self.situation.plan_with(candidate.rule), self.playbook
@@ -102,8 +115,8 @@ class _Search:
         """Proven lessons about this very failure, whose conditions leave this ticket out."""
         failure, version = self.reading.failure, self.playbook.version
         for lesson in self.situation.lessons:
-            same = lesson.failure == failure.signature and lesson.playbook_version == version
-            if same and lesson.status == "proven" and lesson.rule:
+            same = failure.has_signature(lesson.failure) and lesson.playbook_version == version
+            if same and lesson.status == "proven" and lesson.rule and not harm(lesson, self.playbook):
                 when = {name: self.situation.facts.get(name, "no") for name in lesson.rule.when}
                 rule = lesson.rule.but(when=when)
                 yield Candidate(
@@ -113,9 +126,11 @@ class _Search:
     def _orders(self, symptom: Symptom) -> Iterator[Candidate]:
         for remedy in symptom.kind.orders:
             steps = tuple(self.failed if step == "failed" else step for step in remedy.order)
-            if self._can_order(*steps):
+            said = self.reading.words.among(remedy.about)
+            if self._can_order(*steps) and (said or not remedy.about):
                 score = _REORDER / 2 if remedy.weak else _REORDER
-                yield Candidate(moves.order(steps, self.plan), score, not remedy.weak, symptom.line)
+                line = self.reading.line_with(said) if said else symptom.line
+                yield Candidate(moves.order(steps, self.plan), score, not remedy.weak, line)
 
     def _can_order(self, first: str, then: str) -> bool:
         """Both must have something to do. Swapping two steps that never ran cannot help."""
@@ -186,13 +201,17 @@ class _Search:
                     yield from _alternatives(rules, 1.2 * min(signs, 6) - rank, False, self._line_about(words))
 
     def _last_resorts(self) -> Iterator[Candidate]:
-        """What needs no evidence, since it adds no mutating step. The better the error is understood, the less."""
+        """What needs little evidence, since it adds no mutating step. The better the error is understood, the less."""
         symptoms, hunch = self.reading.symptoms, Symptom(kind_named("unexplained"), self.reading.failure.gist, 0)
         clarity = max((each.kind.clarity for each in symptoms), default=0)
         if clarity == 3 and symptoms[0].kind.nature == "passing":
             return
         for name, step in self.steps.items():
-            if step.until and not fit.is_foreign(fit.described(name, step), self.reading):
+            if (
+                step.until
+                and name not in self.plan.steps
+                and not fit.is_foreign(fit.described(name, step), self.reading)
+            ):
                 rule = moves.placements((name,), self.failed, self.plan, "deploy")[0]
                 yield Candidate(rule, _ANY_WAIT, False, hunch.line)
         if clarity < 3:

@@ -88,6 +88,8 @@ class OrderRemedy(_Entry):
     order: tuple[str, str]
     """Built-in steps, or `failed` for the step that failed."""
     weak: bool = False
+    about: Phrases = ()
+    """If any are given, the failure must hold one of these words."""
 
 
 class Kind(_Entry):

@@ -45,14 +45,18 @@ class Reading:
 
 def read(failure: Failure, flags: Iterable[str], steps: Iterable[str]) -> Reading:
     """`flags` are the ticket's. The names of `steps` count for nothing, so that an error cannot order one."""
-    texts = [(_without_frames(text), cost) for text, cost in ((failure.error, 0.0), (failure.logs, _IN_LOGS))]
+    texts = [(_without_frames(text), cost) for text, cost in ((failure.error, 0.0), (failure.new_logs, _IN_LOGS))]
     lowered = [(text, text.lower(), cost) for text, cost in texts]
+    # The headline is twiceshy's own, and holds a check's name, so it is no reason to change an order.
+    output = _without_frames(failure.output)
+    observed = [(output, output.lower(), 0.0), lowered[1]]
     keys = [re.compile(r"[\W_]?".join(re.findall(r"[^\W_]+", key.lower())[:12]) or "$^") for key in flags]
     found = [
         symptom
         for kind in kinds()
         if not kind.at or failure.step in kind.at
-        if (symptom := _symptom(kind, keys if kind.name == "ticket_flag" else kind.patterns, failure, lowered))
+        for patterns in [keys if kind.name == "ticket_flag" else kind.patterns]
+        if (symptom := _symptom(kind, patterns, failure, observed if kind.orders else lowered))
     ]
     symptoms = _credible(found)
     told = (line[:_LINE] for text, _ in texts for line in _focus(text))

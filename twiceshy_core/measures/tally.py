@@ -66,7 +66,7 @@ def tally(filed: Filed, cited: Mapping[str, set[str]]) -> Tally:
 def cites(lesson: Lesson, origin: Report | None) -> set[str]:
     """The marks by which the failure that taught the lesson is known again."""
     for trial in origin.trials if origin else ():
-        if origin and trial.failure and trial.failure.signature == lesson.failure:
+        if origin and trial.failure and trial.failure.has_signature(lesson.failure):
             return _marks(origin.run, trial.failure)
     return {lesson.failure} if lesson.failure else set()
 

@@ -31,7 +31,7 @@ class Memory:
         ranked = self._retriever.ranked(query)
         advice = self._advice(situation, ranked, known=[*binding, *own])
         room = MAX_LESSONS - len(recent)
-        addendum = _addendum(binding, query, ranked, room - min(len(advice), _ADVICE_PLACES))
+        addendum = _addendum(situation, query, ranked, room - min(len(advice), _ADVICE_PLACES))
         return Notes(addendum=addendum, advice=advice[: room - len(addendum)], scratchpad=recent, earlier=earlier)
 
     def episodes(self, query: str, playbook: str, limit: int = 5) -> list[str]:
@@ -64,9 +64,10 @@ class Memory:
         return tuple(advice)
 
 
-def _addendum(binding: Sequence[Lesson], query: str, ranked: Sequence[str], room: int) -> tuple[Lesson, ...]:
+def _addendum(situation: Situation, query: str, ranked: Sequence[str], room: int) -> tuple[Lesson, ...]:
     """Those that the search found come first, then those that share most words with the query, then the newest."""
-    overridden = _overridden(rules_of(binding))  # a plan that followed one would be refused
+    binding = situation.binding
+    overridden = _overridden(rules_of(binding), situation)  # a plan that followed one would be refused
     proven = [each for each in binding if each.status == "proven" and each.rule not in overridden]
     place, asked = {id: index for index, id in enumerate(ranked)}, set(words_of(query))
 
@@ -77,12 +78,12 @@ def _addendum(binding: Sequence[Lesson], query: str, ranked: Sequence[str], room
     return tuple(each for each in proven if each.id in chosen)
 
 
-def _overridden(rules: Sequence[Rule]) -> list[Rule]:
+def _overridden(rules: Sequence[Rule], situation: Situation) -> list[Rule]:
     """Bounds that all point one way cannot clash, so they are spared a comparison of every pair."""
     ways = {(rule.param, rule.op) for rule in rules if isinstance(rule, Setting)}
     disputed = {param for param, op in ways if op == "=" or {(param, "<="), (param, ">=")} <= ways}
     rivals = [rule for rule in rules if not isinstance(rule, Setting) or rule.param in disputed]
-    in_force = plans.in_force(rivals)
+    in_force = plans.in_force(rivals, situation.pins, situation.playbook.runbook)
     return [rule for rule in rivals if rule not in in_force]
 
 

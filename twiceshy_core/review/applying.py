@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 
+from twiceshy_core import plans
 from twiceshy_core.lessons import Lesson
 from twiceshy_core.model import InputError
 from twiceshy_core.playbook import Playbook
@@ -67,6 +69,9 @@ def obstacle(now: Standing) -> str | None:
     for name, digest in proposal.base.items():
         if name not in now.playbooks or base(now.playbooks[name], guide) != digest:
             return f"the playbook {name} has changed since this was proposed. {_AGAIN}"
+    for name, rule in product(guide.playbooks, guide.rules) if guide else ():
+        if name in now.playbooks and (why := plans.ruled_out(rule, now.playbooks[name])):
+            return f"in {name}, `{rule}` is ruled out: {why}"
     if guide and len(now.versions) != guide.version - 1:
         return f"{guide.name} has changed since this was proposed. {_AGAIN}"
     if fallen := [each for each in now.absorbed if each.status != "proven" and not each.replaced_by]:

@@ -18,7 +18,7 @@ def between(base: Plan, plan: Plan, playbook: Playbook) -> tuple[Rule, ...]:
         *_additions(base, steps),
         *_settings(base, plan, playbook),
     )
-    return tuple(rule for rule in found if not flaw(rule, playbook))
+    return tuple(rule for rule in found if not flaw(rule, playbook) and not plans.ruled_out(rule, playbook))
 
 
 def _reordering(base: Plan, steps: list[str], playbook: Playbook) -> Iterator[Order]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import chain
 
 from twiceshy_core import plans
-from twiceshy_core.lessons import Lesson, binding, rules_of
+from twiceshy_core.lessons import Lesson, binding, harm, rules_of
 from twiceshy_core.plans import Plan
 from twiceshy_core.playbook import SMOKE, Playbook
 from twiceshy_core.review import differences
@@ -49,6 +49,7 @@ class Service:
             each
             for each in self.lessons
             if each.status == "proven" and each.rule and not flaw(each.rule, self.playbook)
+            if not harm(each, self.playbook)
         ]
 
     @cached_property

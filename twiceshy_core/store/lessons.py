@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, Select, Text, bindparam, cast, func, or_, select
 
-from twiceshy_core.lessons import Lesson
+from twiceshy_core.failures import OWN_LOG_LINE
+from twiceshy_core.lessons import Lesson, harm
 from twiceshy_core.model import InputError
 from twiceshy_core.playbook import Playbook
 from twiceshy_core.review import merging
@@ -75,7 +76,25 @@ class Lessons:
         scratchpad = self._select(lessons.c.run_id == run_id, lessons.c.status == "provisional")
         self.save(lesson.but(status="archived", why=why) for lesson in scratchpad)
 
-    def retire_outdated(self, playbooks: Mapping[str, Playbook]) -> None:
+    def align_with(self, playbooks: Mapping[str, Playbook]) -> None:
+        """Take out of force the lessons that the config, as it is now, does not allow."""
+        self._retire_outdated(playbooks)
+        self._contest_harmful(playbooks)
+
+    def _contest_harmful(self, playbooks: Mapping[str, Playbook]) -> None:
+        fixed = {step for each in playbooks.values() for step in (*each.safeguards, *(pin.then for pin in each.pins))}
+        suspect = or_(cast(lessons.c.data, Text).contains(OWN_LOG_LINE), *map(lessons.c.rule.contains, fixed))
+        among = lessons.c.playbook.in_(playbooks), lessons.c.status.in_((*STANDING, "retired"))
+        contested = [
+            lesson.but(status="contested", why=why, replaced_by=None)
+            for lesson in self._select(*among, suspect)
+            if lesson.status in STANDING or lesson.replaced_by  # a revert would bring that one back
+            if (why := harm(lesson, playbooks[lesson.playbook]))
+        ]
+        if contested:
+            self.save(contested)
+
+    def _retire_outdated(self, playbooks: Mapping[str, Playbook]) -> None:
         """Retire what was learned before a playbook's version was raised."""
         newest = max((playbook.version for playbook in playbooks.values()), default=0)
         with self._database.reading() as connection:

@@ -16,6 +16,7 @@ from twiceshy_core.plans import Plan
 from twiceshy_core.runs import Stop
 from twiceshy_core.situation import Proposal, Situation
 from workflows import policies
+from workflows.checks import Checks
 from workflows.claude.dialogue import Allowance, Dialogue, Unavailable, text
 from workflows.claude.refine import refine
 from workflows.inbox import Stopped
@@ -25,7 +26,8 @@ _CALLS_A_TURN = 6
 
 
 class Actor:
-    def __init__(self, allowance: Allowance, situation: Situation, baseline: Proposal) -> None:
+    def __init__(self, allowance: Allowance, situation: Situation, baseline: Proposal, checks: Checks) -> None:
+        self._checks = checks
         self._allowance, self._situation, self._baseline = allowance, situation, baseline
         self._target = Target(situation.ticket, situation.playbook)
         self._scripts = {script.name: script for trial in situation.trials for script in trial.plan.scripts}
@@ -66,7 +68,8 @@ class Actor:
             raise Unacceptable(f"Call at most {_CALLS_A_TURN} tools in a turn.")
         match asked := answers.read(tools[call.name], call.input):
             case answers.SubmitPlan():
-                return asked.plan(self._situation, self._baseline.lessons, self._scripts)
+                plan = asked.plan(self._situation.playbook, self._scripts)
+                return self._checks.claudes_plan(plan, self._situation, self._baseline)
             case answers.HandOver():
                 raise Stopped(Stop(reason="no_fix", why=f"Claude says: {asked.reason[:600]}"))
             case answers.RequestScript():

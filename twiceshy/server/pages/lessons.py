@@ -18,7 +18,7 @@ _PAST = tuple(status for status in get_args(LessonStatus) if status not in _CURR
 
 def index(visit: Visit) -> Response:
     workspace = visit.desk.workspace
-    workspace.lessons.retire_outdated(workspace.config.playbooks)
+    workspace.lessons.align_with(workspace.config.playbooks)
     listing = Listing(workspace.database)
     counts: dict[str, dict[str, int]] = {name: {} for name in workspace.config.playbooks} | listing.lesson_counts()
     current, past = (

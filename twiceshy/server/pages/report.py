@@ -21,7 +21,7 @@ _AT_ONCE = 100  # runs; neither a visitor nor a worker that wants the store shou
 
 def show(visit: Visit) -> Response:
     workspace, now = visit.desk.workspace, datetime.now(UTC)
-    workspace.lessons.retire_outdated(workspace.config.playbooks)
+    workspace.lessons.align_with(workspace.config.playbooks)
     scorecards, behind = current_scorecards(workspace), Tallies(workspace.database).behind()
     places = scorecards.places(workspace.config)
     chosen = scope.read(visit.asked("playbook"), visit.asked("environment"), visit.asked("since"), places, now.date())

@@ -125,6 +125,9 @@ concepts:
     privilege, permission, grant, role, policy, access, rights, iam, rbac, rolebinding, binding, acl, owner, ownership,
     service account, serviceaccount, principal, scope, select, usage, kms, managed key, identity, task role, app user
 
+  schema: schema, migration, table, column, field, relation, sql, enum, index, constraint, stored procedure
+  switches: flag, toggle, feature, switch, gate, experiment, variant, opt in, enable, disable, activate, inactive
+
   # What parameters measure
   time: >
     timeout, time out, seconds, secs, minutes, milliseconds, ms, wait, deadline, grace, patience, how long, duration,

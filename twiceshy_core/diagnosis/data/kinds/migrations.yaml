@@ -45,7 +45,6 @@ old_code_uses_it:
     (drop|remov|renam|contract|destructive).*(in use|while .*(running|live|serving|connected)|until .*(deploy|rolled|gone))
     deploy (the )?(new )?(code|app\w*|release|revision).* (first|before)|ignored_columns|post[- _]?deploy(ment)? migration
     (backwards?[- ]incompatible|destructive|breaking) (schema )?(change|migration)
-    (drop column|remove_column|dropcolumn|removefield|drop_column|rename_column|rename column)[\s\S]{0,800}(does not exist|unknown column|invalid column name|no such column)
     (referenced|read|written|selected|queried|used|accessed|touched) by [\d,]+ |\d (reads?|writes?|statements|queries|calls) .*in the (last|past) \d|(column|field)\w*\W{0,3}in_?use|last (read|written|accessed|queried) .*\bago
   orders:
     - order: [deploy, failed]
@@ -107,7 +106,6 @@ nulls_remain:
     - <<: *backfill
       does: $fill
       to: "null, empty, missing, blank, unset, lack, without, existing rows, old rows, older, earlier, existing, historic, legacy, default value, background migration, data migration"
-  orders: [{order: [deploy, migrate], weak: true}]
 
 duplicate_rows:
   means: The data holds duplicates that a unique constraint forbids.

@@ -46,10 +46,10 @@ unexplained:
   clarity: 1
   tools: any application
   orders:
-    - {order: [migrate, deploy], weak: true}
-    - {order: [flags, failed], weak: true}
-    - {order: [deploy, flags], weak: true}
-    - {order: [flags, deploy], weak: true}
+    - {order: [migrate, deploy], weak: true, about: $schema}
+    - {order: [flags, failed], weak: true, about: $switches}
+    - {order: [deploy, flags], weak: true, about: $switches}
+    - {order: [flags, deploy], weak: true, about: $switches}
   params:
     - {move: up, does: $time, never: "ttl, retention, keep, between"}
     - {move: down, does: $load, never: $time}
