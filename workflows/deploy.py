@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from temporalio import workflow
@@ -90,6 +91,8 @@ class DeployWorkflow:
             self._inbox.in_hand = decision
             await self._turn.wait()
             self._inbox.in_hand = None
+            if decision and decision.verb != "approve":
+                await self._service.wait_for_commands()
             if decision and decision.verb == "resolve":
                 return await self._resolve()
             if decision and decision.verb == "resume":
@@ -136,7 +139,7 @@ class DeployWorkflow:
         self._inbox.closing = "the run is being aborted"
         how = f"A person aborted it{', keeping its changes' if keep else ''}."
         if self._logbook.trials:
-            await self._logbook.note("aborting", status="running")
+            await self._logbook.mention("aborting", status="running")
             try:
                 await (self._service.journal.release() if keep else self._service.roll_back())
             except Stopped as stopped:
@@ -167,7 +170,11 @@ class DeployWorkflow:
             del self._logbook.notes[0]
 
     async def _clear_scratchpad(self) -> None:
-        await store.call(Records.clear_scratchpad, self._logbook.run)
+        clear = partial(store.call, Records.clear_scratchpad, self._logbook.run)
+        if policies.is_current("clear-scratchpad"):
+            self._logbook.backlog.add(clear)  # an abort may be waiting
+        else:
+            await clear()
 
     # The payloads are untyped and optional, because Temporal silently drops a signal that does not fit its handler.
 

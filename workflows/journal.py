@@ -44,8 +44,9 @@ class Entry:
 
 
 class Journal:
-    def __init__(self, revision: str = "") -> None:
+    def __init__(self, revision: str = "", lock: str = "") -> None:
         self._revision = revision
+        self._lock = lock
         self.entries: dict[str, Entry] = {}
         self.lasting: dict[str, None] = {}  # steps of earlier trials that have no undo
 
@@ -68,7 +69,7 @@ class Journal:
         entry.finished, entry.released, entry.left = False, False, []
         activity = {"migrate": Steps.migrate, "deploy": Steps.deploy}.get(entry.step, Steps.run_step)
         policy = policies.lasting(entry.run.timeout, entry.step if activity is Steps.run_step else None)
-        outcome = await workflow.execute_activity_method(activity, entry.run.but(then=then), **policy)
+        outcome = await workflow.execute_activity_method(activity, entry.run.but(then=then, lock=self._lock), **policy)
         if outcome.unseen and await self._has_arrived(entry):
             outcome = Sighted()
         entry.finished = not outcome.failure
@@ -119,7 +120,7 @@ class Journal:
             work = workflow.execute_activity_method(FlagService.set_flags, entry.undo, **policies.brief("undo"))
         elif entry.undo:
             work = workflow.execute_activity_method(
-                Steps.undo, entry.undo, **policies.lasting(entry.undo.timeout, entry.step)
+                Steps.undo, entry.undo.but(lock=self._lock), **policies.lasting(entry.undo.timeout, entry.step)
             )
         else:
             self.lasting |= {entry.step: None}

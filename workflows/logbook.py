@@ -1,12 +1,17 @@
 """Keeps the store and the Temporal UI in step with the run."""
 
+from collections.abc import Awaitable, Callable
+from functools import partial
+
 from temporalio import workflow
+from temporalio.exceptions import ActivityError
 
 from activities.records import Decided, Progress, Records
 from twiceshy_core import decisions
 from twiceshy_core.lessons import Lesson
 from twiceshy_core.runs import OPEN, Decision, Report, Run, Trial
 from workflows import details, policies, store, telemetry
+from workflows.waiting import until
 
 
 class Logbook:
@@ -23,6 +28,7 @@ class Logbook:
         self.closed = False
         self._milestone = ""
         self._unwritten: Trial | None = None
+        self.backlog = store.Backlog()
 
     @property
     def has_acted(self) -> bool:
@@ -45,6 +51,30 @@ class Logbook:
             await self.note(self.run.doing)
 
     async def note(self, doing: str, trial: Trial | None = None, **changes: object) -> None:
+        write = self._prepare(doing, trial, changes, store.call)
+        await self.backlog.finish()
+        await write()
+
+    async def mention(self, doing: str, trial: Trial | None = None, **changes: object) -> None:
+        """A note on the way to an undo, which must not wait for the store. The next `note` waits for it."""
+        if policies.is_current(f"mention {doing}"):
+            self.backlog.add(self._prepare(doing, trial, changes, store.call_apart))
+        else:
+            await self.note(doing, trial, **changes)
+
+    async def note_unless(self, is_urgent: Callable[[], object], doing: str, **changes: object) -> None:
+        """A note that the run waits for only until something is more urgent."""
+        if not policies.is_current(f"mention {doing}"):
+            await self.note(doing, None, **changes)
+            return
+        write = self.backlog.add(self._prepare(doing, None, changes, store.call))
+        await until(lambda: write.done() or is_urgent())
+        if write.done():
+            write.result()
+
+    def _prepare(
+        self, doing: str, trial: Trial | None, changes: dict[str, object], call: Callable[..., Awaitable[None]]
+    ) -> Callable[[], Awaitable[None]]:
         self.update(doing=doing, **changes)
         trial, self._unwritten = trial or self._unwritten, None
         if trial:
@@ -53,16 +83,22 @@ class Logbook:
         if is_milestone:
             telemetry.reached(self.run)
         self._show()
-        progress = Progress(run=self.run, trial=trial)
-        await store.call(Records.record, progress, summary=doing[:100])  # for the timeline in the UI
-        self.edition += bool(trial) or is_milestone
+        return partial(self._write, call, Progress(run=self.run, trial=trial), bool(trial) or is_milestone)
+
+    async def _write(self, call: Callable[..., Awaitable[None]], progress: Progress, is_news: bool) -> None:
+        await call(Records.record, progress, summary=progress.run.doing[:100])  # for the timeline in the UI
+        self.edition += is_news
         if progress.run.status not in ("queued", "running"):
             self.last_stop = self.edition
-        self.closed = self.run.status not in OPEN
+        self.closed = progress.run.status not in OPEN
 
     async def note_decision(self, decision: Decision, playbook_version: int) -> None:
         decided = Decided(run=self.run, playbook_version=playbook_version, decision=decision)
-        saved = await store.call(Records.record_decision, decided)
+        try:
+            saved = await store.call(Records.record_decision, decided)
+        except ActivityError as error:  # raised from a signal's handler, it would end the workflow in mid-step
+            workflow.logger.error("The store refused the record of a decision: %s", error.cause)
+            return
         self._decisions.append(saved)
         if note := decisions.advice(saved, self.run, playbook_version):
             self.notes.append(note)

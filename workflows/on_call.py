@@ -31,7 +31,8 @@ class OnCall:
         await self._rest.until(lambda: self._inbox.pending)
         decision = self._inbox.take()
         assert decision
-        await self._logbook.note(f"acting on {decision.verb}", status="running", proposed=None)
+        note = self._logbook.mention if decision.verb == "abort" else self._logbook.note
+        await note(f"acting on {decision.verb}", status="running", proposed=None)
         return decision
 
     async def get_approval(self, plan: Plan, playbook: Playbook) -> bool:

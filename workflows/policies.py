@@ -25,6 +25,9 @@ BOOKKEEPING = LocalActivityConfig(start_to_close_timeout=timedelta(seconds=30), 
 LOCAL = LocalActivityConfig(start_to_close_timeout=timedelta(minutes=2), retry_policy=_LIMITED)
 QUICK = ActivityConfig(start_to_close_timeout=timedelta(seconds=25), retry_policy=_PATIENT, cancellation_type=_FINISH)
 OPTIONAL = ActivityConfig(start_to_close_timeout=timedelta(seconds=20), retry_policy=RetryPolicy(maximum_attempts=2))
+ENDLESS = ActivityConfig(
+    start_to_close_timeout=timedelta(days=1), heartbeat_timeout=_LOST_WORKER, retry_policy=_PATIENT
+)
 ANNOUNCE = ActivityConfig(
     start_to_close_timeout=timedelta(minutes=2),
     heartbeat_timeout=_LOST_WORKER,

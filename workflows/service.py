@@ -18,7 +18,7 @@ from twiceshy_core.fields import spoken
 from twiceshy_core.plans import Plan
 from twiceshy_core.playbook import Step
 from twiceshy_core.runs import UNREADABLE
-from workflows import policies
+from workflows import policies, store
 from workflows.inbox import Inbox
 from workflows.journal import Entry, Journal, read, unsafe
 from workflows.logbook import Logbook
@@ -29,7 +29,7 @@ from workflows.turn import Turn
 class Service:
     def __init__(self, target: Target, inbox: Inbox, logbook: Logbook, turn: Turn) -> None:
         self.target, self._inbox, self._logbook, self._turn = target, inbox, logbook, turn
-        self.journal = Journal(target.ticket.revision)
+        self.journal = Journal(target.ticket.revision, logbook.run.lock)
         self.old_revision: str | None = None
         self.was_healthy: SmokeTest | None = None  # the test that the old revision passed
         self._flags = FlagState()  # as last observed
@@ -81,7 +81,8 @@ class Service:
         await self._logbook.catch_up()
         await self.journal.release()
         smoke = self.target.playbook.smoke
-        await self._logbook.note(f"smoke test (up to {spoken(smoke.within)})")
+        # Until the test has run, users may have a broken revision, so it does not wait for the store.
+        await self._logbook.note_unless(lambda: True, f"smoke test (up to {spoken(smoke.within)})")
         test = SmokeTest.of(smoke, self.target.probes(self.target.ticket.revision, self.old_revision))
         test = test.but(then=self._glance_at(*self.target.playbook.commands, "flags"))
         policy = policies.lasting(test.longest, f"within {spoken(smoke.within)}")
@@ -92,12 +93,28 @@ class Service:
     async def roll_back(self) -> None:
         if not self.journal.entries:
             return
-        await self._logbook.note("rolling back", applied=self.journal.applied)
+        await self._logbook.mention("rolling back", applied=self.journal.applied)
         await self.journal.roll_back()
         if test := self.was_healthy:
             policy = policies.lasting(test.longest, "after the undo")
             if failure := (await workflow.execute_activity_method(Evaluator.check_health, test, **policy)).failure:
                 raise unsafe(f"The old revision was healthy before, but is not after the undo: {failure.brief}.")
+
+    async def wait_for_commands(self) -> None:
+        """A run that was terminated may have left one running, and then nothing that is read can be trusted."""
+        if not policies.is_current("wait-for-commands"):
+            return
+        lock = self._logbook.run.lock
+        if command := await store.call(Steps.find_command, lock):
+            await self._logbook.note(f"waiting for an earlier run's command to end: {command}")
+            waiting = workflow.start_activity_method(Steps.wait_for_command, lock, **policies.ENDLESS)
+            await self._inbox.interruptible(waiting)
+
+    async def _note(self, doing: str, **changes: object) -> None:
+        """No change goes unrecorded, so this waits for the store. An abort need not."""
+        await self._logbook.note_unless(lambda: self._inbox.pending, doing, **changes)
+        if not self._logbook.backlog.is_done:
+            self._inbox.checkpoint()
 
     def _glance_at(self, *steps: str) -> Glance:
         current = {name: argv for name, argv in Questions.about(self.target).current.items() if name in steps}
@@ -144,7 +161,7 @@ class Service:
             else self.target.playbook.commands[name]
         )
         if step.until:
-            await self._logbook.note(f"waiting for {name}")
+            await self._note(f"waiting for {name}")
             poll = Poll(step=name, argv=self.target.argv(step.until), every=step.every, timeout=step.timeout)
             polling = workflow.start_activity_method(Steps.wait_until, poll, **policies.lasting(step.timeout, name))
             return Sighted(failure=(await self._inbox.interruptible(polling)).failure)
@@ -154,7 +171,7 @@ class Service:
         await self._mind_the_lock()
         argv = self.target.argv(step.run or (), entry.previous)
         entry.run = Mutation(step=name, argv=argv, timeout=step.timeout, sandbox=sandbox, stop_on=step.stop_on)
-        await self._logbook.note(name, applied=tuple(dict.fromkeys((*self.journal.applied, name))))
+        await self._note(name, applied=tuple(dict.fromkeys((*self.journal.applied, name))))
         self._inbox.checkpoint()
         return await self.journal.apply(entry, then)
 
@@ -182,7 +199,7 @@ class Service:
         settings, wanted = self.target.playbook.flags, self.target.ticket.flags
         if not settings or (sight.flags and sight.flags.values == wanted):
             return None
-        await self._logbook.note("flags")
+        await self._note("flags")
         state, flags = sight.flags or await self._read_flags(), WantedFlags.of(self.target, wanted)
         if missing := [key for key in wanted if key not in state.values]:
             return state.failure or Failure(step="flags", headline=f"the flag {missing[0]} does not exist")

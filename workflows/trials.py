@@ -135,7 +135,7 @@ class TrialLoop:
                 raise unsafe(f"{failure.step} may be half applied, for it {failure.headline}. Nothing was undone.")
             else:
                 self._inbox.checkpoint()
-                await self._logbook.note(f"{failure.step} failed", trial)
+                await self._logbook.mention(f"{failure.step} failed", trial)
                 changed = bool(self._service.journal.entries)
                 await self._service.roll_back()
                 trial = trial.but(rolled_back=changed, kept=self._service.journal.applied)
@@ -152,7 +152,7 @@ class TrialLoop:
             result="passed" if trial.passed else "failed" if trial.failure else "interrupted",
         )
         doing = f"reflecting on trial {trial.number}, then backing off" if reflects else "checking what is live"
-        write = self._logbook.jot if trial.passed else self._logbook.note
+        write = self._logbook.jot if trial.passed else self._logbook.note if reflects else self._logbook.mention
         await write(doing, trial, applied=self._service.journal.applied)
         return trial
 

@@ -18,6 +18,7 @@ from twiceshy_core.failures import Failure, Outcome
 from twiceshy_core.fields import Command, spoken
 from twiceshy_core.model import Model
 from twiceshy_core.playbook import Scripts
+from twiceshy_core.presets.calls import describe
 from twiceshy_core.workspace import Workspace
 
 
@@ -76,8 +77,15 @@ class Steps:
         return _outcome(poll, None, workspace.redact(said))
 
     @activity.defn
-    async def wait_for_commands(self, lock: str) -> None:
-        """A run that was terminated may have left one running."""
+    async def find_command(self, lock: str) -> str | None:
+        """The environment's command that may be alive, for a person to read."""
+        if not (record := Latest.of(self._commands, lock).open_record()):
+            return None
+        found = record.read()
+        return self._workspace.redact(f"{describe(found['argv'])[:200]} (process {found.get('command_pid', '?')})")
+
+    @activity.defn
+    async def wait_for_command(self, lock: str) -> None:
         if record := Latest.of(self._commands, lock).open_record():
             await self._launcher.supervise(record, {})
 

@@ -66,9 +66,8 @@ async def test_a_command_that_outlived_its_supervisor_is_not_taken_for_a_persons
     await eventually(lambda: service.ledger)
     (record,) = team.workspace.home.glob("commands/*/*migrate.json")
     os.kill(json.loads(record.read_text())["pid"], signal.SIGKILL)
-    assert (await team.follow(run_id)).run.question.reason == "unsafe_state"
     finish()
-    await eventually(lambda: service["migrate"] == "r1")
+    assert (await team.follow(run_id)).run.question.reason == "unsafe_state"
     await team.answer(run_id, "resume")
     assert service["migrate"] == before
 

@@ -91,9 +91,8 @@ async def test_an_unknown_outcome_is_neither_rerun_nor_undone(team, service):
     await eventually(lambda: "run deploy r1" in service.ledger)
     [record] = team.workspace.home.glob("commands/*/*-deploy.json")
     os.kill(json.loads(record.read_text())["pid"], signal.SIGKILL)
-    report = await team.follow(run_id)
     finish()
-    assert report.run.question.reason == "unsafe_state"
+    assert (await team.follow(run_id)).run.question.reason == "unsafe_state"
     assert service.ledger == ["run migrate r1", "run deploy r1"]
 
 
