@@ -1,88 +1,101 @@
 """`use: alembic`. A version is Alembic's revision id, several with commas between, or `base`."""
 
 import re
-from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from hashlib import sha256
 
-from activities.presets.migrator import Migrator
-from activities.presets.tool import Failed, Stopped, Tool, Unfinished, main
+from activities.presets.migrator import Migrator, Script, Survey
+from activities.presets.tool import Failed, Tool, main
 from twiceshy_core.presets import alembic_scripts
 
 _BASE = "base"
-_REVISION = re.compile(r"(?m)^Rev: (\S+)(.*)\n(?:Parent|Merges): (.*)\n(?:.+\n)*?Path: (.*)")
+_REVISION = re.compile(
+    r"(?m)^Rev: (\S+)(.*)\n(?:Parent|Merges): (.*)\n(?:Also depends on: (.*)\n)?(?:.+\n)*?Path: (.*)"
+)
 
 
 class Alembic(Migrator):
-    _history: Sequence[tuple[str, str, str, str]] = ()  # children before their parents
-    _paths: dict[str, str]  # of the pending revisions
-    _transactional = False  # the database can take a schema change back
-    _atomic = False  # and no pending migration leaves its transaction
+    _scripts: list[Script] | None = None
 
     def _version(self, tool: Tool) -> str:
-        return ",".join(self._applied(tool)) or _BASE
+        return ",".join(self._heads(tool)) or _BASE
 
-    def _applied(self, tool: Tool) -> list[str]:
+    def _heads(self, tool: Tool) -> list[str]:
+        """The database's, even if the revision lacks one, which Alembic takes for an error."""
         try:
             said = tool.ask("current", "--verbose")
         except Failed as failure:
-            if stranger := re.search(r"Can't locate revision identified by ('.*')", str(failure)):
-                raise Failed(
-                    f"the database is at {stranger[1]}, which is not among this revision's migrations; "
-                    "to go back, first downgrade with the files of the revision that has it"
-                ) from None
+            strangers = re.findall(r"Can't locate revision identified by '(.*)'", str(failure))
+            heads = tool.heard("head") or strangers
+            # Flask-Migrate may hide the error.
+            if strangers or (heads and not set(heads) <= {each.name for each in self._history(tool)}):
+                return sorted(set(heads))
             raise
-        self._transactional = bool(re.search(r"Current revision\(s\) for (postgres|mssql)", said))
         return sorted(found[1] for found in _REVISION.finditer(said))
 
-    def _pending(self, tool: Tool) -> list[str]:
-        history = self._history = self._history or _REVISION.findall(tool.ask("history", "--verbose"))
-        if len(heads := sorted(name for name, marks, _, _ in history if "(head)" in marks)) > 1:
-            raise Failed(
-                f"Multiple head revisions are present: {', '.join(heads)}; join them with `alembic merge heads`"
-            )
-        applied = set(self._applied(tool))
-        for name, _, parents, _ in history:
-            if name in applied:
-                applied.update(parents.split(", "))
-        self._paths = {name: path for name, _, _, path in reversed(history) if name not in applied}
-        return list(self._paths)
+    def _survey(self, tool: Tool) -> Survey:
+        scripts = self._history(tool)
+        reached = set(self._heads(tool))
+        ahead = sorted(reached - {each.name for each in scripts})
+        for each in reversed(scripts):
+            if each.name in reached:
+                reached.update(each.parents)
+        applied = [each for each in scripts if each.name in reached]
+        others = [each for each in scripts if each.name not in reached]
+        return Survey(applied=applied, uncertain=others, ahead=ahead) if ahead else Survey(others, applied)
 
-    def _only_adds(self, tool: Tool) -> bool:
-        return alembic_scripts.only_add(self._read(tool, *self._paths.values()))
+    def _history(self, tool: Tool) -> list[Script]:
+        """Parents before their children."""
+        if self._scripts is None:
+            history = _REVISION.findall(tool.ask("history", "--verbose"))[::-1]
+            if len(heads := sorted(name for name, marks, *_ in history if "(head)" in marks)) > 1:
+                raise Failed(
+                    f"Multiple head revisions are present: {', '.join(heads)}; join them with `alembic merge heads`"
+                )
+            sources = self._read(tool, [path for *_, path in history])
+            self._scripts = [
+                _script(name, f"{parents}, {needs}", sources[path]) for name, _, parents, needs, path in history
+            ]
+        return self._scripts
 
     def _upgrade(self, tool: Tool) -> None:
-        # Read now, since there is no time for it after a timeout.
-        self._atomic = self._transactional and "autocommit_block" not in self._read(tool, *self._paths.values())
         tool.show("upgrade", "head")
-
-    def _half_applied(self, tool: Tool, failure: Unfinished) -> str | None:
-        for name, path in self._paths.items():
-            if frame := re.search(rf'{re.escape(path.rpartition("/")[2])}", line (\d+), in upgrade', failure.output):
-                script = self._read(tool, path)
-                undone = self._transactional and "autocommit_block" not in script
-                return name if not undone and alembic_scripts.had_begun(script, int(frame[1])) else None
-        # A timeout leaves no traceback, and Flask-Migrate hides some.
-        began = isinstance(failure, Stopped) or "Running upgrade" in failure.output
-        return "The last migration" if began and not self._atomic else None
 
     def _downgrade(self, tool: Tool, version: str) -> None:
         wanted = version.split(",")
+        if self._heads(tool) == (sorted(wanted) if version != _BASE else []):
+            return
         for name in wanted:
             tool.show("downgrade", name)
         # That took back what descends from the version. A branch that was merged in beside it is still there.
         tried = set()
-        while beside := [name for name in self._applied(tool) if name not in wanted]:
+        while beside := [name for name in self._heads(tool) if name not in wanted]:
             if beside[0] in tried:
                 raise Failed(f"error: {beside[0]} is still applied after its downgrade")
             tried.add(beside[0])
             tool.show("downgrade", f"{beside[0]}@-1")
 
-    def _read(self, tool: Tool, *paths: str) -> str:
-        """The scripts, end to end, from wherever the tool runs. Empty if they cannot be read."""
-        try:
-            return replace(tool, words=tool.words[: len(self._call.all("via"))]).ask("grep", "-h", "", *paths)
-        except Failed:
-            return ""
+    def _read(self, tool: Tool, paths: list[str]) -> dict[str, str]:
+        """The scripts, from wherever the tool runs. Empty if they cannot be read."""
+        sources = dict.fromkeys(paths, "")
+        with suppress(Failed):
+            via = replace(tool, words=tool.words[: len(self._call.all("via"))])
+            for line in via.ask("grep", "-a", "", "/dev/null", *paths).split("\n"):
+                path, _, text = line.partition(".py:")
+                if f"{path}.py" in sources:
+                    sources[f"{path}.py"] += f"{text}\n"
+        return sources
+
+
+def _script(name: str, parents: str, source: str) -> Script:
+    return Script(
+        name,
+        checksum=sha256(source.encode()).hexdigest()[:16] if source else "",
+        parents=[each for each in parents.split(", ") if each not in ("", "<base>")],
+        effects=alembic_scripts.effects(source),
+        reversible=alembic_scripts.is_reversible(source),
+    )
 
 
 if __name__ == "__main__":

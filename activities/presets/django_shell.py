@@ -3,59 +3,79 @@
 
 from __future__ import annotations
 
-import json  # noqa: F401 (the line that is added below this script uses it)
 import sys
-from typing import Any
+from hashlib import sha256
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.state import ProjectState
 
-_ADDS = {"AddIndex", "AddIndexConcurrently", "AlterModelOptions", "AlterModelManagers"}
+if TYPE_CHECKING:
+    from activities.presets.django_operations import Reading
+
+    Key = tuple[str, str]  # an app and a migration's name
 
 
 def version() -> str:
-    loader = MigrationExecutor(connection).loader
+    executor = MigrationExecutor(connection)
+    loader = executor.loader
     applied = set(loader.applied_migrations) & set(loader.graph.nodes)
     followed = {each.key for key in applied for each in loader.graph.node_map[key].parents if each.key[0] == key[0]}
-    return " ".join(label for label, key in sorted(_labels(loader).items()) if key in applied - followed) or "zero"
+    last_ahead = dict(_strangers(executor)[0])
+    last = {key for key in applied - followed if key[0] not in last_ahead} | set(last_ahead.items())
+    return " ".join(label for label, key in sorted(_labels(executor).items()) if key in last) or "zero"
 
 
-def pending() -> dict[str, dict[str, bool]]:
+def survey() -> dict[str, Any]:
     executor = MigrationExecutor(connection)
-    executor.loader.check_consistent_history(connection)
-    for app, names in executor.loader.detect_conflicts().items():
+    loader = executor.loader
+    loader.check_consistent_history(connection)
+    for app, names in loader.detect_conflicts().items():
         leaves = ", ".join(names)
         sys.exit(f"Conflicting migrations detected in {app}: {leaves}; join them with `makemigrations --merge`")
-    plan = [migration for migration, _ in executor.migration_plan(executor.loader.graph.leaf_nodes())]
-    created: set[tuple[str, str]] = set()
+    state = ProjectState(real_apps=loader.unmigrated_apps)
+    applied = []
+    for each in _applied(executor):
+        each.mutate_state(state, preserve=False)
+        applied.append(_identity(each) | {"effects": [{"kind": "unknown"}]})
+    pending = []
+    for each, _ in executor.migration_plan(loader.graph.leaf_nodes()):
+        reading = Reading(each, state)
+        reversible = reading.has_reverse and not reading.needs_empty
+        pending.append(_identity(each) | {"effects": reading.effects, "reversible": reversible})
+    ahead, leftovers = _strangers(executor)
     return {
-        str(each): {
-            "adds": all(_adds(each, op, created) for op in each.operations),
-            "atomic": bool(each.atomic and connection.features.can_rollback_ddl),
-        }
-        for each in plan
+        "pending": pending,
+        "applied": applied,
+        "ahead": [".".join(key) for key in ahead],
+        "leftovers": [".".join(key) for key in leftovers],
+        # Without its own row, a squashed migration would be run again once it no longer says what it replaces.
+        "has_bookkeeping": bool(set(loader.replacements) - set(_rows(executor))),
     }
 
 
 def downgrade(recorded: str) -> list[str]:
     """Unapply all that `recorded` does not include. `migrate APP NAME` would leave a branch that was merged in."""
     executor = MigrationExecutor(connection)
-    loader, graph = executor.loader, executor.loader.graph
-    targets = [_labels(loader)[label] for label in recorded.split() if label != "zero"]
+    loader = executor.loader
+    graph = loader.graph
     squash = {old: key for key, each in loader.replacements.items() for old in each.replaces if old not in graph.nodes}
+    targets = [key for label in recorded.split() if label != "zero" for key in _targets(executor, label)]
     kept = {key for target in targets for key in graph.forwards_plan(squash.get(target, target))}
-    everything = [each for each, _ in executor.migration_plan(graph.leaf_nodes(), clean_start=True)]
-    applied = [each for each in everything if (each.app_label, each.name) in loader.applied_migrations]
     # All that stays is in every state, whatever Django's order: SQLite rebuilds a table from the state's columns.
-    state, plan = ProjectState(real_apps=loader.unmigrated_apps), []
-    for each in sorted(applied, key=lambda each: (each.app_label, each.name) not in kept):
-        if (each.app_label, each.name) not in kept:
-            if not all(op.reversible for op in each.operations):
-                sys.exit(f"error: {each} is not reversible, so no migration was unapplied")
-            plan.append((state.clone(), each))
-        each.mutate_state(state, preserve=False)
+    state = ProjectState(real_apps=loader.unmigrated_apps)
+    plan = []
+    for each in sorted(_applied(executor), key=lambda each: (each.app_label, each.name) not in kept):
+        if (each.app_label, each.name) in kept:
+            each.mutate_state(state, preserve=False)
+            continue
+        plan.append((state.clone(), each))
+        reading = Reading(each, state)
+        if not reading.has_reverse or not all(map(_is_empty, reading.needs_empty)):
+            sys.exit(f"error: {each} is not reversible, so no migration was unapplied")
     for before, each in reversed(plan):
         executor.unapply_migration(before, each)
     for target in targets:
@@ -64,25 +84,63 @@ def downgrade(recorded: str) -> list[str]:
     return [f"Unapplied {each}" for _, each in reversed(plan)]
 
 
-def _labels(loader: Any) -> dict[str, tuple[str, str]]:
+def _applied(executor: Any) -> list[Any]:
+    everything = executor.migration_plan(executor.loader.graph.leaf_nodes(), clean_start=True)
+    return [each for each, _ in everything if (each.app_label, each.name) in executor.loader.applied_migrations]
+
+
+def _rows(executor: Any) -> list[Key]:
+    """In the order in which they were written."""
+    recorder = executor.recorder
+    return list(recorder.migration_qs.order_by("id").values_list("app", "name")) if recorder.has_table() else []
+
+
+def _strangers(executor: Any) -> tuple[list[Key], list[Key]]:
+    """The rows that this revision has no file for: those that are ahead of it, and those left over from its past."""
+    loader = executor.loader
+    known = {*loader.disk_migrations, *(old for each in loader.replacements.values() for old in each.replaces)}
+    rows = _rows(executor)
+    last_known = {key[0]: index for index, key in enumerate(rows) if key in known}
+    ahead: list[Key] = []
+    leftovers: list[Key] = []
+    for index, (app, name) in enumerate(rows):
+        if (app, name) not in known and (app, name.partition("_squashed_")[2]) not in known:
+            is_installed = app in loader.migrated_apps or app in loader.unmigrated_apps
+            (ahead if is_installed and index > last_known.get(app, -1) else leftovers).append((app, name))
+    return ahead, leftovers
+
+
+def _labels(executor: Any) -> dict[str, Key]:
     """A migration goes by its number where that is unique, so that a hundred apps still give one short value."""
-    numbered: dict[str, list[tuple[str, str]]] = {}
-    for app, name in loader.disk_migrations:
+    numbered: dict[str, list[Key]] = {}
+    for app, name in {*executor.loader.disk_migrations, *_strangers(executor)[0]}:
         numbered.setdefault(f"{app}.{name.partition('_')[0]}", []).append((app, name))
     return {label if len(keys) == 1 else ".".join(key): key for label, keys in numbered.items() for key in keys}
 
 
-def _adds(migration: Any, operation: Any, created: set[tuple[str, str]]) -> bool:
-    """`created` gathers the models that earlier pending operations made, to which anything may be done."""
-    kind = type(operation).__name__
-    if kind == "CreateModel":
-        created.add(_model(migration, operation))
-    if kind in _ADDS or _model(migration, operation) in created:
-        return True
-    # Django keeps a `default` to itself, so a NOT NULL column would fail the old revision's inserts.
-    field = operation.field if kind == "AddField" else None
-    return bool(field and (field.null or field.many_to_many or "db_default" in field.deconstruct()[3]))
+def _targets(executor: Any, label: str) -> list[Key]:
+    """A migration that this revision lacks stands for those of its app that were applied before it."""
+    files = executor.loader.disk_migrations
+    rows = _rows(executor)
+    named = [key for key in rows if label in (".".join(key), f"{key[0]}.{key[1].partition('_')[0]}")]
+    key = _labels(executor).get(label) or next(iter(named), None)
+    if not key:
+        sys.exit(f"error: neither this revision nor the database has {label}, so no migration was unapplied")
+    return [key] if key in files else [each for each in rows[: rows.index(key)] if each[0] == key[0] and each in files]
 
 
-def _model(migration: Any, operation: Any) -> tuple[str, str]:
-    return migration.app_label, str(getattr(operation, "model_name", getattr(operation, "name", ""))).lower()
+def _identity(migration: Any) -> dict[str, Any]:
+    source = Path(sys.modules[type(migration).__module__].__file__ or "")
+    return {
+        "name": str(migration),
+        "checksum": sha256(source.read_bytes()).hexdigest()[:16] if source.is_file() else "",
+        "parents": [".".join(key) for key in migration.dependencies],
+    }
+
+
+def _is_empty(table: str) -> bool:
+    if table not in connection.introspection.table_names():
+        return False  # it may have been renamed since
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT 1 FROM {connection.ops.quote_name(table)}")
+        return cursor.fetchone() is None

@@ -1,10 +1,50 @@
 """The commands of a migration preset, whichever tool it drives."""
 
+import json
+import time
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
+from activities.presets import watching
 from activities.presets.release import opened
 from activities.presets.tool import Failed, Tool, Unfinished
 from twiceshy_core.presets.calls import HALF_APPLIED, Call
+from twiceshy_core.presets.effects import ADDITIVE, DESTRUCTIVE, UNKNOWN, Effect, summarised
+
+_PAUSES = (1, 2, 4, 8, 8)  # seconds in which readers have the table to themselves, between a migration's attempts
+
+
+@dataclass(frozen=True)
+class Script:
+    """One of the revision's migrations."""
+
+    name: str
+    checksum: str = ""
+    parents: Sequence[str] = ()
+    effects: Sequence[Effect] = (Effect(UNKNOWN),)
+    reversible: bool | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        kind, drops = summarised(self.effects)
+        named = {"name": self.name, "checksum": self.checksum, "parents": self.parents}
+        return named | {"kind": kind, "drops": drops, "reversible": self.reversible}
+
+
+@dataclass(frozen=True)
+class Survey:
+    """The fields of an `Inspection`, whose model is too slow to import here."""
+
+    pending: Sequence[Script] = ()
+    applied: Sequence[Script] = ()
+    uncertain: Sequence[Script] = ()
+    ahead: Sequence[str] = ()
+    leftovers: Sequence[str] = ()
+    has_bookkeeping: bool = False
+    """The tool has something to record, though no migration is pending."""
 
 
 class Migrator(ABC):
@@ -16,51 +56,97 @@ class Migrator(ABC):
             return self._version(tool)
 
     def kind(self) -> str:
-        with opened(self._call) as tool:
-            pending = self._pending(tool)
-            return "none" if not pending else "additive" if self._only_adds(tool) else "destructive"
+        survey = self._look()
+        if not survey.pending:
+            return "ahead" if survey.ahead else "none"
+        kind, _ = summarised(effect for each in survey.pending for effect in each.effects)
+        return ADDITIVE if kind == ADDITIVE else DESTRUCTIVE
+
+    def inspect(self) -> str:
+        survey = self._look()
+        scripts = {
+            name: [each.as_json() for each in getattr(survey, name)] for name in ("pending", "applied", "uncertain")
+        }
+        answer = json.dumps(
+            scripts | {"ahead": [{"name": name} for name in survey.ahead], "leftovers": survey.leftovers}
+        )
+        if not self._call["into"]:
+            return answer
+        Path(self._call["into"]).write_text(answer)
+        return ""
 
     def logs(self) -> str:
-        with opened(self._call) as tool:
-            return f"Migrations not applied: {', '.join(self._pending(tool)) or 'none'}"
+        """In words that no diagnosis takes for an error."""
+        pending = self._look().pending
+        return f"twiceshy: next in line: {', '.join(each.name for each in pending)}" if pending else ""
 
     def upgrade(self) -> str:
         with opened(self._call) as tool:
-            if not self._pending(tool):
-                return "No migration is pending."
-            try:
-                self._upgrade(tool)
-            except Unfinished as failure:
-                if name := self._half_applied(tool, failure):
-                    raise Failed(f"{name} {HALF_APPLIED}: it ran outside a transaction. Check the schema.") from None
-                raise
-        with opened(self._call) as tool:  # afresh: an SQLite file in a temporary copy or a container is gone by now
-            if left := self._pending(tool):
-                raise Failed(
-                    f"error: {left[0]} is still pending. Is the database inside a temporary copy or container?"
-                )
+            survey = self._survey(tool)
+            if not survey.pending and survey.ahead:
+                return f"Nothing was run. The database has {', '.join(survey.ahead)}, which this revision lacks."
+            if not survey.pending and not survey.has_bookkeeping:
+                return "Nothing to run."
+            if watched := self._watched(tool):
+                self._upgrade_watched(watched)
+            else:
+                self._upgrade_unwatched(tool)
+        # Afresh: an SQLite file in a temporary copy or a container is gone by now.
+        if left := self._look().pending:
+            raise Failed(
+                f"error: {left[0].name} is still pending, though it ran, so it {HALF_APPLIED}. "
+                "Is the database inside a temporary copy or container, or does the tool not commit?"
+            )
         return ""
 
     def downgrade(self) -> None:
         with opened(self._call) as tool:
             self._downgrade(tool, self._call["to"])
 
+    def _look(self) -> Survey:
+        with opened(self._call) as tool:
+            return self._survey(tool)
+
+    def _watched(self, tool: Tool) -> Tool | None:
+        """The tool in a form that reports on its migrations, if there is one. `tool` has just been asked."""
+        if not tool.heard("watching") and (via := len(self._call.all("via"))):
+            tool = watching.carrying(tool, via)
+            with suppress(Failed):  # there may be no shell
+                self._version(tool)
+        return tool if tool.heard("watching") else None
+
+    def _upgrade_watched(self, tool: Tool) -> None:
+        pauses = list(_PAUSES)
+        while True:
+            try:
+                return self._upgrade(tool)
+            except Unfinished as failure:
+                if name := watching.unsettled(tool, failure.output):
+                    raise _half_applied(failure, name, "nothing shows that all its work was rolled back") from None
+                if not (pauses and isinstance(failure, Failed) and (blocked := tool.heard("blocked"))):
+                    raise
+            print(f"\ntwiceshy: {blocked[0]} starts again in {pauses[0]}s.", flush=True)
+            time.sleep(pauses.pop(0))
+
+    def _upgrade_unwatched(self, tool: Tool) -> None:
+        try:
+            self._upgrade(tool)
+        except Unfinished as failure:
+            raise _half_applied(failure, "The last migration", "it ran where twiceshy could not watch it") from None
+
     @abstractmethod
     def _version(self, tool: Tool) -> str: ...
 
     @abstractmethod
-    def _pending(self, tool: Tool) -> list[str]:
-        """Their names, in order. Fails if there are several heads. The methods below speak of the last answer."""
-
-    @abstractmethod
-    def _only_adds(self, tool: Tool) -> bool: ...
+    def _survey(self, tool: Tool) -> Survey:
+        """Fails if there are several heads."""
 
     @abstractmethod
     def _upgrade(self, tool: Tool) -> None: ...
 
     @abstractmethod
-    def _half_applied(self, tool: Tool, failure: Unfinished) -> str | None:
-        """The migration that failed, if some of its work may have stayed."""
-
-    @abstractmethod
     def _downgrade(self, tool: Tool, version: str) -> None: ...
+
+
+def _half_applied(failure: Unfinished, name: str, why: str) -> Failed:
+    return Failed(f"{failure}\n{name} {HALF_APPLIED}: {why}. Check the schema and the data.".strip())

@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from activities.presets.tool import Failed, Tool
+from activities.presets.watching import INSIDE
 from twiceshy_core.presets.calls import Call
 
 
@@ -58,4 +59,5 @@ def _environment(call: Call) -> dict[str, str]:
         if value.startswith("$") and not os.environ.get(value[1:]):
             raise Failed(f"the worker's variable {value[1:]} is missing; `env` takes {name} from it")
         environment[name] = os.environ[value[1:]] if value.startswith("$") else value
+    environment["PYTHONPATH"] = os.pathsep.join(filter(None, [str(INSIDE), environment.get("PYTHONPATH")]))
     return environment

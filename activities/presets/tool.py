@@ -1,19 +1,24 @@
 """Runs the team's own programs for a preset's command. Presets import little, since each call starts a Python."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from select import select
 from typing import Any
 
 from twiceshy_core.presets.calls import PREFIX, Call
 
-_TO_STOP = 2  # seconds, which leaves time for a last word before the SIGKILL that follows a timeout's SIGTERM
+# Seconds after a timeout's SIGTERM. They leave time for a last word before the SIGKILL that follows it.
+_TO_STOP = 3
+_TO_CLEAN_UP = 4
+_NEWS = re.compile(r"twiceshy-watch (\w+) (.*?)\r?\n")
+"""A line from `inside/`, which is for the preset alone."""
 
 
 class Unfinished(Exception):
@@ -36,39 +41,53 @@ class Tool:
     words: Sequence[str]
     folder: Path | None = None
     environment: Mapping[str, str] | None = None
+    _news: list[tuple[str, str]] = field(default_factory=list, init=False)
+
+    def heard(self, news: str) -> list[str]:
+        """What `inside/` reported under this word, in the last call."""
+        return [name for each, name in self._news if each == news]
 
     def ask(self, *arguments: str) -> str:
         """What the program prints, which is shown only if it fails."""
         with self._start(arguments, subprocess.PIPE) as process:
             answer, complaint = process.communicate()
+        self._news[:] = _NEWS.findall(complaint + answer)
+        answer = _NEWS.sub("", answer)
         if process.returncode:
-            raise Failed(f"{answer}\n{complaint}".strip() or f"{self.words[0]} exited with code {process.returncode}")
+            said = _NEWS.sub("", f"{answer}\n{complaint}").strip()
+            raise Failed(said or f"{self.words[0]} exited with code {process.returncode}")
         return answer
 
     def show(self, *arguments: str) -> None:
         """Pass output on as it comes, so that it is on record even if the step is killed."""
-        shown, deadlines = b"", []
+        self._news.clear()
+        shown = b""
+        stops: list[float] = []
         # A timeout is only noted here. Raised, it could strike before the program's last lines had been read.
-        signal.signal(signal.SIGTERM, lambda *_: deadlines.append(time.monotonic() + _TO_STOP))
+        signal.signal(signal.SIGTERM, lambda *_: stops.append(time.monotonic()))
         try:
             with self._start(arguments, subprocess.STDOUT) as process:
                 assert process.stdout
-                while not deadlines or time.monotonic() < deadlines[0]:
+                while (late := time.monotonic() - stops[0] if stops else 0) < _TO_CLEAN_UP:
+                    if late > _TO_STOP:
+                        process.kill()
                     if select([process.stdout], [], [], 0.1)[0]:
                         if not (chunk := os.read(process.stdout.fileno(), 1 << 16)):
                             break
-                        sys.stdout.buffer.write(chunk)
+                        sys.stdout.buffer.write(re.sub(_NEWS.pattern.encode(), b"", chunk))
                         sys.stdout.flush()
                         shown += chunk
                 else:
                     process.kill()
         finally:
             signal.signal(signal.SIGTERM, _stop)
-        output, code = shown.decode(errors="replace"), process.returncode
-        if deadlines or code < 0:
-            raise Stopped("" if deadlines else f"{self.words[0]} was killed by signal {-code}", output)
+        self._news[:] = _NEWS.findall(shown.decode(errors="replace"))
+        output = _NEWS.sub("", shown.decode(errors="replace"))
+        code = process.returncode
+        if stops or code < 0:
+            raise Stopped("" if stops else f"{self.words[0]} was killed by signal {-code}", output)
         if code:
-            raise Failed("" if shown else f"{self.words[0]} exited with code {code}", output)
+            raise Failed("" if output else f"{self.words[0]} exited with code {code}", output)
 
     def _start(self, arguments: Sequence[str], stderr: int) -> "subprocess.Popen[str]":
         try:

@@ -67,7 +67,7 @@ async def test_a_migration_that_fails_before_its_first_change_is_undone_to_an_em
     assert await service.says("migrate.current", "1.1") == "base"
     said = await service.refuses("migrate.run", "1.1")
     assert ("the flag is off" in said, "half applied" in said, tables(service)) == (True, False, {"invoices"})
-    await service.says("migrate.undo", "1.1", "base")
+    await service.says("reversal", "1.1", "base")
     assert tables(service) == set()
 
 
@@ -104,7 +104,7 @@ async def test_an_undo_takes_back_a_branch_that_was_merged_in_and_can_be_repeate
     assert await service.says("facts.migration", "1.2") == "none"
     assert "the database is at 'merge'" in await service.refuses("migrate.current", "1.1")
     for _ in range(2):
-        await service.says("migrate.undo", "1.2", "notes")
+        await service.says("reversal", "1.2", "notes")
         assert tables(service) == {"invoices", "notes"}
     assert await service.says("logs", "1.2") == "Migrations not applied: taxes, merge"
 

@@ -2,7 +2,8 @@ import textwrap
 
 import pytest
 
-from twiceshy_core.presets.alembic_scripts import had_begun, only_add
+from twiceshy_core.presets.alembic_scripts import effects, is_reversible
+from twiceshy_core.presets.effects import summarised
 
 NEW = "op.create_table('notes', sa.Column('id', sa.Integer(), nullable=False), sa.PrimaryKeyConstraint('id'))\n"
 BATCH = "with op.batch_alter_table('invoices', schema=None) as batch_op:\n    "
@@ -26,7 +27,7 @@ def script(body):
     ],
 )
 def test_additive(body):
-    assert only_add(script(body))
+    assert summarised(effects(script(body))) == ("additive", [])
 
 
 @pytest.mark.parametrize(
@@ -48,24 +49,45 @@ def test_additive(body):
     ],
 )
 def test_destructive_or_in_doubt_even_after_an_additive_script(body):
-    assert not only_add(script("pass") + "\ufeff" + script(body))
+    assert summarised(effects(script("pass")) + effects("\ufeff" + script(body)))[0] != "additive"
 
 
 def test_scripts_that_could_not_be_read_are_in_doubt():
-    assert not only_add("")
+    assert (summarised(effects("")), is_reversible("")) == (("unknown", []), None)
 
 
 @pytest.mark.parametrize(
-    ("body", "begun"),
+    ("body", "drops"),
     [
-        ("op.drop_table('a')  # fails\nop.drop_table('b')", False),
-        ("op.drop_table('a')\nop.drop_table('b')  # fails", True),
-        ("rows = op.get_bind().execute(sa.text('SELECT 1'))\nif rows:\n    raise Refusal  # fails\n" + NEW, False),
-        ("op.execute('UPDATE a SET b = 1')\nraise Refusal  # fails", True),
-        ("for name in names:\n    op.drop_table(name)  # fails", True),
-        ("with op.batch_alter_table('a') as b:  # fails\n    b.drop_column('c')\n    b.drop_column('d')", True),
+        ("op.drop_table('bills')\nop.drop_column(column_name='a', table_name='b')", ["table bills", "column b.a"]),
+        (BATCH + "batch_op.drop_column('total')", ["column invoices.total"]),
+        (
+            "op.execute('ALTER TABLE \"a\" DROP CONSTRAINT b, DROP c, DROP COLUMN IF EXISTS d')",
+            ["column a.c", "column a.d"],
+        ),
+        ("op.execute('/* old */ DROP TABLE IF EXISTS a, b CASCADE; TRUNCATE c')", ["table a", "table b", "rows of c"]),
+        ("op.execute('ALTER TABLE a ADD b numeric(4, 2) NOT NULL')", []),
+        ("op.alter_column('invoices', 'total', nullable=False)", []),
+        ("op.create_table('a', if_not_exists=True)\nop.drop_table('a')", ["table a"]),
+        ("tidy()", ["table drafts"]),
     ],
 )
-def test_whether_a_failed_script_had_begun_to_change_things(body, begun):
-    source = script(body)
-    assert had_begun(source, source[: source.index("# fails")].count("\n") + 1) == begun
+def test_what_a_destructive_script_drops(body, drops):
+    source = script(body) + "def tidy():\n    op.drop_table('drafts')\n"
+    assert summarised(effects(source)) == ("destructive", drops)
+
+
+@pytest.mark.parametrize(
+    ("downgrade", "reversible"),
+    [
+        ("op.add_column('a', sa.Column('b', sa.Text))", True),
+        ("op.add_column('a', sa.Column('b', sa.Text, nullable=False))", False),
+        ("pass", False),
+        ("raise NotImplementedError", False),
+        ("restore()", None),
+    ],
+)
+def test_whether_a_script_can_be_reversed(downgrade, reversible):
+    assert (
+        is_reversible(f"def upgrade():\n    op.drop_column('a', 'b')\ndef downgrade():\n    {downgrade}") is reversible
+    )

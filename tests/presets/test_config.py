@@ -38,7 +38,7 @@ def load(tmp_path):
 
 def test_presets_supply_all_the_commands_and_survive_the_trip_through_temporal(load):
     playbook = load()
-    steps = {f"{step}.{field}" for step in ("migrate", "deploy") for field in ("run", "current", "undo")}
+    steps = {f"{step}.{field}" for step in ("migrate", "deploy") for field in ("run", "current")} | {"deploy.undo"}
     assert {place for place, _ in playbook.templates()} >= {*steps, "facts.migration", "facts.container", "logs"}
     assert playbook.logs[0] == "twiceshy:container"
     assert type(playbook).model_validate_json(playbook.model_dump_json()) == playbook

@@ -81,9 +81,9 @@ async def test_a_conflict_changes_nothing_and_an_undo_takes_back_a_merged_branch
     await checkout.says("migrate.run")
     assert (await checkout.says("facts.migration"), columns(checkout)) == ("none", {"total", "note", "tax"})
     for _ in range(2):
-        await checkout.says("migrate.undo", previous="shop.0002_note")
+        await checkout.says("reversal", previous="shop.0002_note")
         assert columns(checkout) == {"total", "note"}
-    await checkout.says("migrate.undo", previous="zero")
+    await checkout.says("reversal", previous="zero")
     assert (await checkout.says("migrate.current"), columns(checkout)) == ("zero", set())
 
 
@@ -96,7 +96,7 @@ async def test_an_undo_reaches_into_a_squashed_migration(checkout):
     migration(checkout, "0004_tip", field("tip"), after=[("shop", "0002_squashed")])
     before = await checkout.says("migrate.current")
     await checkout.says("migrate.run")
-    await checkout.says("migrate.undo", previous=before)
+    await checkout.says("reversal", previous=before)
     assert (await checkout.says("migrate.current"), columns(checkout)) == (before, {"total", "note"})
 
 
@@ -104,7 +104,7 @@ async def test_an_irreversible_migration_stops_the_undo_before_it_starts(checkou
     migration(checkout, "0002_fill", "m.RunSQL('UPDATE shop_order SET total = 0')")
     migration(checkout, "0003_note", field("note"), after=[("shop", "0002_fill")])
     await checkout.says("migrate.run")
-    assert "shop.0002_fill is not reversible" in await checkout.refuses("migrate.undo", previous="shop.0001")
+    assert "shop.0002_fill is not reversible" in await checkout.refuses("reversal", previous="shop.0001")
     assert columns(checkout) == {"total", "note"}
 
 

@@ -10,6 +10,7 @@ import yaml
 from activities.commands import process
 from twiceshy_core import config
 from twiceshy_core.commands import Target
+from twiceshy_core.presets.migrations import inspection, reversal
 from twiceshy_core.ticket import Ticket
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -38,12 +39,21 @@ class Project:
         self.write(f"T-{number}.json", json.dumps(self._ticket(f"T-{number}") | fields))
         return self.folder / f"T-{number}.json"
 
-    async def call(self, place, revision="1.0", previous=None, seconds=100):
-        """Run one of the playbook's commands, such as `migrate.undo`, as a worker would."""
+    def target(self, revision):
         self.save()
-        playbook = config.load(self.config_path).playbooks[self.name]
-        target = Target(Ticket(**self._ticket("T"), revision=revision), playbook)
-        argv = target.argv(dict(playbook.templates())[place], previous)
+        return Target(
+            Ticket(**self._ticket("T"), revision=revision), config.load(self.config_path).playbooks[self.name]
+        )
+
+    async def call(self, place, revision="1.0", previous=None, seconds=100):
+        """Run one of the playbook's commands, such as `deploy.undo`, as a worker would."""
+        target = self.target(revision)
+        migrate = target.playbook.migrate
+        commands = dict(target.playbook.templates()) | {
+            "inspection": inspection(migrate),
+            "reversal": reversal(migrate),
+        }
+        argv = target.argv(commands[place], previous)
         return await process.run(argv, self.folder, os.environ, seconds)
 
     async def says(self, place, revision="1.0", previous=None):

@@ -1,89 +1,128 @@
 """What Alembic scripts do, from their source. They are never run for this: even with --sql, one can write data."""
 
 import ast
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+
+from twiceshy_core.presets.effects import ADDITIVE, DESTRUCTIVE, UNKNOWN, Effect, of_sql
 
 _BUILDERS = {"sa", "sqlalchemy", "sqlmodel", "postgresql", "mysql", "sqlite", "mssql", "oracle", "func"}
 _INERT = {"f", "inline_literal", "text", "get_bind", "get_context", "autocommit_block", "batch_alter_table"}
-_ADDS = {"create_table", "create_table_comment", "bulk_insert", "create"}
+_ADDS = {"create_table_comment", "bulk_insert", "create", "with_variant"}
 _RUNS = {"execute", "exec_driver_sql"}
-_ADDING_SQL = re.compile(
-    r"(?is)(create (table|index|sequence|schema|type|extension|(materialized )?view)|comment on) .*"
-    r"|alter type \S+ add value .*|set (local )?\w+_timeout\b.*|"
+# Where an operation names its table.
+_TABLE_AT = dict.fromkeys(
+    ("create_table", "drop_table", "rename_table", "add_column", "drop_column", "alter_column"), 0
 )
-# Where an operation that constrains a table names it.
-_TABLE_AT = {"add_column": 0, "create_primary_key": 1, "create_index": 1, "create_foreign_key": 1}
-_TABLE_AT |= {"create_unique_constraint": 1, "create_check_constraint": 1}
+_TABLE_AT |= dict.fromkeys(("create_primary_key", "create_index", "create_foreign_key"), 1)
+_TABLE_AT |= dict.fromkeys(("create_unique_constraint", "create_check_constraint"), 1)
+
+_Call = tuple[ast.Call, str | None]  # with the table of the `batch_alter_table` block that it is in
 
 
-def only_add(source: str) -> bool:
-    """Whether all the `upgrade` functions in `source` are known to leave what exists as it is."""
-    upgrades = _upgrades(source)
-    calls = [found for upgrade in upgrades for found in _calls(upgrade)]
-    created = {_text(call.args[0]) for call, _ in calls if _name(call) == "create_table" and call.args} - {None}
-    return bool(upgrades) and all(_adds(call, batch, created) for call, batch in calls)
+def effects(source: str) -> list[Effect]:
+    functions = _functions(source)
+    if not _named("upgrade", functions):
+        return [Effect(UNKNOWN)]
+    return [effect for call in _calls_of("upgrade", functions) for effect in _effects(*call)]
 
 
-def had_begun(source: str, line: int) -> bool:
-    """Whether an `upgrade` that failed at `line` may have changed something first."""
-    upgrades = [each for each in _upgrades(source) if each.lineno <= line]
-    if not upgrades:
-        return True
-    local = set(re.findall(r"(?m)^def (\w+)", source))
-    *earlier, failed = [each for each in upgrades[-1].body if each.lineno <= line] or [upgrades[-1]]
-    changes = [[call for call, batch in _calls(each) if _changes(call, batch, local)] for each in (*earlier, failed)]
-    simple = isinstance(failed, ast.Expr | ast.Assign)
-    return any(changes[:-1]) or (not simple and any(call.lineno <= line for call in changes[-1])) or _batches(failed)
+def is_reversible(source: str) -> bool | None:
+    """True if its `downgrade` is made of Alembic's own operations, and None if it runs other code."""
+    functions = _functions(source)
+    if not _named("upgrade", functions):
+        return None
+    downgrades = _named("downgrade", functions)
+    if not downgrades or any(isinstance(line, ast.Raise) for each in downgrades for line in each.body):
+        return False
+    calls = _calls_of("downgrade", functions)
+    if not calls:
+        return not _calls_of("upgrade", functions)
+    if any(_name(call) == "add_column" and _column_kind(call) == DESTRUCTIVE for call, _ in calls):
+        return False  # the rows would have no value for it
+    is_own = (
+        _name(call).startswith(("drop", "create_")) or _name(call) in _TABLE_AT or _is_harmless(call)
+        for call, _ in calls
+    )
+    return all(is_own) or None
 
 
-def _batches(statement: ast.stmt) -> bool:
-    """A batch runs when its block ends, and the traceback then points at the block's start."""
-    return isinstance(statement, ast.With) and len(statement.body) > 1
-
-
-def _upgrades(source: str) -> list[ast.FunctionDef]:
+def _functions(source: str) -> dict[str, ast.FunctionDef]:
     try:
         body = ast.parse(source.replace("\ufeff", "")).body
     except (SyntaxError, ValueError):
-        return []
-    return [each for each in body if isinstance(each, ast.FunctionDef) and each.name.startswith("upgrade")]
+        return {}
+    return {each.name: each for each in body if isinstance(each, ast.FunctionDef)}
 
 
-def _calls(node: ast.AST, batch: str | None = None) -> Iterator[tuple[ast.Call, str | None]]:
-    """Each call, with the table of the `batch_alter_table` block that it is in."""
+def _named(prefix: str, functions: Mapping[str, ast.FunctionDef]) -> list[ast.FunctionDef]:
+    """A script for several databases has a function for each."""
+    return [each for name, each in functions.items() if name.startswith(prefix)]
+
+
+def _calls_of(prefix: str, functions: Mapping[str, ast.FunctionDef]) -> list[_Call]:
+    return [call for each in _named(prefix, functions) for call in _calls(each, None, functions)]
+
+
+def _calls(node: ast.AST, batch: str | None, functions: Mapping[str, ast.FunctionDef]) -> Iterator[_Call]:
+    """A call of one of the script's own functions stands for the calls in it."""
     if isinstance(node, ast.Call):
-        yield node, batch
+        if (name := ast.unparse(node.func)) in functions:
+            yield from _calls(functions[name], batch, {key: each for key, each in functions.items() if key != name})
+        else:
+            yield node, batch
     opener = node.items[0].context_expr if isinstance(node, ast.With) else None
     if isinstance(opener, ast.Call) and _name(opener) == "batch_alter_table":
-        batch = (_text(opener.args[0]) if opener.args else None) or "?"
+        batch = _argument(opener, 0, "table_name") or "?"
     for child in ast.iter_child_nodes(node):
-        yield from _calls(child, batch)
+        yield from _calls(child, batch, functions)
 
 
-def _adds(call: ast.Call, batch: str | None, created: set[str | None]) -> bool:
+def _effects(call: ast.Call, batch: str | None) -> list[Effect]:
     name = _name(call)
     if name in _RUNS:
         sql = _sql(call)
-        return sql is not None and all(_ADDING_SQL.fullmatch(" ".join(each.split())) for each in sql.split(";"))
+        return [Effect(UNKNOWN)] if sql is None else list(of_sql(sql))
     if name not in _TABLE_AT:
-        path = ast.unparse(call.func)
-        builds = path.partition(".")[0] in _BUILDERS and "(" not in path  # a method of what was built may act
-        return builds or name[:1].isupper() or name in _INERT | _ADDS | {"with_variant"}
-    if (batch or next(map(_text, call.args[_TABLE_AT[name] :]), None)) in created:
-        return True
-    given = {each.arg: ast.unparse(each.value) for each in ast.walk(call) if isinstance(each, ast.keyword)}
+        return [Effect(ADDITIVE if _is_harmless(call) else UNKNOWN)]
+    table = batch or _argument(call, _TABLE_AT[name], "table_name") or "?"
+    given = _keywords(call)
+    if name == "create_table":
+        return [Effect(ADDITIVE, table, creates=table != "?" and not given.keys() & {"if_not_exists", "schema"})]
+    if name == "drop_table":
+        return [Effect(DESTRUCTIVE, table, f"table {table}")]
+    if name == "drop_column":
+        return [
+            Effect(DESTRUCTIVE, table, f"column {table}.{_argument(call, 0 if batch else 1, 'column_name') or '?'}")
+        ]
     if name == "add_column":
-        return given.get("nullable", "True") == "True" or given.get("server_default", "None") != "None"
-    return name == "create_index" and given.get("unique", "False") == "False"
+        return [Effect(_column_kind(call), table)]
+    if name == "rename_table" or "new_column_name" in given or given.get("nullable") == "False":
+        return [Effect(DESTRUCTIVE, table)]
+    return [Effect(ADDITIVE if name == "create_index" and given.get("unique", "False") == "False" else UNKNOWN, table)]
 
 
-def _changes(call: ast.Call, batch: str | None, local: set[str]) -> bool:
-    if (name := _name(call)) in _RUNS:
-        return not (_sql(call) or "").lstrip().lower().startswith("select")
-    owner = ast.unparse(call.func).rpartition(".")[0]
-    is_operation = owner == "op" or (bool(batch and owner) and owner.partition(".")[0] not in _BUILDERS)
-    return (is_operation and name not in _INERT) or name in local | {"create", "drop", "commit"}
+def _column_kind(call: ast.Call) -> str:
+    """Old code names no value for a new column, so its inserts fail if the database needs one."""
+    if not any(isinstance(each, ast.Call) and _name(each) == "Column" for each in ast.walk(call)):
+        return UNKNOWN
+    given = _keywords(call)
+    is_optional = given.get("nullable", "True") == "True" and given.get("primary_key", "False") == "False"
+    return ADDITIVE if is_optional or given.get("server_default", "None") != "None" else DESTRUCTIVE
+
+
+def _is_harmless(call: ast.Call) -> bool:
+    path = ast.unparse(call.func)
+    builds = path.partition(".")[0] in _BUILDERS and "(" not in path  # a method of what was built may act
+    return builds or _name(call)[:1].isupper() or _name(call) in _INERT | _ADDS
+
+
+def _keywords(call: ast.Call) -> dict[str | None, str]:
+    return {each.arg: ast.unparse(each.value) for each in ast.walk(call) if isinstance(each, ast.keyword)}
+
+
+def _argument(call: ast.Call, position: int, keyword: str) -> str | None:
+    found = [*(each.value for each in call.keywords if each.arg == keyword), *call.args[position:]]
+    return _text(found[0]) if found else None
 
 
 def _sql(call: ast.Call) -> str | None:

@@ -33,7 +33,6 @@ class Migrations(Preset):
             "about": f"Applies the revision's {self.use.title()} migrations to the database schema",
             "run": call("upgrade"),
             "current": call("current"),
-            "undo": call("downgrade", to="{previous}"),
             "stop_on": (HALF_APPLIED,),
         }
         return Supplies(step, {"migration": call("kind")}, call("logs"))

@@ -27,7 +27,7 @@ class Preset(StepFields):
         written = self.model_dump(include=self.model_fields_set & set(StepFields.model_fields))
         supplied = self.supplies().step
         step = supplied | written | {"stop_on": (*supplied.get("stop_on", ()), *self.stop_on)}
-        return step | {"undo": step["undo"] or None}
+        return step | {"undo": step.get("undo") or None}
 
 
 def command(program: str, verb: str, **options: str | Sequence[str] | None) -> Command:

@@ -1,0 +1,30 @@
+"""Puts the files of `inside/` where a migration tool's Python finds them, and reads what they report."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from activities.presets.tool import Tool
+
+INSIDE = Path(__file__).with_name("inside")
+# The first line stops a `via` that joins its words and splits them anew, as ssh does.
+_CARRY = """[ "$0" = twiceshy ] || exit 1
+export TWICESHY_WATCH_COPY="$(mktemp -d)" && [ -d "$TWICESHY_WATCH_COPY" ] || exit 1
+while [ "$1" != -- ]; do printf %s "$2" > "$TWICESHY_WATCH_COPY/$1"; shift 2; done; shift
+PYTHONUNBUFFERED=1 PYTHONPATH="$TWICESHY_WATCH_COPY${PYTHONPATH:+:$PYTHONPATH}" exec "$@"
+"""
+
+
+def carrying(tool: Tool, via: int) -> Tool:
+    """For a tool whose first `via` words lead where the worker's files and variables do not, as into a container."""
+    files = [word for path in INSIDE.glob("*.py") for word in (path.name, path.read_text())]
+    return replace(tool, words=[*tool.words[:via], "sh", "-c", _CARRY, "twiceshy", *files, "--", *tool.words[via:]])
+
+
+def unsettled(tool: Tool, output: str) -> str | None:
+    """The migration that may have left some of its work behind, after a watched tool has failed."""
+    began = tool.heard("began")
+    if not began and re.search(r"Running upgrade|Applying \S+\.\.\.", output):
+        return "The last migration"
+    return next(iter(Counter(began) - Counter(tool.heard("settled"))), None)
