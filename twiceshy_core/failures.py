@@ -5,6 +5,7 @@ from hashlib import sha256
 from typing import Literal
 
 from twiceshy_core.model import Model
+from twiceshy_core.presets.calls import NEXT_IN_LINE
 from twiceshy_core.signatures import steady, subjects
 
 _ALARM = re.compile(
@@ -88,7 +89,7 @@ class Failure(Model):
     def _logs_without(self, numbers: tuple[int, ...]) -> str:
         left_out = set(numbers)
         lines = (line for number, line in enumerate(self.logs.splitlines()) if number not in left_out)
-        return "\n".join(line for line in lines if not line.startswith(OWN_LOG_LINE))
+        return "\n".join(line for line in lines if not line.startswith((OWN_LOG_LINE, NEXT_IN_LINE)))
 
 
 def _digest(*parts: object) -> str:

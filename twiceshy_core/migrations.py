@@ -62,7 +62,7 @@ class Inspection(Schema):
         schema = Schema(
             pending=self.pending,
             ahead=tuple(records[name].migration if name in records else Migration(name=name) for name in lacking),
-            kept=tuple(each for each in applied if each.name in kept),
+            kept=tuple(kept[each.name] for each in applied if each.name in kept),
             changed=tuple(each.name for each in applied if each.name in kept and _differ(each, kept[each.name])),
         )
         missing = tuple(each for each in self.uncertain if each.name not in lineage)

@@ -17,7 +17,7 @@ class Django(Migrator):
     def _survey(self, tool: Tool) -> Survey:
         answer = _ask(tool, "survey()")
         pending = [Script(**each | {"effects": _effects(each["effects"])}) for each in answer["pending"]]
-        applied = [Script(**each | {"effects": _effects(each["effects"])}) for each in answer["applied"]]
+        applied = [Script(**each) for each in answer["applied"]]
         return Survey(**answer | {"pending": pending, "applied": applied})
 
     def _upgrade(self, tool: Tool) -> None:

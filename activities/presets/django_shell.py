@@ -40,12 +40,12 @@ def survey() -> dict[str, Any]:
     applied = []
     for each in _applied(executor):
         each.mutate_state(state, preserve=False)
-        applied.append(_identity(each) | {"effects": [{"kind": "unknown"}]})
+        applied.append(_identity(each))
     pending = []
     for each, _ in executor.migration_plan(loader.graph.leaf_nodes()):
         reading = Reading(each, state)
         reversible = reading.has_reverse and not reading.needs_empty
-        pending.append(_identity(each) | {"effects": reading.effects, "reversible": reversible})
+        pending.append(dict(_identity(each), effects=reading.effects, reversible=reversible))
     ahead, leftovers = _strangers(executor)
     return {
         "pending": pending,

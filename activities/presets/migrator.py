@@ -12,7 +12,7 @@ from typing import Any
 from activities.presets import watching
 from activities.presets.release import opened
 from activities.presets.tool import Failed, Tool, Unfinished
-from twiceshy_core.presets.calls import HALF_APPLIED, Call
+from twiceshy_core.presets.calls import HALF_APPLIED, NEXT_IN_LINE, Call
 from twiceshy_core.presets.effects import ADDITIVE, DESTRUCTIVE, UNKNOWN, Effect, summarised
 
 _PAUSES = (1, 2, 4, 8, 8)  # seconds in which readers have the table to themselves, between a migration's attempts
@@ -78,7 +78,7 @@ class Migrator(ABC):
     def logs(self) -> str:
         """In words that no diagnosis takes for an error."""
         pending = self._look().pending
-        return f"twiceshy: next in line: {', '.join(each.name for each in pending)}" if pending else ""
+        return f"{NEXT_IN_LINE} {', '.join(each.name for each in pending)}" if pending else ""
 
     def upgrade(self) -> str:
         with opened(self._call) as tool:

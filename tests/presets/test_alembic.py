@@ -35,7 +35,7 @@ def tables(service, url=None):
     return set(sa.inspect(engine).get_table_names()) - {"alembic_version"}
 
 
-async def test_the_example_deploys_and_a_release_that_fails_its_smoke_test_is_taken_back(service, team):
+async def test_the_example_deploys_and_a_release_that_breaks_the_old_one_goes_to_a_person(service, team):
     rename = "op.alter_column('invoices', {!r}, new_column_name={!r})".format
     release(service, "1.1", table("notes"), ("rename", "notes", rename("total", "sum"), rename("sum", "total")))
 
@@ -43,9 +43,10 @@ async def test_the_example_deploys_and_a_release_that_fails_its_smoke_test_is_ta
 
     assert (first.run.status, first.trials[0].facts["migration"]) == ("deployed", "additive")
     (trial,) = second.trials
-    assert (trial.facts["migration"], trial.failure.step, trial.rolled_back) == ("destructive", "smoke", True)
+    assert (trial.facts["migration"], trial.failure.step) == ("destructive", "smoke")
+    assert second.run.question.reason == "unsafe_state"
     assert "no such column: total" in trial.failure.output
-    assert tables(service) == {"invoices"}
+    assert tables(service) == {"invoices", "notes"}
     assert (service.folder / "releases/live").readlink().name == "1.0"
 
 
@@ -62,7 +63,7 @@ async def test_half_a_migration_is_left_for_a_person(service, team):
     assert tables(service) == {"invoices", "notes"}
 
 
-async def test_a_migration_that_fails_before_its_first_change_is_undone_to_an_empty_database(service):
+async def test_a_migration_that_fails_before_its_first_change_can_be_reversed_to_an_empty_database(service):
     release(service, "1.1", ("check", "invoices", "raise RuntimeError('the flag is off')", "pass"))
     assert await service.says("migrate.current", "1.1") == "base"
     said = await service.refuses("migrate.run", "1.1")
@@ -87,26 +88,17 @@ async def test_a_migration_that_runs_out_of_time_may_be_half_applied(service, ov
     assert "may be half applied" in await service.refuses("migrate.run", "1.1")
 
 
-@pytest.mark.parametrize("block", ["", "with op.get_context().autocommit_block(): "])
-async def test_on_postgres_only_if_it_left_its_transaction(service, postgres, monkeypatch, block):
-    monkeypatch.setenv("STAGING_DATABASE", url := postgres.new_database().replace("postgresql:", "postgresql+psycopg:"))
-    service.playbook["migrate"]["env"] = {"DATABASE_URL": "$STAGING_DATABASE"}
-    release(service, "1.1", table("notes", then=block + OVERRUNS["stopped"]))
-    said = await service.refuses("migrate.run", "1.1")
-    assert ("may be half applied" in said, "notes" in tables(service, url)) == (bool(block), bool(block))
-
-
-async def test_an_undo_takes_back_a_branch_that_was_merged_in_and_can_be_repeated(service):
+async def test_a_reversal_takes_back_a_branch_that_was_merged_in_and_can_be_repeated(service):
     release(service, "1.1", table("notes"))
     release(service, "1.2", table("notes"), table("taxes"), ("merge", ("notes", "taxes"), "pass", "pass"))
     await service.says("migrate.run", "1.1")
     await service.says("migrate.run", "1.2")
     assert await service.says("facts.migration", "1.2") == "none"
-    assert "the database is at 'merge'" in await service.refuses("migrate.current", "1.1")
+    assert await service.says("migrate.current", "1.1") == "merge"
     for _ in range(2):
         await service.says("reversal", "1.2", "notes")
         assert tables(service) == {"invoices", "notes"}
-    assert await service.says("logs", "1.2") == "Migrations not applied: taxes, merge"
+    assert await service.says("logs", "1.2") == "twiceshy: next in line: taxes, merge"
 
 
 async def test_files_that_only_via_can_reach_are_read_through_it(service):

@@ -14,6 +14,7 @@ from twiceshy_core import config
 from twiceshy_core.model import InputError
 from twiceshy_core.presets.calls import describe
 from twiceshy_core.presets.images import Images
+from twiceshy_core.presets.migrations import inspection, is_reversal, reversal
 
 CONFIG = """\
 playbooks:
@@ -47,6 +48,16 @@ def test_presets_supply_all_the_commands_and_survive_the_trip_through_temporal(l
 def test_names_ignore_letter_case_and_an_image_needs_no_tag(load):
     typed = CONFIG.replace("migrate: {use: alembic}", 'Migrate: {Use: " Alembic ", folder: }\n    Logs:\n    facts:')
     assert load(typed.replace('image: "billing:{revision}"', "IMAGE: billing")) == load()
+
+
+def test_a_migration_preset_has_no_undo_but_can_be_inspected_and_reversed(load):
+    playbook = load(CONFIG.replace("use: alembic", "use: alembic, run: [./up], folder: db"))
+    step = playbook.migrate
+    assert step.undo is None
+    assert inspection(step) == ("twiceshy:alembic", "inspect", "--folder=db", "--tool=alembic")
+    assert reversal(step) == ("twiceshy:alembic", "downgrade", "--folder=db", "--tool=alembic", "--to={previous}")
+    assert [is_reversal(each) for each in (reversal(step), step.current, playbook.deploy.undo)] == [True, False, False]
+    assert inspection(playbook.deploy) is reversal(step.but(current=None)) is None
 
 
 def test_what_is_written_wins(load):

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 PREFIX = "twiceshy:"
 HALF_APPLIED = "may be half applied"
+NEXT_IN_LINE = "twiceshy: next in line:"
 _SENTENCES = {
     "alembic upgrade": "`{tool} upgrade head` {source}",
     "django upgrade": "`{tool} migrate` {source}",

@@ -130,6 +130,8 @@ def _ended_on_the_server(session: Session) -> Iterator[None]:
 def _guard(session: Session, listening: int, telling: int) -> None:
     """The pipe carries the number of each signal that the tool gets, a zero when all is well, and ends if it dies."""
     try:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, signal.SIG_IGN)
         os.setsid()
         os.close(telling)
         while (heard := os.read(listening, 1)) != b"\0":
