@@ -1,6 +1,6 @@
 """What a run has changed, and how to take it back. Databases do not reset, so each change is journaled first."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from temporalio import workflow
 
@@ -9,6 +9,7 @@ from activities.commands.steps import Mutation, Steps
 from activities.flags import FlagService, WantedFlags
 from activities.lookout import Glance, Sighted
 from twiceshy_core.fields import Command
+from twiceshy_core.presets.migrations import is_reversal
 from twiceshy_core.runs import Stop
 from workflows import policies
 from workflows.inbox import Stopped
@@ -35,6 +36,11 @@ class Entry:
     may_reach: list[str] = field(default_factory=list)
     """What its command may yet bring about by itself, if it lost its supervisor and ran on."""
 
+    @property
+    def reverses(self) -> bool:
+        """Its undo takes back a preset's migrations. That can destroy data, so only a person may choose it."""
+        return isinstance(self.undo, Mutation) and is_reversal(self.undo.argv)
+
     def stands(self, now: str | None) -> bool:
         """Whether the step ran before a takeover, and is known to be as it was left."""
         return self.finished and not self.released and now is not None and self.left == [now]
@@ -49,6 +55,9 @@ class Journal:
         self._lock = lock
         self.entries: dict[str, Entry] = {}
         self.lasting: dict[str, None] = {}  # steps of earlier trials that have no undo
+        self.reversal: Entry | None = None  # takes back all the migrations that rollbacks have left applied
+        self.undone: list[str] = []  # by the latest rollback
+        self._reversing = False
 
     @property
     def applied(self) -> tuple[str, ...]:
@@ -56,7 +65,12 @@ class Journal:
 
     @property
     def undoable(self) -> tuple[str, ...]:
-        return tuple(name for name, entry in self.entries.items() if entry.undo and not entry.released)
+        in_force = [entry for entry in self.entries.values() if not entry.released]
+        return tuple(entry.step for entry in in_force if entry.undo and not entry.reverses)
+
+    @property
+    def can_reverse(self) -> bool:
+        return bool(self.reversal) or any(entry.reverses for entry in self.entries.values())
 
     def mark(self, current: dict[str, str]) -> None:
         """Keep the first sight of each step after it ran, to tell later what a person has changed."""
@@ -87,8 +101,22 @@ class Journal:
         if problems := [*earlier_problems, *[problem for entry in held if (problem := await self._undo(entry))]]:
             raise unsafe(" ".join(problems))
 
+    async def reverse(self) -> None:
+        """Roll back, and take the schema back to where the run found it."""
+        if self.reversal:
+            first = {self.reversal.step: self.reversal}
+            self.entries = self.entries | first if self.reversal.step in self.entries else first | self.entries
+        self._reversing = True
+        try:
+            await self.roll_back()
+        finally:
+            self._reversing = False
+        self.reversal = None
+        self.lasting.pop("migrate", None)
+
     async def roll_back(self) -> None:
         """Undo in reverse order, with each temporary step in force while the steps that it guarded are undone."""
+        self.undone = []
         entries, entry = list(self.entries.values()), None
         problem = await self._guard_again(entries)
         while entries and not problem:
@@ -100,14 +128,23 @@ class Journal:
 
     async def _guard_again(self, entries: list[Entry]) -> str | None:
         for index, entry in enumerate(entries):
-            guarded = any(later.undo and not later.temporary for later in entries[index + 1 :])
+            guarded = any(self._undoes(later) and not later.temporary for later in entries[index + 1 :])
             if entry.released and guarded and (failure := (await self.apply(entry)).failure):
                 return f"Nothing was undone, because {entry.step} could not be put in force again: {failure.brief}."
         return None
 
+    def _undoes(self, entry: Entry) -> bool:
+        if entry.reverses and not self._reversing:
+            return not policies.is_current_here("keep-migrations")
+        return bool(entry.undo)
+
     async def _undo(self, entry: Entry) -> str | None:
         """Take one step back, and say what went wrong if that did not work."""
         if entry.released:
+            return None
+        if entry.reverses and not self._undoes(entry):
+            self.reversal = self.reversal or replace(entry, finished=False, left=[])
+            self.lasting |= {entry.step: None}
             return None
         # A finished step is undone even if `current` shows no change, which may only be lag. Unless it did show one.
         if entry.current and (not entry.finished or entry.was_moved(entry.previous)):
@@ -134,6 +171,7 @@ class Journal:
                 f"After its undo, {entry.step} is {'unreadable' if now is None else repr(now)}, not {entry.previous!r}."
             )
         entry.released = entry.temporary
+        self.undone.append(entry.step)
         return None
 
 

@@ -45,6 +45,11 @@ def is_current(place: str) -> bool:
     return workflow.memo_value("format", 0, type_hint=int) >= 4 or workflow.patched(place)
 
 
+def is_current_here(place: str) -> bool:
+    """For a place that a run may come back to. A patch answers only once, so this names the moment too."""
+    return is_current(f"{place}-{workflow.info().get_current_history_length()}")
+
+
 def lasting(limit: timedelta, summary: str | None = None) -> ActivityConfig:
     """For an activity that keeps to `limit` by itself. Retrying a mutating one is safe: it joins its supervisor."""
     return ActivityConfig(
