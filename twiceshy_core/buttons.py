@@ -53,7 +53,7 @@ def offered(report: Report) -> list[Button]:
         Button("approve", f"This will run the plan, once: {report.run.proposed}" if report.run.proposed else None),
         Button("resume", "The state is unsafe, and this will run the steps. Have you checked it?" if unsafe else None),
         Button("takeover", None),
-        Button("abort", f"This will {effects['abort'].partition(';')[0]}."),  # the rest is about `keep`
+        Button("abort", f"This will {effects['abort'].partition(';')[0]}."),  # the rest is about `keep` and `reverse`
     ]
     return [button for button in buttons if button.action in effects or (button.action == "takeover" and not taken)]
 

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
 
 from twiceshy_core.migrations import Migration, Schema
 from twiceshy_core.plans import Plan
 from twiceshy_core.playbook import Playbook
+from twiceshy_core.presets.migrations import is_reversal
 from twiceshy_core.runs import Promotion, Risk
 from twiceshy_core.ticket import Ticket
 
@@ -17,13 +17,14 @@ _SHOWN = 12
 
 def assess(plan: Plan, playbook: Playbook, live: str | None, database: Schema | None) -> Risk:
     migrates = "migrate" in plan.steps
-    ahead = takewhile(lambda name: name != "migrate", plan.steps if migrates else ())
+    ahead = plan.steps[: plan.steps.index("migrate")] if migrates else ()
+    undo = playbook.migrate.undo if playbook.migrate else None
     own = {name: playbook.steps[name] for name in ahead if name in playbook.steps}
     return Risk(
         live=live,
         migrates=migrates,
         database=database,
-        migrate_has_undo=bool(playbook.migrate and playbook.migrate.undo),
+        migrate_has_undo=bool(undo) and not is_reversal(undo),
         safeguards=tuple(own),
         backups=tuple(name for name, step in own.items() if _BACKUP.search(f"{name} {step.about}")),
     )
@@ -42,6 +43,10 @@ def why_approval(plan: Plan, playbook: Playbook, ticket: Ticket, promotion: Prom
     database = risk.database or Schema()
     if unsafe := [each.name for each in database.ahead if each.kind != "additive"]:
         reasons.append(f"The database has {listed(unsafe)}, which {ticket.revision} lacks and may not work with.")
+    if database.caveat:
+        reasons.append(database.caveat)
+    if database.unreadable:
+        reasons.append(f"The database could not be compared with {ticket.revision}: {database.unreadable}")
     if database.changed:
         reasons.append(
             f"A failed trial left {listed(database.changed)} applied, and the file has changed since. "
@@ -60,8 +65,9 @@ def facts(risk: Risk, revision: str) -> Iterator[tuple[str, str]]:
         yield "Incidents", "; ".join(risk.incidents)
     if not risk.migrates:
         return
-    if not risk.database:
-        yield "Migrations", "unknown, because no preset could list them"
+    if not risk.database or risk.database.unreadable:
+        why = "they could not be read" if risk.database else "only a preset can list them"
+        yield "Migrations", f"unknown, because {why}"
         yield "Way back", _after_failure(risk)
         yield "Backup", _backup(risk)
         return
@@ -77,6 +83,17 @@ def facts(risk: Risk, revision: str) -> Iterator[tuple[str, str]]:
 def database_ahead(risk: Risk, revision: str) -> Iterator[tuple[str, str]]:
     if risk.database and risk.database.ahead:
         yield "Database ahead", f"{revision} lacks {listed([_with_kind(each) for each in risk.database.ahead])}"
+
+
+def still_applied(migrations: Sequence[Migration]) -> str:
+    """To follow the news that the old revision is broken."""
+    if not migrations:
+        return ""
+    drops = f", and dropped {found}" if (found := dropped(migrations)) else ""
+    return (
+        f" The migrations that this run applied stay in place ({listed([each.name for each in migrations])}){drops}."
+        " Deploy a revision that works with them, restore a backup, or send `abort` with `reverse`."
+    )
 
 
 def dropped(migrations: Sequence[Migration]) -> str:

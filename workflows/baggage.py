@@ -30,6 +30,7 @@ class Carried(Model):
     was_healthy: SmokeTest | None
     mindset: Mindset
     round: Round | None
+    reversal: Entry | None = None
 
 
 @dataclass
@@ -56,6 +57,7 @@ class Baggage:
             was_healthy=service.was_healthy,
             mindset=self._trials.mind.state,
             round=round,
+            reversal=service.journal.reversal,
         )
 
     def unpack(self, carried: Carried) -> None:
@@ -66,6 +68,7 @@ class Baggage:
         self._turn.vanished, self._turn.superseded_by = carried.vanished, carried.superseded_by
         service.journal.entries = {entry.step: entry for entry in carried.journal}
         service.journal.lasting = dict.fromkeys(carried.lasting)
+        service.journal.reversal = carried.reversal
         service.target = replace(service.target, params=carried.params)
         service.old_revision, service.was_healthy = carried.old_revision, carried.was_healthy
         self._trials.mind.state, self._trials.round = carried.mindset, carried.round

@@ -75,7 +75,13 @@ class DeployWorkflow:
         if not self._request.carried:
             return None
         await self._logbook.note(self._logbook.run.doing)
-        return await self._on_call.answer() if self._logbook.run.question else self._request.carried.in_hand
+        if not self._logbook.run.question:
+            return self._request.carried.in_hand
+        decision = await self._on_call.answer()
+        if self._trials.round and decision.verb != "approve" and policies.is_current("end-round"):
+            self._trials.round = None
+            await self._clear_scratchpad()
+        return decision
 
     def _pack(self) -> Request:
         return self._request.but(snapshot=self._snapshot, carried=self._baggage.pack())
@@ -87,7 +93,7 @@ class DeployWorkflow:
             if decision and not decision.id:  # nobody sent it: a new revision withdrew the question
                 raise self._turn.superseded()
             if decision and decision.verb == "abort":
-                return await self._abort(decision.keep)
+                return await self._abort(decision)
             self._inbox.in_hand = decision
             await self._turn.wait()
             self._inbox.in_hand = None
@@ -133,15 +139,20 @@ class DeployWorkflow:
             return Stop(reason="requested" if reason == "approval" else reason, why=why)
         self._inbox.closing = "the ticket has been resolved"
         await self._look()
+        await self._service.migrations.read(self._service.target)
+        await self._service.migrations.settle()
         return Ending(status="resolved", how="A person fixed it, and the smoke test passed.")
 
-    async def _abort(self, keep: bool) -> Ending:
+    async def _abort(self, decision: Decision) -> Ending:
+        keep = decision.keep
         self._inbox.closing = "the run is being aborted"
         how = f"A person aborted it{', keeping its changes' if keep else ''}."
+        if decision.reverse:
+            how = "A person aborted it, and had its migrations reversed."
         if self._logbook.trials:
             await self._logbook.mention("aborting", status="running")
             try:
-                await (self._service.journal.release() if keep else self._service.roll_back())
+                await (self._service.journal.release() if keep else self._service.roll_back(reverse=decision.reverse))
             except Stopped as stopped:
                 if not keep:
                     raise

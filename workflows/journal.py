@@ -31,6 +31,7 @@ class Entry:
     temporary: bool = False
     finished: bool = False
     released: bool = False
+    half_applied: bool = False
     left: list[str | None] = field(default_factory=list)
     """Once the run has stopped for a person: the `current` that the step was left with, or None if unreadable."""
     may_reach: list[str] = field(default_factory=list)
@@ -87,6 +88,7 @@ class Journal:
         if outcome.unseen and await self._has_arrived(entry):
             outcome = Sighted()
         entry.finished = not outcome.failure
+        entry.half_applied = bool(outcome.failure and outcome.failure.kind == "half_applied")
         runs_on = outcome.failure and outcome.failure.kind == "unknown" and policies.saves_round_trips()
         entry.may_reach = [self._revision] if runs_on else []
         return outcome
@@ -142,17 +144,20 @@ class Journal:
         """Take one step back, and say what went wrong if that did not work."""
         if entry.released:
             return None
-        if entry.reverses and not self._undoes(entry):
-            self.reversal = self.reversal or replace(entry, finished=False, left=[])
-            self.lasting |= {entry.step: None}
-            return None
+        stays = entry.reverses and not self._undoes(entry)
         # A finished step is undone even if `current` shows no change, which may only be lag. Unless it did show one.
         if entry.current and (not entry.finished or entry.was_moved(entry.previous)):
-            if (now := await read(entry)) is None:
+            if (now := await read(entry)) is None and not stays:
                 return f"{entry.step} was not undone, because its `current` cannot be read."
             if now == entry.previous:
                 entry.released = entry.temporary
+                if entry.half_applied:  # which `current` need not show
+                    self.lasting |= {entry.step: None}
                 return None
+        if stays:
+            self.reversal = self.reversal or replace(entry, finished=False, left=[])
+            self.lasting |= {entry.step: None}
+            return None
         if isinstance(entry.undo, WantedFlags):
             work = workflow.execute_activity_method(FlagService.set_flags, entry.undo, **policies.brief("undo"))
         elif entry.undo:

@@ -2,9 +2,12 @@
 
 from temporalio import workflow
 
+from activities.records import Records
 from twiceshy_core.plans import Plan
 from twiceshy_core.playbook import Playbook
-from twiceshy_core.runs import Decision, Question, Run, Stop
+from twiceshy_core.risk import why_approval
+from twiceshy_core.runs import Decision, Question, Risk, Stop
+from workflows import policies, store
 from workflows.inbox import TAKEN_OVER, Inbox, Stopped
 from workflows.logbook import Logbook
 from workflows.rest import Rest
@@ -35,22 +38,16 @@ class OnCall:
         await note(f"acting on {decision.verb}", status="running", proposed=None)
         return decision
 
-    async def get_approval(self, plan: Plan, playbook: Playbook) -> bool:
+    async def get_approval(self, plan: Plan, playbook: Playbook, risk: Risk) -> bool:
         """Return once the plan may run, saying if it waited. Any other answer is left in the inbox for the run."""
         self._inbox.checkpoint()
-        if why := _why_approval(plan, playbook, self._logbook.run):
+        run = self._logbook.run
+        self._logbook.update(risk=risk)
+        if why := why_approval(plan, playbook, run.ticket, run.promotion, risk):
+            if policies.is_current_here("incidents"):
+                self._logbook.update(risk=risk.but(incidents=await store.call(Records.read_incidents, run.ticket)))
             decision = await self.ask(Stop(reason="approval", why=why), plan)
             if decision.verb != "approve":
                 self._inbox.pending = self._inbox.pending or decision
                 raise Stopped(TAKEN_OVER)
         return bool(why)
-
-
-def _why_approval(plan: Plan, playbook: Playbook, run: Run) -> str:
-    guarded = [name for name, step in playbook.commands.items() if step.approval and name in plan.steps]
-    guarded += [f"the script {script.name}" for script in plan.scripts]
-    reasons = [f"{', '.join(guarded)} needs approval."] if guarded else []
-    if passed := run.promotion:
-        at = f"{passed.passed_at:%Y-%m-%d %H:%M} UTC"
-        reasons.insert(0, f"{run.ticket.environment} is protected. This plan passed in {passed.source} at {at}.")
-    return " ".join(reasons)

@@ -1,6 +1,8 @@
 """Every timeout and retry policy."""
 
+from collections import Counter
 from datetime import timedelta
+from weakref import WeakKeyDictionary
 
 from temporalio import workflow
 from temporalio.common import RetryPolicy
@@ -34,6 +36,8 @@ ANNOUNCE = ActivityConfig(
     retry_policy=RetryPolicy(maximum_attempts=30, maximum_interval=timedelta(minutes=2)),
 )
 
+_VISITS: WeakKeyDictionary[object, Counter[str]] = WeakKeyDictionary()
+
 
 def saves_round_trips() -> bool:
     """False for a workflow that began before 0.3.0. A patch would cost every later one a write to Temporal's index."""
@@ -46,8 +50,10 @@ def is_current(place: str) -> bool:
 
 
 def is_current_here(place: str) -> bool:
-    """For a place that a run may come back to. A patch answers only once, so this names the moment too."""
-    return is_current(f"{place}-{workflow.info().get_current_history_length()}")
+    """For a place that a run may come back to. A patch answers only once, so each visit has its own."""
+    visits = _VISITS.setdefault(workflow.instance(), Counter())
+    visits[place] += 1
+    return is_current(f"{place}-{visits[place]}")
 
 
 def lasting(limit: timedelta, summary: str | None = None) -> ActivityConfig:

@@ -17,12 +17,15 @@ from twiceshy_core.failures import Failure
 from twiceshy_core.fields import spoken
 from twiceshy_core.plans import Plan
 from twiceshy_core.playbook import Step
+from twiceshy_core.presets.migrations import reversal
+from twiceshy_core.risk import still_applied
 from twiceshy_core.runs import UNREADABLE
 from workflows import policies, store
 from workflows.inbox import Inbox
 from workflows.journal import Entry, Journal, read, unsafe
 from workflows.logbook import Logbook
 from workflows.logs import LogReader
+from workflows.migrations import Migrations
 from workflows.turn import Turn
 
 
@@ -35,6 +38,7 @@ class Service:
         self._flags = FlagState()  # as last observed
         self._after_pass: Sight | None = None
         self._logs = LogReader()
+        self.migrations = Migrations(logbook)
 
     async def observe(self) -> tuple[Context, dict[str, bool]]:
         """Fetch the context and read the ticket's flags, and put what is live on record."""
@@ -54,6 +58,7 @@ class Service:
             self._note_live(sight.current, sight.flags or FlagState())
         else:
             await self.observe()
+            await self.migrations.recheck(self.target)
 
     async def carry_out(self, plan: Plan, context: Context) -> Failure | None:
         """Run the plan's steps and then the smoke test, as far as they pass."""
@@ -90,15 +95,16 @@ class Service:
         self._after_pass = outcome.seen(workflow.now())
         return outcome.failure and await self._logs.added_to(outcome.failure, self.target)
 
-    async def roll_back(self) -> None:
-        if not self.journal.entries:
+    async def roll_back(self, *, reverse: bool = False) -> None:
+        if not (self.journal.entries or reverse):
             return
         await self._logbook.mention("rolling back", applied=self.journal.applied)
-        await self.journal.roll_back()
+        await (self.journal.reverse() if reverse else self.journal.roll_back())
         if test := self.was_healthy:
             policy = policies.lasting(test.longest, "after the undo")
             if failure := (await workflow.execute_activity_method(Evaluator.check_health, test, **policy)).failure:
-                raise unsafe(f"The old revision was healthy before, but is not after the undo: {failure.brief}.")
+                why = f"The old revision was healthy before, but is not after the undo: {failure.brief}."
+                raise unsafe(why if reverse else why + still_applied(self._logbook.run.migrations))
 
     async def wait_for_commands(self) -> None:
         """A run that was terminated may have left one running, and then nothing that is read can be trusted."""
@@ -131,6 +137,7 @@ class Service:
             live_at=workflow.now(),
             applied=self.journal.applied,
             undoable=self.journal.undoable,
+            can_reverse=self.journal.can_reverse,
         )
 
     def _foreseen(self, plan: Plan) -> Failure | None:
@@ -173,7 +180,20 @@ class Service:
         entry.run = Mutation(step=name, argv=argv, timeout=step.timeout, sandbox=sandbox, stop_on=step.stop_on)
         await self._note(name, applied=tuple(dict.fromkeys((*self.journal.applied, name))))
         self._inbox.checkpoint()
+        if name == "migrate":
+            return await self._migrate(entry, then)
         return await self.journal.apply(entry, then)
+
+    async def _migrate(self, entry: Entry, then: Glance) -> Sighted:
+        ran_before = entry.step in self.journal.entries
+        if self.journal.entries:  # a step ahead of it may have brought other files
+            await self.migrations.read(self.target)
+        pending = await self.migrations.before_migrate()
+        outcome = await self.journal.apply(entry, then)
+        if self.migrations.is_known and entry.reverses and not (pending or ran_before or outcome.failure):
+            del self.journal.entries[entry.step]  # it had nothing to do
+        await self.migrations.after_migrate(self.target, pending, finished=not outcome.failure)
+        return outcome
 
     async def _mind_the_lock(self) -> None:
         if not self.journal.entries:  # once a change has been made, stopping half way would be worse
@@ -191,8 +211,8 @@ class Service:
             return None
         if earlier and not earlier.was_moved(entry.previous):
             return earlier  # otherwise an undo goes back to what the person made, and no further
-        if step.undo:
-            entry.undo = Mutation(step=name, argv=self.target.argv(step.undo, entry.previous), timeout=step.timeout)
+        if undo := step.undo or reversal(step):
+            entry.undo = Mutation(step=name, argv=self.target.argv(undo, entry.previous), timeout=step.timeout)
         return entry
 
     async def _set_flags(self, sight: Sight) -> Failure | None:

@@ -12,7 +12,8 @@ from activities.trackers.tracker import Tracker
 from twiceshy_core.config import Trials
 from twiceshy_core.model import Model
 from twiceshy_core.plans import Plan
-from twiceshy_core.runs import Stop, Trial
+from twiceshy_core.risk import assess
+from twiceshy_core.runs import Risk, Stop, Trial
 from twiceshy_core.situation import Proposal, Situation, release_facts
 from twiceshy_core.ticket import Ticket
 from workflows import guards, policies, store, telemetry
@@ -52,9 +53,10 @@ class TrialLoop:
             self.round = self.round.but(proposal=proposal)
             if self._turn.superseded_by and self._logbook.run.awaits_first_approval:
                 raise self._turn.superseded()
-            if proposal.plan != self.round.approved and await self._on_call.get_approval(
-                proposal.plan, situation.playbook
-            ):
+            live = context.current.get("deploy")
+            risk = assess(proposal.plan, situation.playbook, live, self._service.migrations.schema)
+            is_approved = proposal.plan == self.round.approved and self._was_shown(risk)
+            if not is_approved and await self._on_call.get_approval(proposal.plan, situation.playbook, risk):
                 self.approve()
                 continue  # the wait may have taken days, so look again
             try:
@@ -71,6 +73,13 @@ class TrialLoop:
         assert self.round and self.round.proposal
         self.round = self.round.but(approved=self.round.proposal.plan)
 
+    def _was_shown(self, risk: Risk) -> bool:
+        """An approval does not cover what has changed while the run waited for it."""
+        shown = self._logbook.run.risk
+        if not shown or (shown.live, shown.database) == (risk.live, risk.database):
+            return True
+        return not policies.is_current_here("approve-again")
+
     async def _observe(self, round: Round) -> tuple[Context, Situation]:
         await self._logbook.note("fetching context", status="running")
         context, flags = await self._service.observe()
@@ -78,6 +87,8 @@ class TrialLoop:
         if context.problems:
             raise unsafe(f"The state of the service is unknown: {'; '.join(context.problems)}")
         await guards.refuse_older(self._service.target, context.current.get("deploy"), self._service.journal.applied)
+        await self._service.migrations.read(self._service.target)
+        self._service.migrations.refuse_if_blocked()
         context = context.but(facts=release_facts(context.facts, self._logbook.trials))
         return context, Situation(
             run_id=self._logbook.run.id,
@@ -124,6 +135,7 @@ class TrialLoop:
             started_at=workflow.now(),
         )
         await self._logbook.jot(f"trial {trial.number}: {trial.plan}", trial, status="running")
+        self._service.migrations.of_trial = ()
         try:
             failure = await self._service.carry_out(proposal.plan, context)
             trial = trial.but(failure=failure, passed=not failure)
@@ -138,14 +150,19 @@ class TrialLoop:
                 await self._logbook.mention(f"{failure.step} failed", trial)
                 changed = bool(self._service.journal.entries)
                 await self._service.roll_back()
-                trial = trial.but(rolled_back=changed, kept=self._service.journal.applied)
+                trial = trial.but(
+                    rolled_back=changed,
+                    undone=tuple(self._service.journal.undone) if changed else (),
+                    recovered=changed and bool(self._service.was_healthy),
+                    kept=self._service.journal.applied,
+                )
         except (Stopped, Locked, ActivityError):
             await self._end(trial, reflects=False)
             raise
         return await self._end(trial, reflects=not trial.passed and not self._logbook.run.promotion)
 
     async def _end(self, trial: Trial, *, reflects: bool) -> Trial:
-        trial = trial.but(ended_at=workflow.now())
+        trial = trial.but(ended_at=workflow.now(), migrations=self._service.migrations.of_trial)
         telemetry.count(
             "trials",
             self._logbook.run,
@@ -158,6 +175,7 @@ class TrialLoop:
 
     async def _prove(self, situation: Situation) -> None:
         run, trials = self._logbook.run, self._logbook.trials
+        await self._service.migrations.settle()
         is_plain = len(trials) == 1 and not trials[0].lessons and not run.questions
         if not run.promotion and not (is_plain and policies.saves_round_trips()):
             await self._logbook.catch_up()

@@ -238,7 +238,9 @@ def bench(
     raise typer.Exit(bench.bench(playbooks or [], arm or [], quick, seed, brain, yes, json))
 
 
-def _decide(verb: "Verb", id: str, config: Path, note: str, json: bool, keep: bool = False, reverse: bool = False) -> None:
+def _decide(
+    verb: "Verb", id: str, config: Path, note: str, json: bool, keep: bool = False, reverse: bool = False
+) -> None:
     from twiceshy.cli import running
 
     raise typer.Exit(running.decide(config, id, verb, note, keep, json, reverse))

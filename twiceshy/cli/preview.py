@@ -5,12 +5,16 @@ import sys
 from pathlib import Path
 
 from activities.commands.context import Observer, Questions
+from activities.schemas import SchemaQuestion, Schemas
 from twiceshy.cli import lessons
 from twiceshy.cli.output import console, print_json, print_rows
-from twiceshy_core import admission, lifecycle, ticket
+from twiceshy.server.run_json import risk_json
+from twiceshy_core import admission, lifecycle, risk, ticket
 from twiceshy_core.commands import Target
 from twiceshy_core.diagnosis.brain import RulesBrain
+from twiceshy_core.plans import Plan
 from twiceshy_core.presets.calls import describe
+from twiceshy_core.runs import Risk
 from twiceshy_core.situation import Proposal, Situation
 from twiceshy_core.workspace import Workspace
 
@@ -28,11 +32,16 @@ def plan(config: Path, path: Path, json: bool) -> int:
     situation = Situation(run_id="", ticket=asked, playbook=playbook, facts=context.facts, lessons=known)
     proposal = Proposal(plan=promotion.plan) if promotion else lifecycle.propose(situation, RulesBrain())
     behind = [lesson for lesson in proposal.lessons if lesson.rule and proposal.plan.follows(lesson.rule, playbook)]
+    target = Target(asked, playbook, proposal.plan.params)
+    at_stake = _assess(workspace, target, proposal.plan, context.current.get("deploy"))
+    problem = at_stake.database.problem if at_stake.database else None
+    approval = risk.why_approval(proposal.plan, playbook, asked, promotion, at_stake)
     if json:
         shown = {"ticket": asked.id, "plan": proposal.plan.steps, "params": proposal.plan.params}
+        shown |= {"risk": risk_json(at_stake), "approval": approval or None, "problem": problem}
         print_json(shown | {"lessons": [lessons.as_json(lesson) for lesson in behind]})
         return 0
-    target, screen = Target(asked, playbook, proposal.plan.params), console()
+    screen = console()
     screen.print(f"{asked.id}: {asked.playbook} {asked.revision} to {asked.environment}: {proposal.plan}", style="bold")
     drafted = {script.name: f"a drafted script: {script.about}" for script in proposal.plan.scripts}
     rows = [(n, drafted.get(n) or _describe(n, target, context.current.get(n))) for n in proposal.plan.steps]
@@ -42,11 +51,24 @@ def plan(config: Path, path: Path, json: bool) -> int:
     rows += [(f"fact {name}", context.facts[name]) for name in playbook.facts]
     rows += [(lesson.guide or f"lesson {lesson.id}", f"{lesson.rule}\n{lesson.text}") for lesson in behind]
     print_rows(screen, *rows, indent=2)
+    screen.print("What is at stake", style="bold")
+    print_rows(screen, *risk.facts(at_stake, asked.revision), indent=2)
+    if problem:
+        screen.print(f"It would stop before any change. {problem}", style="red")
+    elif approval:
+        screen.print(f"It would wait for approval. {approval}", style="yellow")
     if promotion:
         screen.print(f"{asked.environment} is protected, so this is the plan that passed in {promotion.source}.")
     elif workspace.brain == "claude":
         screen.print("Claude starts from this plan. It may change it, within the playbook and these lessons.")
     return 0
+
+
+def _assess(workspace: Workspace, target: Target, plan: Plan, live: str | None) -> Risk:
+    question = SchemaQuestion.about(target)
+    schema = asyncio.run(Schemas(workspace).read_schema(question)) if question else None
+    incidents = workspace.runs.incidents(target.ticket) if workspace.database.exists else ()
+    return risk.assess(plan, target.playbook, live, schema).but(incidents=incidents)
 
 
 def _describe(name: str, target: Target, current: str | None) -> str:

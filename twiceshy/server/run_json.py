@@ -46,7 +46,7 @@ def lock_json(hold: Hold | None) -> dict[str, Any] | None:
 
 def risk_json(risk: Risk) -> dict[str, Any]:
     """`pending` and `ahead` are null where no preset could list them."""
-    database = risk.database
+    database = risk.database if risk.database and not risk.database.unreadable else None
     return {
         "live": risk.live,
         "pending": database and [_migration(each) for each in database.pending],

@@ -1,0 +1,73 @@
+"""Follows what a preset's `migrate` does to the database, for the run's report and for the tickets after it."""
+
+from temporalio import workflow
+
+from activities.schemas import MigrationNews, SchemaQuestion, Schemas
+from twiceshy_core.commands import Target
+from twiceshy_core.migrations import Migration, Schema
+from twiceshy_core.runs import Stop
+from workflows import policies, store
+from workflows.inbox import Stopped
+from workflows.logbook import Logbook
+
+
+class Migrations:
+    def __init__(self, logbook: Logbook) -> None:
+        self._logbook = logbook
+        self.schema: Schema | None = None
+        """As last read. None unless `migrate` uses a preset."""
+        self.of_trial: tuple[Migration, ...] = ()
+
+    async def read(self, target: Target) -> None:
+        question = SchemaQuestion.about(target)
+        self.schema = None
+        if question and policies.is_current_here("read-schema"):
+            self.schema = await workflow.execute_activity_method(Schemas.read_schema, question, **policies.brief())
+            self._logbook.update(migrations=self._applied(self._logbook.run.migrations))
+
+    async def recheck(self, target: Target) -> None:
+        """An undo or a person may have taken some back."""
+        if self._logbook.run.migrations:
+            await self.read(target)
+
+    def refuse_if_blocked(self) -> None:
+        if self.schema and self.schema.problem:
+            raise Stopped(Stop(reason="no_fix", why=self.schema.problem))
+
+    async def before_migrate(self) -> tuple[Migration, ...]:
+        """Those that it is about to apply. They go on record first, so that a crash loses nothing."""
+        self.refuse_if_blocked()
+        pending = self.schema.pending if self.schema else ()
+        if pending:
+            await self._record(kept=pending)
+        return pending
+
+    async def after_migrate(self, target: Target, tried: tuple[Migration, ...], *, finished: bool) -> None:
+        if tried and not finished:
+            await self.read(target)
+            if not self.is_known:
+                return
+            applied = self._applied(tried)
+            await self._record(forgotten=tuple(each.name for each in tried if each not in applied))
+            tried = applied
+        self.of_trial = tried
+        self._logbook.update(migrations=(*self._logbook.run.migrations, *tried))
+
+    async def settle(self) -> None:
+        """The revision has passed its smoke test, so its migrations are no longer what a failed trial left."""
+        kept = self.schema.kept if self.schema else ()
+        if names := tuple(each.name for each in (*kept, *self._logbook.run.migrations)):
+            await self._record(settled=names)
+
+    @property
+    def is_known(self) -> bool:
+        return self.schema is not None and not self.schema.unreadable
+
+    def _applied(self, migrations: tuple[Migration, ...]) -> tuple[Migration, ...]:
+        pending = {each.name for each in self.schema.pending} if self.schema else set()
+        return tuple(each for each in migrations if each.name not in pending)
+
+    async def _record(self, **changes: object) -> None:
+        ticket = self._logbook.run.ticket
+        news = MigrationNews(playbook=ticket.playbook, environment=ticket.environment).but(**changes)
+        await store.call(Schemas.record_migrations, news)
