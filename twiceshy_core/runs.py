@@ -144,6 +144,8 @@ class Run(Model):
     """Steps that were run and have not been undone."""
     undoable: tuple[str, ...] = ()
     """Those of them that `abort` would undo."""
+    undone: tuple[str, ...] = ()
+    """Steps whose undo has run in a rollback, and worked."""
     can_reverse: bool = False
     """Whether an `abort` with `reverse` has migrations to take back."""
     fallback: str | None = None

@@ -112,16 +112,15 @@ def _changes(report: Report) -> str:
     unread = [name for name in now if now[name] == UNREADABLE]
     moved = [f"{name} {was} → {now[name]}" for name, was in run.before.items() if now[name] not in (was, UNREADABLE)]
     same = [name for name, was in run.before.items() if now[name] == was != UNREADABLE]
-    undone = dict.fromkeys(step for trial in report.trials for step in trial.undone or ())
     groups = {
         "": moved,
         "not undone: ": run.applied,
         "could not be read: ": unread,
         "read as before: ": same,
-        "undone, with no `current` to check it by: ": [s for s in undone if s not in (*run.before, "flags")],
+        "undone, with no `current` to check it by: ": [s for s in run.undone if s not in (*run.before, "flags")],
     }
     parts = [label + ", ".join(names) for label, names in groups.items() if names]
-    if "migrate" in undone:
+    if "migrate" in run.undone:
         parts.append("migrate was undone, and what that did to the rows was not checked")
     return "; ".join(parts) or "no step is on record as applied"
 

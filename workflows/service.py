@@ -99,7 +99,10 @@ class Service:
         if not (self.journal.entries or reverse):
             return
         await self._logbook.mention("rolling back", applied=self.journal.applied)
-        await (self.journal.reverse() if reverse else self.journal.roll_back())
+        try:
+            await (self.journal.reverse() if reverse else self.journal.roll_back())
+        finally:
+            self._logbook.update(undone=tuple(dict.fromkeys((*self._logbook.run.undone, *self.journal.undone))))
         if test := self.was_healthy:
             policy = policies.lasting(test.longest, "after the undo")
             if failure := (await workflow.execute_activity_method(Evaluator.check_health, test, **policy)).failure:

@@ -153,7 +153,7 @@ class TrialLoop:
                 trial = trial.but(
                     rolled_back=changed,
                     undone=tuple(self._service.journal.undone) if changed else (),
-                    recovered=changed and bool(self._service.was_healthy),
+                    recovered=changed and bool(self._service.was_healthy and self._service.was_healthy.probes),
                     kept=self._service.journal.applied,
                 )
         except (Stopped, Locked, ActivityError):

@@ -80,3 +80,15 @@ async def test_a_resolve_that_waits_for_its_turn_does_not_become_a_deployment(te
     service.put(deploy="r2")
     await team.answer(first, "abort")
     assert ((await team.follow(second)).run.status, service.ledger) == ("resolved", [])
+
+
+async def test_a_resume_at_an_approval_starts_a_fresh_round_after_continuing_as_new(team, service):
+    service.config["trials"]["max"] = 2
+    service.playbook["migrate"]["approval"] = True
+    service.fail("run-migrate", "error: connection reset by peer")
+    run_id = (await team.run()).run.id
+    assert len((await team.answer(run_id, "approve")).trials) == 1
+    await continued(team, run_id)
+    await team.answer(run_id, "resume")
+    report = await team.answer(run_id, "approve")
+    assert (len(report.trials), report.run.question.reason) == (2, "approval")  # the old round would be at its cap

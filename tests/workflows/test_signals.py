@@ -175,3 +175,11 @@ async def test_mistyped_signals_are_recorded_as_rejected_and_break_nothing(team,
     assert team.report(waiting).run.question.id == "q1"
     await handle.signal("abort", "enough")
     assert (await handle.result())["status"] == "aborted"
+
+
+async def test_an_approval_names_an_incident_on_its_revision(team, service):
+    service.playbook["deploy"]["approval"] = True
+    first = await team.answer((await team.run(1)).run.id, "approve")
+    team.workspace.runs.save(first.run.but(incident="invoices were doubled"))
+    waiting = await team.run(2, revision="r1")
+    assert waiting.run.risk.incidents == ("T-1 in staging: invoices were doubled",)

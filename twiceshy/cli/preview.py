@@ -37,7 +37,7 @@ def plan(config: Path, path: Path, json: bool) -> int:
     problem = at_stake.database.problem if at_stake.database else None
     approval = risk.why_approval(proposal.plan, playbook, asked, promotion, at_stake)
     if json:
-        shown = {"ticket": asked.id, "plan": proposal.plan.steps, "params": proposal.plan.params}
+        shown: dict[str, object] = {"ticket": asked.id, "plan": proposal.plan.steps, "params": proposal.plan.params}
         shown |= {"risk": risk_json(at_stake), "approval": approval or None, "problem": problem}
         print_json(shown | {"lessons": [lessons.as_json(lesson) for lesson in behind]})
         return 0
