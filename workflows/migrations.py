@@ -1,6 +1,11 @@
 """Follows what a preset's `migrate` does to the database, for the run's report and for the tickets after it."""
 
+from contextlib import suppress
+from functools import partial
+
 from temporalio import workflow
+from temporalio.exceptions import ActivityError
+from temporalio.workflow import ActivityConfig
 
 from activities.schemas import MigrationNews, SchemaQuestion, Schemas
 from twiceshy_core.commands import Target
@@ -18,11 +23,12 @@ class Migrations:
         """As last read. None unless `migrate` uses a preset."""
         self.of_trial: tuple[Migration, ...] = ()
 
-    async def read(self, target: Target) -> None:
+    async def read(self, target: Target, policy: ActivityConfig | None = None) -> None:
         question = SchemaQuestion.about(target)
         self.schema = None
         if question and policies.is_current_here("read-schema"):
-            self.schema = await workflow.execute_activity_method(Schemas.read_schema, question, **policies.brief())
+            policy = policy or policies.brief()
+            self.schema = await workflow.execute_activity_method(Schemas.read_schema, question, **policy)
             self._logbook.update(migrations=self._applied(self._logbook.run.migrations))
 
     async def recheck(self, target: Target) -> None:
@@ -39,16 +45,18 @@ class Migrations:
         self.refuse_if_blocked()
         pending = self.schema.pending if self.schema else ()
         if pending:
-            await self._record(kept=pending)
+            await store.call(Schemas.record_migrations, self._news(kept=pending))
         return pending
 
     async def after_migrate(self, target: Target, tried: tuple[Migration, ...], *, finished: bool) -> None:
         if tried and not finished:
-            await self.read(target)
+            with suppress(ActivityError):  # the rollback comes next, and must not wait for the store
+                await self.read(target, policies.ONCE)
             if not self.is_known:
                 return
             applied = self._applied(tried)
-            await self._record(forgotten=tuple(each.name for each in tried if each not in applied))
+            news = self._news(forgotten=tuple(each.name for each in tried if each not in applied))
+            self._logbook.backlog.add(partial(store.call_apart, Schemas.record_migrations, news))
             tried = applied
         self.of_trial = tried
         self._logbook.update(migrations=(*self._logbook.run.migrations, *tried))
@@ -57,7 +65,7 @@ class Migrations:
         """The revision has passed its smoke test, so its migrations are no longer what a failed trial left."""
         kept = self.schema.kept if self.schema else ()
         if names := tuple(each.name for each in (*kept, *self._logbook.run.migrations)):
-            await self._record(settled=names)
+            await store.call(Schemas.record_migrations, self._news(settled=names))
 
     @property
     def is_known(self) -> bool:
@@ -67,7 +75,6 @@ class Migrations:
         pending = {each.name for each in self.schema.pending} if self.schema else set()
         return tuple(each for each in migrations if each.name not in pending)
 
-    async def _record(self, **changes: object) -> None:
+    def _news(self, **changes: object) -> MigrationNews:
         ticket = self._logbook.run.ticket
-        news = MigrationNews(playbook=ticket.playbook, environment=ticket.environment).but(**changes)
-        await store.call(Schemas.record_migrations, news)
+        return MigrationNews(playbook=ticket.playbook, environment=ticket.environment).but(**changes)

@@ -192,6 +192,7 @@ class Service:
         if self.journal.entries:  # a step ahead of it may have brought other files
             await self.migrations.read(self.target)
         pending = await self.migrations.before_migrate()
+        self._inbox.checkpoint()
         outcome = await self.journal.apply(entry, then)
         if self.migrations.is_known and entry.reverses and not (pending or ran_before or outcome.failure):
             del self.journal.entries[entry.step]  # it had nothing to do
