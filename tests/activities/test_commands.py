@@ -1,10 +1,18 @@
 import os
 import signal
+from datetime import timedelta
 from pathlib import Path
+
+import pytest
+from temporalio.exceptions import ApplicationError
+from temporalio.testing import ActivityEnvironment
 
 from activities.commands import process
 from activities.commands.context import Observer
+from activities.commands.family import Family
+from activities.interceptor import Guard
 from tests.support.team import eventually
+from twiceshy_core.redaction import Redactor
 
 
 def sh(script, folder, seconds=20):
@@ -81,3 +89,52 @@ async def test_a_step_that_succeeds_may_print_what_it_stops_on(team, service):
     service.playbook["deploy"]["stop_on"] = ["dirty"]
     service.hook("run-deploy", "echo not dirty")
     assert (await team.run()).run.status == "deployed"
+
+
+async def test_every_process_has_its_grace_even_when_the_first_has_gone(tmp_path):
+    child = "trap 'sleep 0.5; echo tidied; exit' TERM; sleep 60 & wait"
+    ended = await sh(f'sh -c "{child}" & setsid sh -c "{child}"', tmp_path, seconds=2)
+    assert (ended.code, ended.stdout.split()) == (None, ["tidied", "tidied"])
+
+
+async def test_one_that_ignores_its_signal_is_killed(tmp_path):
+    supervision = process.Supervision(Family(), grace=0.2)
+    ended = await process.run(["sh", "-c", "trap '' TERM INT; echo $$; sleep 600"], tmp_path, {}, 1, (), supervision)
+    assert (ended.code, is_running(ended.stdout.strip())) == (None, False)
+
+
+async def test_a_text_is_heard_through_colours_in_pieces_and_after_it_was_wiped(tmp_path):
+    script = r"printf '\033[31merror:\033['; sleep 0.2; printf '0m Dirty\r\033[Kdone'"
+    ended = await process.run(["sh", "-c", script], tmp_path, os.environ, 20, ["error: dirty"])
+    assert (ended.heard, ended.stdout) == ("error: dirty", "done")
+
+
+async def test_a_current_with_a_spinner_and_colours_is_undone_to_its_bare_value(team, service):
+    service.config["trials"]["max"] = 1
+    service.hook("read-migrate", r"printf 'asking\r\033[K\033[32m'")
+    service.fail("run-deploy", "no")
+    await team.run()
+    assert service.ledger[-1] == "undo migrate r0"
+
+
+@pytest.mark.parametrize(
+    "printed", ["seq 50000; echo 'Dirty database version 7'; seq 50000", r"printf 'UPDATE 1\nCOMMIT\r\nERROR: no'"]
+)
+async def test_committed_work_needs_no_stop_on(team, service, printed):
+    service.hook("run-migrate", f"{printed}; exit 1")
+    report = await team.run()
+    assert (report.trials[0].failure.kind, service.ledger) == ("half_applied", ["run migrate r1"])
+
+
+async def test_an_error_keeps_what_temporal_retries_it_by():
+    class Failing:
+        async def execute_activity(self, _):
+            raise ApplicationError("password=hunter2", type="Refused", non_retryable=True, next_retry_delay=delay)
+
+    delay = timedelta(seconds=7)
+    guarded = Guard(Redactor.of({})).intercept_activity(Failing())
+    with pytest.raises(ApplicationError) as raised:
+        await ActivityEnvironment().run(guarded.execute_activity, None)
+    error = raised.value
+    assert (error.type, error.non_retryable, error.next_retry_delay) == ("Refused", True, delay)
+    assert error.message == "password=[redacted]"
