@@ -10,11 +10,14 @@ from temporalio.client import Client, WorkflowExecutionStatus
 from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
+from activities.recovery import Recovery
 from twiceshy_core import protection
+from twiceshy_core.doubts import Doubt
 from twiceshy_core.holds import Hold
 from twiceshy_core.model import Model
+from twiceshy_core.places import Places
 from twiceshy_core.runs import OPEN, Run
-from twiceshy_core.store.holds import Holds
+from twiceshy_core.store.doubts import Doubts
 from twiceshy_core.workspace import Workspace
 
 MEMO = {"format": 4}
@@ -26,7 +29,7 @@ class Queue(Model):
     """In order of arrival. The first holds the lease."""
     granted: bool = False
     vanished: str | None = None
-    """An earlier holder that disappeared, of which the next has yet to be told."""
+    """An earlier holder that disappeared, in a lease from before the store kept doubts."""
 
 
 class Holder(Model):
@@ -37,6 +40,7 @@ class Holder(Model):
 class Clearance(Model):
     hold: Hold | None = None
     refusal: str | None = None
+    doubts: tuple[Doubt, ...] = ()
 
 
 def lease_id(run: Run) -> str:
@@ -45,7 +49,9 @@ def lease_id(run: Run) -> str:
 
 class Leases:
     def __init__(self, client: Client, workspace: Workspace) -> None:
-        self._client, self._workspace = client, workspace
+        self._client = client
+        self._workspace = workspace
+        self._recovery = Recovery(client, workspace)
 
     @activity.defn
     async def take_lease(self, run: Run) -> bool:
@@ -75,13 +81,15 @@ class Leases:
 
     @activity.defn
     async def check_holder(self, holder: Holder) -> Holder:
-        status = await self._status(holder.run_id)
-        report = await asyncio.to_thread(self._workspace.runs.report, holder.run_id)
-        if status == WorkflowExecutionStatus.COMPLETED or report.run.status in ("deployed", "resolved", "superseded"):
-            return holder.but(state="done")
-        if await self.is_alive(holder.run_id):
-            return holder if report.run.status in OPEN else holder.but(state="done")
-        return holder.but(state="vanished" if report.trials or report.run.questions else "done")
+        """One that has vanished is done too. It leaves a doubt in the store, which the next run finds."""
+        status = await self._recovery.status(holder.run_id)
+        if status == WorkflowExecutionStatus.RUNNING:
+            run = await asyncio.to_thread(self._workspace.runs.get, holder.run_id)
+            if not run or run.status in OPEN:
+                return holder
+        elif status != WorkflowExecutionStatus.COMPLETED:
+            await self._recovery.close(holder.run_id, status)
+        return holder.but(state="done")
 
     @activity.defn(no_thread_cancel_exception=True)
     def check_clearance(self, run: Run) -> Clearance:
@@ -89,23 +97,19 @@ class Leases:
         if not run.promotion:
             refusal = protection.bars(workspace.config.playbooks.get(ticket.playbook), ticket)
         else:
-            incident = workspace.runs.report(run.promotion.source).run.incident
+            source = workspace.runs.get(run.promotion.source)
+            incident = source and source.incident
             refusal = None if incident is None else f"The pass that promoted it was marked as broken: {incident}"
-        return Clearance(hold=Holds(workspace.database).on(ticket.playbook, ticket.environment), refusal=refusal)
+        Doubts(workspace.database).clear(run.doubts)  # only a `resume` leads here from the question about them
+        places = Places(workspace)
+        return Clearance(hold=places.hold_on(ticket), refusal=refusal, doubts=tuple(places.doubts_about(run)))
 
     async def restore(self, open_runs: Iterable[Run]) -> None:
         """Start again each lease that someone terminated while runs queued for it."""
         last = {run.lock: run for run in open_runs if run.status == "queued" and run.execution and not run.has_lease}
         for run in last.values():
-            if await self._status(lease_id(run)) != WorkflowExecutionStatus.RUNNING:
+            if await self._recovery.status(lease_id(run)) != WorkflowExecutionStatus.RUNNING:
                 await self.request_lease(run)
-
-    async def is_alive(self, run_id: str) -> bool:
-        """If the workflow is gone but the store has not heard, as after a terminate, the store is told."""
-        if await self._status(run_id) == WorkflowExecutionStatus.RUNNING:
-            return True
-        await asyncio.to_thread(self._close, run_id)
-        return False
 
     async def _ahead_of(self, run: Run) -> list[str]:
         open_runs = await asyncio.to_thread(self._workspace.runs.open, run.lock)
@@ -123,17 +127,3 @@ class Leases:
             start_signal="join" if joining else None,
             start_signal_args=[joining] if joining else [],
         )
-
-    def _close(self, run_id: str) -> None:
-        if (run := self._workspace.runs.report(run_id).run).status in OPEN:
-            ending = "Its workflow was terminated or lost. Nothing was undone, and what is live is unknown."
-            self._workspace.lessons.clear_scratchpad(run_id, "its run's workflow was terminated or lost")
-            self._workspace.runs.save(run.but(status="aborted", doing=ending, live={}, proposed=None))
-
-    async def _status(self, run_id: str) -> WorkflowExecutionStatus | None:
-        try:
-            return (await self._client.get_workflow_handle(run_id).describe()).status
-        except RPCError as error:
-            if error.status != RPCStatusCode.NOT_FOUND:
-                raise
-            return None

@@ -9,6 +9,7 @@ from twiceshy_core.lessons import Lesson
 from twiceshy_core.model import Model
 from twiceshy_core.runs import Decision, Run, Trial
 from twiceshy_core.situation import Situation
+from twiceshy_core.store.doubts import Doubts
 from twiceshy_core.summary import decision_line
 from twiceshy_core.ticket import Ticket
 from twiceshy_core.workspace import Workspace
@@ -39,7 +40,10 @@ class Records:
 
     @activity.defn(no_thread_cancel_exception=True)
     def record(self, progress: Progress) -> None:
+        if progress.run.status == "resolved":
+            Doubts(self._workspace.database).clear(progress.run.doubts)
         if progress.trial:
+            self._runs.keep(progress.run)
             self._runs.save_trial(progress.run.id, progress.trial)
         self._runs.save(progress.run)
         _log_about(progress.run, progress.run.doing)
@@ -52,6 +56,7 @@ class Records:
         decision = decision.but(receipt=redact(decision.receipt)[:100])
         if lesson := decisions.advice(decision, decided.run, decided.playbook_version):
             self._lessons.save([lesson])
+        self._runs.keep(decided.run)
         self._runs.save_decision(decided.run.id, decision)
         _log_about(decided.run, decision_line(decision))
         return decision

@@ -4,27 +4,25 @@ import asyncio
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
 from itertools import takewhile
 from uuid import uuid4
 
-from temporalio.common import WorkflowIDConflictPolicy, WorkflowIDReusePolicy
-from temporalio.exceptions import WorkflowAlreadyStartedError
+from temporalio.client import WorkflowExecutionStatus
 from temporalio.service import RPCError, RPCStatusCode
 
-from activities.leases import MEMO, Leases
-from activities.playbooks import Snapshot
+from activities.leases import Leases
+from activities.recovery import Recovery
 from twiceshy.engine.binary import EngineError
-from twiceshy.engine.connection import Engine
+from twiceshy.engine.connection import Engine, Unreachable
+from twiceshy.starting import Starter, defer, promptly
 from twiceshy_core import admission
 from twiceshy_core.holds import Hold
 from twiceshy_core.intake.origin import Origin
+from twiceshy_core.renames import is_same
 from twiceshy_core.runs import OPEN, Decision, Report, Run, Verb
 from twiceshy_core.store.holds import Holds
 from twiceshy_core.ticket import Ticket
 from twiceshy_core.workspace import Workspace
-from workflows import details, telemetry
-from workflows.request import Request
 
 Watcher = Callable[[Sequence[Report]], None]
 _POLL = 0.1
@@ -38,21 +36,26 @@ class Desk:
         self.workspace, self.engine = workspace, engine
         self._runs, self._client = workspace.runs, engine.client
         self._leases, self._holds = Leases(engine.client, workspace), Holds(workspace.database)
+        self.recovery = Recovery(engine.client, workspace)
+        self.starter = Starter(workspace, engine)
 
     async def submit(self, ticket: Ticket, *, again: bool = False, by: str = "", origin: Origin | None = None) -> Run:
         """Start the ticket's run, or join the one that it has. `InputError` says why its environment refuses it."""
-        admit = partial(admission.admit, self.workspace, ticket, again, by, origin)
-        run, started = await asyncio.to_thread(admit)
-        if started and run.status in OPEN and not await self._leases.is_alive(run.id):
-            run, started = await asyncio.to_thread(admit)
-        if not started:
-            await self._supersede(run)
-            await self._start(run)
-            await asyncio.to_thread(self._runs.mark_started, run.id)
-        return run
+        while True:
+            run, started = await asyncio.to_thread(admission.admit, self.workspace, ticket, again, by, origin)
+            if run.status not in OPEN:
+                return run
+            try:
+                is_running = await (self._is_running(run) if started else self.starter.start(run))
+            except Unreachable:
+                return run if started else await asyncio.to_thread(defer, self.workspace, run)
+            if is_running or await self.recovery.is_alive(run.id):
+                return run
+            # The store was behind Temporal. Now that it is not, the ticket may need another run.
 
     async def decide(self, run: Run, verb: Verb, **fields: object) -> Decision | None:
         """Send a signal and wait until the run has taken it in. None if the run ended first."""
+        await self.starter.start_deferred()
         sent, handle = uuid4().hex, self._client.get_workflow_handle(run.id)
         # An answer is bound to the question that the person saw, so it cannot approve a later plan.
         question = run.question.id if run.question and verb not in ("takeover", "abort") else None
@@ -63,7 +66,7 @@ class Desk:
                 raise
         deadline = time.monotonic() + _ANSWER
         while time.monotonic() < deadline:
-            alive, report = await self._leases.is_alive(run.id), await asyncio.to_thread(self._runs.report, run.id)
+            alive, report = await self.recovery.is_alive(run.id), await asyncio.to_thread(self._runs.report, run.id)
             decision = next((each for each in report.decisions if each.receipt == sent), None)
             moved = verb == "takeover" or not run.question or report.run.question != run.question
             moved &= report.run.status != "queued" or run.status != "queued"
@@ -83,13 +86,13 @@ class Desk:
             watch(reports)
             if not moving & set(ids) and all(report.run.status != "running" for report in reports):
                 blockers = [blocker for report in reports if (blocker := self.blocker(report.run))]
-                if not all([await self._leases.is_alive(blocker.id) for blocker in blockers]):
+                if not all([await self.recovery.is_alive(blocker.id) for blocker in blockers]):
                     continue
                 await self._settle([report.run for report in reports])
                 return reports
             if time.monotonic() - checked > _LIVENESS:
                 checked = time.monotonic()
-                await asyncio.gather(*(self._leases.is_alive(run_id) for run_id in moving & set(ids)))
+                await asyncio.gather(*(self.recovery.is_alive(run_id) for run_id in moving & set(ids)))
                 await self.restore_leases()
             await asyncio.sleep(_POLL)
 
@@ -105,30 +108,16 @@ class Desk:
     async def nudge(self, changed: Hold) -> None:
         """Tell the runs that wait for a lock to look again."""
         for run in self._runs.open():
-            if (run.ticket.playbook, run.ticket.environment) == (changed.playbook, changed.environment):
+            if is_same(run.ticket, changed) or (run.hold and is_same(run.hold, changed)):
                 with suppress(RPCError):  # it has just ended
                     await self._client.get_workflow_handle(run.id).signal("unlocked")
 
     async def restore_leases(self) -> None:
         await self._leases.restore(await asyncio.to_thread(self._runs.open))
 
-    async def _start(self, run: Run) -> None:
-        playbook = await asyncio.to_thread(self.workspace.playbook, run.ticket.playbook)
-        snapshot = Snapshot(playbook=playbook, trials=self.workspace.config.trials)
-        start = partial(
-            self._client.start_workflow,
-            "DeployWorkflow",
-            Request.of(run, snapshot, has_slack=bool(self.workspace.config.slack)),
-            id=run.id,
-            task_queue=run.task_queue,
-            memo=MEMO,
-            static_summary="A deployment by twiceshy. Current Details says how it stands.",
-            static_details=details.about(run.ticket),
-            id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
-            id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
-        )
-        with suppress(WorkflowAlreadyStartedError):
-            await self.engine.searchable(lambda found_by: start(search_attributes=found_by), telemetry.attributes(run))
+    async def _is_running(self, run: Run) -> bool:
+        async with promptly():
+            return await self.recovery.status(run.id) == WorkflowExecutionStatus.RUNNING
 
     async def _settle(self, runs: list[Run]) -> None:
         """Give the last Slack post, and the release of the lease, a little time."""
@@ -141,25 +130,15 @@ class Desk:
     async def _has_loose_ends(self, run: Run) -> bool:
         if run.status in OPEN and (run.status == "queued" or self._runs.is_announced(run)):
             return False
-        return self._runs.report(run.id).run.milestone == run.milestone and await self._leases.is_alive(run.id)
-
-    async def _supersede(self, new: Run) -> None:
-        for run in await asyncio.to_thread(self._runs.open, new.lock):
-            if new.replaces(run):
-                with suppress(RPCError):  # it has just ended
-                    await self._client.get_workflow_handle(run.id).signal("superseded", new.ticket.revision)
+        return self._runs.report(run.id).run.milestone == run.milestone and await self.recovery.is_alive(run.id)
 
 
 def _is_parked(run: Run, holds: list[Hold]) -> bool:
-    here = (run.ticket.playbook, run.ticket.environment)
-    return run.status == "needs_human" or bool(run.hold and here in [(h.playbook, h.environment) for h in holds])
+    return run.status == "needs_human" or any(run.hold and is_same(run.hold, hold) for hold in holds)
 
 
 def _blocker(run: Run, open_runs: list[Run], holds: list[Hold]) -> Run | None:
-    ahead = takewhile(lambda other: other.id != run.id, open_runs)
-    waiting = (
-        each
-        for each in ahead
-        if each.lock == run.lock and _is_parked(each, holds) and not (each.question and run.replaces(each))
-    )
+    in_turn = sorted((each for each in open_runs if each.lock == run.lock), key=lambda each: not each.has_lease)
+    ahead = takewhile(lambda other: other.id != run.id, in_turn)
+    waiting = (each for each in ahead if _is_parked(each, holds) and not (each.question and run.replaces(each)))
     return next(waiting, None) if run.status == "queued" else None

@@ -5,6 +5,7 @@ decisions leave the work to it, and step in only if it goes. They never serve an
 """
 
 import asyncio
+import logging
 import os
 import socket
 from collections.abc import AsyncIterator, Callable, Sequence
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 _ANY, _STANDING = "workers.lock", "standing.lock"
 _STANDING_WORKER = "twiceshy worker"
 _DRAIN = timedelta(seconds=10)
+_RECONCILE = 10  # seconds
 
 
 async def is_staffed(desk: "Desk", queue: str = DEFAULT_QUEUE) -> bool:
@@ -63,6 +65,19 @@ async def standing(
             yield
 
 
+async def keep_reconciled(desk: "Desk", queues: Sequence[str]) -> None:
+    """The store may have been restored while no worker was up, so the first look is a thorough one."""
+    thorough = True
+    while True:
+        try:
+            await desk.recovery.reconcile(queues, thorough=thorough)
+            thorough = False
+        except Exception as error:
+            problem = desk.workspace.redact(str(error)).partition("\n")[0]
+            logging.getLogger("twiceshy").warning("Cannot compare the store with Temporal: %s", problem)
+        await asyncio.sleep(_RECONCILE)
+
+
 @dataclass
 class Shift:
     _desk: "Desk"
@@ -96,8 +111,13 @@ async def covering(desk: "Desk") -> AsyncIterator[Shift]:
         import worker
 
         async with worker.running(desk.engine.client, desk.workspace, desk.engine.link, lambda report: None):
-            await over.wait()
+            reconciling = asyncio.create_task(keep_reconciled(desk, [DEFAULT_QUEUE]))
+            try:
+                await over.wait()
+            finally:
+                reconciling.cancel()
 
+    await desk.starter.start_deferred()
     working, me = asyncio.create_task(cover()), asyncio.current_task()
     working.add_done_callback(lambda _: over.is_set() or (me and me.cancel()))  # a dead worker must not be waited for
     try:

@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 from twiceshy_core import protection
 from twiceshy_core.intake.origin import Origin
 from twiceshy_core.model import InputError
-from twiceshy_core.runs import OPEN, Promotion, Run
+from twiceshy_core.places import Places
+from twiceshy_core.runs import OPEN, Promotion, Report, Run
 from twiceshy_core.ticket import Ticket, resolved
 from twiceshy_core.workspace import Workspace
 
@@ -25,26 +26,60 @@ def promoted(workspace: Workspace, name: str, environment: str) -> Ticket:
     return earlier[-1].ticket.but(environment=target.environment)
 
 
-def vet(workspace: Workspace, ticket: Ticket, again: bool) -> Promotion | None:
+def vet(workspace: Workspace, ticket: Ticket, again: bool) -> None:
     """Raise `InputError` if the ticket needs a new run, and its environment refuses that."""
-    if not (after := workspace.config.playbooks[ticket.playbook].environments[ticket.environment].after):
-        return None
-    if (joined := workspace.runs.of(ticket)) and (not again or joined.status in OPEN):
-        return joined.promotion
-    earlier = workspace.runs.last_tried(ticket.playbook, after, ticket.revision)
-    return protection.promotion(ticket, workspace.playbook(ticket.playbook), earlier, datetime.now(UTC))
+    if not _joined(workspace, ticket, again):
+        _promotion(workspace, ticket)
+        Places(workspace).lock_for(ticket)
 
 
 def admit(workspace: Workspace, ticket: Ticket, again: bool, by: str, origin: Origin | None) -> tuple[Run, bool]:
     """The ticket's one run, and whether its workflow has been started."""
     workspace.lessons.align_with(workspace.config.playbooks)
-    environment = workspace.config.playbooks[ticket.playbook].environments[ticket.environment]
+    if joined := _joined(workspace, ticket, again, origin):
+        return joined, not workspace.runs.unstarted(joined.id)
+    places = Places(workspace)
+    places.remember()
     return workspace.runs.admit(
         ticket,
-        environment.lock or f"{ticket.playbook}/{ticket.environment}",
-        again=again,
+        places.lock_for(ticket),
+        again=again or ticket.rollback,
         requester=by,
         origin=origin,
-        promotion=vet(workspace, ticket, again),
-        task_queue=environment.task_queue,
+        promotion=_promotion(workspace, ticket),
+        task_queue=workspace.config.playbooks[ticket.playbook].environments[ticket.environment].task_queue,
     )
+
+
+def as_of_now(workspace: Workspace, report: Report) -> Report:
+    """For whoever files a ticket whose run has ended: what that run saw is not live once another has deployed."""
+    run = report.run
+    if not (since := outdated(workspace, run)):
+        return report
+    return report.but(run=run.but(live={}, before={}, doing=f"{run.doing} {since}"))
+
+
+def outdated(workspace: Workspace, run: Run) -> str | None:
+    if run.status in OPEN or not (later := workspace.runs.replacement(run)):
+        return None
+    return f"That is no longer what is live: {later.ticket.id} has deployed {later.ticket.revision} there since."
+
+
+def _joined(workspace: Workspace, ticket: Ticket, again: bool, origin: Origin | None = None) -> Run | None:
+    run = workspace.runs.of(ticket)
+    if not run or run.status in OPEN:
+        return run
+    if again:
+        return None
+    if not ticket.rollback:
+        return run
+    # A rollback repeats only itself. A tracker sends its events again unasked, and that must not roll back again.
+    is_repeat = run.ticket.rollback and (origin or not workspace.runs.replacement(run))
+    return run if is_repeat else None
+
+
+def _promotion(workspace: Workspace, ticket: Ticket) -> Promotion | None:
+    if not (after := workspace.config.playbooks[ticket.playbook].environments[ticket.environment].after):
+        return None
+    earlier = workspace.runs.last_tried(ticket.playbook, after, ticket.revision)
+    return protection.promotion(ticket, workspace.playbook(ticket.playbook), earlier, datetime.now(UTC))

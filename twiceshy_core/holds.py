@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 from twiceshy_core.fields import duration
 from twiceshy_core.model import InputError, Model
+from twiceshy_core.renames import Place, is_same
 
 
 class Hold(Model):
@@ -16,6 +17,12 @@ class Hold(Model):
 
     def is_in_force(self, now: datetime) -> bool:
         return not self.until or now < self.until
+
+    def as_met_in(self, place: Place) -> str:
+        if is_same(self, place):
+            return str(self)
+        command = f"twiceshy unlock {self.playbook} {self.environment}"
+        return f"{self} (that may be its earlier name; `{command}` lifts the lock)"
 
     def __str__(self) -> str:
         until = f"until {self.until:%Y-%m-%d %H:%M} UTC" if self.until else "until it is unlocked"

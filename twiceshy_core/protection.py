@@ -22,7 +22,7 @@ def promotion(ticket: Ticket, playbook: Playbook, earlier: Report | None, now: d
     run, trial = earlier.run, earlier.trials[-1]
     if run.incident is not None:
         raise refused(f"was marked as broken in {environment.after} ({run.id}): {run.incident}")
-    if run.status != "deployed" or not trial.ended_at:
+    if run.status != "deployed" or not (trial.passed and trial.ended_at):
         how = "was fixed by hand, so no plan passed" if run.status == "resolved" else f"is {run.status}"
         raise refused(f"has not passed in {environment.after}: its last run, {run.id}, {how}")
     if ticket.flags != run.ticket.flags:

@@ -125,6 +125,10 @@ class Run(Model):
     has_lease: bool = False
     hold: Hold | None = None
     """The person's lock that it waits for."""
+    doubts: tuple[str, ...] = ()
+    """The vanished runs about which it has asked a person."""
+    newer_than: tuple[str, ...] = ()
+    """Revisions that came later on its ticket, and did not take its place."""
     status: Status = "queued"
     doing: str = "waiting to start"
     """What is happening now or, once the run has ended, how it ended."""
@@ -167,7 +171,8 @@ class Run(Model):
         """A new revision on a ticket supersedes its runs that are queued, or as good as."""
         mine, theirs = ((t.playbook, t.environment, t.id.casefold()) for t in (self.ticket, older.ticket))
         is_idle = older.status == "queued" or older.awaits_first_approval
-        return mine == theirs and self.ticket.revision != older.ticket.revision and is_idle
+        is_new = self.ticket.revision not in (older.ticket.revision, *older.newer_than)
+        return mine == theirs and is_new and is_idle
 
     @property
     def milestone(self) -> str:

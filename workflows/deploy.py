@@ -15,8 +15,8 @@ from activities.records import Records
 from twiceshy_core import curation
 from twiceshy_core.commands import Target
 from twiceshy_core.model import Model
-from twiceshy_core.runs import Decision, Status, Stop, Verb
-from workflows import policies, store
+from twiceshy_core.runs import Decision, Report, Status, Stop, Verb
+from workflows import guards, policies, store
 from workflows.baggage import Baggage
 from workflows.heralds import Heralds
 from workflows.inbox import TAKEN_OVER, Inbox, Stopped, Superseded
@@ -129,6 +129,7 @@ class DeployWorkflow:
         reloaded = await workflow.execute_activity_method(Playbooks.reload_playbook, ticket, **policies.QUICK)
         if not reloaded.snapshot:
             raise Stopped(Stop(reason="no_fix", why=f"The config cannot be used, so nothing ran: {reloaded.problem}"))
+        guards.refuse_renamed_steps(self._service.journal, self._snapshot.playbook, reloaded.snapshot.playbook)
         self._snapshot, self._service.target = reloaded.snapshot, Target(ticket, reloaded.snapshot.playbook)
 
     async def _resolve(self) -> Ending | Stop:
@@ -213,8 +214,12 @@ class DeployWorkflow:
         decision = self._inbox.receive(verb, payload, self._logbook.run)
         await self._logbook.note_decision(decision, self._snapshot.playbook.version)
 
+    @workflow.query(description="Internal: the run's record, for a store that was restored")
+    def report(self) -> Report:
+        return self._logbook.report
+
     @workflow.signal(dynamic=True)
-    def _internal(self, name: str, payloads: Sequence[RawValue]) -> None:
+    async def _internal(self, name: str, payloads: Sequence[RawValue]) -> None:
         """Signals from twiceshy itself. Having no handlers of their own keeps them out of the UI's list."""
         decode = workflow.payload_converter().from_payload
         with suppress(ValueError, IndexError):
@@ -224,8 +229,8 @@ class DeployWorkflow:
                 self._turn.vanished = decode(payloads[0].payload, Queue).vanished
                 self._logbook.update(has_lease=True)
             elif name == "superseded":
-                self._turn.superseded_by = decode(payloads[0].payload, str)
-                if self._inbox.question and self._logbook.run.awaits_first_approval:
-                    self._inbox.withdraw()
+                self._turn.give_way(decode(payloads[0].payload, str))
+            elif name == "superseded_unless_newer":
+                await self._turn.give_way_unless_newer(decode(payloads[0].payload, str), self._service.target)
             elif name == "unlocked":
                 self._turn.unlocked = True

@@ -5,12 +5,13 @@ from temporalio import workflow
 from activities.commands.context import Comparison, Observer
 from twiceshy_core import protection
 from twiceshy_core.commands import Target
+from twiceshy_core.playbook import Playbook
 from twiceshy_core.runs import Stop
 from twiceshy_core.situation import Proposal, Situation
 from workflows import policies
 from workflows.checks import Checks
 from workflows.inbox import Stopped, Superseded
-from workflows.journal import unsafe
+from workflows.journal import Journal, unsafe
 
 
 def check_plan(proposal: Proposal, situation: Situation, checks: Checks) -> None:
@@ -18,6 +19,18 @@ def check_plan(proposal: Proposal, situation: Situation, checks: Checks) -> None
         raise Stopped(Stop(reason="no_fix", why=why))
     if faults := checks.faults(proposal.plan, situation, proposal.lessons):
         raise Stopped(Stop(reason="no_fix", why=f"The plan {proposal.plan} was refused: {'; '.join(faults)}."))
+
+
+def refuse_renamed_steps(journal: Journal, old: Playbook, new: Playbook) -> None:
+    """The journal knows a step by its name. Under another, it would run again on top of what it has left."""
+    steps = [name for name, entry in journal.entries.items() if entry.run and not (entry.run.sandbox or entry.released)]
+    gone = ", ".join(name for name in steps if name not in new.commands)
+    added = ", ".join(name for name in new.commands if name not in old.commands)
+    if gone and added and policies.is_current(f"renamed-steps-{workflow.now().isoformat()}"):
+        raise unsafe(
+            f"Nothing ran. This run has not undone {gone}, which the config no longer has, and {added} may be the same "
+            "under a new name. Put the old name back and resume, or abort the run and file the ticket with --again."
+        )
 
 
 async def refuse_older(target: Target, live: str | None, applied: tuple[str, ...]) -> None:

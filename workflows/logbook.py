@@ -34,6 +34,10 @@ class Logbook:
     def has_acted(self) -> bool:
         return bool(self.run.applied) or any(trial.failure for trial in self.trials)
 
+    @property
+    def report(self) -> Report:
+        return Report(run=self.run, trials=tuple(self.trials), decisions=tuple(self._decisions))
+
     def update(self, **changes: object) -> None:
         """Change the run. It is written with the next note."""
         self.run = self.run.but(**changes)
@@ -118,5 +122,4 @@ class Logbook:
         self.trials, self._decisions, self.edition = list(report.trials), list(report.decisions), 1
 
     def _show(self) -> None:
-        report = Report(run=self.run, trials=tuple(self.trials), decisions=tuple(self._decisions))
-        workflow.set_current_details(details.current(report))
+        workflow.set_current_details(details.current(self.report))

@@ -1,12 +1,16 @@
 """When a run may change its environment: once it has the lease, and while no person has locked it."""
 
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
 
 from temporalio import workflow
-from temporalio.exceptions import FailureError
+from temporalio.exceptions import ActivityError, FailureError
 
+from activities.commands.context import Comparison, Observer
 from activities.leases import Leases, lease_id
+from twiceshy_core import doubts
+from twiceshy_core.commands import Target
 from twiceshy_core.holds import Hold
 from twiceshy_core.runs import Stop
 from workflows import policies, store
@@ -14,6 +18,7 @@ from workflows.inbox import Inbox, Stopped, Superseded
 from workflows.journal import unsafe
 from workflows.logbook import Logbook
 from workflows.rest import Rest
+from workflows.waiting import until
 
 
 class Locked(Exception):
@@ -27,6 +32,7 @@ class Turn:
         self.superseded_by: str | None = None
         self.unlocked = False
         self._knows_locks, self._checks = False, 0
+        self._comparing = 0
 
     @property
     def granted(self) -> bool:
@@ -37,6 +43,7 @@ class Turn:
         if is_new and not await self._take():
             await self._logbook.note(f"waiting for its turn at {self._logbook.run.lock}", status="queued")
             await self._rest.until(lambda: self.granted or self.superseded_by or self._inbox.pending)
+        await until(lambda: not self._comparing)
         self._inbox.checkpoint()
         if vanished := self.vanished:
             self.vanished = None
@@ -49,7 +56,8 @@ class Turn:
         try:
             while hold := await self._hold():
                 if hold != self._logbook.run.hold:
-                    await self._logbook.note(f"waiting, because {hold}", status="queued", hold=hold)
+                    why = hold.as_met_in(self._logbook.run.ticket)
+                    await self._logbook.note(f"waiting, because {why}", status="queued", hold=hold)
                 left = hold.until - workflow.now() if hold.until else policies.LOCK_CHECK
                 await self._rest.until(
                     lambda: self.unlocked or self._is_replaced or self._inbox.pending,
@@ -64,6 +72,26 @@ class Turn:
     async def refuse_if_locked(self) -> None:
         if await self._hold():
             raise Locked
+
+    def give_way(self, revision: str) -> None:
+        """To a later revision on its ticket, if it has yet to begin."""
+        self.superseded_by = revision
+        if self._inbox.question and self._logbook.run.awaits_first_approval:
+            self._inbox.withdraw()
+
+    async def give_way_unless_newer(self, revision: str, target: Target) -> None:
+        """If `is_older` cannot tell, each keeps its place, and is compared with what is live when its turn comes."""
+        self._comparing += 1
+        try:
+            is_newer = await _may_be_newer(target, revision)
+        finally:
+            self._comparing -= 1
+        if not is_newer:
+            self.give_way(revision)
+            return
+        self._logbook.update(newer_than=(*self._logbook.run.newer_than, revision))
+        if self._inbox.question:  # whoever filed the other must learn that it waits behind this one
+            await self._logbook.note(self._logbook.run.doing)
 
     async def release(self) -> None:
         with suppress(FailureError):  # the lease was never asked for, or someone terminated it
@@ -90,6 +118,9 @@ class Turn:
         clearance = await store.call(Leases.check_clearance, run)
         if clearance.refusal:
             raise Stopped(Stop(reason="no_fix", why=clearance.refusal))
+        if clearance.doubts:
+            self._logbook.update(doubts=tuple(doubt.run_id for doubt in clearance.doubts))
+            raise unsafe(doubts.question(clearance.doubts, run.ticket))
         return clearance.hold
 
     @property
@@ -98,3 +129,15 @@ class Turn:
 
     def superseded(self) -> Superseded:
         return Superseded(f"Revision {self.superseded_by} took its place in the queue.")
+
+
+async def _may_be_newer(target: Target, revision: str) -> bool:
+    if not (command := target.playbook.is_older):
+        return False
+    other = replace(target, ticket=target.ticket.but(revision=revision))
+    asked = Comparison(argv=other.argv(command, target.ticket.revision))
+    try:
+        comparison = await workflow.execute_activity_method(Observer.compare_revisions, asked, **policies.brief())
+    except ActivityError:
+        return True
+    return comparison.is_older or bool(comparison.problem)

@@ -103,3 +103,30 @@ async def test_a_new_revision_supersedes_the_promotion_that_waits_for_approval(t
     assert admission.promoted(team.workspace, "t-1", "EU").environment == "eu"
     new = await promoted(team, service, revision="r2")
     assert (team.report(old).run.status, new.run.question.reason) == ("superseded", "approval")
+
+
+IS_OLDER = ["sh", "-c", 'test "${1#r}" -lt "${2#r}"', "-", "{revision}", "{previous}"]
+
+
+@pytest.mark.parametrize(
+    ("late", "statuses"),
+    [
+        ({"revision": "r2"}, ["deployed", "superseded"]),
+        ({"revision": "r4"}, ["superseded", "deployed"]),
+        ({"revision": "r2", "rollback": True}, ["superseded", "deployed"]),
+        ({"revision": "nightly"}, ["deployed", "needs_human"]),
+    ],
+)
+async def test_a_queued_revision_gives_way_only_to_a_newer_one_or_a_rollback(team, service, late, statuses):
+    service.playbook["is_older"] = IS_OLDER
+    ids = [await team.submit(3, worker=False), await team.submit(3, worker=False, **late)]
+    await team.start_worker()
+    assert [(await team.follow(each)).run.status for each in ids] == statuses
+
+
+async def test_an_older_promotion_queues_behind_the_newer_one_that_waits_for_approval(team, service):
+    service.playbook["is_older"] = IS_OLDER
+    await team.run(1, revision="r1")
+    newer = (await promoted(team, service, revision="r2")).run.id
+    older = await team.run(1, environment="production")
+    assert (team.report(newer).run.question.reason, team.desk.blocker(older.run).id) == ("approval", newer)

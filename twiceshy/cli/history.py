@@ -7,6 +7,8 @@ from rich.text import Text
 from twiceshy.cli.last_config import forgiving
 from twiceshy.cli.output import COLOURS, console, print_json, print_report, print_rows
 from twiceshy.server.run_json import as_json
+from twiceshy_core import admission
+from twiceshy_core.store.doubts import Doubts
 from twiceshy_core.store.holds import Holds
 from twiceshy_core.store.listing import Listing
 
@@ -16,8 +18,8 @@ def list_runs(config: Path, limit: int, json: bool) -> None:
     reports = Listing(workspace.database).reports(workspace.runs.latest(limit))
     if json:
         return print_json([as_json(report) for report in reports])
-    for hold in Holds(workspace.database).in_force():
-        console().print(str(hold), style="yellow", soft_wrap=True)
+    for warning in (*Holds(workspace.database).in_force(), *Doubts(workspace.database).all()):
+        console().print(str(warning), style="yellow", soft_wrap=True)
     if not reports:
         return print("No runs yet. Start one with `twiceshy run TICKET`.")
     rows = []
@@ -30,12 +32,15 @@ def list_runs(config: Path, limit: int, json: bool) -> None:
 
 
 def show(config: Path, name: str, json: bool) -> None:
-    runs = forgiving(config).runs
+    workspace = forgiving(config)
+    runs = workspace.runs
     report = runs.report(runs.find(name).id)
     if json:
         return print_json(as_json(report))
     screen = console()
     print_report(screen, report)
+    if since := admission.outdated(workspace, report.run):
+        screen.print(since, style="yellow", soft_wrap=True)
     if report.trials and (failure := report.trials[-1].failure):
         for title, text in ((f"The last lines from {failure.step}", failure.output), ("The last logs", failure.logs)):
             if text:

@@ -11,6 +11,8 @@ from twiceshy.server.run_json import lock_json
 from twiceshy.whoami import whoami
 from twiceshy_core.holds import Hold, end_of
 from twiceshy_core.model import InputError, named
+from twiceshy_core.places import Places
+from twiceshy_core.renames import Name
 from twiceshy_core.runs import Run
 from twiceshy_core.store.holds import Holds
 from twiceshy_core.workspace import Workspace
@@ -19,14 +21,14 @@ from twiceshy_core.workspace import Workspace
 class Padlock:
     def __init__(self, config: Path, playbook: str, environment: str, json: bool) -> None:
         self._workspace, self._json = Workspace(config), json
-        self._playbook = named("playbook", playbook, self._workspace.config.playbooks)
-        self._environment = named(
-            "environment", environment, self._workspace.config.playbooks[self._playbook].environments
-        )
         self._holds = Holds(self._workspace.database)
-        self._hold = self._holds.on(self._playbook, self._environment)
+        self._places = Places(self._workspace)
+        self._playbook = playbook
+        self._environment = environment
+        self._hold: Hold | None = None
 
     def lock(self, why: str, until: str | None) -> int:
+        self._find_declared()
         if not (why := " ".join(self._workspace.redact(why).split())[:500]):
             raise InputError("--note: say why, for whoever finds it locked")
         if self._hold and self._hold.by != whoami():
@@ -35,6 +37,7 @@ class Padlock:
         now = datetime.now(UTC)
         end = end_of(until, now) if until else None
         hold = Hold(playbook=self._playbook, environment=self._environment, by=whoami(), why=why, since=now, until=end)
+        self._places.remember()
         self._holds.save(hold)
         warnings = [
             f"{run.ticket.id} is under way, and a trial that has made a change goes on. `twiceshy takeover` stops it."
@@ -48,17 +51,39 @@ class Padlock:
         return 0
 
     def unlock(self) -> int:
+        if not self._find_locked():
+            self._find_declared()
         name = f"{self._playbook} {self._environment}"
-        if not (hold := self._hold):
-            self._tell(None, f"{name} was not locked.")
-            return 0
-        self._holds.lift(hold)
-        self._tell(None, f"{name} is unlocked. {hold.by} had locked it: {hold.why}")
-        return running.nudge(self._workspace, hold) if self._open_runs() else 0
+        if hold := self._hold:
+            self._holds.lift(hold)
+        said = f"{name} is unlocked. {hold.by} had locked it: {hold.why}" if hold else f"{name} was not locked."
+        if self._is_declared() and (earlier := self._places.hold_on(self._place)):
+            self._tell(earlier, f"{name} is still held, because {earlier.as_met_in(self._place)}")
+            return 1
+        self._tell(None, said)
+        return running.nudge(self._workspace, hold) if hold and self._open_runs() else 0
+
+    def _find_locked(self) -> bool:
+        """By the name that it was locked under, which the config may no longer have."""
+        self._hold = self._holds.on(self._playbook, self._environment)
+        return bool(self._hold)
+
+    def _find_declared(self) -> None:
+        playbooks = self._workspace.config.playbooks
+        self._playbook = named("playbook", self._playbook, playbooks)
+        self._environment = named("environment", self._environment, playbooks[self._playbook].environments)
+        self._find_locked()
+
+    def _is_declared(self) -> bool:
+        playbook = self._workspace.config.playbooks.get(self._playbook)
+        return bool(playbook and self._environment in playbook.environments)
+
+    @property
+    def _place(self) -> Name:
+        return Name(self._playbook, self._environment)
 
     def _open_runs(self) -> list[Run]:
-        here = (self._playbook, self._environment)
-        return [run for run in self._workspace.runs.open() if (run.ticket.playbook, run.ticket.environment) == here]
+        return [run for run in self._workspace.runs.open() if self._places.may_be_one(run.ticket, self._place)]
 
     def _tell(self, hold: Hold | None, text: str) -> None:
         if self._json:

@@ -33,7 +33,10 @@ def run(config: Path, paths: Sequence[Path], again: bool, json: bool) -> int:
 def _run(workspace: Workspace, tickets: Sequence[Ticket], again: bool, json: bool) -> int:
     async def body(desk: "Desk") -> int:
         progress = Progress(console(stderr=True))
-        ids = list(dict.fromkeys(run.id for run in await _submit(desk, tickets, again)))
+        runs = await _submit(desk, tickets, again)
+        if any(workspace.runs.unstarted(run.id) for run in runs):
+            return _print_deferred(workspace, runs, json)
+        ids = list(dict.fromkeys(run.id for run in runs))
         async with covering(desk) as shift:
             for report in map(workspace.runs.report, ids):
                 if report.run.status not in ("queued", "running"):
@@ -43,18 +46,25 @@ def _run(workspace: Workspace, tickets: Sequence[Ticket], again: bool, json: boo
             with progress.showing():
                 reports = await desk.follow(ids, progress)
                 last = await _leave(shift, progress, ids)
-        _print(desk, reports, json, ui_stays=not last)
-        return _exit_code(reports, "deployed")
+        _print(desk, _as_of_now(workspace, runs, reports), json, ui_stays=not last)
+        return 1 if _has_stale(workspace, runs) else _exit_code(reports, "deployed")
 
-    return _carry(workspace, body)
+    return _carry(workspace, body, lambda: _print_deferred(workspace, _defer(workspace, tickets, again), json))
 
 
 def submit(config: Path, paths: Sequence[Path], again: bool, json: bool) -> int:
     workspace = Workspace(config)
     tickets = _read(workspace, paths)
 
+    def put_off(runs: Sequence[Run]) -> int:
+        _print_deferred(workspace, runs, json)
+        return 0
+
     async def body(desk: "Desk") -> int:
-        reports = [workspace.runs.report(run.id) for run in await _submit(desk, tickets, again)]
+        runs = await _submit(desk, tickets, again)
+        if any(workspace.runs.unstarted(run.id) for run in runs):
+            return put_off(runs)
+        reports = _as_of_now(workspace, runs, [workspace.runs.report(run.id) for run in runs])
         _print(desk, reports, json, ui_stays=(staffed := await is_staffed(desk)))
         if not staffed and any(
             each.run.status == "queued" and each.run.task_queue == DEFAULT_QUEUE for each in reports
@@ -62,7 +72,7 @@ def submit(config: Path, paths: Sequence[Path], again: bool, json: bool) -> int:
             _say("No worker is running. Start one with `twiceshy worker`.")
         return 0
 
-    return _carry(workspace, body)
+    return _carry(workspace, body, lambda: put_off(_defer(workspace, tickets, again)))
 
 
 def promote(config: Path, name: str, environment: str, again: bool, rollback: bool, json: bool) -> int:
@@ -127,8 +137,38 @@ async def _submit(desk: "Desk", tickets: Sequence[Ticket], again: bool) -> list[
     for each in tickets:  # so that one refusal starts none of them
         admission.vet(desk.workspace, each, again)
     runs = [await desk.submit(each, again=again, by=whoami()) for each in tickets]
-    await _mind_queues(desk, runs)
+    await _mind_queues(desk, [run for run in runs if not desk.workspace.runs.unstarted(run.id)])
     return runs
+
+
+def _defer(workspace: Workspace, tickets: Sequence[Ticket], again: bool) -> list[Run]:
+    from twiceshy.starting import defer
+
+    for each in tickets:
+        admission.vet(workspace, each, again)
+    admitted = [admission.admit(workspace, each, again, whoami(), None) for each in tickets]
+    return [run if started else defer(workspace, run) for run, started in admitted]
+
+
+def _print_deferred(workspace: Workspace, runs: Sequence[Run], json: bool) -> int:
+    reports = _as_of_now(workspace, runs, [workspace.runs.report(run.id) for run in runs])
+    for report in reports:
+        print_report(console(stderr=json), report, trials=False)
+        if json:
+            print_json(as_json(report))
+    return 1 if _has_stale(workspace, runs) else _exit_code(reports, "deployed")
+
+
+def _as_of_now(workspace: Workspace, filed: Sequence[Run], reports: Sequence[Report]) -> list[Report]:
+    """A run that ended under this command's eyes is reported as it ended."""
+    old = {run.id for run in filed if run.status not in OPEN}
+    return [admission.as_of_now(workspace, report) if report.run.id in old else report for report in reports]
+
+
+def _has_stale(workspace: Workspace, filed: Sequence[Run]) -> bool:
+    """Whether a ticket had been deployed, but has been replaced since by one that was not filed with it."""
+    later = (workspace.runs.replacement(run) for run in filed if run.status == "deployed")
+    return any(each and each.id not in [run.id for run in filed] for each in later)
 
 
 async def _mind_queues(desk: "Desk", runs: Sequence[Run]) -> None:
@@ -159,10 +199,13 @@ def _read(workspace: Workspace, paths: Sequence[Path]) -> list[Ticket]:
     return tickets
 
 
-def _carry(workspace: Workspace, body: Callable[["Desk"], Awaitable[int]]) -> int:
+def _carry(
+    workspace: Workspace, body: Callable[["Desk"], Awaitable[int]], offline: Callable[[], int] | None = None
+) -> int:
+    """`offline` stands in for the body if Temporal cannot be reached at all."""
     from twiceshy.cli.session import at_desk  # Temporal is slow to import, and bad input is refused at once
 
-    if (code := at_desk(workspace, body)) is None:
+    if (code := at_desk(workspace, body, offline=offline)) is None:
         _say("Open runs are paused where they are, not undone. `twiceshy worker` carries them on.")
     return 1 if code is None else code
 

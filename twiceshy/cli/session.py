@@ -3,13 +3,15 @@
 import asyncio
 import logging
 import signal
+import sys
 from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
 
 from temporalio import activity
 
 from twiceshy.cli import last_config, logs
 from twiceshy.desk import Desk
-from twiceshy.engine.connection import connected
+from twiceshy.engine.connection import Unreachable, connected
 from twiceshy.engine.encryption import agree_on_keys
 from twiceshy.shifts import claim_home
 from twiceshy_core.store.keys import Keys
@@ -19,7 +21,12 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 def at_desk(
-    workspace: Workspace, body: Callable[[Desk], Awaitable[int]], *, embedded: bool = False, standing: bool = False
+    workspace: Workspace,
+    body: Callable[[Desk], Awaitable[int]],
+    *,
+    embedded: bool = False,
+    standing: bool = False,
+    offline: Callable[[], int] | None = None,
 ) -> int | None:
     """The body's exit code, or None if a signal stopped it."""
     claim_home(workspace)
@@ -39,7 +46,14 @@ def at_desk(
 
         for number in _SIGNALS:
             loop.add_signal_handler(number, stop)
-        async with connected(workspace, embedded=embedded) as engine:
+        async with AsyncExitStack() as stack:
+            try:
+                engine = await stack.enter_async_context(connected(workspace, embedded=embedded))
+            except Unreachable as error:
+                if not offline:
+                    raise
+                print(error, file=sys.stderr)
+                return offline()
             agree_on_keys(Keys(workspace.database), standing=standing)
             return await body(Desk(workspace, engine))
 

@@ -15,8 +15,9 @@ from twiceshy.cli import logs
 from twiceshy.cli.output import console, print_report
 from twiceshy.cli.session import at_desk
 from twiceshy.desk import Desk
+from twiceshy.engine.connection import Unreachable
 from twiceshy.reviews import Reviews
-from twiceshy.shifts import standing
+from twiceshy.shifts import keep_reconciled, standing
 from twiceshy_core.environments import DEFAULT_QUEUE
 from twiceshy_core.fields import duration
 from twiceshy_core.model import InputError, named
@@ -54,7 +55,8 @@ def work(config: Path, duty: Duty, beside: Callable[[Desk], Awaitable[None]] | N
 
         async with standing(desk, echo, queues, drain):
             _log.info("The worker is ready.%s", f" Temporal UI: {desk.engine.ui}" if desk.engine.ui else "")
-            chores = [asyncio.create_task(chore) for chore in (_prepare(desk), _make_rounds(desk))]
+            duties = (_prepare(desk), _make_rounds(desk), keep_reconciled(desk, queues))
+            chores = [asyncio.create_task(duty) for duty in duties]
             try:
                 await (beside(desk) if beside else asyncio.Future())
             finally:
@@ -91,7 +93,8 @@ async def _make_rounds(desk: Desk) -> None:
             counts = Counter(run.status for run in await asyncio.to_thread(desk.workspace.runs.open))
             for status in OPEN:
                 gauge.set(counts[status], {"status": status})
+            await desk.starter.start_deferred()
             await desk.restore_leases()
-        except (SQLAlchemyError, RPCError) as error:
+        except (SQLAlchemyError, RPCError, Unreachable) as error:
             _log.warning("Cannot look over the open runs: %s", str(error).partition("\n")[0])
         await asyncio.sleep(_ROUNDS)

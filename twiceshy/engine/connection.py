@@ -23,6 +23,16 @@ from twiceshy_core.runs import Run
 from twiceshy_core.workspace import Workspace
 
 
+class Unreachable(EngineError):
+    """Temporal does not answer, as opposed to refusing."""
+
+
+def is_outage(error: RPCError) -> bool:
+    # A connection that breaks under a call is reported as cancelled or unknown.
+    codes = (RPCStatusCode.UNAVAILABLE, RPCStatusCode.DEADLINE_EXCEEDED, RPCStatusCode.CANCELLED, RPCStatusCode.UNKNOWN)
+    return error.status in codes
+
+
 @dataclass(frozen=True)
 class Engine:
     client: Client
@@ -78,7 +88,9 @@ async def connected(workspace: Workspace, *, embedded: bool = False) -> AsyncIte
             await client.workflow_service.describe_namespace(DescribeNamespaceRequest(namespace=client.namespace))
         except (RuntimeError, RPCError, ValueError) as error:
             reason = workspace.redact(str(error))[:300]
-            raise EngineError(f"Cannot use the Temporal server at {address} (TEMPORAL_ADDRESS): {reason}") from None
+            is_down = is_outage(error) if isinstance(error, RPCError) else isinstance(error, RuntimeError)
+            kind = Unreachable if is_down else EngineError
+            raise kind(f"Cannot use the Temporal server at {address} (TEMPORAL_ADDRESS): {reason}") from None
         yield Engine(client, workspace.config.temporal_ui, embedded=False)
         return
     if workspace.database.shared and not embedded:

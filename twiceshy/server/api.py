@@ -11,7 +11,7 @@ from twiceshy.desk import Desk
 from twiceshy.server.access import Access
 from twiceshy.server.floods import Allowance
 from twiceshy.server.run_json import as_json
-from twiceshy_core import documents
+from twiceshy_core import admission, documents
 from twiceshy_core.fields import Written
 from twiceshy_core.model import InputError
 from twiceshy_core.runs import OPEN, Reason, Run, Status, Verb
@@ -83,7 +83,8 @@ def router(desk: Desk, access: Access) -> APIRouter:
     async def submit(request: Request, person: Annotated[Person, Depends(editor)], again: bool = False) -> object:
         """Start a ticket's run, or join the one that it has. `again` starts another once that has ended."""
         ticket = await asyncio.to_thread(ticket_in, await request.body())
-        return await asyncio.to_thread(shown, await desk.submit(ticket, again=again, by=person.name))
+        run = await desk.submit(ticket, again=again, by=person.name)
+        return await asyncio.to_thread(lambda: as_json(admission.as_of_now(workspace, workspace.runs.report(run.id))))
 
     @routes.get("", response_model=list[RunReport])
     def list_runs(limit: Annotated[int, Query(ge=1, le=200)] = 20) -> object:

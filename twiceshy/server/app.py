@@ -35,7 +35,7 @@ def build(desk: Desk, access: Access, webhooks: Webhooks) -> FastAPI:
 
     @app.get("/healthz")
     async def health() -> dict[str, str]:
-        """200 while tickets can be accepted, which takes Temporal and the store."""
+        """200 while tickets can be started, which takes Temporal and the store."""
         await desk.engine.client.service_client.check_health(timeout=timedelta(seconds=2))
         await asyncio.to_thread(desk.workspace.runs.latest, 1)
         return {"status": "ok"}

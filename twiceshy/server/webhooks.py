@@ -7,12 +7,15 @@ import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import UTC, datetime, timedelta
+from hashlib import sha256
 from importlib.metadata import version
 from urllib.parse import unquote_to_bytes
 
 from fastapi import APIRouter, HTTPException, Request
 from fastapi.responses import JSONResponse
 from pydantic import ValidationError
+from sqlalchemy.exc import SQLAlchemyError
+from temporalio.service import RPCError
 from temporalio.worker import Worker
 
 import worker
@@ -20,14 +23,18 @@ from activities.interceptor import Guard
 from activities.smoke import http_client
 from activities.trackers.reception import Reception
 from twiceshy.desk import Desk
+from twiceshy.engine.connection import Unreachable
 from twiceshy.server.floods import Allowance
+from twiceshy.starting import DEFERRED, promptly
 from twiceshy_core.auth import secret
 from twiceshy_core.intake.delivery import Delivery, Ignored
 from twiceshy_core.intake.github import GitHubRules
 from twiceshy_core.intake.jira import JiraRules
+from twiceshy_core.store.outbox import Outbox
 from workflows.intake import IntakeWorkflow
 
 _QUEUE = "twiceshy-intake"
+_RESEND = 10  # seconds
 _log = logging.getLogger(__name__)
 
 
@@ -37,6 +44,7 @@ class Webhooks:
         self._http = http_client()
         self._reception = Reception(self._http, desk.workspace, desk.submit)
         self._allowance = Allowance(120, "tickets from one sender")
+        self._outbox = Outbox(desk.workspace.database, "delivery", Delivery)
 
     def router(self) -> APIRouter:
         routes, workspace = APIRouter(prefix="/webhooks", include_in_schema=False), self._desk.workspace
@@ -66,6 +74,7 @@ class Webhooks:
                     graceful_shutdown_timeout=timedelta(seconds=5),
                 )
                 await stack.enter_async_context(clerk)
+                stack.callback(asyncio.create_task(self._keep_resending()).cancel)
             yield
 
     def _endpoint(self, header: str, variable: str, read: Callable[[object], Delivery]) -> Callable[..., object]:
@@ -84,7 +93,7 @@ class Webhooks:
         return receive
 
     async def _take(self, delivery: Delivery) -> JSONResponse:
-        """By the time this returns, Temporal holds the run or the delivery. No call to the tracker is waited for."""
+        """By the time this returns, Temporal or the store holds the run or the delivery. The tracker is not called."""
         name, can_reach = delivery.origin.name, self._reception.can_reach(delivery.origin)
         self._allowance.spend(delivery.origin.tracker, delivery.by)
         delivery = delivery.arriving(datetime.now(UTC)) if can_reach else delivery
@@ -96,18 +105,45 @@ class Webhooks:
             login = delivery.unverified_sender or delivery.unverified_author
             _log.warning("Ignored %s: %s", name, why := f"without a token, {login} is not known to be a member")
             raise Ignored(why)
+        is_deferred = await asyncio.to_thread(self._is_deferred, delivery)
         if can_reach and (delivery.question or delivery.is_unverified):
+            try:
+                await self._send(delivery)
+            except Unreachable:
+                is_deferred = True
+                await asyncio.to_thread(
+                    self._outbox.add, sha256(delivery.model_dump_json().encode()).hexdigest(), delivery
+                )
+        if delivery.question:
+            _log.warning("%s deploys nothing: %s", name, " ".join(delivery.question.split()))
+            return JSONResponse({"result": "unclear", "detail": delivery.question})
+        return JSONResponse({"result": "accepted", "detail": f"{name}: {DEFERRED}" if is_deferred else name}, 202)
+
+    def _is_deferred(self, delivery: Delivery) -> bool:
+        runs = self._desk.workspace.runs
+        run = delivery.ticket and runs.of(delivery.ticket)
+        return bool(run and run.doing == DEFERRED and runs.unstarted(run.id))
+
+    async def _send(self, delivery: Delivery) -> None:
+        async with promptly():
             await self._desk.engine.client.start_workflow(
                 IntakeWorkflow.run,
-                id=f"intake:{name}",
+                id=f"intake:{delivery.origin.name}",
                 task_queue=_QUEUE,
                 start_signal="deliver",
                 start_signal_args=[delivery],
             )
-        if delivery.question:
-            _log.warning("%s deploys nothing: %s", name, " ".join(delivery.question.split()))
-            return JSONResponse({"result": "unclear", "detail": delivery.question})
-        return JSONResponse({"result": "accepted", "detail": name}, 202)
+
+    async def _keep_resending(self) -> None:
+        """One that is sent twice joins its run, as a tracker's own redelivery does."""
+        while True:
+            try:
+                for key, delivery in (await asyncio.to_thread(self._outbox.all)).items():
+                    await self._send(delivery.arriving(datetime.now(UTC)))
+                    await asyncio.to_thread(self._outbox.remove, key)
+            except (SQLAlchemyError, RPCError, Unreachable) as error:
+                _log.warning("Cannot pass on the deliveries that wait: %s", str(error).partition("\n")[0])
+            await asyncio.sleep(_RESEND)
 
 
 def _is_signed(raw: bytes, signature: str, key: str) -> bool:

@@ -1,8 +1,9 @@
 """Runs, with their trials and decisions."""
 
 from datetime import UTC, datetime
+from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, String, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, ScalarSelect, String, bindparam, func, select
 
 from twiceshy_core.calls import Usage
 from twiceshy_core.model import InputError, unknown
@@ -25,6 +26,13 @@ _USAGE = select(func.count(), func.sum(model_calls.c.tokens), func.sum(model_cal
 )
 
 
+class LeaseInUse(NamedTuple):
+    playbook: str
+    environment: str
+    lock: str
+    run_id: str
+
+
 class Runs:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -40,10 +48,7 @@ class Runs:
             name = ticket.id if attempt == 1 else f"{ticket.id}~{attempt}"
             run = Run(id=f"{ticket.playbook}/{ticket.environment}/{name}@{ticket.revision}", ticket=ticket, lock=lock)
             run = run.but(**known)
-            row = key | {"id": run.id, "attempt": attempt, "lock": lock, "status": run.status, "started": False}
-            row["origin"] = run.origin and run.origin.key
-            row |= {"created_at": datetime.now(UTC), "data": run.model_dump(mode="json")}
-            connection.execute(runs.insert(), row)
+            _insert(connection, run, attempt, started=False)
             return run, False
 
     def mark_started(self, run_id: str) -> None:
@@ -57,7 +62,37 @@ class Runs:
             return bool(connection.scalar(_ANNOUNCED, {"run": run.id}) == run.milestone)
 
     def save(self, run: Run) -> None:
-        self._update(run.id, status=run.status, started=True, data=run.model_dump(mode="json"))
+        with self._database.writing() as connection:
+            _save(connection, run)
+
+    def save_unstarted(self, run: Run) -> None:
+        """Unless its workflow has been started meanwhile."""
+        with self._database.writing() as connection:
+            connection.execute(_UPDATE.where(~runs.c.started), {"run": run.id, "data": run.model_dump(mode="json")})
+
+    def keep(self, run: Run) -> None:
+        """Give it a row if it has none, as in a store that was restored from an older backup."""
+        if not self.get(run.id):
+            self.save(run)
+
+    def restore(self, report: Report, seen: Run | None) -> None:
+        """Add what a workflow knows and the store lacks. A run that has changed since `seen` is newer, and stays."""
+        run, which = report.run.but(incident=seen and seen.incident), {"run": report.run.id}
+        with self._database.writing() as connection:
+            data = connection.scalar(_DATA, which)
+            is_as_seen = (data and Run.model_validate(data)) == seen
+            if is_as_seen and run != seen:
+                _save(connection, run)
+                connection.execute(_UPDATE, which | {"announced": run.milestone})
+            stored = map(Trial.model_validate, connection.scalars(_TRIALS, which).all())
+            settled = {trial.number for trial in stored if trial.ended_at or not is_as_seen}
+            for trial in report.trials:
+                if trial.number not in settled:
+                    put(connection, trials, trial, run_id=run.id, number=trial.number)
+                    index_trial(connection, run.id, trial)
+            for decision in report.decisions:
+                put(connection, decisions, decision, run_id=run.id, id=decision.id)
+            touch(connection, run.id)
 
     def save_trial(self, run_id: str, trial: Trial) -> None:
         with self._database.writing() as connection:
@@ -78,6 +113,12 @@ class Runs:
         usage = Usage(calls=calls, tokens=tokens or 0, cost=cost)
         in_order = sorted(map(Decision.model_validate, decided), key=lambda decision: decision.at)
         return Report.model_validate({"run": run, "trials": tried, "decisions": in_order, "usage": usage})
+
+    def get(self, run_id: str) -> Run | None:
+        return next(iter(self._select(runs.c.id == run_id)), None)
+
+    def unstarted(self, run_id: str) -> Run | None:
+        return next(iter(self._select(runs.c.id == run_id, ~runs.c.started)), None)
 
     def find(self, name: str) -> Run:
         """By workflow id, or by ticket id: the run that has the environment, else an open one, else the latest."""
@@ -111,6 +152,27 @@ class Runs:
     def open(self, lock: str | None = None) -> list[Run]:
         """Runs whose workflows have started and not ended, in order of arrival."""
         return self._select(runs.c.status.in_(OPEN), runs.c.started, *([runs.c.lock == lock] if lock else []))
+
+    def ahead_of(self, run: Run) -> list[Run]:
+        """The open runs that came to its lease before it."""
+        return self._select(runs.c.status.in_(OPEN), runs.c.lock == run.lock, runs.c.arrival < _arrival(run))
+
+    def leases_in_use(self) -> list[LeaseInUse]:
+        """Each with one of the runs that have it or wait for it."""
+        keys = (runs.c.playbook, runs.c.environment, runs.c.lock)
+        query = select(*keys, func.min(runs.c.id)).where(runs.c.status.in_(OPEN)).group_by(*keys)
+        with self._database.reading() as connection:
+            return [LeaseInUse(*row) for row in connection.execute(query)]
+
+    def replacement(self, run: Run) -> Run | None:
+        """The latest run to have deployed to its environment since, unless that put the same revision there."""
+        later = select(runs.c.data).filter_by(playbook=run.ticket.playbook, environment=run.ticket.environment)
+        later = later.where(runs.c.arrival > _arrival(run)).order_by(runs.c.arrival.desc())
+        with self._database.reading() as connection, connection.scalars(later) as rows:
+            for each in map(Run.model_validate, rows):
+                if each.status in ("deployed", "resolved") or "deploy" in each.applied:
+                    return each if each.ticket.revision != run.ticket.revision else None
+        return None
 
     def ended(self, playbook: str, environment: str, limit: int) -> list[Run]:
         """Newest first."""
@@ -149,6 +211,24 @@ class Runs:
     def _update(self, run_id: str, **values: object) -> None:
         with self._database.writing() as connection:
             connection.execute(_UPDATE, {"run": run_id, **values})
+
+
+def _save(connection: Connection, run: Run) -> None:
+    values = {"run": run.id, "status": run.status, "started": True, "data": run.model_dump(mode="json")}
+    if not connection.execute(_UPDATE, values).rowcount:
+        taken = connection.scalars(select(runs.c.attempt).filter_by(**_key(run.ticket))).all()
+        attempt = int(run.id.partition("@")[0].partition("~")[2] or 1)
+        _insert(connection, run, max(taken) + 1 if attempt in taken else attempt, started=True)
+
+
+def _insert(connection: Connection, run: Run, attempt: int, *, started: bool) -> None:
+    row = {"id": run.id, "attempt": attempt, "lock": run.lock, "status": run.status, "started": started}
+    row |= {"origin": run.origin and run.origin.key, "created_at": datetime.now(UTC)}
+    connection.execute(runs.insert(), _key(run.ticket) | row | {"data": run.model_dump(mode="json")})
+
+
+def _arrival(run: Run) -> ScalarSelect[int]:
+    return select(runs.c.arrival).filter_by(id=run.id).correlate(None).scalar_subquery()
 
 
 def _key(ticket: Ticket) -> dict[str, str]:

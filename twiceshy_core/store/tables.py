@@ -137,6 +137,21 @@ migrations = Table(
     Column("data", JSON, nullable=False),
 )
 
+doubts = Table("doubts", metadata, Column("run_id", String, primary_key=True), Column("data", JSON, nullable=False))
+
+config_names = Table(
+    "config_names", metadata, Column("digest", String, primary_key=True), Column("data", JSON, nullable=False)
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("kind", String, nullable=False),
+    Column("key", String, nullable=False),
+    Column("data", JSON, nullable=False),
+)
+
 claims = Table("claims", metadata, Column("command", String, primary_key=True), Column("home", String, nullable=False))
 
 payload_keys = Table("payload_keys", metadata, Column("fingerprint", String, primary_key=True))
