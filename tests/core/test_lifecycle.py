@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.samples import NOW, PLAYBOOK, after_trial, failure, lesson, rule, situation
+from tests.support.samples import NOW, PLAYBOOK, TICKET, after_trial, failure, lesson, rule, situation
 from twiceshy_core import lifecycle, prose
 from twiceshy_core.situation import Insight
 
@@ -110,3 +110,29 @@ def test_failures_are_the_same_apart_from_times_ids_ports_and_pids():
     assert one.signature == two.signature
     others = [one.but(step="deploy"), failure("error: disk full"), one.but(logs="KeyError: 'plan'")]
     assert one.signature not in {other.signature for other in others}
+
+
+@pytest.mark.parametrize(
+    ("text", "failed", "expected"),
+    [
+        ("flags before migrate", "smoke", "archived"),
+        ("pause before migrate", "deploy", "archived"),
+        ("deploy before migrate", "deploy", "archived"),
+        ("route = direct", "deploy", "archived"),
+        ("pause before migrate", "migrate", "proven"),
+        ("migrate before drained before smoke", "smoke", "proven"),
+        ("wait >= 60", "deploy", "proven"),
+    ],
+)
+def test_a_pass_proves_no_lesson_about_a_step_that_had_finished_and_stayed_applied(text, failed, expected):
+    steps = {"migrate": PLAYBOOK.migrate.but(run=("{route}",)), "deploy": PLAYBOOK.deploy.but(run=("{wait}",))}
+    fresh = situation(flags={"a": False}).but(playbook=PLAYBOOK.but(**steps), ticket=TICKET.but(flags={"a": True}))
+    [first] = after_trial(fresh, failure(step=failed)).trials
+    passed = after_trial(fresh.but(trials=(first.but(kept=("migrate",)),)).knowing(guess(text)))
+    assert states(lifecycle.after_pass(passed)) == {text: expected}
+
+
+def test_a_lesson_that_an_earlier_release_wrote_is_still_refuted_by_its_failure():
+    written = lesson("pause before migrate", "provisional", failure=failure().former_signature)
+    reflection = lifecycle.after_failure(after_trial(situation(written), failure()), Scripted(), NOW)
+    assert states(reflection.changed) == {"pause before migrate": "refuted"}

@@ -13,6 +13,8 @@ _FROM_THE_SERVICE = re.compile(
     r"|\b5\d\d (internal|service)"
     r"|\b(old|previous|running|live|current|serving) (app\w*|service|release|code|build|pods?|instances?)"
 )
+_TAKES_AWAY = re.compile(r"drop|remov|renam|delet|contract|destructive|breaking|incompatible|column|field")
+_CODE = re.compile(r"revision|version|release|build|\bcode\b|deploy|\bapp|\bpods?\b|instance|\btasks?\b|client|worker")
 _NEEDS_THE_CODE = re.compile(
     r"(requires?|needs?|expects?) (the )?(app|application|code|revision|release) (version|revision|r?\d)"
 )
@@ -32,11 +34,17 @@ def _code_must_go_first(failure: Failure, facts: Mapping[str, str]) -> bool:
     if facts.get("migration") == "additive":
         return False
     output, logs = failure.output.lower(), failure.unprecedented_logs.lower()
-    if _NEEDS_THE_CODE.search(output) or _shows("old_code_uses_it", f"{output}\n{logs}"):
+    if _NEEDS_THE_CODE.search(output) or _old_code_uses_it(f"{output}\n{logs}"):
         return True
     # From the migration itself, "no such column" means that the migration is wrong.
     is_relayed = failure.step != "migrate" or _FROM_THE_SERVICE.search(output)
     return _shows("schema_ahead", f"{output if is_relayed else ''}\n{logs}")
+
+
+def _old_code_uses_it(text: str) -> bool:
+    """That something is still in use is also said of a lock, which says nothing of what the migration changes."""
+    signs = [_TAKES_AWAY.search(text), _CODE.search(text)]
+    return _shows("old_code_uses_it", text) and (all(signs) if _shows("lock_wait", text) else any(signs))
 
 
 def _shows(kind: str, text: str) -> bool:
