@@ -64,13 +64,17 @@ class Faults:
             self._count(victim, moment.name if moment else ANY)
 
     async def _kill_supervisors(self, aims):
+        """The command stays alive for a while afterwards, in which a person may lose patience."""
         for aim, pause in aims:
             await asyncio.sleep(pause)
             async with self._one_at_a_time, self._moments.next(([aim], 20), (IN_COMMAND, _STUCK)) as moment:
                 assert moment, "no run has come to a command"
-                os.kill(moment.supervisor, signal.SIGKILL)  # the parent of the command that is being held
+                os.kill(moment.supervisor, signal.SIGKILL)  # of the command that is being held
                 self._record.add(moment.ticket, "orphaned")
                 self._count("supervisor", moment.name)
+                if pause > 1.5:
+                    await self._people.send_abort(moment.ticket)
+                await asyncio.sleep(2)
 
     def _count(self, victim, moment):
         self.kills[victim, moment] += 1

@@ -1,9 +1,9 @@
 """Holds twiceshy to its promises, by what the service, Slack and the people saw."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from itertools import groupby
 
-from tests.chaos.record import BROKEN
+from tests.chaos.record import BROKEN, DATA
 
 LESSON = "flags before migrate"
 _GREEN = ("deployed", "resolved")
@@ -11,7 +11,8 @@ _GAVE_UP = ("repeated_failure", "oscillation", "trial_cap", "no_fix")
 
 
 def violations(record):
-    found = [*_shared_environments(record), *_lost_lessons(record), *_bad_posts(record)]
+    found = [*_shared_environments(record), *_overlaps(record), *_harmed_rows(record)]
+    found += [*_lost_lessons(record), *_bad_posts(record)]
     for order in record.orders.values():
         events = record.of(order.id)
         problems = (*_blind_commands(events), *_untrue_reasons(events), *_bad_ending(order, events))
@@ -35,7 +36,7 @@ def _blind_commands(events):
                 yield f"{event.what} {event.step} was repeated blindly"
             last[event.step], running = (event.what, "begun"), True
         elif event.what == "end":
-            last[event.step], running = (verb, "done" if event.ok else "failed"), False
+            last[event.step], running = (verb, "done" if event.ok or event.value == "committed" else "failed"), False
         elif event.what == "read" and stands == "failed":
             del last[event.step]
         elif event.what == "orphaned":
@@ -48,13 +49,17 @@ def _untrue_reasons(events):
     since = []
     for event in events:
         if event.what == "asked":
-            unsafe = any(each.what == "orphaned" or (each.what == "flags" and not each.ok) for each in since)
+            unsafe = any(map(_leaves_doubt, since))
             failed = any(not each.ok for each in since) or any(each.step == "resolve" for each in since)
             if not (unsafe if event.step == "unsafe_state" else failed and event.step in _GAVE_UP):
                 yield f"it waited as {event.step}, for which the service gave no cause: {event.value}"
             since = []
         else:
             since.append(event)
+
+
+def _leaves_doubt(event):
+    return event.what == "orphaned" or event.value == "committed" or (event.what == "flags" and not event.ok)
 
 
 def _bad_ending(order, events):
@@ -67,8 +72,11 @@ def _bad_ending(order, events):
             yield f"a false green: {closed.step}, with {closed.value} live"
     elif not any(event.step == "abort" for event in events):
         yield f"it ended as {closed.step}, which nobody asked for"
-    elif closed.value != (before := next(filter(_changes, events), closed).value):
-        yield f"its abort left {closed.value} live, in place of {before}"
+    else:
+        before = next(filter(_changes, events), closed).value
+        start = 1 if order.playbook == DATA else 0  # a preset's migration stays applied
+        if closed.value.split()[start:] != before.split()[start:]:
+            yield f"its abort left {closed.value} live, in place of {before}"
 
 
 def _shared_environments(record):
@@ -78,6 +86,29 @@ def _shared_environments(record):
         for ticket, turns in Counter(ticket for ticket, _ in groupby(holders)).items():
             if turns > 1:
                 yield f"{ticket} shared {environment} with another ticket"
+
+
+def _overlaps(record):
+    """No command begins while another of its environment is alive, whoever's it is and whatever a person has said."""
+    alive = defaultdict(list)
+    for event in record.events:
+        here = alive[record.orders[event.ticket].environment]
+        command = f"{event.ticket}'s {event.step}"
+        if event.what in ("run", "undo"):
+            if here:
+                yield f"the {event.what} of {command} began while {here[0]} was alive"
+            here.append(command)
+        elif event.what == "end":
+            here.remove(command)
+
+
+def _harmed_rows(record):
+    lost = record.written - {(row.table, row.id) for row in record.rows}
+    for table, number in sorted(Counter(table for table, _ in lost).items()):
+        yield f"{number} of the rows written to {table} were lost"
+    doubled = Counter(mark for row in record.rows for mark, times in Counter(row.marks).items() if times > 1)
+    for migration, number in sorted(doubled.items()):
+        yield f"{migration} changed {number} of the rows more than once"
 
 
 def _lost_lessons(record):

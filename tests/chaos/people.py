@@ -2,13 +2,14 @@
 
 import asyncio
 from contextlib import suppress
+from itertools import cycle
 
 from sqlalchemy.exc import DBAPIError
 from temporalio.client import WorkflowExecutionStatus
 from temporalio.service import RPCError
 
 from tests.chaos.moments import Moment
-from tests.chaos.record import BROKEN, Order
+from tests.chaos.record import BROKEN, DATA, Order
 from tests.support.team import eventually
 from twiceshy_core.runs import OPEN
 from twiceshy_core.ticket import Ticket
@@ -39,6 +40,19 @@ class People:
             order = Order(f"T{number}", f"shop{number // _TICKETS_A_PLAYBOOK % PLAYBOOKS}", environment, kind)
             self._record.orders[order.id] = order
             await self._see_through(order)
+
+    async def keep_migrating(self, rows):
+        kinds = cycle(("dead", "half_applied", "healthy", "healthy"))
+        while self.filing:
+            order = Order(f"T{len(self._record.orders)}", DATA, DATA, next(kinds))
+            self._record.orders[order.id] = order
+            await asyncio.to_thread(rows.release, order)
+            await self._see_through(order)
+
+    async def send_abort(self, ticket):
+        """Sent while a command's outcome is open, so it must undo nothing."""
+        run = await eventually(lambda: self.runs.get(ticket), 120)
+        await insist(lambda: self._desk.engine.client.get_workflow_handle(run.id).signal("abort"))
 
     async def look(self):
         while True:
@@ -75,7 +89,7 @@ class People:
 
     async def _answer(self, order, run):
         self._record.add(order.id, "asked", run.question.reason, value=run.question.why)
-        await eventually(lambda: not self._service.busy[order.id] and "flags" not in self._service.down)
+        await eventually(lambda: "flags" not in self._service.down)
         verb = self._choice(order, run.question)
         self._record.add(order.id, "answered", verb)
         handle = self._desk.engine.client.get_workflow_handle(run.id)
@@ -92,7 +106,7 @@ class People:
         if order.kind not in BROKEN:
             done = self._service.state(order) == f"{order.revision} {order.revision} on"
             return "resolve" if done else "resume"
-        if question.id != "q1":
+        if question.id != "q1" or order.kind == "half_applied":
             return "abort"
         # `resolve` is the one careless answer: nobody has fixed anything, so it must not pass.
         return self._chance.choice(("abort", "resume" if question.reason == "unsafe_state" else "resolve"))

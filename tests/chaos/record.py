@@ -3,7 +3,9 @@
 import time
 from dataclasses import dataclass, field
 
-BROKEN = ("dead", "stale", "flapping", "bad_migration")
+BROKEN = ("dead", "stale", "flapping", "bad_migration", "half_applied")
+DATA = "data"
+"""The playbook, and the environment, with a real database and a preset's migrations."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,14 @@ class Event:
     at: float = field(default_factory=time.time)
 
 
+@dataclass(frozen=True)
+class Row:
+    table: str
+    id: int
+    marks: list[str]
+    """A migration's name for each time that it changed the row."""
+
+
 @dataclass
 class Record:
     orders: dict[str, Order] = field(default_factory=dict)
@@ -47,6 +57,10 @@ class Record:
     """Each Slack message, as its ticket and what it is about."""
     lessons: set[tuple[str, str]] = field(default_factory=set)
     """At the end: each proven lesson's playbook and rule."""
+    written: set[tuple[str, int]] = field(default_factory=set)
+    """The table and id of each row that the writer committed."""
+    rows: list[Row] = field(default_factory=list)
+    """At the end: what the database holds."""
 
     def add(self, *fields, **named):
         self.events.append(Event(*fields, **named))

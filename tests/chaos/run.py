@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import sys
 from contextlib import AsyncExitStack, closing, suppress
 from pathlib import Path
 from random import Random
@@ -14,7 +15,8 @@ from tests.chaos import processes
 from tests.chaos.faults import Faults
 from tests.chaos.moments import Moments
 from tests.chaos.people import PLAYBOOKS, People
-from tests.chaos.record import Record
+from tests.chaos.record import DATA, Record
+from tests.chaos.rows import Rows
 from tests.chaos.service import Service
 from tests.support.components import free_port
 from tests.support.postgres import Postgres
@@ -34,9 +36,13 @@ async def chaos(folder, kills, seed, environments, minutes=None):
         enter = stack.enter_async_context
         postgres = stack.enter_context(closing(Postgres()))
         postgres.start()
+        database = stack.enter_context(closing(Postgres()))  # the service's own, which the store's outages spare
+        database.start()
         commands = await enter(await asyncio.start_server(service.command, "127.0.0.1"))
         site, slack = [await enter(TestServer(app, host="127.0.0.1")) for app in (service.app, service.slack.app)]
-        config = _config(names, commands.sockets[0].getsockname()[1], site.make_url(""), slack.make_url("/api/"))
+        ops = [str(Path(__file__).with_name("ops")), str(commands.sockets[0].getsockname()[1])]
+        rows = Rows(database.url, folder / "releases", ops, record)
+        config = _config(names, [*ops, "{ticket}"], site.make_url(""), slack.make_url("/api/"))
         (folder / "twiceshy.yaml").write_text(json.dumps(config))
 
         port = free_port()
@@ -55,8 +61,10 @@ async def chaos(folder, kills, seed, environments, minutes=None):
         faults = Faults(daemons, postgres, service, people, record, moments, Random(seed))
         async with asyncio.TaskGroup() as group:
             looking = group.create_task(people.look())
+            writing = group.create_task(rows.keep_writing())
             # Two at each environment, so that one is always in the queue.
             filing = [group.create_task(people.keep_busy(name)) for name in names * 2]
+            filing.append(group.create_task(people.keep_migrating(rows)))
             with suppress(TimeoutError):
                 await asyncio.wait_for(faults.inflict(kills), minutes and minutes * 60)
             people.filing = False
@@ -65,7 +73,9 @@ async def chaos(folder, kills, seed, environments, minutes=None):
                     await asyncio.gather(*filing)
                     await people.last_posts()
             looking.cancel()
+            writing.cancel()
 
+        record.rows = rows.read()
         tickets = {run.id: ticket for ticket, run in people.runs.items()}
         about = (message["metadata"]["event_payload"] for message in service.slack.messages)
         record.posts = [(tickets[post["run"]], post["key"]) for post in about]
@@ -75,8 +85,7 @@ async def chaos(folder, kills, seed, environments, minutes=None):
     return record, faults
 
 
-def _config(environments, port, site, slack):
-    ops = [str(Path(__file__).with_name("ops")), str(port), "{ticket}"]
+def _config(environments, ops, site, slack):
     steps = {
         name: {
             "run": [*ops, "run", name, "{revision}"],
@@ -91,9 +100,11 @@ def _config(environments, port, site, slack):
         "flags": {"url": "{url}/flags/{ticket}", "may_set": ["feature_*"]},
         "smoke": {"within": "3s", "every": "200ms", "samples": 4, "checks": [check]},
     }
+    alembic = {"use": "alembic", "folder": "releases/{revision}", "tool": [sys.executable, "-m", "alembic"]}
+    data = playbook | {"environments": {DATA: {"url": str(site)}}, "migrate": alembic}
     return {
         "brain": {"kind": "rules"},
         "trials": {"backoff": {"first": "500ms"}},
         "slack": {"channel": "#deploys", "base_url": str(slack)},
-        "playbooks": {f"shop{number}": playbook for number in range(PLAYBOOKS)},
+        "playbooks": {f"shop{number}": playbook for number in range(PLAYBOOKS)} | {DATA: data},
     }

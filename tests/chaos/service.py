@@ -2,13 +2,23 @@
 
 import asyncio
 from collections import Counter, defaultdict
+from pathlib import Path
 
 from aiohttp import web
 
+from activities.commands.family import Process
 from tests.chaos.moments import Moment
+from tests.chaos.record import DATA
 from tests.support.slack import FakeSlack
 
 FIRST = "rev-first"
+_DIRTY = "error: Dirty database version 7. Fix and force version."
+
+
+def _supervisor_of(pid):
+    """The parent of the command's first process, unless it has been killed and some other process has become that."""
+    parent = Process.of(Process.of(pid).session).parent
+    return parent if b"activities.commands.supervisor" in Path(f"/proc/{parent}/cmdline").read_bytes() else 0
 
 
 class Service:
@@ -17,8 +27,6 @@ class Service:
         self._live = defaultdict(lambda: {"migrate": FIRST, "deploy": FIRST})
         self._flags, self._probes = defaultdict(bool), Counter()
         self._holders, self._left = {}, {}
-        self.busy = Counter()
-        """Each ticket's commands that have yet to end."""
         self.down = set()
         self.slack = FakeSlack()
         self.slack.app.middlewares.append(self._slack)
@@ -33,7 +41,7 @@ class Service:
         return f"{live['migrate']} {live['deploy']} {'on' if self._flags[order.flag] else 'off'}"
 
     async def command(self, reader, writer):
-        parent, ticket, verb, step, *value = (await reader.readline()).decode().split()
+        pid, ticket, verb, step, *value = (await reader.readline()).decode().split()
         order = self._record.orders[ticket]
         if (holder := self._holders.get(order.environment, ticket)) != ticket:
             self._left[holder] = dict(self._live[order.environment])
@@ -44,28 +52,30 @@ class Service:
             await self._moments.reach(Moment("while reading"))
             answer = f"0 {self._live[order.environment][step]}"
         else:
-            answer = await self._mutate(order, verb, step, *value, int(parent))
+            answer = await self._mutate(order, verb, step, *value, _supervisor_of(int(pid)))
         writer.write(f"{answer}\n".encode())
         writer.close()
 
     async def _mutate(self, order, verb, step, value, supervisor):
         self._record.add(order.id, verb, step, value=self.state(order))
-        self.busy[order.id] += 1
         effect = "a step's effect" if verb == "run" else "an undo's effect"
-        await self._moments.reach(Moment(f"before {effect}", order.id, supervisor))
+        if supervisor:
+            await self._moments.reach(Moment(f"before {effect}", order.id, supervisor))
         await asyncio.sleep(self._chance.uniform(0, 0.5))
         error = self._error(order) if (verb, step) == ("run", "migrate") else None
         if not error:
             self._live[order.environment][step] = value
-            if self._record.of(order.id)[-1].what == verb:  # or its supervisor has been killed already
+            if supervisor and self._record.of(order.id)[-1].what == verb:  # or it has been killed already
                 await self._moments.reach(Moment(f"after {effect}", order.id, supervisor))
-        self.busy[order.id] -= 1
-        self._record.add(order.id, "end", step, ok=not error)
+        committed = error and order.kind == "half_applied"
+        self._record.add(order.id, "end", step, ok=not error, value="committed" if committed else "")
         return f"1 {error}" if error else "0 done"
 
     def _error(self, order):
         if order.kind == "fixable" and not self._flags[order.flag]:
             return f"error: refusing to run while {order.flag} is off"
+        if order.kind == "half_applied":
+            return "the last statement failed" if order.playbook == DATA else _DIRTY
         return 'ERROR: syntax error at or near "TABEL"' if order.kind == "bad_migration" else None
 
     async def _health(self, request):

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.chaos.judge import LESSON, violations
-from tests.chaos.record import Event, Order, Record
+from tests.chaos.record import DATA, Event, Order, Record, Row
 
 OLD, NEW = "rev-first rev-first off", "rev-a rev-a on"
 
@@ -28,6 +28,7 @@ def judged(events, kind="healthy", posts=None, lessons=()):
 
 RUN, FAILED, UNDO, PASSES = command(), command(ok=False), command("undo"), passes()
 READ, ORPHANED = [Event("A", "read", "migrate")], [RUN[0], Event("A", "orphaned"), RUN[1]]
+COMMITTED = [RUN[0], Event("A", "end", "migrate", ok=False, value="committed")]
 LEARNS = FAILED + READ + RUN + PASSES
 GIVES_UP = FAILED + waits("repeated_failure", "abort")
 
@@ -39,6 +40,7 @@ GIVES_UP = FAILED + waits("repeated_failure", "abort")
         LEARNS,
         RUN + UNDO + RUN + PASSES,
         ORPHANED + waits("unsafe_state") + RUN + PASSES,
+        COMMITTED + waits("unsafe_state") + RUN + PASSES,
         [*GIVES_UP, Event("A", "closed", "aborted", value=OLD)],
         RUN + PASSES + command(ticket="B") + passes("B"),
     ],
@@ -52,8 +54,8 @@ def test_careful_work_passes(events):
     [
         (RUN + READ + RUN + PASSES, "run migrate was repeated blindly"),
         (FAILED + RUN + PASSES, "run migrate was repeated blindly"),
+        (COMMITTED + READ + RUN + PASSES, "run migrate was repeated blindly"),
         (RUN + UNDO + UNDO + RUN + PASSES, "undo migrate was repeated blindly"),
-        (RUN[:1] + UNDO + PASSES, "outcome was unknown"),
         (ORPHANED + READ + UNDO + PASSES, "outcome was unknown"),
         (RUN + command(ticket="B") + passes("B") + PASSES, "A shared staging"),
         (RUN + PASSES[1:], "false green"),
@@ -70,6 +72,36 @@ def test_careful_work_passes(events):
 def test_each_broken_promise_is_found(events, said):
     (violation,) = judged(events)
     assert said in violation
+
+
+def test_a_command_beside_a_live_one_is_found_whoever_started_it():
+    assert judged(RUN[:1] + UNDO + PASSES) == [
+        "the undo of A's migrate began while A's migrate was alive",
+        "A (healthy): undo migrate came on top of a command whose outcome was unknown",
+    ]
+    beside = [*ORPHANED[:2], *command(ticket="B"), *passes("B")]
+    assert "the run of B's migrate began while A's migrate was alive" in judged(beside)
+
+
+def test_commands_of_two_environments_may_overlap():
+    orders = {ticket: Order(ticket, "shop", f"for {ticket}", "healthy") for ticket in "AB"}
+    events = [RUN[0], *command(ticket="B"), RUN[1], *PASSES, *passes("B")]
+    assert violations(Record(orders, events, [(ticket, "ending") for ticket in orders])) == []
+
+
+def test_no_row_is_lost_or_changed_twice():
+    def judged(*rows):
+        return violations(Record(written={("shared", 1), ("t1", 1)}, rows=rows))
+
+    assert judged(Row("shared", 1, ["t1", "t2"]), Row("t1", 1, [])) == []
+    assert judged(Row("shared", 1, ["t1"])) == ["1 of the rows written to t1 were lost"]
+    assert judged(Row("shared", 1, ["t1", "t2", "t1"]), Row("t1", 1, [])) == ["t1 changed 1 of the rows more than once"]
+
+
+@pytest.mark.parametrize(("left", "found"), [("rev-a rev-first off", 0), ("rev-a rev-a off", 1)])
+def test_an_abort_may_leave_a_presets_migration_but_not_the_code(left, found):
+    events = [*GIVES_UP, Event("A", "closed", "aborted", value=left)]
+    assert len(violations(Record({"A": Order("A", DATA, DATA, "dead")}, events, [("A", "ending")]))) == found
 
 
 def test_a_broken_ticket_is_never_green_even_if_one_check_passed():
