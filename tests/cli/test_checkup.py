@@ -39,3 +39,9 @@ def test_it_says_what_is_live_and_warns_of_environments_that_share_a_database(pr
 def test_it_says_what_cannot_be_read(project):
     project.playbook["migrate"]["folder"] = "absent"
     assert "the folder absent does not exist" in findings(project)[-1]
+
+
+def test_it_warns_of_an_undo_for_migrate_and_not_of_its_absence(project):
+    assert not [each for each in findings(project) if each.startswith("warning")]
+    project.playbook["migrate"]["undo"] = ["alembic", "downgrade", "{previous}"]
+    assert "can destroy rows" in findings(project)[-1]
