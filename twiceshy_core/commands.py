@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
 
+from twiceshy_core import revisions
 from twiceshy_core.fields import Command
 from twiceshy_core.placeholders import fill, names_in
 from twiceshy_core.playbook import Playbook, Value
@@ -13,9 +14,6 @@ from twiceshy_core.probes import Part, Probe
 from twiceshy_core.smoke import Check
 from twiceshy_core.ticket import Ticket
 
-# 1.1 is not in 1.10, 2.1.1, 1.1.2 or 1.1-rc1.
-_TOKEN_START = r"(?<![^\W_])(?<!\d[.-])"
-_TOKEN_END = r"(?![^\W_])(?![.+~_-][^\W_])"
 # Where text without {revision} must stand: anywhere in a body, as an item of a header, as the whole of a field.
 _BOUNDS = {"body": ("", ""), "header": (r"(?:\A|[,;]\s*)", r"(?:\s*[,;]|\Z)"), "field": (r"\A", r"\Z")}
 
@@ -42,7 +40,9 @@ class Target:
         checks = list(self.playbook.smoke.checks)
         if not revision:
             checks = [_for_any_revision(check) for check in checks if not _names_revision(*check.request)]
-        return tuple(self._probe(check, revision, old if old != revision else None) for check in checks)
+        if revision and old and revisions.are_same(revision, old):
+            old = None
+        return tuple(self._probe(check, revision, old) for check in checks)
 
     def _probe(self, check: Check, revision: str | None, old: str | None) -> Probe:
         values = self._values(revision)
@@ -89,11 +89,17 @@ def _for_any_revision(check: Check) -> Check:
 
 
 def _match(kind: str, wanted: str, values: dict[str, str], old: str | None) -> dict[str, Any]:
-    expects, (start, end), old_pattern = fill(wanted, values), _BOUNDS[kind], None
-    if _names_revision(wanted):
-        start, end = _TOKEN_START * wanted.startswith("{revision}"), _TOKEN_END * wanted.endswith("{revision}")
-        old_pattern = _TOKEN_START + re.escape(old) + _TOKEN_END if old else None
-    return {"expects": expects, "pattern": start + re.escape(expects) + end, "old_pattern": old_pattern}
+    expects = fill(wanted, values)
+    if not _names_revision(wanted):
+        start, end = _BOUNDS[kind]
+        return {"expects": expects, "pattern": start + re.escape(expects) + end}
+    around = tuple(fill(wanted, values | {"revision": "\0"}).split("\0"))
+    return {
+        "expects": expects,
+        "pattern": revisions.pattern(values["revision"], around, old),
+        "old_pattern": f"{revisions.pattern(old, around)}|{revisions.pattern(old)}" if old else None,
+        "around": around,
+    }
 
 
 def _as_data(value: str, media: str) -> str:

@@ -11,6 +11,7 @@ from twiceshy_core.auth import Auth
 from twiceshy_core.failures import Failure
 from twiceshy_core.fields import Command
 from twiceshy_core.model import Model
+from twiceshy_core.output import clean
 from twiceshy_core.playbook import SMOKE
 
 
@@ -29,6 +30,8 @@ class Match(Model):
     pattern: str = ""
     old_pattern: str | None = None
     """Matches an answer from the revision that was live before."""
+    around: tuple[str, ...] = ()
+    """If it expects the revision: the texts before and after that."""
 
     def holds(self, text: str | None) -> bool:
         return text is not None and bool(re.search(self.pattern, text))
@@ -48,7 +51,7 @@ class Part(Match):
             return reply.headers.get(self.name.lower())
         try:  # numbers stay as they were written, so that 1.10 is not 1.1
             found = _at(self.name, json.loads(reply.body.removeprefix("\ufeff"), parse_float=str, parse_int=str))
-            return found if isinstance(found, str) else json.dumps(found, ensure_ascii=False)
+            return clean(found) if isinstance(found, str) else json.dumps(found, ensure_ascii=False)
         except (ValueError, LookupError, RecursionError):
             return None
 
@@ -65,6 +68,24 @@ class Probe(Match):
     auth: Auth | None = None
     status: int = 200
     parts: tuple[Part, ...] = ()
+    old_name: str = "the previous revision"
+
+    @property
+    def expects_revision(self) -> bool:
+        return any(match.around for match in (self, *self.parts))
+
+    def has_status(self, reply: Reply) -> bool:
+        return reply.code == (0 if self.argv else self.status)
+
+    def unmet(self, reply: Reply) -> list[tuple[Match, str | None]]:
+        """Each match that does not hold, with what stands in its place."""
+        found = [(self, reply.output or reply.body), *((part, part.find(reply)) for part in self.parts)]
+        return [(match, text) for match, text in found if not match.holds(text)]
+
+    def lacks_revision(self, reply: Reply) -> bool:
+        """Whether the answer is as it should be, but for its revision."""
+        unmet = self.unmet(reply)
+        return self.has_status(reply) and bool(unmet) and all(match.around for match, _ in unmet)
 
     def judge(self, reply: Reply) -> Failure | None:
         text = reply.output or reply.body
@@ -75,8 +96,8 @@ class Probe(Match):
         seen = [f"{part.name}: {value}" for part, value in wrong if value is not None]
         told = failure.but(output="\n".join([*seen, text]))
         if self.is_old(text) or any(part.is_old(value) for part, value in wrong):
-            return told.but(kind="old_revision", headline=f"{headline}, from the previous revision")
-        if reply.code != (0 if self.argv else self.status):
+            return told.but(kind="old_revision", headline=f"{headline}, from {self.old_name}")
+        if not self.has_status(reply):
             return failure if self.status == 200 else failure.but(headline=f"{headline}, not {self.status}")
         lacking = [] if self.holds(text) else [repr(self.expects)]
         lacking += [f"{part.expects!r} in the {part.kind} {part.name}" for part, _ in wrong]

@@ -12,6 +12,7 @@ from activities.commands.steps import Mutation, Poll, Steps
 from activities.flags import FlagService, FlagState, WantedFlags
 from activities.lookout import Glance, Sight, Sighted
 from activities.smoke import Evaluator, SmokeTest
+from twiceshy_core.baseline import Baseline, was_raised
 from twiceshy_core.commands import Target
 from twiceshy_core.failures import Failure
 from twiceshy_core.fields import spoken
@@ -20,6 +21,7 @@ from twiceshy_core.playbook import Step
 from twiceshy_core.presets.migrations import reversal
 from twiceshy_core.risk import still_applied
 from twiceshy_core.runs import UNREADABLE
+from twiceshy_core.switch import Switch
 from workflows import policies, store
 from workflows.inbox import Inbox
 from workflows.journal import Entry, Journal, read, unsafe
@@ -35,6 +37,7 @@ class Service:
         self.journal = Journal(target.ticket.revision, logbook.run.lock)
         self.old_revision: str | None = None
         self.was_healthy: SmokeTest | None = None  # the test that the old revision passed
+        self.tolerated: tuple[str, ...] = ()  # the failures that the latest test passed in spite of
         self._flags = FlagState()  # as last observed
         self._after_pass: Sight | None = None
         self._logs = LogReader()
@@ -63,6 +66,7 @@ class Service:
     async def carry_out(self, plan: Plan, context: Context) -> Failure | None:
         """Run the plan's steps and then the smoke test, as far as they pass."""
         self.target = replace(self.target, params=plan.params)
+        self.tolerated = ()
         steps = [name for name in plan.steps if name != "flags" or self.target.ticket.flags]
         last = Sighted(failure=self._foreseen(plan))
         if not last.failure and not self.journal.entries:
@@ -89,10 +93,12 @@ class Service:
         # Until the test has run, users may have a broken revision, so it does not wait for the store.
         await self._logbook.note_unless(lambda: True, f"smoke test (up to {spoken(smoke.within)})")
         test = SmokeTest.of(smoke, self.target.probes(self.target.ticket.revision, self.old_revision))
-        test = test.but(then=self._glance_at(*self.target.playbook.commands, "flags"))
+        switch = Switch.of(self.target, self._logbook.run.before.get("deploy"), self.old_revision)
+        test = test.but(switch=switch, then=self._glance_at(*self.target.playbook.commands, "flags"))
         policy = policies.lasting(test.longest, f"within {spoken(smoke.within)}")
         outcome = await self._inbox.interruptible(workflow.start_activity_method(Evaluator.smoke_test, test, **policy))
         self._after_pass = outcome.seen(workflow.now())
+        self.tolerated = outcome.tolerated
         return outcome.failure and await self._logs.added_to(outcome.failure, self.target)
 
     async def roll_back(self, *, reverse: bool = False) -> None:
@@ -105,7 +111,9 @@ class Service:
             self._logbook.update(undone=tuple(dict.fromkeys((*self._logbook.run.undone, *self.journal.undone))))
         if test := self.was_healthy:
             policy = policies.lasting(test.longest, "after the undo")
-            if failure := (await workflow.execute_activity_method(Evaluator.check_health, test, **policy)).failure:
+            outcome = await workflow.execute_activity_method(Evaluator.check_health, test, **policy)
+            self.tolerated = tuple(f"after the undo, {each}" for each in outcome.tolerated)
+            if failure := outcome.failure:
                 why = f"The old revision was healthy before, but is not after the undo: {failure.brief}."
                 raise unsafe(why if reverse else why + still_applied(self._logbook.run.migrations))
 
@@ -156,10 +164,20 @@ class Service:
         """The old revision may be unhealthy. It is a failure only if twiceshy itself cannot run the checks."""
         self.old_revision = context.current.get("deploy")
         self._logbook.update(before=self._logbook.run.live | (self._logbook.run.before if self.journal.applied else {}))
-        test = SmokeTest.of(self.target.playbook.smoke, self.target.probes(self.old_revision)).but(samples=0)
-        once, policy = test.but(within=timedelta(), then=then), policies.lasting(test.longest, "before any change")
+        baseline = Baseline.of(self.target.playbook, self.target.ticket.revision, context.current, context.stderr)
+        test = SmokeTest.of(self.target.playbook.smoke, self.target.probes(self.old_revision))
+        once = test.but(within=timedelta(), samples=0, baseline=baseline, then=then)
+        policy = policies.lasting(once.longest, "before any change")
         outcome = await workflow.execute_activity_method(Evaluator.check_health, once, **policy)
-        self.was_healthy = None if outcome.failure else test
+        self.old_revision = outcome.served or self.old_revision
+        self.was_healthy = None
+        if not outcome.failure or outcome.is_well:
+            expected = baseline.after_undo(outcome.served) if outcome.failure else self.old_revision
+            probes = self.target.probes(expected, self.target.ticket.revision)
+            self.was_healthy = test.but(probes=tuple(each.but(old_name="the undone revision") for each in probes))
+        asked = " ".join(question.why for question in self._logbook.run.questions)
+        if outcome.doubt and not self.journal.applied and not was_raised(outcome.doubt, asked):
+            raise unsafe(outcome.doubt)
         return outcome if outcome.failure and outcome.failure.kind == "outage" else outcome.but(failure=None)
 
     async def _run(self, name: str, plan: Plan, sight: Sight, then: Glance) -> Sighted:

@@ -162,7 +162,9 @@ class TrialLoop:
         return await self._end(trial, reflects=not trial.passed and not self._logbook.run.promotion)
 
     async def _end(self, trial: Trial, *, reflects: bool) -> Trial:
-        trial = trial.but(ended_at=workflow.now(), migrations=self._service.migrations.of_trial)
+        trial = trial.but(
+            ended_at=workflow.now(), tolerated=self._service.tolerated, migrations=self._service.migrations.of_trial
+        )
         telemetry.count(
             "trials",
             self._logbook.run,

@@ -14,7 +14,7 @@ from twiceshy_core.redaction import MARK
 from twiceshy_core.rules import LABEL
 from twiceshy_core.workspace import Workspace
 
-_READ_SECONDS = 60
+READ_SECONDS = 60
 _ATTEMPTS = 3
 _MAX_VALUE = 2000
 
@@ -40,6 +40,8 @@ class Context(Model):
     facts: dict[str, str] = Field(default={})
     problems: tuple[str, ...] = ()
     """What could not be read."""
+    stderr: dict[str, str] = Field(default={})
+    """Of each `current` that printed nothing else."""
 
 
 class Logs(Model):
@@ -77,17 +79,21 @@ class Observer:
     async def observe(self, questions: Questions) -> Context:
         problems: list[str] = []
 
-        async def ask(commands: dict[str, Command], kind: str) -> dict[str, str]:
+        async def ask(commands: dict[str, Command], kind: str) -> tuple[dict[str, str], dict[str, str]]:
             values = {}
+            stderr = {}
             for name, ended in zip(commands, await asyncio.gather(*map(self._run, commands.values())), strict=True):
                 if problem := self._problem(ended):
                     problems.append(f"{kind} {name} {problem}")
                 else:
                     values[name] = self._workspace.redact(ended.stdout)
-            return values
+                    if not values[name] and (said := self._workspace.redact(ended.stderr)):
+                        stderr[name] = said[-_MAX_VALUE:]
+            return values, stderr
 
-        current, facts = await asyncio.gather(ask(questions.current, "`current` of"), ask(questions.facts, "the fact"))
-        return Context(current=current, facts=facts | questions.known, problems=tuple(problems))
+        asked = ask(questions.current, "`current` of"), ask(questions.facts, "the fact")
+        (current, stderr), (facts, _) = await asyncio.gather(*asked)
+        return Context(current=current, facts=facts | questions.known, problems=tuple(problems), stderr=stderr)
 
     async def _insist(self, questions: Questions) -> Context:
         context = await self.observe(questions)
@@ -96,12 +102,12 @@ class Observer:
         return context
 
     async def _run(self, argv: Command) -> process.Exit:
-        return await process.run(argv, self._workspace.folder, self._workspace.command_environment, _READ_SECONDS)
+        return await process.run(argv, self._workspace.folder, self._workspace.command_environment, READ_SECONDS)
 
     def _problem(self, ended: process.Exit) -> str | None:
         redact = self._workspace.redact
         if ended.code is None:
-            return f"did not finish within {_READ_SECONDS}s"
+            return f"did not finish within {READ_SECONDS}s"
         if ended.code:
             return f"exited with code {ended.code}: {redact(ended.output)[-500:]}"
         if len(ended.stdout) > _MAX_VALUE:
