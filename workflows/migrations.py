@@ -24,7 +24,7 @@ class Migrations:
         self.of_trial: tuple[Migration, ...] = ()
 
     async def read(self, target: Target, policy: ActivityConfig | None = None) -> None:
-        question = SchemaQuestion.about(target)
+        question = SchemaQuestion.about(target, self._logbook.run.live.get("deploy"))
         self.schema = None
         if question and policies.is_current_here("read-schema"):
             policy = policy or policies.brief()

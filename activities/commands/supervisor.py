@@ -19,6 +19,7 @@ from activities.commands.family import Family, Process
 from activities.commands.records import Latest, Record
 from twiceshy_core import half_applied
 from twiceshy_core.locks import lock
+from twiceshy_core.presets.calls import cut_short
 from twiceshy_core.redaction import Redactor
 
 _GRACE = 10  # seconds in which a command that is out of time can end its work on a server
@@ -82,6 +83,7 @@ def _run(record: Record, job: dict[str, Any], family: Family, redact: Redactor) 
     if ended.code is None:
         asyncio.run(family.wait())  # for any that could not be killed, such as another user's
     sign = half_applied.sign(job["step"], argv, folder, ended.output) if is_own and ended.code != 0 else None
+    sign = sign or cut_short(argv, ended.code, ended.output)
     record.add(ended_at=time.time(), code=ended.code, output=redact(ended.output), heard=ended.heard, sign=sign)
 
 

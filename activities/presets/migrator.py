@@ -11,8 +11,8 @@ from typing import Any
 
 from activities.presets import watching
 from activities.presets.release import opened
-from activities.presets.tool import Failed, Tool, Unfinished
-from twiceshy_core.presets.calls import HALF_APPLIED, NEXT_IN_LINE, Call
+from activities.presets.tool import Failed, Stopped, Tool, Unfinished
+from twiceshy_core.presets.calls import HALF_APPLIED, NEXT_IN_LINE, NOTHING_LEFT, Call
 from twiceshy_core.presets.effects import ADDITIVE, DESTRUCTIVE, UNKNOWN, Effect, summarised
 
 _PAUSES = (1, 2, 4, 8, 8)  # seconds in which readers have the table to themselves, between a migration's attempts
@@ -50,6 +50,7 @@ class Survey:
 class Migrator(ABC):
     def __init__(self, call: Call) -> None:
         self._call = call
+        self._awaits_verdict = False  # a timeout can strike at any line
 
     def current(self) -> str:
         with opened(self._call) as tool:
@@ -81,6 +82,18 @@ class Migrator(ABC):
         return f"{NEXT_IN_LINE} {', '.join(each.name for each in pending)}" if pending else ""
 
     def upgrade(self) -> str:
+        try:
+            return self._apply_pending()
+        except Stopped as stop:
+            if self._awaits_verdict:
+                raise _half_applied(stop, "The last migration", "time ran out before it was judged") from None
+            raise Stopped(f"{NOTHING_LEFT}\n{stop}".strip()) from None
+
+    def downgrade(self) -> None:
+        with opened(self._call) as tool:
+            self._downgrade(tool, self._call["to"])
+
+    def _apply_pending(self) -> str:
         with opened(self._call) as tool:
             survey = self._survey(tool)
             if not survey.pending and survey.ahead:
@@ -91,6 +104,7 @@ class Migrator(ABC):
                 self._upgrade_watched(watched)
             else:
                 self._upgrade_unwatched(tool)
+            self._awaits_verdict = False
         # Afresh: an SQLite file in a temporary copy or a container is gone by now.
         if left := self._look().pending:
             raise Failed(
@@ -98,10 +112,6 @@ class Migrator(ABC):
                 "Is the database inside a temporary copy or container, or does the tool not commit?"
             )
         return ""
-
-    def downgrade(self) -> None:
-        with opened(self._call) as tool:
-            self._downgrade(tool, self._call["to"])
 
     def _look(self) -> Survey:
         with opened(self._call) as tool:
@@ -118,17 +128,20 @@ class Migrator(ABC):
     def _upgrade_watched(self, tool: Tool) -> None:
         pauses = list(_PAUSES)
         while True:
+            self._awaits_verdict = True
             try:
                 return self._upgrade(tool)
             except Unfinished as failure:
                 if name := watching.unsettled(tool, failure.output):
                     raise _half_applied(failure, name, "nothing shows that all its work was rolled back") from None
+                self._awaits_verdict = False
                 if not (pauses and isinstance(failure, Failed) and (blocked := tool.heard("blocked"))):
                     raise
             print(f"\ntwiceshy: {blocked[0]} starts again in {pauses[0]}s.", flush=True)
             time.sleep(pauses.pop(0))
 
     def _upgrade_unwatched(self, tool: Tool) -> None:
+        self._awaits_verdict = True
         try:
             self._upgrade(tool)
         except Unfinished as failure:

@@ -8,6 +8,7 @@ import pytest
 
 from tests.presets.shops import AlembicShop, only
 from tests.support.team import eventually
+from twiceshy_core.presets.calls import NOTHING_LEFT
 
 pytestmark = [pytest.mark.heavy, pytest.mark.timeout(400)]
 HALF = "may be half applied"
@@ -125,6 +126,16 @@ async def test_a_migration_that_is_given_up_ends_on_the_server(shop, database, n
     assert database.columns == ({"note"} if database.kind == "mariadb" else set())
     if number == signal.SIGTERM:
         assert (HALF in ended.output) == (database.kind == "mariadb"), ended.output
+        assert (NOTHING_LEFT in ended.output) == (database.kind == "postgres")
+
+
+@only("shop", AlembicShop)
+@only("database", "sqlite")
+async def test_a_migration_that_is_killed_with_its_preset_is_not_run_again(shop, database, team):
+    shop.config["trials"]["max"] = 3
+    shop.release("1.1", change=f"{GROW}\nsql('COMMIT')\nimport os; os.killpg(0, 9)")
+    report = await team.run(1, revision="1.1")
+    assert ([trial.failure.kind for trial in report.trials], database.total) == (["half_applied"], 50)
 
 
 @only("database", "postgres")

@@ -65,7 +65,7 @@ def plan(config: Path, path: Path, json: bool) -> int:
 
 
 def _assess(workspace: Workspace, target: Target, plan: Plan, live: str | None) -> Risk:
-    question = SchemaQuestion.about(target)
+    question = SchemaQuestion.about(target, live)
     schema = asyncio.run(Schemas(workspace).read_schema(question)) if question else None
     incidents = workspace.runs.incidents(target.ticket) if workspace.database.exists else ()
     return risk.assess(plan, target.playbook, live, schema).but(incidents=incidents)

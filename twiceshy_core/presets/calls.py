@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 PREFIX = "twiceshy:"
 HALF_APPLIED = "may be half applied"
+NOTHING_LEFT = "twiceshy: no migration was left unfinished."
 NEXT_IN_LINE = "twiceshy: next in line:"
 _SENTENCES = {
     "alembic upgrade": "`{tool} upgrade head` {source}",
@@ -47,6 +48,14 @@ class Call:
 
     def __getitem__(self, name: str) -> str:
         return "".join(self.all(name))
+
+
+def cut_short(argv: Sequence[str], code: int | None, output: str) -> str | None:
+    """Why a preset's migration is in doubt, if the preset itself was ended before it could judge."""
+    call = Call.of(argv)
+    if call and call.verb == "upgrade" and (code is None or code < 0) and NOTHING_LEFT not in output:
+        return "before its preset could tell what it had changed"
+    return None
 
 
 def describe(argv: Sequence[str]) -> str:

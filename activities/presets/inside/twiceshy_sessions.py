@@ -76,7 +76,7 @@ class PostgreSQL(Session):
     def begin(self) -> None:
         self._id: int | None = None
         self._has_left = False
-        self._about_indexes: list[str] = []
+        self._about_indexes: set[str] = set()
         # Being LOCAL, both settings end with the transaction. So a concurrent index build, which needs none, is free.
         self._ask("SET LOCAL twiceshy.watched = 'on'")
         self._is_bounded = self._ask("SHOW lock_timeout")[0][0] in ("0", _LOCK_WAIT)
@@ -84,8 +84,8 @@ class PostgreSQL(Session):
             self._ask(f"SET LOCAL lock_timeout = '{_LOCK_WAIT}'")
 
     def before_statement(self, sql: str, parameters: Any) -> None:
-        if re.search(r"(?i)index|pg_class|regclass", sql):
-            self._about_indexes.append(f"{sql} {parameters}".lower())
+        if re.match(r"(?is)(?!\s*(insert|update|delete)\b).*(index|pg_class|regclass)", sql):
+            self._about_indexes.add(f"{sql} {parameters}".lower())
         if not re.match(r"(?i)\s*set\b", sql):  # SET TRANSACTION must come before any query
             self.look()
         self._has_left |= bool(_ROLLS_BACK.search(sql))
