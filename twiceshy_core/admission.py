@@ -26,11 +26,14 @@ def promoted(workspace: Workspace, name: str, environment: str) -> Ticket:
     return earlier[-1].ticket.but(environment=target.environment)
 
 
-def vet(workspace: Workspace, ticket: Ticket, again: bool) -> None:
+def vet(workspace: Workspace, ticket: Ticket, again: bool) -> Promotion | None:
     """Raise `InputError` if the ticket needs a new run, and its environment refuses that."""
-    if not _joined(workspace, ticket, again):
-        _promotion(workspace, ticket)
-        Places(workspace).lock_for(ticket)
+    if not workspace.database.exists:  # `plan` must not make a store
+        return _promotion(workspace, ticket)
+    if joined := _joined(workspace, ticket, again):
+        return joined.promotion
+    Places(workspace).lock_for(ticket)
+    return _promotion(workspace, ticket)
 
 
 def admit(workspace: Workspace, ticket: Ticket, again: bool, by: str, origin: Origin | None) -> tuple[Run, bool]:
