@@ -152,6 +152,8 @@ class DeployWorkflow:
             how = "A person aborted it, and had its migrations reversed."
         if self._logbook.trials:
             await self._logbook.mention("aborting", status="running")
+            if not keep:
+                await self._service.wait_for_commands()
             try:
                 await (self._service.journal.release() if keep else self._service.roll_back(reverse=decision.reverse))
             except Stopped as stopped:

@@ -118,12 +118,12 @@ class Service:
                 raise unsafe(why if reverse else why + still_applied(self._logbook.run.migrations))
 
     async def wait_for_commands(self) -> None:
-        """A run that was terminated may have left one running, and then nothing that is read can be trusted."""
+        """One may have outlived its run or its activity. While it runs, nothing that is read can be trusted."""
         if not policies.is_current("wait-for-commands"):
             return
         lock = self._logbook.run.lock
         if command := await store.call(Steps.find_command, lock):
-            await self._logbook.note(f"waiting for an earlier run's command to end: {command}")
+            await self._logbook.note(f"waiting for an earlier command to end: {command}")
             waiting = workflow.start_activity_method(Steps.wait_for_command, lock, **policies.ENDLESS)
             await self._inbox.interruptible(waiting)
 

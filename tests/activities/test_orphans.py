@@ -8,11 +8,13 @@ import subprocess
 import time
 
 import pytest
+from temporalio.common import RetryPolicy
 
 from activities.commands import orphans
 from activities.commands.family import MARK, Process
 from activities.commands.records import Record
 from tests.support.team import eventually
+from workflows import policies
 
 SECRET = "a-long-secret-value"
 
@@ -120,6 +122,25 @@ async def test_a_step_waits_for_the_environments_command_even_if_no_lease_knows_
     (service.folder / "go").touch()
     assert (await team.follow(second)).run.status == "deployed"
     assert service.ledger[:3] == ["run migrate r1", "ended r1", "run migrate r2"]
+
+
+async def test_an_abort_waits_for_a_command_whose_activity_was_given_up(team, service, monkeypatch):
+    monkeypatch.setattr(policies, "_LIMITED", RetryPolicy(maximum_attempts=1))
+    finish = service.hold("run-migrate")
+    run_id = await team.submit()
+    await open_record(team)
+    (pending,) = (await team.client.get_workflow_handle(run_id).describe()).raw_description.pending_activities
+    execution = team.report(run_id).run.execution
+    activity = team.client.get_async_activity_handle(
+        workflow_id=run_id, run_id=execution, activity_id=pending.activity_id
+    )
+    await activity.fail(RuntimeError("its worker was lost"))
+    await team.follow(run_id)
+    await team.decide(run_id, "abort")
+    await eventually(lambda: "waiting for an earlier command" in team.report(run_id).run.doing)
+    finish()
+    assert (await team.follow(run_id)).run.status == "aborted"
+    assert service.ledger == ["run migrate r1", "undo migrate r0"]
 
 
 @pytest.fixture

@@ -1,12 +1,16 @@
-"""A team's own commands, on a real PostgreSQL."""
+"""A team's own commands, on real databases."""
 
 import os
 import sys
+from contextlib import closing
+from urllib.parse import urlsplit
 
 import psycopg
+import pymysql
 import pytest
 
 from activities.commands import process
+from tests.support.mariadb import MariaDB
 from tests.support.team import eventually
 
 pytestmark = pytest.mark.heavy
@@ -57,3 +61,36 @@ async def test_a_failed_index_build_is_never_retried_into_a_green_run(team, serv
     assert "invalid" in (await team.follow(run_id)).run.question.why
     assert database.execute("SELECT count(*) FROM pg_index WHERE NOT indisvalid").fetchone() == (1,)
     assert "run deploy r1" not in service.ledger
+
+
+@pytest.fixture(scope="module")
+def mariadb():
+    with closing(MariaDB()) as server:
+        server.start()
+        yield server
+
+
+@pytest.fixture
+def mysql(mariadb):
+    """A cursor, and the client's command line."""
+    url = urlsplit(mariadb.new_database())
+    address = {"host": url.hostname, "port": url.port, "user": url.username, "database": url.path[1:]}
+    with pymysql.connect(**address, autocommit=True) as connection, connection.cursor() as cursor:
+        cursor.execute("CREATE TABLE bills AS SELECT 5 AS cents")
+        yield cursor, ["mariadb", "--no-defaults", *(f"--{name}={value}" for name, value in address.items())]
+
+
+async def test_mysqls_client_ends_its_statement_too(mysql, tmp_path):
+    cursor, client = mysql
+    slow = "UPDATE bills SET cents = 6 + BENCHMARK(1e12, MD5('slow'))"
+    assert (await process.run([*client, "-e", slow], tmp_path, os.environ, 3)).code is None
+    await eventually(
+        lambda: not cursor.execute("SELECT 1 FROM information_schema.processlist WHERE info = %s", [slow]), 10
+    )
+
+
+async def test_mysqls_partial_ddl_is_not_run_again(team, service, mysql):
+    (service.folder / "up.sql").write_text(f"{ALTER};\nUPDATE bills SET nope = 1;\n")
+    service.hook("run-migrate", f"{' '.join(mysql[1])} <up.sql || exit 1")
+    assert "which MySQL commits one by one" in (await team.run()).run.question.why
+    assert service.ledger == ["run migrate r1"]
