@@ -25,7 +25,7 @@ def headers(auth: Auth | None) -> dict[bytes, bytes]:
 
 
 def conceal(text: str, auth: Auth | None) -> str:
-    """A server may echo what it was sent. The redactor knows neither its base64 nor a short secret."""
+    """A server may echo what it was sent. The redactor does not know a short secret."""
     if not auth or problem(auth):
         return text
     return text.replace(_as_sent(auth), MARK).replace(secret(auth.variable), MARK)

@@ -1,31 +1,43 @@
 """Keeps secrets out of all that is recorded or sent.
 
-The command supervisor imports this for every command, so only the standard library is imported at the top.
+The command supervisor imports this for every command, so nothing slow is imported at the top.
 """
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
+
+from twiceshy_core import spellings
+from twiceshy_core.output import clean
 
 MARK = "[redacted]"
 MAX_BYTES = 16_000
 
+_READ = 4 * MAX_BYTES  # characters from each end of a text
+_CUT = "\n[... cut ...]\n"
+_SHORTEST = 8  # a shorter value would blank out ordinary words
 _SECRET_WORD = r"(?:pass(?:word|wd|phrase)|pwd|secret|token|credentials?|(?:api|access|private|secret|signing)[_-]?key)"
 _SECRET_NAME = re.compile(
     rf"(?i)(?<!^OLD)(?!^PWD$)(?:{_SECRET_WORD}|(?:^|_)(?:pass|key|auth))(?:_(?:id|base|data|\d+))?$"
 )
 _VALUE = r"""(?P<secret>"[^"\n]+"|'[^'\n]+'|[^\s"'&;]+)"""
 _URL_PASSWORD = r"://[^\s:/@]{0,200}:(?P<secret>[^\s/]{1,500})@"
+_URL_PASSWORD_WITH_SLASH = r"://[^\s:/@]{0,200}:(?!\d+/)(?P<secret>[^\s@]{1,200})@"
+_DSN_PASSWORD = r"\b\w{1,64}:(?P<secret>\S{1,200})@(?:tcp|unix)\("
+# Within any variable's value, such as a connection string.
+_IN_SETTING = (_URL_PASSWORD, _URL_PASSWORD_WITH_SLASH, _DSN_PASSWORD, rf"(?i)\b(?:password|pwd)=(?![/$]){_VALUE}")
+# What is secret by itself within a secret: the token after its scheme, the password after its user, a line of a key.
+_PART = re.compile(r"(?im)(?:\A(?:bearer|basic|token) |\A[\w.@-]+:(?!/)|^(?=[\w+/=-]{32}))(?P<secret>\S+)\r?$")
 _TOKENS = (r"sk-ant-[\w-]{8,}", r"\b(?:xox[a-z]|xapp)-[\w-]{8,}", r"github_pat_\w{20,}", r"\bAIza[\w-]{35}")
 _IN_CONTEXT = (
     r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\s\S]*?(?:-----END [A-Z ]*-----|\Z)",
     r"\beyJ[\w-]{8,2000}\.[\w-]{8,}\.[\w-]*",
     _URL_PASSWORD,
-    r"://[^\s:/@]{0,200}:(?!\d+/)(?P<secret>[^\s@]{1,200})@",  # with an unescaped slash
-    r"\b\w{1,64}:(?P<secret>\S{1,200})@(?:tcp|unix)\(",
+    _URL_PASSWORD_WITH_SLASH,
+    _DSN_PASSWORD,
     r"""(?i)\b(?:authorization|cookie)\\?["']?\s?[:=]\s?\\?["']?(?P<secret>[^\n"']+)""",
     r"(?i)\bbearer (?P<secret>[\w.~+/=-]{16,})",
     r"(?i)\b(?:identified by|password) (?P<secret>'[^'\n]+')",
@@ -53,7 +65,7 @@ _DETECTORS = {
     "stripe": "StripeDetector",
     "twilio": "TwilioKeyDetector",
 }
-_CONTROLS = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_SURROGATES = re.compile(r"[\ud800-\udfff]")
 _EMAIL = re.compile(r"\b[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}\b")
 _ADDRESS = re.compile(r"(?<![\w.])(?!127\.|0\.)(?:\d{1,3}\.){3}\d{1,3}(?![\w.]\d)")
 
@@ -69,29 +81,48 @@ def _token_patterns() -> tuple[str, ...]:
 class Redactor:
     """Removes secrets and terminal controls from text, and caps its size."""
 
-    patterns: tuple[str, ...]
+    patterns: Sequence[str]
+    secrets: Sequence[str] = ()
 
     @classmethod
     def of(cls, environment: Mapping[str, str], also: Collection[str] = ()) -> "Redactor":
         """Knows the values of variables that are named like secrets, or listed in `also`."""
-        secrets = [value for name, value in environment.items() if name in also or _SECRET_NAME.search(name)]
-        secrets += [
-            unquote(url["secret"]) for value in environment.values() for url in re.finditer(_URL_PASSWORD, value)
+        named = [value.strip() for name, value in environment.items() if name in also or _SECRET_NAME.search(name)]
+        inside = [
+            spelling.strip("'\"")
+            for value in environment.values()
+            for pattern in _IN_SETTING
+            for match in re.finditer(pattern, value)
+            for spelling in (match["secret"], unquote(match["secret"]))
         ]
-        values = {
-            spelling
-            for value in map(str.strip, secrets)
-            if len(value) >= 8  # a shorter one would blank out ordinary words
-            for spelling in (value, quote(value, safe="", errors="replace"))
-        }
-        known = (re.escape(value) for value in sorted(values, key=len, reverse=True))
-        return cls((*known, *_IN_CONTEXT, *_token_patterns()))
+        parts = [match["secret"] for value in named for match in _PART.finditer(value)]
+        secrets = {value for value in (*named, *inside, *parts) if len(value) >= _SHORTEST}
+        return cls((*_IN_CONTEXT, *_token_patterns()), tuple(sorted(secrets)))
 
     def __call__(self, text: str) -> str:
-        text = _CONTROLS.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
+        text = _SURROGATES.sub("", clean(_ends(text)))
+        text = _blank(text, spellings.spans(self.secrets, text)) if self.secrets else text
         for pattern in self.patterns:
             text = re.sub(pattern, _hide, text)
         return _cap(text.strip())
+
+
+def _ends(text: str) -> str:
+    """Far more than survives the cap. The words at the cut go too, since half a secret would not be recognised."""
+    if len(text) <= 2 * _READ:
+        return text
+    return _CUT.join([*text[:_READ].rsplit(None, 1)[:1], *text[-_READ:].split(None, 1)[-1:]])
+
+
+def _blank(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    """Spans that overlap become one mark."""
+    kept = []
+    position = 0
+    for start, end in sorted(spans):
+        if start >= position:
+            kept += [text[position:start], MARK]
+        position = max(position, end)
+    return "".join(kept) + text[position:]
 
 
 def _hide(match: re.Match[str]) -> str:
@@ -105,7 +136,7 @@ def _cap(text: str) -> str:
     if len(raw) <= MAX_BYTES:
         return text
     head, tail = raw[: MAX_BYTES // 4], raw[-(MAX_BYTES * 3 // 4 - 16) :]
-    return f"{head.decode(errors='ignore')}\n[... cut ...]\n{tail.decode(errors='ignore')}"
+    return head.decode(errors="ignore") + _CUT + tail.decode(errors="ignore")
 
 
 def holds_credential(text: str) -> bool:

@@ -10,6 +10,7 @@ import subprocess
 import sys
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
+from dataclasses import astuple
 
 from activities.commands.records import Latest, Record
 from twiceshy_core.workspace import Workspace
@@ -102,6 +103,6 @@ class Launcher:
                     start_new_session=True,
                 )
             assert self._parent.stdin
-            with self._parent.stdin as pipe:  # not arguments, since the patterns spell out secrets
-                pipe.write(json.dumps(self._workspace.redact.patterns).encode())
+            with self._parent.stdin as pipe:  # not arguments, since it holds secrets
+                pipe.write(json.dumps(astuple(self._workspace.redact)).encode())
         return self._line

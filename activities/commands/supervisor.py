@@ -88,4 +88,4 @@ def _run(record: Record, job: dict[str, Any], family: Family, redact: Redactor) 
 
 
 if __name__ == "__main__":
-    _fork_on_request(socket.socket(fileno=int(sys.argv[1])), Redactor(tuple(json.load(sys.stdin))))
+    _fork_on_request(socket.socket(fileno=int(sys.argv[1])), Redactor(*json.load(sys.stdin)))

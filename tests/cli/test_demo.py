@@ -57,7 +57,12 @@ async def test_a_person_reads_the_wait_and_resumes_it_in_the_temporal_ui(demo_at
 
         details = page.locator("iframe").last.content_frame.locator("body")
         await expect(details).to_contain_text("needs a person (oscillation)", timeout=30_000)
-        for text in ("Why it stopped", "Live: migrate = 1.5, deploy = 1.5", "read as before: migrate, deploy", "resume: look again"):
+        for text in (
+            "Why it stopped",
+            "Live: migrate = 1.5, deploy = 1.5",
+            "read as before: migrate, deploy",
+            "resume: look again",
+        ):
             await expect(details).to_contain_text(text)
         if picture := os.environ.get("SCREENSHOT"):
             await page.screenshot(path=picture)

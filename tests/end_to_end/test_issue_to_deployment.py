@@ -40,7 +40,10 @@ async def ship(world, slack, revision, feature):
 async def test_the_first_issue_teaches_a_lesson_and_the_second_passes_first_time(world, slack, serve, tmp_path):
     first = await ship(world, slack, "1.1", "gift_cards")
     failed, passed = re.findall(r"Trial \d: (.*)", first)
-    assert re.fullmatch(r"deploy → migrate → flags: migrate failed: .* \(rolled back deploy; the old revision passes its checks\)", failed)
+    assert re.fullmatch(
+        r"deploy → migrate → flags: migrate failed: .* \(rolled back deploy; the old revision passes its checks\)",
+        failed,
+    )
     assert re.search(r"Lesson: .*gift_cards is disabled.* set the ticket's flags before migrate", first)
     assert passed == "deploy → flags → migrate: passed"
 
