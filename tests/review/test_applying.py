@@ -53,6 +53,13 @@ def test_only_applying_changes_plans_and_reverting_changes_them_back(office, pro
     assert office.study().proposals == ()
 
 
+def test_a_proposal_that_breaks_a_pin_is_neither_applied_nor_made(open_office, proposal):
+    pinned = open_office(playbooks={"billing": PLAYBOOK | {"flags": PLAYBOOK["flags"] | {"after": ["migrate"]}}})
+    with pytest.raises(InputError, match="the playbook pins migrate before flags"):
+        pinned.change(proposal)
+    assert not any(each.guide and each.guide.rules for each in pinned.study().proposals)
+
+
 def test_a_change_is_made_once(office, proposal):
     applied = office.change(proposal)
     assert office.workspace.proposals.change(proposal.id, applied.events[-1], {}) == applied
