@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from twiceshy_core import revisions
+from twiceshy_core.commands import Target
 from twiceshy_core.model import Model
 from twiceshy_core.placeholders import names_in
-from twiceshy_core.playbook import Playbook
 from twiceshy_core.presets.calls import Call
 from twiceshy_core.probes import Match, Part, Probe, Reply
 
@@ -51,9 +51,11 @@ class Baseline(Model):
     """The ticket's."""
     live: str | None = None
     readings: tuple[Reading, ...] = ()
+    revision_checks: tuple[str, ...] = ()
+    """The labels of the checks that expect a revision."""
 
     @classmethod
-    def of(cls, playbook: Playbook, revision: str, current: Mapping[str, str], stderr: Mapping[str, str]) -> "Baseline":
+    def of(cls, target: Target, current: Mapping[str, str], stderr: Mapping[str, str]) -> "Baseline":
         readings = tuple(
             Reading(
                 step=name,
@@ -61,13 +63,15 @@ class Baseline(Model):
                 stderr=stderr.get(name, ""),
                 is_passed_on="previous" in names_in(*step.run or (), *step.undo or ()),
             )
-            for name, step in playbook.commands.items()
+            for name, step in target.playbook.commands.items()
             if name in current and step.current and not Call.of(step.current)
         )
-        return cls(revision=revision, live=current.get("deploy"), readings=readings)
+        revision = target.ticket.revision
+        labels = tuple(probe.label for probe in target.probes(revision) if probe.expects_revision)
+        return cls(revision=revision, live=current.get("deploy"), readings=readings, revision_checks=labels)
 
     def doubt(self, answers: Answers, redact: Callable[[str], str]) -> str | None:
-        is_serving = _is_up(answers) and any(_shows_a_service(probe, reply) for probe, reply in answers if reply)
+        is_serving = self._is_serving(answers)
         doubts = [doubt for reading in self.readings if (doubt := _about_current(reading, is_serving))]
         if not doubts and _is_up(answers) and not _ABSENT.search(self.live or "") and not self.served(answers):
             doubts = [doubt for probe, reply in answers if reply for doubt in self._about_check(probe, reply)]
@@ -111,13 +115,26 @@ class Baseline(Model):
             None if revisions.is_alike(self.revision, live) and not revisions.is_named(served or "", live) else served
         )
 
+    def _is_serving(self, answers: Answers) -> bool:
+        """Before a first deployment a gateway may answer, but it shows no revision."""
+        passed = [(probe, reply) for probe, reply in answers if reply and probe.has_status(reply)]
+        if len(passed) < len(answers) or not _is_up(answers):
+            return False
+        shown = [
+            " ".join([reply.body, *_own_headers(reply)])
+            for probe, reply in passed
+            if probe.label in self.revision_checks
+        ]
+        if shown and not any(probe.expects_revision for probe, _ in passed):
+            return any(revisions.alike(self.revision, text) for text in shown)
+        return any(probe.url or not _ABSENT.search(reply.body) for probe, reply in passed)
+
     def _about_check(self, probe: Probe, reply: Reply) -> Iterator[_Doubt]:
         said = reply.output or reply.body
         lead = f"The smoke check {probe.label} cannot pass"
-        own_headers = [value for name, value in reply.headers.items() if re.search("version|revision|commit", name)]
         if probe.has_status(reply):
             for match, text in probe.unmet(reply):
-                if why := self._why_unmet(match, text, "\n".join([said, *own_headers])):
+                if why := self._why_unmet(match, text, "\n".join([said, *_own_headers(reply)])):
                     yield _Doubt(f"{lead}: {why}.", text or said)
         elif probe.argv:
             if reply.code in (126, 127) and not revisions.is_named(self.live or "", probe.label):
@@ -143,11 +160,18 @@ class Baseline(Model):
         could_be_one = revisions.alike(self.revision, text or "") or (
             not revisions.is_alike(self.revision, live) and re.search(r"\d", text or "")
         )
-        if could_be_one:
+        is_placeholder = re.search(r"\d", self.revision) and not re.search(r"\d", live)  # such as "bootstrap"
+        if could_be_one or is_placeholder:
             return None
         return (
             f"no revision stands in {place}. Point it at something that shows the revision, or leave out {{revision}}"
         )
+
+
+def values_in(printed: str) -> set[str]:
+    """The lines of what a `current` printed, without its warnings."""
+    lines = _lines(printed)
+    return {line for line in lines if not _REMARK.search(line)} or set(lines)
 
 
 def was_raised(doubt: str, earlier: str) -> bool:
@@ -187,8 +211,8 @@ def _is_unwell(probe: Probe, reply: Reply) -> bool:
     return bool(probe.unmet(reply) and _UNWELL.search(reply.output or reply.body))
 
 
-def _shows_a_service(probe: Probe, reply: Reply) -> bool:
-    return not probe.judge(reply) and (bool(reply.body.strip()) or reply.code == 204)
+def _own_headers(reply: Reply) -> list[str]:
+    return [value for name, value in reply.headers.items() if re.search("version|revision|commit|release|build", name)]
 
 
 def _is_near(revision: str, text: str) -> bool:

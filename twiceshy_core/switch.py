@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from twiceshy_core import revisions
+from twiceshy_core.baseline import values_in
 from twiceshy_core.commands import Target
 from twiceshy_core.failures import Failure
 from twiceshy_core.fields import Command
@@ -48,8 +49,9 @@ class Switch(Model):
         if now is None:
             headline = f"nothing shows that {revision} is live, because the `current` of deploy cannot be read"
             return Failure(step=SMOKE, headline=headline, output=problem) if self.is_only_evidence else None
-        has_stayed = now == self.before or (self.before and self.before in now.splitlines())
-        if not has_stayed or revisions.is_named(revision, now):
+        old = values_in(self.before)
+        has_stayed = old <= values_in(now) if old else not now  # it may print a line for each host
+        if not has_stayed:
             return None
         headline = f"the `current` of deploy still prints {self.before!r}, so {revision} is not known to be live"
         return Failure(step=SMOKE, kind="old_revision", headline=headline)

@@ -164,7 +164,7 @@ class Service:
         """The old revision may be unhealthy. It is a failure only if twiceshy itself cannot run the checks."""
         self.old_revision = context.current.get("deploy")
         self._logbook.update(before=self._logbook.run.live | (self._logbook.run.before if self.journal.applied else {}))
-        baseline = Baseline.of(self.target.playbook, self.target.ticket.revision, context.current, context.stderr)
+        baseline = Baseline.of(self.target, context.current, context.stderr)
         test = SmokeTest.of(self.target.playbook.smoke, self.target.probes(self.old_revision))
         once = test.but(within=timedelta(), samples=0, baseline=baseline, then=then)
         policy = policies.lasting(once.longest, "before any change")

@@ -90,6 +90,7 @@ def test_a_check_that_cannot_match_is_doubted(check, live, revision, reply, said
         (VERSION, "r1", "Back soon, after some maintenance"),
         (VERSION, "r1", "r0"),
         (VERSION, "none", "Welcome to nginx"),
+        (VERSION, "bootstrap", "It works"),
         (VERSION, "", Reply(403, "")),
         (VERSION, "41", "r1-hotfix, up for 3 days"),
         (HEALTH | {"has_json": {"db": "up"}}, "r1", '{"db": "lost"}'),
@@ -140,6 +141,12 @@ def test_a_current_that_no_undo_could_use_is_doubted(step, value, stderr, is_up,
     assert said in doubt if said else doubt is None
 
 
+@pytest.mark.parametrize(("shown", "is_doubted"), [('{"revision": "r1"}', True), ('{"revision": null}', False)])
+def test_an_empty_current_is_doubted_only_if_a_revision_is_served(shown, is_doubted):
+    baseline = Baseline.of(target(VERSION, "r2"), {"deploy": ""}, {})
+    assert bool(baseline.doubt(answers(VERSION, "", shown), str)) == is_doubted
+
+
 def test_a_doubt_is_the_same_one_whatever_time_its_warning_gives():
     def doubt(step, value):
         return Baseline(revision="r2", readings=[Reading(step=step, value=value, is_passed_on=True)]).doubt([], str)
@@ -153,6 +160,8 @@ def test_a_doubt_is_the_same_one_whatever_time_its_warning_gives():
     [
         (HEALTH, "r2", "r1", "r1", "r1", False),
         (HEALTH, "r2", "r1", "r1", "warning\nr1", False),
+        (HEALTH, "r2", "warning 1\nr1", "r1", "warning 2\nr1", False),
+        (HEALTH, "r2", "r1", "r1", "r1\nr2", False),
         (HEALTH, "r2", "r1", "r1", None, False),
         (HEALTH, "r2", "", "", "", False),
         (HEALTH, "v1", "shop:v10", "shop:v10", "shop:v10", False),
