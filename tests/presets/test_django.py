@@ -120,7 +120,9 @@ async def test_only_a_migration_outside_a_transaction_is_called_half_applied(che
 
 @pytest.mark.parametrize("overrun", OVERRUNS.values(), ids=OVERRUNS)
 async def test_so_is_one_that_runs_out_of_time(checkout, overrun):
-    migration(checkout, "0002_slow", f"m.RunPython(lambda *_: exec({overrun!r}))", more="atomic = False")
+    migration(
+        checkout, "0002_slow", f"{field('note')}, m.RunPython(lambda *_: exec({overrun!r}))", more="atomic = False"
+    )
     assert "shop.0002_slow may be half applied" in await checkout.refuses("migrate.run")
 
 
