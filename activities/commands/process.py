@@ -27,6 +27,8 @@ class Exit:
     stderr: str = ""
     heard: str | None = None
     """A text that was listened for and occurred, even in the part that was not kept."""
+    interrupted: str = ""
+    """Where a Python program was when it was stopped. It is left out of `stderr`."""
 
     @property
     def output(self) -> str:
@@ -85,8 +87,9 @@ async def run(
                 await process.wait()
             elif held := [stream.file for stream in (out, err) if not stream.ended.done()]:
                 await family.stop(_LAST_WORDS, holding=held)
-        complaints = err.text() if code is not None else _INTERRUPTED.sub("", err.text())
-        return Exit(code, out.text(), complaints, out.heard or err.heard)
+        complaints = err.text()
+        interrupted = found[0] if code is None and (found := _INTERRUPTED.search(complaints)) else ""
+        return Exit(code, out.text(), complaints.replace(interrupted, ""), out.heard or err.heard, interrupted)
 
 
 def is_preset(argv: Sequence[str]) -> bool:

@@ -82,7 +82,8 @@ def _run(record: Record, job: dict[str, Any], family: Family, redact: Redactor) 
     ended = asyncio.run(process.run(argv, folder, job["environment"], job["seconds"], listen_for, supervision))
     if ended.code is None:
         asyncio.run(family.wait())  # for any that could not be killed, such as another user's
-    sign = half_applied.sign(job["step"], argv, folder, ended.output) if is_own and ended.code != 0 else None
+    shown = f"{ended.output}\n{ended.interrupted}"
+    sign = half_applied.sign(job["step"], argv, folder, shown) if is_own and ended.code != 0 else None
     sign = sign or cut_short(argv, ended.code, ended.output)
     record.add(ended_at=time.time(), code=ended.code, output=redact(ended.output), heard=ended.heard, sign=sign)
 

@@ -94,3 +94,14 @@ async def test_mysqls_partial_ddl_is_not_run_again(team, service, mysql):
     service.hook("run-migrate", f"{' '.join(mysql[1])} <up.sql || exit 1")
     assert "which MySQL commits one by one" in (await team.run()).run.question.why
     assert service.ledger == ["run migrate r1"]
+
+
+async def test_an_index_build_that_runs_out_of_time_is_half_applied(team, service, database):
+    build = "CREATE INDEX CONCURRENTLY IF NOT EXISTS due ON bills (cents)"
+    script = f"import os, psycopg\npsycopg.connect(os.environ['URL'], autocommit=True).execute({build!r})\n"
+    (service.folder / "up.py").write_text(script)
+    service.playbook["migrate"] |= {"run": ["python", "up.py"], "timeout": "15s"}
+    with psycopg.connect(os.environ["URL"]) as writer:
+        writer.execute("INSERT INTO bills VALUES (1)")
+        report = await team.run()
+    assert (len(report.trials), report.trials[0].failure.kind) == (1, "half_applied")

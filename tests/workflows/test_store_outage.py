@@ -118,4 +118,4 @@ async def test_a_run_that_cannot_even_record_its_question_ends_and_does_not_hang
     refuse_to_save(monkeypatch, lambda run: run.doing == "deploy" or run.question)
     report = await team.run()
     assert (report.run.status, service.ledger) == ("aborted", ["run migrate r1"])
-    assert "Nothing was undone" in report.run.doing
+    assert "is unknown" in report.run.doing
