@@ -14,6 +14,11 @@ TAX = "sql('ALTER TABLE shop_order ADD tax integer')"
 NO_NOTE = "sql('ALTER TABLE shop_order DROP COLUMN note')"
 
 
+@pytest.fixture
+def service(shop):
+    return shop
+
+
 async def read(shop, revision, live=None):
     question = SchemaQuestion.about(shop.target(revision), live)
     return await Schemas(Workspace(shop.config_path)).read_schema(question)

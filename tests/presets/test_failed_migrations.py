@@ -18,6 +18,11 @@ FAIL = "sql('SELECT * FROM absent')"
 INDEX = "sql('CREATE UNIQUE INDEX CONCURRENTLY IF NOT EXISTS by_total ON shop_order (total)')"
 
 
+@pytest.fixture
+def service(shop):
+    return shop
+
+
 async def failure_of(shop, *lines):
     shop.release("1.1", change="\n".join(lines))
     said = await shop.refuses("migrate.run", "1.1")

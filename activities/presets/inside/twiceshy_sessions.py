@@ -187,7 +187,8 @@ class SQLite(Session):
     def begin(self) -> None:
         self._wrote = False
         self._has_committed = False
-        self._at_first = self._changes()
+        # A transaction that has read cannot wait for another writer, and would fail with "database is locked".
+        self._at_first = None if self.connection.in_transaction else self._changes()
         self.connection.set_trace_callback(self._trace)
 
     def may_have_committed(self) -> bool:
