@@ -11,35 +11,35 @@ from importlib.metadata import version
 from temporalio.client import Client
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
-from activities.claude.conversations import Conversations
-from activities.claude.lookups import Lookups
+from activities.brain.claude.conversations import Conversations
+from activities.brain.claude.lookups import Lookups
+from activities.brain.rules import Thinking
+from activities.checks.read_ahead import Lookout
+from activities.checks.schemas import Schemas
+from activities.checks.smoke import Evaluator, http_client
 from activities.commands.context import Observer
 from activities.commands.launcher import Launcher
 from activities.commands.steps import Steps
 from activities.flags import FlagService
 from activities.interceptor import HEARTBEAT_SECONDS, Guard
 from activities.leases import Leases
-from activities.lookout import Lookout
+from activities.notify.announcer import Announcer
 from activities.playbooks import Playbooks
 from activities.records import Records
 from activities.review.changes import Changes
 from activities.review.reading import Reader
 from activities.review.reports import Reports
-from activities.review.studying import Studies
-from activities.sandbox.rehearsal import Rehearsals
-from activities.schemas import Schemas
-from activities.slack.announcer import Announcer
-from activities.smoke import Evaluator, http_client
-from activities.thinking import Thinking
+from activities.review.stages import Studies
+from activities.sandbox.script_tests import Rehearsals
 from activities.trackers.tracker import Tracker
-from twiceshy_core.environments import DEFAULT_QUEUE
-from twiceshy_core.runs import Report, Run
+from twiceshy_core.config.environments import DEFAULT_QUEUE
+from twiceshy_core.runs.records import Report, Run
 from twiceshy_core.workspace import Workspace
-from workflows.deploy import DeployWorkflow
+from workflows.deploy.workflow import DeployWorkflow
 from workflows.lease import LeaseWorkflow
 from workflows.reflection import ReflectionWorkflow
 from workflows.review.apply import ApplyWorkflow
-from workflows.review.review import ReviewWorkflow
+from workflows.review.workflow import ReviewWorkflow
 
 WORKFLOWS = (DeployWorkflow, ReflectionWorkflow, LeaseWorkflow, ReviewWorkflow, ApplyWorkflow)
 # The sandbox imports `workflows` afresh for each run, which costs more than the run. The replay tests use it.

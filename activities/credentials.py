@@ -2,8 +2,8 @@
 
 from base64 import b64encode
 
-from twiceshy_core.auth import Auth, secret
-from twiceshy_core.redaction import MARK
+from twiceshy_core.config.auth import Auth, secret
+from twiceshy_core.text.redaction import MARK
 
 
 def problem(auth: Auth | None) -> str | None:

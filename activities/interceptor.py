@@ -8,7 +8,7 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError, CancelledError
 from temporalio.worker import ActivityInboundInterceptor, ExecuteActivityInput, Interceptor
 
-from twiceshy_core.redaction import Redactor
+from twiceshy_core.text.redaction import Redactor
 
 HEARTBEAT_SECONDS = 0.5  # a cancellation arrives only in the answer to a heartbeat
 _details: ContextVar[list[object]] = ContextVar("details")

@@ -11,12 +11,12 @@ from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
 from activities.recovery import Recovery
-from twiceshy_core import protection
-from twiceshy_core.doubts import Doubt
-from twiceshy_core.holds import Hold
 from twiceshy_core.model import Model
-from twiceshy_core.places import Places
-from twiceshy_core.runs import OPEN, Run
+from twiceshy_core.runs import protection
+from twiceshy_core.runs.doubts import Doubt
+from twiceshy_core.runs.locks import Hold
+from twiceshy_core.runs.places import Places
+from twiceshy_core.runs.records import OPEN, Run
 from twiceshy_core.store.doubts import Doubts
 from twiceshy_core.workspace import Workspace
 

@@ -2,11 +2,11 @@
 
 from temporalio import activity
 
-from twiceshy_core import config
-from twiceshy_core.config import Trials
+from twiceshy_core.config import settings
+from twiceshy_core.config.playbook import Playbook
+from twiceshy_core.config.settings import Trials
 from twiceshy_core.model import InputError, Model
-from twiceshy_core.playbook import Playbook
-from twiceshy_core.ticket import Ticket, resolved
+from twiceshy_core.runs.ticket import Ticket, resolved
 from twiceshy_core.workspace import Workspace
 
 
@@ -29,7 +29,7 @@ class Playbooks:
     @activity.defn(no_thread_cancel_exception=True)
     def reload_playbook(self, ticket: Ticket) -> Reloaded:
         try:
-            loaded = config.load(self._workspace.config_path)
+            loaded = settings.load(self._workspace.config_path)
             if resolved(ticket, loaded) != ticket:
                 raise InputError("the playbook or the environment has been renamed")
         except InputError as error:

@@ -4,14 +4,15 @@ import logging
 
 from temporalio import activity
 
-from twiceshy_core import decisions, lifecycle
-from twiceshy_core.lessons import Lesson
+from twiceshy_core.brains.situation import Situation
+from twiceshy_core.learning import lifecycle
+from twiceshy_core.learning.lessons import Lesson
+from twiceshy_core.messages.summary import decision_line
 from twiceshy_core.model import Model
-from twiceshy_core.runs import Decision, Run, Trial
-from twiceshy_core.situation import Situation
+from twiceshy_core.runs import decisions
+from twiceshy_core.runs.records import Decision, Run, Trial
+from twiceshy_core.runs.ticket import Ticket
 from twiceshy_core.store.doubts import Doubts
-from twiceshy_core.summary import decision_line
-from twiceshy_core.ticket import Ticket
 from twiceshy_core.workspace import Workspace
 
 _log = logging.getLogger("twiceshy.runs")

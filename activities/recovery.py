@@ -8,8 +8,8 @@ from datetime import timedelta
 from temporalio.client import Client, WorkflowExecutionStatus, WorkflowQueryFailedError
 from temporalio.service import RPCError, RPCStatusCode
 
-from twiceshy_core.doubts import Doubt
-from twiceshy_core.runs import OPEN, Report, Run
+from twiceshy_core.runs.doubts import Doubt
+from twiceshy_core.runs.records import OPEN, Report, Run
 from twiceshy_core.store.doubts import Doubts
 from twiceshy_core.workspace import Workspace
 

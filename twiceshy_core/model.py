@@ -6,7 +6,7 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict
 
-from twiceshy_core.quoting import quoted
+from twiceshy_core.text.quoting import quoted
 
 
 class Model(BaseModel):

@@ -5,12 +5,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from twiceshy_core import config
-from twiceshy_core.config import Config
-from twiceshy_core.memory.recall import Memory
+from twiceshy_core.config import settings
+from twiceshy_core.config.playbook import Playbook
+from twiceshy_core.config.settings import Config
+from twiceshy_core.learning.memory.recall import Memory
 from twiceshy_core.model import InputError
-from twiceshy_core.playbook import Playbook
-from twiceshy_core.redaction import Redactor
 from twiceshy_core.review.guides import layered
 from twiceshy_core.review.settings import ReviewSettings
 from twiceshy_core.store.calls import Calls
@@ -21,6 +20,7 @@ from twiceshy_core.store.posts import Posts
 from twiceshy_core.store.proposals import Proposals
 from twiceshy_core.store.reviews import ReviewLog
 from twiceshy_core.store.runs import Runs
+from twiceshy_core.text.redaction import Redactor
 
 
 def home_of(config_path: Path) -> Path:
@@ -31,7 +31,7 @@ class Workspace:
     def __init__(self, config_path: Path, home: Path | None = None, *, loaded: Config | None = None) -> None:
         if not config_path.exists():
             raise InputError(f"{config_path}: no such file; write one with `twiceshy init`, or pass --config")
-        self.config = loaded or config.load(config_path)
+        self.config = loaded or settings.load(config_path)
         self.config_path = config_path.absolute()
         self.folder = self.config_path.parent
         self.home = home.absolute() if home else home_of(config_path)
@@ -46,7 +46,7 @@ class Workspace:
 
     def playbooks_now(self) -> dict[str, Playbook]:
         """As the file has them now, which may be newer than what this process started with."""
-        written = config.load(self.config_path)
+        written = settings.load(self.config_path)
         guides = self.guides.in_force() if self.database.exists else []
         return {
             name: layered(playbook, [guide for guide in guides if name in guide.playbooks])

@@ -3,7 +3,7 @@
 from temporalio import workflow
 from temporalio.exceptions import ActivityError
 
-from activities.trackers.reception import Reception
+from activities.trackers.intake import Reception
 from twiceshy_core.intake.delivery import Delivery
 from workflows.policies import ANNOUNCE
 

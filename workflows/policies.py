@@ -8,7 +8,7 @@ from temporalio import workflow
 from temporalio.common import RetryPolicy
 from temporalio.workflow import ActivityCancellationType, ActivityConfig, LocalActivityConfig
 
-from activities.claude.conversations import ATTEMPTS
+from activities.brain.claude.conversations import ATTEMPTS
 
 HOLDER_CHECK = timedelta(seconds=15)
 """How often a lease with a queue asks whether its holder is still there."""

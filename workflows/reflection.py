@@ -6,14 +6,14 @@ from contextlib import suppress
 from temporalio import workflow
 
 from activities.records import Learned, Records
-from twiceshy_core.config import Trials
-from twiceshy_core.lifecycle import Reflection
+from twiceshy_core.brains.situation import Proposal, Situation
+from twiceshy_core.config.settings import Trials
+from twiceshy_core.learning.lifecycle import Reflection
 from twiceshy_core.model import Model
-from twiceshy_core.situation import Proposal, Situation
-from twiceshy_core.stops import former_stop_rule, stop_rule
+from twiceshy_core.runs.stops import former_stop_rule, stop_rule
 from workflows import policies
-from workflows.inbox import TAKEN_OVER, Stopped
-from workflows.mind import Mind, Mindset
+from workflows.brain.brain import Mind, Mindset
+from workflows.deploy.decisions import TAKEN_OVER, Stopped
 from workflows.waiting import uncancellable
 
 

@@ -11,7 +11,7 @@ from temporalio import activity
 
 from activities.commands.records import Record
 from activities.interceptor import tell_next_attempt
-from twiceshy_core.locks import lock
+from twiceshy_core.file_locks import lock
 from twiceshy_core.store.claims import Claims
 from twiceshy_core.workspace import Workspace
 

@@ -7,11 +7,11 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
 from activities.commands import process
-from twiceshy_core.commands import Target
-from twiceshy_core.fields import Command
+from twiceshy_core.config.fields import Command
+from twiceshy_core.learning.rules import LABEL
 from twiceshy_core.model import Model
-from twiceshy_core.redaction import MARK
-from twiceshy_core.rules import LABEL
+from twiceshy_core.runs.target import Target
+from twiceshy_core.text.redaction import MARK
 from twiceshy_core.workspace import Workspace
 
 READ_SECONDS = 60

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from typing import Any
 
-from activities.commands.family import Family, Process
+from activities.commands.descendants import Family, Process
 from activities.commands.process import Exit, is_preset
 from activities.commands.records import Record
 from activities.commands.stream import Stream

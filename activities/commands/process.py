@@ -8,9 +8,9 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from activities.commands.family import MARK, Family
+from activities.commands.descendants import MARK, Family
 from activities.commands.stream import Stream, pipe
-from twiceshy_core.presets.calls import PREFIX
+from twiceshy_core.config.presets.calls import PREFIX
 
 _LAST_WORDS = 2  # seconds for a child to finish writing, or to redirect its output
 # Python's answer to our own SIGINT says nothing about why the command was slow.

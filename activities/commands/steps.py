@@ -8,17 +8,17 @@ from hashlib import sha256
 
 from temporalio import activity
 
+from activities.checks.read_ahead import Glance, Lookout, Sighted
 from activities.commands import claims, process
 from activities.commands.launcher import Launcher
 from activities.commands.records import Latest, Record
-from activities.lookout import Glance, Lookout, Sighted
 from activities.sandbox import bubblewrap
-from twiceshy_core import half_applied
-from twiceshy_core.failures import Failure, Outcome
-from twiceshy_core.fields import Command, spoken
+from twiceshy_core.config.fields import Command, spoken
+from twiceshy_core.config.playbook import Scripts
+from twiceshy_core.config.presets.calls import describe
 from twiceshy_core.model import Model
-from twiceshy_core.playbook import Scripts
-from twiceshy_core.presets.calls import describe
+from twiceshy_core.runs import half_applied
+from twiceshy_core.runs.failures import Failure, Outcome
 from twiceshy_core.workspace import Workspace
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from twiceshy_core.output import clean
+from twiceshy_core.text.output import clean
 
 _KEPT = 48_000  # bytes from each end: more than survives redaction's cap
 _OVERLAP = 8000  # bytes that are heard again with the next chunk: room for a text with a colour on each letter

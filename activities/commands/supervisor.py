@@ -15,12 +15,12 @@ from pathlib import Path
 from typing import Any
 
 from activities.commands import orphans, process
-from activities.commands.family import Family, Process
+from activities.commands.descendants import Family, Process
 from activities.commands.records import Latest, Record
-from twiceshy_core import half_applied
-from twiceshy_core.locks import lock
-from twiceshy_core.presets.calls import cut_short
-from twiceshy_core.redaction import Redactor
+from twiceshy_core.config.presets.calls import cut_short
+from twiceshy_core.file_locks import lock
+from twiceshy_core.runs import half_applied
+from twiceshy_core.text.redaction import Redactor
 
 _GRACE = 10  # seconds in which a command that is out of time can end its work on a server
 

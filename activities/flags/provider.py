@@ -7,12 +7,12 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from twiceshy_core import flags
-from twiceshy_core.auth import Auth
-from twiceshy_core.commands import Target
-from twiceshy_core.failures import Failure
-from twiceshy_core.fields import Command
+from twiceshy_core.config import flags
+from twiceshy_core.config.auth import Auth
+from twiceshy_core.config.fields import Command
 from twiceshy_core.model import Model
+from twiceshy_core.runs.failures import Failure
+from twiceshy_core.runs.target import Target
 
 Absence = Literal["missing", "archived"]
 SECONDS = 60  # for reading all of a ticket's flags, and for setting one

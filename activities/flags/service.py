@@ -14,8 +14,8 @@ from activities.flags.ofrep import Ofrep
 from activities.flags.provider import Absence, FlagState, Provider, Trouble, WantedFlags
 from activities.flags.unleash import Unleash
 from activities.flags.web import WebProvider
-from twiceshy_core.failures import Failure, Outcome
-from twiceshy_core.fields import spoken
+from twiceshy_core.config.fields import spoken
+from twiceshy_core.runs.failures import Failure, Outcome
 from twiceshy_core.workspace import Workspace
 
 _ATTEMPTS = 3

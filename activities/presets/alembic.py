@@ -7,7 +7,7 @@ from hashlib import sha256
 
 from activities.presets.migrator import Migrator, Script, Survey
 from activities.presets.tool import Failed, Tool, main
-from twiceshy_core.presets import alembic_scripts
+from twiceshy_core.config.presets import alembic_scripts
 
 _BASE = "base"
 _REVISION = re.compile(

@@ -5,8 +5,8 @@ import time
 from typing import Any
 
 from activities.presets.tool import Failed, Tool, Unfinished, main
-from twiceshy_core.presets.calls import Call
-from twiceshy_core.presets.images import Images
+from twiceshy_core.config.presets.calls import Call
+from twiceshy_core.config.presets.images import Images
 
 _LABEL = "twiceshy.revision"
 _BOOT_SECONDS = 2

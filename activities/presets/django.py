@@ -7,7 +7,7 @@ from typing import Any
 
 from activities.presets.migrator import Migrator, Script, Survey
 from activities.presets.tool import Failed, Tool, main
-from twiceshy_core.presets.effects import Effect, of_sql
+from twiceshy_core.config.presets.effects import Effect, of_sql
 
 
 class Django(Migrator):

@@ -6,8 +6,8 @@ from typing import Any
 
 from activities.presets import pods
 from activities.presets.tool import Failed, Tool, main
-from twiceshy_core.presets.calls import Call
-from twiceshy_core.presets.images import Images
+from twiceshy_core.config.presets.calls import Call
+from twiceshy_core.config.presets.images import Images
 
 
 class Kubernetes:

@@ -12,8 +12,8 @@ from typing import Any
 from activities.presets import watching
 from activities.presets.release import opened
 from activities.presets.tool import Failed, Stopped, Tool, Unfinished
-from twiceshy_core.presets.calls import HALF_APPLIED, NEXT_IN_LINE, NOTHING_LEFT, Call
-from twiceshy_core.presets.effects import ADDITIVE, DESTRUCTIVE, UNKNOWN, Effect, summarised
+from twiceshy_core.config.presets.calls import HALF_APPLIED, NEXT_IN_LINE, NOTHING_LEFT, Call
+from twiceshy_core.config.presets.effects import ADDITIVE, DESTRUCTIVE, UNKNOWN, Effect, summarised
 
 _PAUSES = (1, 2, 4, 8, 8)  # seconds in which readers have the table to themselves, between a migration's attempts
 

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from activities.presets.tool import Failed, Tool
 from activities.presets.watching import INSIDE
-from twiceshy_core.presets.calls import Call
+from twiceshy_core.config.presets.calls import Call
 
 
 @contextmanager

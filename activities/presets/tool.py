@@ -12,7 +12,7 @@ from pathlib import Path
 from select import select
 from typing import Any
 
-from twiceshy_core.presets.calls import PREFIX, Call
+from twiceshy_core.config.presets.calls import PREFIX, Call
 
 # Seconds after a timeout's SIGTERM. They leave time for a last word before the SIGKILL that follows it.
 _TO_STOP = 3

@@ -4,11 +4,11 @@ import asyncio
 
 from temporalio import activity
 
-from activities.claude.conversations import Conversations, Turn
-from activities.claude.prompting import Opening, data
-from activities.review.studying import Stage
-from twiceshy_core import answers
-from twiceshy_core.answers import Unacceptable
+from activities.brain.claude.conversations import Conversations, Turn
+from activities.brain.claude.prompting import Opening, data
+from activities.review.stages import Stage
+from twiceshy_core.brains import answers
+from twiceshy_core.brains.answers import Unacceptable
 from twiceshy_core.review import reading
 from twiceshy_core.review.proposals import Draft, Proposal
 from twiceshy_core.review.reading import Reading

@@ -6,10 +6,10 @@ from html import escape
 from slack_sdk.errors import SlackApiError
 from temporalio import activity
 
+from activities.notify.announcer import slack_client
+from activities.notify.channel import code, passes, retried
 from activities.review.mail import mail
-from activities.review.studying import Stage
-from activities.slack.announcer import slack_client
-from activities.slack.channel import code, passes, retried
+from activities.review.stages import Stage
 from twiceshy_core.model import Model
 from twiceshy_core.review import report
 from twiceshy_core.review.findings import Review

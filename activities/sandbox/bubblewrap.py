@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from activities.commands import process
-from activities.commands.family import MARK
+from activities.commands.descendants import MARK
 from activities.sandbox.files import Files, declared
+from twiceshy_core.config.playbook import Scripts
 from twiceshy_core.model import InputError
-from twiceshy_core.playbook import Scripts
 from twiceshy_core.workspace import Workspace
 
 FOLDER = Path("/workspace")

@@ -4,8 +4,8 @@ import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from twiceshy_core.config.playbook import Scripts
 from twiceshy_core.model import InputError
-from twiceshy_core.playbook import Scripts
 from twiceshy_core.workspace import Workspace
 
 _MAX_MB = 64

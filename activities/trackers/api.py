@@ -8,7 +8,7 @@ from typing import Any
 import httpx
 from temporalio.exceptions import ApplicationError
 
-from twiceshy_core.quoting import quoted
+from twiceshy_core.text.quoting import quoted
 
 MAX_PAGES = 30
 

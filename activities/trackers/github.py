@@ -9,7 +9,7 @@ import httpx
 from temporalio import activity
 
 from activities.trackers.api import MAX_PAGES, Api, Refused
-from twiceshy_core.auth import secret
+from twiceshy_core.config.auth import secret
 from twiceshy_core.intake.delivery import Delivery
 from twiceshy_core.intake.github import NOT_THEIRS, GitHubRules
 from twiceshy_core.intake.github_events import Issue, Writing

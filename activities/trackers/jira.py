@@ -7,7 +7,7 @@ from typing import Any
 import httpx
 
 from activities.trackers.api import MAX_PAGES, Api
-from twiceshy_core.auth import secret
+from twiceshy_core.config.auth import secret
 from twiceshy_core.intake.delivery import Delivery
 from twiceshy_core.intake.jira import Account, Issue, JiraRules
 from twiceshy_core.intake.jira_text import as_markdown

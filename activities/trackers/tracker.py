@@ -7,19 +7,19 @@ from typing import Protocol
 import httpx
 from temporalio import activity
 
-from activities.announcement import Announcement
+from activities.notify.announcement import Announcement
 from activities.trackers.api import Refused
 from activities.trackers.github import GitHub
 from activities.trackers.jira import Jira
-from twiceshy_core.auth import secret
+from twiceshy_core.config.auth import secret
 from twiceshy_core.intake import notices
 from twiceshy_core.intake.delivery import Delivery
 from twiceshy_core.intake.github import GitHubRules
 from twiceshy_core.intake.jira import JiraRules
 from twiceshy_core.intake.origin import Origin
-from twiceshy_core.links import run_page
-from twiceshy_core.runs import Run
-from twiceshy_core.ticket import Ticket
+from twiceshy_core.messages.links import run_page
+from twiceshy_core.runs.records import Run
+from twiceshy_core.runs.ticket import Ticket
 from twiceshy_core.workspace import Workspace
 
 

@@ -9,10 +9,10 @@ from temporalio.testing import ActivityEnvironment
 
 from activities.commands import process
 from activities.commands.context import Observer
-from activities.commands.family import Family
+from activities.commands.descendants import Family
 from activities.interceptor import Guard
 from tests.support.team import eventually
-from twiceshy_core.redaction import Redactor
+from twiceshy_core.text.redaction import Redactor
 
 
 def sh(script, folder, seconds=20):

@@ -11,7 +11,7 @@ import pytest
 from temporalio.common import RetryPolicy
 
 from activities.commands import orphans
-from activities.commands.family import MARK, Process
+from activities.commands.descendants import MARK, Process
 from activities.commands.records import Record
 from tests.support.team import eventually
 from workflows import policies

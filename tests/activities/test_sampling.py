@@ -4,12 +4,12 @@ from itertools import chain, count, cycle, repeat
 import pytest
 from aiohttp import web
 
-from activities.checks import Checker
+from activities.checks.checker import Checker
+from activities.checks.sampling import Sampling, SmokeTest
+from activities.checks.smoke import http_client
 from activities.commands.context import Observer
-from activities.sampling import Sampling, SmokeTest
-from activities.smoke import http_client
 from tests.support.samples import TICKET
-from twiceshy_core.commands import Target
+from twiceshy_core.runs.target import Target
 from twiceshy_core.workspace import Workspace
 
 

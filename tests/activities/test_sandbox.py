@@ -11,10 +11,10 @@ from aiohttp.test_utils import TestServer
 
 from activities.commands import process
 from activities.sandbox import bubblewrap, files
-from activities.sandbox.rehearsal import Rehearsal, Rehearsals
+from activities.sandbox.script_tests import Rehearsal, Rehearsals
 from tests.support.team import eventually
+from twiceshy_core.config.playbook import Scripts
 from twiceshy_core.model import InputError
-from twiceshy_core.playbook import Scripts
 from twiceshy_core.workspace import Workspace
 
 pytestmark = pytest.mark.usefixtures("sandbox")

@@ -8,15 +8,15 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 from pydantic import ValidationError
 
+from activities.checks.read_ahead import Lookout
+from activities.checks.smoke import Evaluator, SmokeTest, http_client
 from activities.commands.context import Observer
 from activities.flags import FlagService
-from activities.lookout import Lookout
-from activities.smoke import Evaluator, SmokeTest, http_client
 from tests.support.samples import PLAYBOOK, TICKET
-from twiceshy_core.commands import Target
+from twiceshy_core.config.playbook import Playbook
+from twiceshy_core.config.smoke import Smoke
 from twiceshy_core.model import InputError
-from twiceshy_core.playbook import Playbook
-from twiceshy_core.smoke import Smoke
+from twiceshy_core.runs.target import Target
 from twiceshy_core.workspace import Workspace
 
 

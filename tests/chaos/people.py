@@ -11,8 +11,8 @@ from temporalio.service import RPCError
 from tests.chaos.moments import Moment
 from tests.chaos.record import BROKEN, DATA, Order
 from tests.support.team import eventually
-from twiceshy_core.runs import OPEN
-from twiceshy_core.ticket import Ticket
+from twiceshy_core.runs.records import OPEN
+from twiceshy_core.runs.ticket import Ticket
 
 PLAYBOOKS = 30
 _TICKETS_A_PLAYBOOK = 10  # then a new one, which has its lesson still to learn

@@ -21,8 +21,8 @@ from tests.chaos.service import Service
 from tests.support.components import free_port
 from tests.support.postgres import Postgres
 from tests.support.slack import TOKEN
-from twiceshy.desk import Desk
 from twiceshy.engine.connection import connected
+from twiceshy.services.runs import Desk
 from twiceshy_core.workspace import Workspace
 
 _DRAIN = 600

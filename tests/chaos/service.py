@@ -6,7 +6,7 @@ from pathlib import Path
 
 from aiohttp import web
 
-from activities.commands.family import Process
+from activities.commands.descendants import Process
 from tests.chaos.moments import Moment
 from tests.chaos.record import DATA
 from tests.support.slack import FakeSlack

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from activities.claude import api
+from activities.brain.claude import api
 from tests.support.anthropic import KEY, MODEL, error, plan, says, tool
 from twiceshy.cli.doctor import doctor
 

@@ -3,11 +3,11 @@ import json
 import pytest
 
 from tests.support.samples import PLAYBOOK, TICKET
-from twiceshy_core.baseline import Baseline, Reading, was_raised
-from twiceshy_core.commands import Target
-from twiceshy_core.probes import Reply
-from twiceshy_core.smoke import Smoke
-from twiceshy_core.switch import Switch
+from twiceshy_core.config.smoke import Smoke
+from twiceshy_core.runs.baseline import Baseline, Reading, was_raised
+from twiceshy_core.runs.probes import Reply
+from twiceshy_core.runs.switch import Switch
+from twiceshy_core.runs.target import Target
 
 OLD = "0c1d2e3f4a" * 4
 NEW = "9b8a7f6e5d" * 4

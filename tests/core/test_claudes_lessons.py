@@ -3,9 +3,9 @@
 import pytest
 
 from tests.support.samples import PLAYBOOK, after_trial, failure, lesson, situation
-from twiceshy_core import lifecycle, reuse
-from twiceshy_core.answers import Unacceptable, Verdict
-from twiceshy_core.plans import Plan
+from twiceshy_core.brains.answers import Unacceptable, Verdict
+from twiceshy_core.learning import lifecycle, reuse
+from twiceshy_core.runs.plans import Plan
 
 
 def by_claude(known, failed, steps, **params):

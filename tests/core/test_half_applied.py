@@ -1,6 +1,6 @@
 import pytest
 
-from twiceshy_core import half_applied
+from twiceshy_core.runs import half_applied
 
 ALEMBIC = "INFO  [alembic.runtime.migration] "
 TIMEOUT = "ERROR:  canceling statement due to lock timeout"

@@ -8,9 +8,10 @@ import pytest
 import yaml
 
 from twiceshy.cli.starter import schema
-from twiceshy_core import config, ticket
+from twiceshy_core.config import settings
 from twiceshy_core.model import InputError
-from twiceshy_core.redaction import Redactor
+from twiceshy_core.runs import ticket
+from twiceshy_core.text.redaction import Redactor
 
 STARTER = files("twiceshy.cli").joinpath("starter.yaml").read_text()
 UNCOMMENTED = re.sub(r"(?m)^( *)# (?=[a-z]+:( |$)|  )", r"\1", STARTER)
@@ -22,7 +23,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 def load_config(tmp_path):
     def load(text=UNCOMMENTED):
         (tmp_path / "twiceshy.yaml").write_text(text)
-        return config.load(tmp_path / "twiceshy.yaml")
+        return settings.load(tmp_path / "twiceshy.yaml")
 
     return load
 

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.support.samples import NOW, PLAYBOOK, TICKET, after_trial, failure, lesson, rule, situation
-from twiceshy_core import lifecycle, prose
-from twiceshy_core.situation import Insight
+from twiceshy_core.brains.situation import Insight
+from twiceshy_core.learning import lifecycle, prose
 
 
 class Scripted:

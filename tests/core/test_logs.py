@@ -1,5 +1,5 @@
 from tests.support.samples import failure
-from twiceshy_core.logs import LogHistory
+from twiceshy_core.runs.logs import LogHistory
 
 OLD, NEW = 'ERROR: column "fax" does not exist', "KeyError: 'plan'"
 

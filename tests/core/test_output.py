@@ -1,6 +1,6 @@
 import pytest
 
-from twiceshy_core.output import clean
+from twiceshy_core.text.output import clean
 
 
 @pytest.mark.parametrize(

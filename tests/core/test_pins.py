@@ -4,15 +4,16 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from tests.support.samples import NOW, TICKET, after_trial, failure, lesson
-from twiceshy_core import curation, plans, rules
-from twiceshy_core.lessons import harm
+from twiceshy_core.brains.situation import Situation
+from twiceshy_core.config.playbook import Playbook
+from twiceshy_core.learning import curation, rules
+from twiceshy_core.learning.lessons import harm
+from twiceshy_core.learning.rules import Order
 from twiceshy_core.model import InputError
-from twiceshy_core.plans import Plan
-from twiceshy_core.playbook import Playbook
 from twiceshy_core.review import differences
 from twiceshy_core.review.guides import Guide
-from twiceshy_core.rules import Order
-from twiceshy_core.situation import Situation
+from twiceshy_core.runs import plans
+from twiceshy_core.runs.plans import Plan
 
 RUN = {"run": ["true"]}
 

@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.samples import PLAYBOOK, TICKET, rule
-from twiceshy_core.commands import Target
+from twiceshy_core.learning.rules import Order, Setting
 from twiceshy_core.model import InputError
-from twiceshy_core.plans import Plan, compose, faults
-from twiceshy_core.rules import Order, Setting
+from twiceshy_core.runs.plans import Plan, compose, faults
+from twiceshy_core.runs.target import Target
 
 
 @pytest.mark.parametrize(

@@ -4,12 +4,12 @@ import pytest
 from pydantic import ValidationError
 
 from tests.support.samples import PLAYBOOK, TICKET
-from twiceshy_core.holds import end_of
+from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.model import InputError
-from twiceshy_core.plans import Plan
-from twiceshy_core.playbook import Playbook
-from twiceshy_core.protection import promotion
-from twiceshy_core.runs import Report, Run, Trial
+from twiceshy_core.runs.locks import end_of
+from twiceshy_core.runs.plans import Plan
+from twiceshy_core.runs.protection import promotion
+from twiceshy_core.runs.records import Report, Run, Trial
 
 NOW = datetime(2030, 1, 1, 12, tzinfo=UTC)
 PROTECTED = {"protected": True, "after": "staging", "soak": "1h"}

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twiceshy_core.redaction import MAX_BYTES, Redactor
+from twiceshy_core.text.redaction import MAX_BYTES, Redactor
 
 redact = Redactor.of({"PWD": "/srv/app/current", "DB_PASS": "open sesame", "DATABASE_URL": "mysql://a:in%21the-url@db"})
 SHAPES = [

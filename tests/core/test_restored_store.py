@@ -2,11 +2,11 @@ from datetime import UTC, datetime
 
 from tests.support.samples import TICKET
 from tests.support.stores import database, open_database
-from twiceshy_core.plans import Plan
-from twiceshy_core.runs import Report, Run, Trial
+from twiceshy_core.runs.plans import Plan
+from twiceshy_core.runs.records import Report, Run, Trial
+from twiceshy_core.runs.ticket import Ticket
 from twiceshy_core.store.outbox import Outbox
 from twiceshy_core.store.runs import Runs
-from twiceshy_core.ticket import Ticket
 
 __all__ = ["database", "open_database"]
 TRIAL = Trial(number=1, plan=Plan(steps=("deploy",)), started_at=datetime.now(UTC))

@@ -2,13 +2,13 @@ from datetime import UTC, datetime
 
 import pytest
 
-from twiceshy_core import risk
-from twiceshy_core.migrations import Migration, Schema
-from twiceshy_core.plans import Plan
-from twiceshy_core.playbook import Playbook
-from twiceshy_core.runs import Report, Risk, Run, Trial
-from twiceshy_core.summary import summarise, undo_line
-from twiceshy_core.ticket import Ticket
+from twiceshy_core.config.playbook import Playbook
+from twiceshy_core.messages.summary import summarise, undo_line
+from twiceshy_core.runs import risk
+from twiceshy_core.runs.migrations import Migration, Schema
+from twiceshy_core.runs.plans import Plan
+from twiceshy_core.runs.records import Report, Risk, Run, Trial
+from twiceshy_core.runs.ticket import Ticket
 
 TICKET = Ticket(id="T-1", playbook="shop", environment="staging", revision="r2")
 NOW = datetime(2027, 1, 1, tzinfo=UTC)

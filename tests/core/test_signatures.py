@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.samples import failure
-from twiceshy_core.failures import Failure
+from twiceshy_core.runs.failures import Failure
 
 LOCKED = "psycopg.errors.LockNotAvailable: canceling statement due to lock timeout"
 

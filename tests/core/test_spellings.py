@@ -12,7 +12,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from twiceshy_core.redaction import MARK, Redactor
+from twiceshy_core.text.redaction import MARK, Redactor
 
 # In lower case, so that no piece of them is found merely because it looks random.
 AWKWARD = """vq3x/w'9 "lm+p&é<2>\\r$t8%yh~?k\U0001f511z7"""

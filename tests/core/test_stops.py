@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.samples import after_trial, failure, situation
-from twiceshy_core.lifecycle import Reflection
-from twiceshy_core.plans import Plan
-from twiceshy_core.situation import Insight, Proposal
-from twiceshy_core.stops import stop_rule
+from twiceshy_core.brains.situation import Insight, Proposal
+from twiceshy_core.learning.lifecycle import Reflection
+from twiceshy_core.runs.plans import Plan
+from twiceshy_core.runs.stops import stop_rule
 
 STEPS = {"A": "migrate deploy", "a": "flags migrate deploy", "B": "deploy migrate", "C": "pause migrate deploy"}
 PLANS = {name: Plan(steps=text.split()) for name, text in STEPS.items()}

@@ -9,7 +9,7 @@ from slack_sdk import WebClient
 
 from twiceshy_core.intake import body
 from twiceshy_core.intake.settings import GitHubIntake
-from twiceshy_core.ticket import Ticket
+from twiceshy_core.runs.ticket import Ticket
 
 ROOT = Path(__file__).parents[2]
 # From Slack's reference, for public and private channels.

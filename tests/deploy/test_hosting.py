@@ -15,8 +15,8 @@ from typer.main import get_command
 from tests.support.components import COMPONENTS
 from tests.support.kubernetes import Kubernetes
 from twiceshy.cli.app import app
-from twiceshy_core import config
-from twiceshy_core.fields import Duration
+from twiceshy_core.config import settings as config
+from twiceshy_core.config.fields import Duration
 
 pytestmark = pytest.mark.heavy
 DEPLOY = Path(__file__).parents[2] / "deploy"

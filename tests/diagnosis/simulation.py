@@ -13,13 +13,14 @@ from pathlib import Path
 
 import yaml
 
-from twiceshy_core import lifecycle, stops
-from twiceshy_core.diagnosis.brain import RulesBrain
-from twiceshy_core.failures import Failure
-from twiceshy_core.playbook import SMOKE, Playbook
-from twiceshy_core.runs import Trial
-from twiceshy_core.situation import Situation
-from twiceshy_core.ticket import Ticket
+from twiceshy_core.brains.diagnosis.brain import RulesBrain
+from twiceshy_core.brains.situation import Situation
+from twiceshy_core.config.playbook import SMOKE, Playbook
+from twiceshy_core.learning import lifecycle
+from twiceshy_core.runs import stops
+from twiceshy_core.runs.failures import Failure
+from twiceshy_core.runs.records import Trial
+from twiceshy_core.runs.ticket import Ticket
 
 CAP = 4
 PREVIOUS = "r100"

@@ -6,14 +6,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.diagnosis import simulation
-from twiceshy_core import lifecycle, prose
-from twiceshy_core.diagnosis.brain import RulesBrain
-from twiceshy_core.failures import Failure
-from twiceshy_core.lessons import Lesson
-from twiceshy_core.rules import Order
-from twiceshy_core.runs import Trial
-from twiceshy_core.situation import Situation
-from twiceshy_core.ticket import Ticket
+from twiceshy_core.brains.diagnosis.brain import RulesBrain
+from twiceshy_core.brains.situation import Situation
+from twiceshy_core.learning import lifecycle, prose
+from twiceshy_core.learning.lessons import Lesson
+from twiceshy_core.learning.rules import Order
+from twiceshy_core.runs.failures import Failure
+from twiceshy_core.runs.records import Trial
+from twiceshy_core.runs.ticket import Ticket
 
 NOW = datetime(2025, 1, 1, tzinfo=UTC)
 LOCKED = "ERROR:  canceling statement due to lock timeout"

@@ -2,8 +2,8 @@ import pytest
 
 from tests.diagnosis import simulation
 from tests.diagnosis.test_brain import DRAINED, IN_USE, LOCKED, NO_COLUMN, NOW, after, fault, play, said
-from twiceshy_core.diagnosis.brain import RulesBrain
-from twiceshy_core.failures import Failure
+from twiceshy_core.brains.diagnosis.brain import RulesBrain
+from twiceshy_core.runs.failures import Failure
 
 CODE_FIRST = "deploy before migrate"
 

@@ -4,10 +4,10 @@ import pytest
 import yaml
 
 from tests.diagnosis import simulation
-from twiceshy_core.diagnosis import symptoms
-from twiceshy_core.diagnosis.knowledge import kinds
-from twiceshy_core.diagnosis.words import Words, quantities
-from twiceshy_core.failures import Failure
+from twiceshy_core.brains.diagnosis import symptoms
+from twiceshy_core.brains.diagnosis.knowledge import kinds
+from twiceshy_core.brains.diagnosis.words import Words, quantities
+from twiceshy_core.runs.failures import Failure
 
 CASES = Path(__file__).parent / "cases"
 MESSAGES = yaml.safe_load((CASES / "messages.yaml").read_text())

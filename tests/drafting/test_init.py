@@ -10,8 +10,9 @@ import yaml
 
 from tests.support.project import EXAMPLES
 from twiceshy.cli.starter import init
-from twiceshy_core import config, documents, ticket
+from twiceshy_core.config import documents, settings
 from twiceshy_core.model import InputError
+from twiceshy_core.runs import ticket
 
 DEPLOYMENT = (EXAMPLES / "kubernetes/deployment.yaml").read_text()
 MANAGE = (EXAMPLES / "django/manage.py").read_text()
@@ -28,7 +29,7 @@ def drafted(tmp_path):
             (root / path).parent.mkdir(parents=True, exist_ok=True)
             (root / path).write_bytes(text.encode())
         init(root / "twiceshy.yaml")
-        ticket.resolved(documents.read(root / "ticket.yaml", ticket.Ticket), config.load(root / "twiceshy.yaml"))
+        ticket.resolved(documents.read(root / "ticket.yaml", ticket.Ticket), settings.load(root / "twiceshy.yaml"))
         draft.root, draft.text = root, (root / "twiceshy.yaml").read_text()
         return next(iter(yaml.safe_load(draft.text)["playbooks"].values()))
 
@@ -103,7 +104,7 @@ def test_a_flag_sdk_gives_a_section_that_loads_once_it_is_uncommented(drafted, s
     playbook = drafted({"manage.py": MANAGE, "shop/urls.py": 'path("healthz/", ok)', "requirements.txt": sdk})
     assert playbook["smoke"]["checks"] == [{"get": "/healthz/"}]
     (drafted.root / "twiceshy.yaml").write_text(re.sub(r"# (flags|git|contains):", r"\1:", drafted.text))
-    assert config.load(drafted.root / "twiceshy.yaml").playbooks["billing-api"].flags.use == use
+    assert settings.load(drafted.root / "twiceshy.yaml").playbooks["billing-api"].flags.use == use
 
 
 def test_a_folders_name_stays_text(drafted):

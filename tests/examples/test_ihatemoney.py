@@ -18,7 +18,7 @@ import yaml
 
 from tests.support.components import free_port
 from tests.support.postgres import Postgres
-from twiceshy_core.locks import is_held
+from twiceshy_core.file_locks import is_held
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "ihatemoney"
 TWICESHY = Path(sys.executable).with_name("twiceshy")

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 from temporalio.testing import ActivityEnvironment
 
+from activities.checks.smoke import http_client
 from activities.flags import FlagService, WantedFlags
-from activities.smoke import http_client
 from tests.support.samples import TICKET
 from tests.support.unleash import ADMIN_TOKEN, Unleash
-from twiceshy_core.commands import Target
+from twiceshy_core.runs.target import Target
 from twiceshy_core.workspace import Workspace
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

@@ -3,9 +3,9 @@
 import pytest
 
 from tests.support.samples import NOW, TICKET, after_trial, situation
-from twiceshy_core import lifecycle
-from twiceshy_core.diagnosis.brain import RulesBrain
-from twiceshy_core.failures import Failure
+from twiceshy_core.brains.diagnosis.brain import RulesBrain
+from twiceshy_core.learning import lifecycle
+from twiceshy_core.runs.failures import Failure
 
 
 @pytest.mark.parametrize(

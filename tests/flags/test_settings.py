@@ -2,7 +2,7 @@ import pytest
 from pydantic import ValidationError
 
 from tests.support.samples import PLAYBOOK
-from twiceshy_core.playbook import Playbook
+from twiceshy_core.config.playbook import Playbook
 
 UNLEASH = {"use": "unleash", "url": "http://127.0.0.1:1", "token_env": "UNLEASH_TOKEN"}
 OFREP = {"use": "ofrep", "url": "http://127.0.0.1:1"}

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.jira import doc, node
-from twiceshy_core import documents
+from twiceshy_core.config import documents
 from twiceshy_core.intake.body import fields
 from twiceshy_core.intake.jira_text import as_markdown
 from twiceshy_core.model import InputError
-from twiceshy_core.ticket import Ticket
+from twiceshy_core.runs.ticket import Ticket
 
 LINES = "playbook: shop\nenvironment: staging\nrevision: 1.10\n"
 YAML = LINES + "flags:\n  new_cart: true\n  old_cart: false\n"

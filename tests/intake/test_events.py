@@ -6,13 +6,13 @@ import pytest
 
 from tests.support.github import deployment_event, issue_event
 from tests.support.jira import DEVELOPER, jira_event
-from twiceshy_core.config import Config
+from twiceshy_core.config.settings import Config
 from twiceshy_core.intake import succession
 from twiceshy_core.intake.delivery import Ignored
 from twiceshy_core.intake.github import NOT_THEIRS, GitHubRules
 from twiceshy_core.intake.jira import JiraRules
-from twiceshy_core.redaction import Redactor
-from twiceshy_core.runs import Run
+from twiceshy_core.runs.records import Run
+from twiceshy_core.text.redaction import Redactor
 
 BODY = "playbook: shop\nenvironment: Staging\nrevision: r1"
 SHOP = {

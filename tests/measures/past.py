@@ -4,10 +4,10 @@ from datetime import timedelta
 from itertools import count
 
 from tests.support.samples import NOW, TICKET, failure
-from twiceshy_core.calls import Call, Tokens
+from twiceshy_core.brains.calls import Call, Tokens
 from twiceshy_core.measures.scope import Scope
-from twiceshy_core.plans import Plan
-from twiceshy_core.runs import Decision, Promotion, Question, Trial
+from twiceshy_core.runs.plans import Plan
+from twiceshy_core.runs.records import Decision, Promotion, Question, Trial
 from twiceshy_core.store import tables
 from twiceshy_core.store.calls import Calls
 from twiceshy_core.store.runs import Runs

@@ -18,9 +18,9 @@ from tests.measures.past import Past
 from tests.support.samples import lesson
 from twiceshy.cli.app import app
 from twiceshy.cli.scorecard import print_scorecard
-from twiceshy.library import Library
+from twiceshy.services.proposals import Library
+from twiceshy_core.config.users import Person
 from twiceshy_core.model import InputError
-from twiceshy_core.users import Person
 from twiceshy_core.workspace import Workspace
 
 RELEASES = sorted((Path(__file__).parents[1] / "upgrades" / "releases").iterdir())
@@ -103,7 +103,7 @@ def test_a_note_that_is_not_unicode_stops_nothing(typed, past):
 
 
 def test_a_lessons_record_is_the_reports_however_old_its_trials(typed, past, service, monkeypatch):
-    monkeypatch.setattr("twiceshy.library._SEARCHED_RUNS", 1)
+    monkeypatch.setattr("twiceshy.services.proposals._SEARCHED_RUNS", 1)
     Workspace(service.config_path).lessons.save([lesson("wait >= 60", id="a1")])
     past.run("fail interrupted pass", lessons=("a1",))
     past.run(lessons=("a1",), incident="It broke.")
@@ -151,7 +151,7 @@ def test_the_shape_of_an_export(typed, past, service):
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 def test_a_released_store_is_counted_and_exported_whole(typed, service, release, monkeypatch):
-    monkeypatch.setattr("twiceshy_core.store.filed._PAGE", 2)
+    monkeypatch.setattr("twiceshy_core.store.export._PAGE", 2)
     (service.folder / ".twiceshy").mkdir()
     (service.folder / ".twiceshy/store.db").write_bytes(gzip.decompress((release / "store.db.gz").read_bytes()))
     then, total = json.loads((release / "store.json").read_text()), json.loads(typed("report", "--json"))["total"]

@@ -10,7 +10,7 @@ from twiceshy_core.measures.statistics import mean, rate
 from twiceshy_core.review.guides import Guide
 from twiceshy_core.store import tallies
 from twiceshy_core.store.database import put
-from twiceshy_core.store.filed import each_run
+from twiceshy_core.store.export import each_run
 from twiceshy_core.store.lessons import Lessons
 from twiceshy_core.store.review_tables import guides
 

@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 
 from tests.support.samples import after_trial, failure, situation
-from twiceshy_core.lifecycle import Reflection
+from twiceshy_core.brains.situation import Insight, Proposal
+from twiceshy_core.learning.lifecycle import Reflection
 from twiceshy_core.measures.statistics import compare, pass_k, solved_by_trial
-from twiceshy_core.plans import Plan
-from twiceshy_core.situation import Insight, Proposal
-from twiceshy_core.stops import stop_rule
+from twiceshy_core.runs.plans import Plan
+from twiceshy_core.runs.stops import stop_rule
 
 
 @pytest.fixture(scope="module")

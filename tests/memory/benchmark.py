@@ -11,9 +11,9 @@ from time import perf_counter, process_time
 from tests.memory.labelled import GROUPS, LESSONS, QUERIES, mrr, recall_at
 from tests.memory.samples import advice, memory
 from tests.support.samples import PLAYBOOK, TICKET, after_trial, failure, lesson, situation
-from twiceshy_core.memory.encoder import Encoder
-from twiceshy_core.memory.meaning import Meaning
-from twiceshy_core.memory.retrieval import Retriever
+from twiceshy_core.learning.memory.embeddings import Meaning
+from twiceshy_core.learning.memory.encoder import Encoder
+from twiceshy_core.learning.memory.retrieval import Retriever
 from twiceshy_core.store.database import Database
 from twiceshy_core.store.lessons import Lessons
 from twiceshy_core.store.vectors import Vectors

@@ -1,8 +1,8 @@
 """A memory, and lessons to put in it."""
 
 from tests.support.samples import PLAYBOOK, TICKET, after_trial, failure, lesson, situation
-from twiceshy_core.config import Config, MemorySettings
-from twiceshy_core.memory.recall import Memory
+from twiceshy_core.config.settings import Config, MemorySettings
+from twiceshy_core.learning.memory.recall import Memory
 from twiceshy_core.store.lessons import Lessons
 
 

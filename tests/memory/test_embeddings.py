@@ -5,8 +5,8 @@ import pytest
 
 from tests.memory.labelled import LESSONS, mrr, recall_at
 from tests.memory.samples import advice, ids, memory, notes
-from twiceshy_core.memory.meaning import Meaning
-from twiceshy_core.memory.retrieval import Retriever
+from twiceshy_core.learning.memory.embeddings import Meaning
+from twiceshy_core.learning.memory.retrieval import Retriever
 from twiceshy_core.store.lessons import Lessons
 from twiceshy_core.store.vectors import Vectors
 
@@ -18,7 +18,7 @@ def test_bm25_finds_most_of_the_labelled_set(database):
 
 
 def test_without_the_extra_recall_falls_back_and_says_so_once(database, monkeypatch, caplog):
-    monkeypatch.delitem(sys.modules, "twiceshy_core.memory.encoder", raising=False)
+    monkeypatch.delitem(sys.modules, "twiceshy_core.learning.memory.encoder", raising=False)
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     assert ids(notes(database, advice("deadlock"), error="deadlock", embeddings=True).advice) == ["deadlock"]
     assert caplog.text.count("BM25 alone") == 1

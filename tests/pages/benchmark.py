@@ -18,11 +18,11 @@ from tests.pages.samples import TOKENS
 from tests.support.postgres import Postgres
 from tests.support.temporal import start_temporal
 from twiceshy.cli import history
-from twiceshy.desk import Desk
 from twiceshy.engine.connection import Engine
 from twiceshy.server.access import Access
 from twiceshy.server.app import build
 from twiceshy.server.webhooks import Webhooks
+from twiceshy.services.runs import Desk
 from twiceshy_core.store.tallies import Tallies
 from twiceshy_core.workspace import Workspace
 

@@ -7,13 +7,13 @@ from random import Random
 from tests.pages.samples import proposal
 from tests.review.history import PLAYBOOK
 from tests.support.samples import failure, lesson, rule
-from twiceshy_core.lessons import lesson_id
-from twiceshy_core.plans import Plan
+from twiceshy_core.learning.lessons import lesson_id
 from twiceshy_core.review.findings import Finding, Review
 from twiceshy_core.review.guides import Guide
-from twiceshy_core.runs import Decision, Question, Run, Trial
+from twiceshy_core.runs.plans import Plan
+from twiceshy_core.runs.records import Decision, Question, Run, Trial
+from twiceshy_core.runs.ticket import Ticket
 from twiceshy_core.store import review_tables, tables
-from twiceshy_core.ticket import Ticket
 
 NAMES = [f"service-{number}" for number in range(52)]
 ENVIRONMENTS = {name: {"url": "http://127.0.0.1:1"} for name in ("staging", "test")}

@@ -5,7 +5,7 @@ from urllib.parse import quote
 from tests.support.samples import NOW, TICKET
 from twiceshy_core.review.findings import Evidence
 from twiceshy_core.review.proposals import Backtest, Proposal
-from twiceshy_core.runs import Question
+from twiceshy_core.runs.records import Question
 
 TOKENS = {role: f"{role}-0123456789abcdef0123456789" for role in ("owner", "editor", "viewer")}
 

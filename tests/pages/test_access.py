@@ -7,10 +7,10 @@ import pytest
 
 from tests.pages.samples import TOKENS, address, stored_run
 from tests.support.samples import lesson
-from twiceshy.desk import Desk
 from twiceshy.server.access import Access
 from twiceshy.server.pages import sessions
 from twiceshy.server.pages.site import PAGES, sign_in_link
+from twiceshy.services.runs import Desk
 
 PRIVATE = [page for page in PAGES if page.actors != "anyone"]
 

@@ -5,7 +5,7 @@ import re
 from tests.pages.samples import TOKENS, address, proposal, stored_run
 from tests.support.samples import lesson
 from tests.support.team import eventually
-from twiceshy.reviews import Reviews
+from twiceshy.services.reviews import Reviews
 
 
 async def test_a_decision_answers_only_the_question_that_the_page_showed(visitor, team, service):

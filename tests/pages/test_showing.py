@@ -8,12 +8,12 @@ from sqlalchemy.exc import OperationalError
 from tests.pages.samples import address, proposal, stored_run
 from tests.support.samples import NOW, TICKET, failure, lesson
 from twiceshy.server.pages.visit import PAGE_SIZE
-from twiceshy_core.holds import Hold
-from twiceshy_core.plans import Plan
 from twiceshy_core.review.findings import Finding, Review
-from twiceshy_core.runs import Decision, Trial
-from twiceshy_core.scripts import Script
-from twiceshy_core.store.holds import Holds
+from twiceshy_core.runs.locks import Hold
+from twiceshy_core.runs.plans import Plan
+from twiceshy_core.runs.records import Decision, Trial
+from twiceshy_core.runs.scripts import Script
+from twiceshy_core.store.locks import Holds
 
 MARKUP = '"><b id="stray">&amp;'
 

@@ -2,8 +2,8 @@ import textwrap
 
 import pytest
 
-from twiceshy_core.presets.alembic_scripts import effects, is_reversible
-from twiceshy_core.presets.effects import summarised
+from twiceshy_core.config.presets.alembic_scripts import effects, is_reversible
+from twiceshy_core.config.presets.effects import summarised
 
 NEW = "op.create_table('notes', sa.Column('id', sa.Integer(), nullable=False), sa.PrimaryKeyConstraint('id'))\n"
 BATCH = "with op.batch_alter_table('invoices', schema=None) as batch_op:\n    "

@@ -10,11 +10,11 @@ import yaml
 
 from tests.support.project import EXAMPLES
 from twiceshy.cli.starter import schema
-from twiceshy_core import config
+from twiceshy_core.config import settings
+from twiceshy_core.config.presets.calls import describe
+from twiceshy_core.config.presets.images import Images
+from twiceshy_core.config.presets.migrations import inspection, is_reversal, reversal
 from twiceshy_core.model import InputError
-from twiceshy_core.presets.calls import describe
-from twiceshy_core.presets.images import Images
-from twiceshy_core.presets.migrations import inspection, is_reversal, reversal
 
 CONFIG = """\
 playbooks:
@@ -32,7 +32,7 @@ KUBERNETES = CONFIG.replace("use: docker", "use: kubernetes").replace("container
 def load(tmp_path):
     def load(text=CONFIG):
         (tmp_path / "twiceshy.yaml").write_text(text)
-        return config.load(tmp_path / "twiceshy.yaml").playbooks["billing"]
+        return settings.load(tmp_path / "twiceshy.yaml").playbooks["billing"]
 
     return load
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from activities.schemas import MigrationNews, SchemaQuestion, Schemas
+from activities.checks.schemas import MigrationNews, SchemaQuestion, Schemas
 from tests.presets.shops import AlembicShop, DjangoShop, only
-from twiceshy_core.diagnosis import symptoms
-from twiceshy_core.failures import Failure
+from twiceshy_core.brains.diagnosis import symptoms
+from twiceshy_core.runs.failures import Failure
 from twiceshy_core.workspace import Workspace
 
 pytestmark = [pytest.mark.heavy, pytest.mark.timeout(400)]

@@ -8,7 +8,7 @@ import pytest
 
 from tests.presets.shops import AlembicShop, only
 from tests.support.team import eventually
-from twiceshy_core.presets.calls import NOTHING_LEFT
+from twiceshy_core.config.presets.calls import NOTHING_LEFT
 
 pytestmark = [pytest.mark.heavy, pytest.mark.timeout(400)]
 HALF = "may be half applied"

@@ -12,11 +12,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tests.review.history import new_workspace, seed
-from twiceshy.desk import Desk
 from twiceshy.engine.connection import connected
-from twiceshy.reviews import Reviews
-from twiceshy.shifts import standing
-from twiceshy_core.users import Person
+from twiceshy.services.reviews import Reviews
+from twiceshy.services.runs import Desk
+from twiceshy.services.workers import standing
+from twiceshy_core.config.users import Person
 
 _TRIALS_A_ROUND = 37
 _LOG_LINES = 20

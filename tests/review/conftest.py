@@ -3,9 +3,9 @@ from uuid import uuid4
 
 import pytest
 
-from activities.review.studying import Opening, Stage, Studies
+from activities.review.stages import Opening, Stage, Studies
 from tests.review.history import new_workspace
-from twiceshy.library import Library
+from twiceshy.services.proposals import Library
 from twiceshy_core.review.findings import Review
 from twiceshy_core.review.proposals import Event
 

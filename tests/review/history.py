@@ -8,13 +8,13 @@ import json
 from datetime import UTC, datetime, timedelta
 from random import Random
 
-from twiceshy_core import rules
-from twiceshy_core.failures import Failure
-from twiceshy_core.lessons import Lesson
-from twiceshy_core.plans import Plan
-from twiceshy_core.runs import Decision, Run, Trial
+from twiceshy_core.learning import rules
+from twiceshy_core.learning.lessons import Lesson
+from twiceshy_core.runs.failures import Failure
+from twiceshy_core.runs.plans import Plan
+from twiceshy_core.runs.records import Decision, Run, Trial
+from twiceshy_core.runs.ticket import Ticket
 from twiceshy_core.store import tables
-from twiceshy_core.ticket import Ticket
 from twiceshy_core.workspace import Workspace
 
 PLAYBOOK = {

@@ -1,15 +1,15 @@
 import pytest
 
-from activities.thinking import Planning, Thinking, _Guided
+from activities.brain.rules import Planning, Thinking, _Guided
 from tests.review.history import PLAYBOOK, Past, afterwards, flag_trap, learned, plain, tried
 from tests.support.samples import after_trial
-from twiceshy.library import Forbidden
-from twiceshy_core import lifecycle
+from twiceshy.services.proposals import Forbidden
+from twiceshy_core.brains.situation import Situation
+from twiceshy_core.config.users import Person
+from twiceshy_core.learning import lifecycle
 from twiceshy_core.model import InputError
-from twiceshy_core.runs import Promotion
-from twiceshy_core.situation import Situation
-from twiceshy_core.ticket import Ticket
-from twiceshy_core.users import Person
+from twiceshy_core.runs.records import Promotion
+from twiceshy_core.runs.ticket import Ticket
 
 EDITOR, VIEWER = Person(name="oncall", role="editor"), Person(name="guest", role="viewer")
 SKILL = "pause_workers drained migrate deploy flags"

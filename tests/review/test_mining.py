@@ -3,8 +3,8 @@ import json
 import pytest
 
 from tests.review.history import PLANTED, Past, flag_trap, learned, plain, seed, tried
-from twiceshy_core.calls import Call, Tokens
-from twiceshy_core.scripts import Script
+from twiceshy_core.brains.calls import Call, Tokens
+from twiceshy_core.runs.scripts import Script
 
 LOCKED = "error: lock timeout on invoices"
 

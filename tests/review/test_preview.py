@@ -5,7 +5,7 @@ import pytest
 from tests.review.history import PLAYBOOK, Past, new_workspace, tried
 from twiceshy.cli import preview
 from twiceshy_core.model import InputError
-from twiceshy_core.scripts import Script
+from twiceshy_core.runs.scripts import Script
 
 
 @pytest.fixture

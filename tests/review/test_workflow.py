@@ -9,14 +9,14 @@ from tests.review.history import Past, flag_trap, new_workspace, seed
 from tests.support.anthropic import answer, error, plan, says
 from tests.support.components import free_port
 from tests.support.team import eventually
-from twiceshy import schedule
-from twiceshy.desk import Desk
 from twiceshy.engine.connection import connected
-from twiceshy.library import Forbidden
-from twiceshy.reviews import Reviews
-from twiceshy.shifts import standing
+from twiceshy.services import schedule
+from twiceshy.services.proposals import Forbidden
+from twiceshy.services.reviews import Reviews
+from twiceshy.services.runs import Desk
+from twiceshy.services.workers import standing
+from twiceshy_core.config.users import Person
 from twiceshy_core.model import InputError
-from twiceshy_core.users import Person
 from twiceshy_core.workspace import Workspace
 
 OWNER, EDITOR, VIEWER = (Person(name=role, role=role) for role in ("owner", "editor", "viewer"))

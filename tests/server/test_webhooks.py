@@ -4,7 +4,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from activities.smoke import http_client
+from activities.checks.smoke import http_client
 from activities.trackers.tracker import Tracker
 from tests.support import jira as atlassian
 from tests.support.github import TOKEN, deployment_event, issue_event, signed

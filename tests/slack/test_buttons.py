@@ -5,12 +5,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from activities.slack import messages
-from twiceshy_core.buttons import Seen, offered
-from twiceshy_core.plans import Plan
-from twiceshy_core.runs import Decision, Question, Report, Run
-from twiceshy_core.scripts import MAX_CHARACTERS, Script
-from twiceshy_core.ticket import Ticket
+from activities.notify import messages
+from twiceshy_core.messages.buttons import Seen, offered
+from twiceshy_core.runs.plans import Plan
+from twiceshy_core.runs.records import Decision, Question, Report, Run
+from twiceshy_core.runs.scripts import MAX_CHARACTERS, Script
+from twiceshy_core.runs.ticket import Ticket
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 TICKET = Ticket(id="T-1", playbook="shop", environment="staging", revision="r1")

@@ -5,15 +5,15 @@ import pytest
 from temporalio.common import RetryPolicy
 from temporalio.testing import ActivityEnvironment
 
-from activities.announcement import Announcement
-from activities.slack.announcer import Announcer
+from activities.notify.announcement import Announcement
+from activities.notify.announcer import Announcer
 from tests.support.components import free_port
 from tests.support.team import eventually
-from twiceshy_core import ticket
-from twiceshy_core.plans import Plan
-from twiceshy_core.runs import Question
-from twiceshy_core.scripts import Script
-from twiceshy_core.slack import SlackSettings
+from twiceshy_core.config.slack import SlackSettings
+from twiceshy_core.runs import ticket
+from twiceshy_core.runs.plans import Plan
+from twiceshy_core.runs.records import Question
+from twiceshy_core.runs.scripts import Script
 from twiceshy_core.workspace import Workspace
 
 HOUR = timedelta(hours=1)

@@ -20,9 +20,9 @@ from temporalio.worker import Worker
 from tests.review.history import new_workspace, seed
 from tests.speed import site
 from tests.speed.floor import Floor, nothing
-from twiceshy.desk import Desk
 from twiceshy.engine.connection import connected
-from twiceshy.shifts import standing
+from twiceshy.services.runs import Desk
+from twiceshy.services.workers import standing
 
 _AT_ONCE = 50
 _WAITING = 1000

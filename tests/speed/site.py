@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from itertools import count
 
 from tests.review.history import CONFIG
-from twiceshy_core.ticket import Ticket
+from twiceshy_core.runs.ticket import Ticket
 from twiceshy_core.workspace import Workspace
 
 _BODY = b'{"ready": true}'

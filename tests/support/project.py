@@ -8,10 +8,10 @@ from pathlib import Path
 import yaml
 
 from activities.commands import process
-from twiceshy_core import config
-from twiceshy_core.commands import Target
-from twiceshy_core.presets.migrations import inspection, reversal
-from twiceshy_core.ticket import Ticket
+from twiceshy_core.config import settings
+from twiceshy_core.config.presets.migrations import inspection, reversal
+from twiceshy_core.runs.target import Target
+from twiceshy_core.runs.ticket import Ticket
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -42,7 +42,7 @@ class Project:
     def target(self, revision):
         self.save()
         return Target(
-            Ticket(**self._ticket("T"), revision=revision), config.load(self.config_path).playbooks[self.name]
+            Ticket(**self._ticket("T"), revision=revision), settings.load(self.config_path).playbooks[self.name]
         )
 
     async def call(self, place, revision="1.0", previous=None, seconds=100):

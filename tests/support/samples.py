@@ -2,13 +2,13 @@
 
 from datetime import UTC, datetime, timedelta
 
-from twiceshy_core import rules
-from twiceshy_core.failures import Failure
-from twiceshy_core.lessons import Lesson
-from twiceshy_core.playbook import Playbook
-from twiceshy_core.runs import Trial
-from twiceshy_core.situation import Situation
-from twiceshy_core.ticket import Ticket
+from twiceshy_core.brains.situation import Situation
+from twiceshy_core.config.playbook import Playbook
+from twiceshy_core.learning import rules
+from twiceshy_core.learning.lessons import Lesson
+from twiceshy_core.runs.failures import Failure
+from twiceshy_core.runs.records import Trial
+from twiceshy_core.runs.ticket import Ticket
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 PLAYBOOK = Playbook.model_validate(

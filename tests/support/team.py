@@ -4,11 +4,11 @@ import asyncio
 from datetime import UTC, datetime
 from functools import cached_property
 
-from twiceshy.desk import Desk
-from twiceshy.shifts import standing
-from twiceshy_core import ticket
-from twiceshy_core.holds import Hold
-from twiceshy_core.store.holds import Holds
+from twiceshy.services.runs import Desk
+from twiceshy.services.workers import standing
+from twiceshy_core.runs import ticket
+from twiceshy_core.runs.locks import Hold
+from twiceshy_core.store.locks import Holds
 from twiceshy_core.workspace import Workspace
 
 

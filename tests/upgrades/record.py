@@ -16,9 +16,9 @@ from tests.support.anthropic import answer, plan, says, tool
 from tests.support.github import issue_event, signed
 from tests.support.service import step
 from tests.support.team import eventually
-from twiceshy.reviews import Reviews
 from twiceshy.server.run_json import as_json
-from twiceshy_core.users import Person
+from twiceshy.services.reviews import Reviews
+from twiceshy_core.config.users import Person
 
 RELEASE = Path(__file__).with_name("releases") / version("twiceshy")
 FLAG = {"invoices_v2": True}

@@ -8,13 +8,13 @@ from contextlib import closing
 import pytest
 from aiohttp import web
 
-from activities.slack.messages import headline
+from activities.notify.messages import headline
 from tests.support.project import EXAMPLES
 from tests.support.service import step
 from twiceshy.server.run_json import as_json
-from twiceshy_core.presets.migrations import reversal
-from twiceshy_core.summary import summarise, trial_line
-from workflows import details
+from twiceshy_core.config.presets.migrations import reversal
+from twiceshy_core.messages.summary import summarise, trial_line
+from workflows.deploy import details
 
 pytestmark = [pytest.mark.heavy, pytest.mark.timeout(400)]
 

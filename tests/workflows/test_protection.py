@@ -2,8 +2,8 @@ import pytest
 
 from tests.support.samples import lesson
 from tests.support.team import Team
-from twiceshy_core import admission
 from twiceshy_core.model import InputError
+from twiceshy_core.runs import admission
 
 FLAG = {"invoices_v2": True}
 

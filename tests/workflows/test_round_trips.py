@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 from temporalio.common import RetryPolicy
 
-from activities import lookout
+from activities.brain.rules import Thinking
+from activities.checks import read_ahead
 from activities.leases import Leases, Queue
-from activities.thinking import Thinking
 from tests.support.team import eventually
 from workflows import policies
 
@@ -85,7 +85,7 @@ async def test_a_supervisor_is_used_again_unless_it_has_been_killed(team, servic
 
 
 async def test_what_was_read_before_a_workers_restart_is_read_again(team, service, monkeypatch):
-    monkeypatch.setattr(lookout, "_FRESH", timedelta(seconds=0.5))
+    monkeypatch.setattr(read_ahead, "_FRESH", timedelta(seconds=0.5))
     service.config["trials"]["max"] = 1
     service.fail("run-deploy", "no", unless="{ echo half > state/deploy; false; }")
     finish = service.hold("run-migrate")

@@ -25,7 +25,7 @@ from twiceshy.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from twiceshy_core.runs import Verb
+    from twiceshy_core.runs.records import Verb
 
 app = typer.Typer(**PLAIN)
 _lessons_app = typer.Typer(**PLAIN, help="Read and edit what has been learned.")

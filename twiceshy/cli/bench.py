@@ -15,8 +15,8 @@ from twiceshy.cli.output import console, print_json
 from twiceshy.lab.bench import arms, runner, scores
 from twiceshy.lab.bench.results import Brain, Played, Series
 from twiceshy.lab.bench.worlds import Scenario, catalog
-from twiceshy_core.calls import Tokens
-from twiceshy_core.config import BrainSettings, Trials
+from twiceshy_core.brains.calls import Tokens
+from twiceshy_core.config.settings import BrainSettings, Trials
 from twiceshy_core.model import InputError, named
 
 _MODEL = BrainSettings().model

@@ -11,13 +11,13 @@ from typing import Literal, NamedTuple
 
 from activities import credentials
 from activities.commands.context import Observer, Questions
-from twiceshy_core.commands import Target
-from twiceshy_core.environments import DEFAULT_QUEUE
-from twiceshy_core.fields import Command
-from twiceshy_core.placeholders import names_in
-from twiceshy_core.playbook import Playbook
-from twiceshy_core.presets.calls import Call
-from twiceshy_core.ticket import Ticket
+from twiceshy_core.config.environments import DEFAULT_QUEUE
+from twiceshy_core.config.fields import Command
+from twiceshy_core.config.placeholders import names_in
+from twiceshy_core.config.playbook import Playbook
+from twiceshy_core.config.presets.calls import Call
+from twiceshy_core.runs.target import Target
+from twiceshy_core.runs.ticket import Ticket
 from twiceshy_core.workspace import Workspace
 
 _NOT_RUN = re.compile(r"scripts\.test|smoke\.(?!checks\.\d+\.run$)|flags\.(?!(read|enable|disable)$)")

@@ -8,14 +8,14 @@ from twiceshy.cli.output import console, print_report
 from twiceshy.cli.progress import Progress
 from twiceshy.cli.proposals import print_proposal
 from twiceshy.cli.session import at_desk
-from twiceshy.desk import Desk
+from twiceshy.cli.whoami import operator
 from twiceshy.lab import stage
-from twiceshy.reviews import Reviews
-from twiceshy.shifts import standing
-from twiceshy.whoami import operator
+from twiceshy.services.reviews import Reviews
+from twiceshy.services.runs import Desk
+from twiceshy.services.workers import standing
 from twiceshy_core.model import InputError
-from twiceshy_core.runs import OPEN, Report
-from twiceshy_core.ticket import Ticket
+from twiceshy_core.runs.records import OPEN, Report
+from twiceshy_core.runs.ticket import Ticket
 
 # Each act's story, the flag of each of its tickets, and how they should end.
 _ACTS: tuple[tuple[str, tuple[str | None, ...], str], ...] = (

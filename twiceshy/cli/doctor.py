@@ -8,11 +8,11 @@ from aiohttp import ClientError
 from rich.text import Text
 from slack_sdk.errors import SlackApiError
 
-from activities.claude.conversations import Conversations
-from activities.claude.trouble import Trouble
+from activities.brain.claude.conversations import Conversations
+from activities.brain.claude.errors import Trouble
+from activities.notify.announcer import slack_client
+from activities.notify.channel import code
 from activities.sandbox import bubblewrap
-from activities.slack.announcer import slack_client
-from activities.slack.channel import code
 from twiceshy.cli.checkup import Finding, checkup
 from twiceshy.cli.output import console, print_json, print_rows
 from twiceshy.engine.binary import EngineError

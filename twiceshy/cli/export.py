@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
-from twiceshy_core.lessons import Lesson
+from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.measures.tally import Filed, tally
-from twiceshy_core.runs import Trial
-from twiceshy_core.store.filed import each_lesson, each_run
+from twiceshy_core.runs.records import Trial
+from twiceshy_core.store.export import each_lesson, each_run
 from twiceshy_core.workspace import Workspace
 
 _Line = dict[str, object]

@@ -7,10 +7,10 @@ from rich.text import Text
 from twiceshy.cli.last_config import forgiving
 from twiceshy.cli.output import COLOURS, console, print_json, print_report, print_rows
 from twiceshy.server.run_json import as_json
-from twiceshy_core import admission
+from twiceshy_core.runs import admission
 from twiceshy_core.store.doubts import Doubts
-from twiceshy_core.store.holds import Holds
 from twiceshy_core.store.listing import Listing
+from twiceshy_core.store.locks import Holds
 
 
 def list_runs(config: Path, limit: int, json: bool) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from twiceshy_core.config import Config
+from twiceshy_core.config.settings import Config
 from twiceshy_core.model import InputError
 from twiceshy_core.workspace import Workspace, home_of
 

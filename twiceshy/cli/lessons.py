@@ -6,11 +6,11 @@ from typing import Any
 
 from twiceshy.cli.output import console, print_json, print_rows
 from twiceshy.cli.report import counted
-from twiceshy.library import Library
-from twiceshy.whoami import operator
-from twiceshy_core import curation
-from twiceshy_core.lessons import Lesson
-from twiceshy_core.memory.addendum import Addendum
+from twiceshy.cli.whoami import operator
+from twiceshy.services.proposals import Library
+from twiceshy_core.learning import curation
+from twiceshy_core.learning.lessons import Lesson
+from twiceshy_core.learning.memory.addendum import Addendum
 from twiceshy_core.model import named
 from twiceshy_core.workspace import Workspace
 

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from twiceshy.cli import running
 from twiceshy.cli.output import print_json
+from twiceshy.cli.whoami import whoami
 from twiceshy.engine.binary import EngineError
 from twiceshy.server.run_json import lock_json
-from twiceshy.whoami import whoami
-from twiceshy_core.holds import Hold, end_of
 from twiceshy_core.model import InputError, named
-from twiceshy_core.places import Places
-from twiceshy_core.renames import Name
-from twiceshy_core.runs import Run
-from twiceshy_core.store.holds import Holds
+from twiceshy_core.runs.locks import Hold, end_of
+from twiceshy_core.runs.places import Places
+from twiceshy_core.runs.records import Run
+from twiceshy_core.runs.renames import Name
+from twiceshy_core.store.locks import Holds
 from twiceshy_core.workspace import Workspace
 
 

@@ -4,7 +4,7 @@ import json
 import logging
 from datetime import UTC, datetime
 
-from twiceshy_core.redaction import Redactor
+from twiceshy_core.text.redaction import Redactor
 
 
 class _Lines(logging.Formatter):

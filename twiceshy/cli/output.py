@@ -6,8 +6,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from twiceshy_core.runs import Report
-from twiceshy_core.summary import decision_line, summarise, trial_line
+from twiceshy_core.messages.summary import decision_line, summarise, trial_line
+from twiceshy_core.runs.records import Report
 
 COLOURS = {"deployed": "green", "resolved": "green", "needs_human": "yellow", "aborted": "red"}
 

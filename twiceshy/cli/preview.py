@@ -4,18 +4,19 @@ import asyncio
 import sys
 from pathlib import Path
 
+from activities.checks.schemas import SchemaQuestion, Schemas
 from activities.commands.context import Observer, Questions
-from activities.schemas import SchemaQuestion, Schemas
 from twiceshy.cli import lessons
 from twiceshy.cli.output import console, print_json, print_rows
 from twiceshy.server.run_json import risk_json
-from twiceshy_core import admission, lifecycle, risk, ticket
-from twiceshy_core.commands import Target
-from twiceshy_core.diagnosis.brain import RulesBrain
-from twiceshy_core.plans import Plan
-from twiceshy_core.presets.calls import describe
-from twiceshy_core.runs import Risk
-from twiceshy_core.situation import Proposal, Situation
+from twiceshy_core.brains.diagnosis.brain import RulesBrain
+from twiceshy_core.brains.situation import Proposal, Situation
+from twiceshy_core.config.presets.calls import describe
+from twiceshy_core.learning import lifecycle
+from twiceshy_core.runs import admission, risk, ticket
+from twiceshy_core.runs.plans import Plan
+from twiceshy_core.runs.records import Risk
+from twiceshy_core.runs.target import Target
 from twiceshy_core.workspace import Workspace
 
 

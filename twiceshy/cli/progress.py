@@ -10,8 +10,8 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from twiceshy.cli.output import print_rows
-from twiceshy_core.runs import Report, Run
-from twiceshy_core.summary import tolerated, undo_line
+from twiceshy_core.messages.summary import tolerated, undo_line
+from twiceshy_core.runs.records import Report, Run
 
 _PLANNERS = {
     "rules": "",

@@ -8,14 +8,14 @@ from rich.text import Text
 
 from twiceshy.cli.output import console, print_json, print_rows
 from twiceshy.cli.reviewing import with_temporal
-from twiceshy.library import Library
-from twiceshy.whoami import operator
+from twiceshy.cli.whoami import operator
+from twiceshy.services.proposals import Library
 from twiceshy_core.model import named
 from twiceshy_core.review.proposals import Proposal, ProposalStatus
 from twiceshy_core.workspace import Workspace
 
 if TYPE_CHECKING:
-    from twiceshy.reviews import Reviews
+    from twiceshy.services.reviews import Reviews
 
 _LISTED = {"id", "kind", "status", "title", "support", "confidence", "playbooks", "created_at"}
 _COLOURS = {"+": "green", "-": "red"}

@@ -9,15 +9,15 @@ from twiceshy.cli.output import console
 from twiceshy_core.workspace import Workspace
 
 if TYPE_CHECKING:
-    from twiceshy.desk import Desk
-    from twiceshy.reviews import Reviews
+    from twiceshy.services.reviews import Reviews
+    from twiceshy.services.runs import Desk
 
 
 def with_temporal(workspace: Workspace, body: Callable[["Reviews"], Awaitable[int]], *, worker: bool = True) -> int:
     from twiceshy.cli.progress import Progress
     from twiceshy.cli.session import at_desk  # Temporal is slow to import, and bad input is refused at once
-    from twiceshy.reviews import Reviews
-    from twiceshy.shifts import covering
+    from twiceshy.services.reviews import Reviews
+    from twiceshy.services.workers import covering
 
     async def work(desk: "Desk") -> int:
         async with covering(desk) if worker else nullcontext() as shift:

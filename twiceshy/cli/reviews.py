@@ -9,15 +9,15 @@ from rich.text import Text
 from twiceshy.cli import lessons, proposals
 from twiceshy.cli.output import console, print_json, print_rows
 from twiceshy.cli.reviewing import with_temporal
-from twiceshy.library import Library
-from twiceshy.whoami import operator
+from twiceshy.cli.whoami import operator
+from twiceshy.services.proposals import Library
 from twiceshy_core.model import InputError, named
 from twiceshy_core.review.findings import Finding, Review
 from twiceshy_core.review.settings import ADJUSTABLE
 from twiceshy_core.workspace import Workspace
 
 if TYPE_CHECKING:
-    from twiceshy.reviews import Reviews
+    from twiceshy.services.reviews import Reviews
 
 
 def run(config: Path, force: bool, json: bool) -> int:

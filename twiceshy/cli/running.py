@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING
 from twiceshy.cli.last_config import forgiving
 from twiceshy.cli.output import console, print_json, print_report
 from twiceshy.cli.progress import Progress
+from twiceshy.cli.whoami import whoami
 from twiceshy.server.run_json import as_json
-from twiceshy.shifts import Shift, covering, is_staffed
-from twiceshy.whoami import whoami
-from twiceshy_core import admission, ticket
-from twiceshy_core.environments import DEFAULT_QUEUE
-from twiceshy_core.holds import Hold
+from twiceshy.services.workers import Shift, covering, is_staffed
+from twiceshy_core.config.environments import DEFAULT_QUEUE
+from twiceshy_core.messages.summary import summarise
 from twiceshy_core.model import InputError
-from twiceshy_core.runs import OPEN, Report, Run, Verb
-from twiceshy_core.summary import summarise
-from twiceshy_core.ticket import Ticket
+from twiceshy_core.runs import admission, ticket
+from twiceshy_core.runs.locks import Hold
+from twiceshy_core.runs.records import OPEN, Report, Run, Verb
+from twiceshy_core.runs.ticket import Ticket
 from twiceshy_core.workspace import Workspace
 
 if TYPE_CHECKING:
-    from twiceshy.desk import Desk
+    from twiceshy.services.runs import Desk
 
 _HOPED_FOR = {"takeover": "needs_human", "abort": "aborted", "resolve": "resolved"}
 
@@ -142,7 +142,7 @@ async def _submit(desk: "Desk", tickets: Sequence[Ticket], again: bool) -> list[
 
 
 def _defer(workspace: Workspace, tickets: Sequence[Ticket], again: bool) -> list[Run]:
-    from twiceshy.starting import defer
+    from twiceshy.services.starting import defer
 
     for each in tickets:
         admission.vet(workspace, each, again)

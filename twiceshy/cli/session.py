@@ -10,10 +10,10 @@ from contextlib import AsyncExitStack
 from temporalio import activity
 
 from twiceshy.cli import last_config, logs
-from twiceshy.desk import Desk
 from twiceshy.engine.connection import Unreachable, connected
 from twiceshy.engine.encryption import agree_on_keys
-from twiceshy.shifts import claim_home
+from twiceshy.services.runs import Desk
+from twiceshy.services.workers import claim_home
 from twiceshy_core.store.keys import Keys
 from twiceshy_core.workspace import Workspace
 

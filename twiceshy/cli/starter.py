@@ -4,9 +4,9 @@ import json
 from importlib.resources import files
 from pathlib import Path
 
-from twiceshy.drafting.draft import draft, ticket
-from twiceshy.drafting.survey import survey
-from twiceshy_core.config import Config
+from twiceshy.init.draft import draft, ticket
+from twiceshy.init.survey import survey
+from twiceshy_core.config.settings import Config
 from twiceshy_core.model import InputError
 
 

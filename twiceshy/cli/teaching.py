@@ -6,16 +6,17 @@ from datetime import UTC, datetime
 from pathlib import Path
 from uuid import uuid4
 
-from activities.claude.conversations import Conversations, Turn
-from activities.claude.prompting import note_opening
-from activities.claude.trouble import Trouble
+from activities.brain.claude.conversations import Conversations, Turn
+from activities.brain.claude.errors import Trouble
+from activities.brain.claude.prompting import note_opening
 from twiceshy.cli.lessons import Notebook
-from twiceshy.whoami import whoami
-from twiceshy_core import answers, curation, rules
-from twiceshy_core.answers import NoteReading, Unacceptable
+from twiceshy.cli.whoami import whoami
+from twiceshy_core.brains import answers
+from twiceshy_core.brains.answers import NoteReading, Unacceptable
+from twiceshy_core.config.playbook import Playbook
+from twiceshy_core.learning import curation, rules
+from twiceshy_core.learning.rules import Rule
 from twiceshy_core.model import named
-from twiceshy_core.playbook import Playbook
-from twiceshy_core.rules import Rule
 from twiceshy_core.workspace import Workspace
 
 

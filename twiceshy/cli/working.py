@@ -14,14 +14,14 @@ from temporalio.service import RPCError
 from twiceshy.cli import logs
 from twiceshy.cli.output import console, print_report
 from twiceshy.cli.session import at_desk
-from twiceshy.desk import Desk
 from twiceshy.engine.connection import Unreachable
-from twiceshy.reviews import Reviews
-from twiceshy.shifts import keep_reconciled, standing
-from twiceshy_core.environments import DEFAULT_QUEUE
-from twiceshy_core.fields import duration
+from twiceshy.services.reviews import Reviews
+from twiceshy.services.runs import Desk
+from twiceshy.services.workers import keep_reconciled, standing
+from twiceshy_core.config.environments import DEFAULT_QUEUE
+from twiceshy_core.config.fields import duration
 from twiceshy_core.model import InputError, named
-from twiceshy_core.runs import OPEN, Report
+from twiceshy_core.runs.records import OPEN, Report
 from twiceshy_core.workspace import Workspace
 
 _log = logging.getLogger("twiceshy")

@@ -9,7 +9,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 from temporalio.testing import WorkflowEnvironment
 
-from twiceshy_core.locks import lock
+from twiceshy_core.file_locks import lock
 
 _ADVICE = (
     "twiceshy needs the Temporal CLI, and could not install it. Put `temporal` on PATH (`brew install temporal`, "

@@ -19,7 +19,7 @@ from twiceshy.engine.binary import EngineError
 from twiceshy.engine.embedded import HOST, shared_server
 from twiceshy.engine.encryption import data_converter
 from twiceshy_core.model import InputError
-from twiceshy_core.runs import Run
+from twiceshy_core.runs.records import Run
 from twiceshy_core.workspace import Workspace
 
 

@@ -15,7 +15,7 @@ from temporalio.client import Client
 from temporalio.service import RPCError
 
 from twiceshy.engine.binary import EngineError, temporal_binary
-from twiceshy_core.locks import is_held, lock
+from twiceshy_core.file_locks import is_held, lock
 from twiceshy_core.model import Model
 
 HOST = "127.0.0.1"

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 from typing import BinaryIO
 
-from twiceshy_core.locks import try_lock
+from twiceshy_core.file_locks import try_lock
 
 _LINGER = 8  # seconds without a client, so that commands in a row share one server
 _STARTED = 5  # a server that dies sooner never started, and restarting it would not help

@@ -2,9 +2,9 @@
 
 import secrets
 
-from twiceshy.desk import Desk
-from twiceshy.whoami import operator
-from twiceshy_core.users import Person, tokens
+from twiceshy.cli.whoami import operator
+from twiceshy.services.runs import Desk
+from twiceshy_core.config.users import Person, tokens
 
 
 class Access:

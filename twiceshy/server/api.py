@@ -7,17 +7,18 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel
 
-from twiceshy.desk import Desk
 from twiceshy.server.access import Access
-from twiceshy.server.floods import Allowance
+from twiceshy.server.rate_limits import Allowance
 from twiceshy.server.run_json import as_json
-from twiceshy_core import admission, documents
-from twiceshy_core.fields import Written
+from twiceshy.services.runs import Desk
+from twiceshy_core.config import documents
+from twiceshy_core.config.fields import Written
+from twiceshy_core.config.users import Person
 from twiceshy_core.model import InputError
-from twiceshy_core.runs import OPEN, Reason, Run, Status, Verb
+from twiceshy_core.runs import admission
+from twiceshy_core.runs.records import OPEN, Reason, Run, Status, Verb
+from twiceshy_core.runs.ticket import Ticket, admissible
 from twiceshy_core.store.listing import Listing
-from twiceshy_core.ticket import Ticket, admissible
-from twiceshy_core.users import Person
 
 
 class Answer(Written):

@@ -15,15 +15,15 @@ from sqlalchemy.exc import DBAPIError
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from temporalio.service import RPCError
 
-from twiceshy.desk import Desk
 from twiceshy.engine.binary import EngineError
 from twiceshy.server import api, slack
 from twiceshy.server.access import Access
-from twiceshy.server.floods import Floodgate
 from twiceshy.server.pages import site
+from twiceshy.server.rate_limits import Floodgate
 from twiceshy.server.webhooks import Webhooks
-from twiceshy_core.config import Config
-from twiceshy_core.documents import MAX_BYTES
+from twiceshy.services.runs import Desk
+from twiceshy_core.config.documents import MAX_BYTES
+from twiceshy_core.config.settings import Config
 from twiceshy_core.model import InputError
 
 _DRAIN = 10  # seconds for requests in flight

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from twiceshy_core.holds import Hold
-from twiceshy_core.migrations import Migration
-from twiceshy_core.plans import Plan
-from twiceshy_core.runs import Report, Risk, Trial
+from twiceshy_core.runs.locks import Hold
+from twiceshy_core.runs.migrations import Migration
+from twiceshy_core.runs.plans import Plan
+from twiceshy_core.runs.records import Report, Risk, Trial
 
 
 def as_json(report: Report) -> dict[str, Any]:

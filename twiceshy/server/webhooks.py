@@ -19,14 +19,14 @@ from temporalio.service import RPCError
 from temporalio.worker import Worker
 
 import worker
+from activities.checks.smoke import http_client
 from activities.interceptor import Guard
-from activities.smoke import http_client
-from activities.trackers.reception import Reception
-from twiceshy.desk import Desk
+from activities.trackers.intake import Reception
 from twiceshy.engine.connection import Unreachable
-from twiceshy.server.floods import Allowance
-from twiceshy.starting import DEFERRED, promptly
-from twiceshy_core.auth import secret
+from twiceshy.server.rate_limits import Allowance
+from twiceshy.services.runs import Desk
+from twiceshy.services.starting import DEFERRED, promptly
+from twiceshy_core.config.auth import secret
 from twiceshy_core.intake.delivery import Delivery, Ignored
 from twiceshy_core.intake.github import GitHubRules
 from twiceshy_core.intake.jira import JiraRules

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from textwrap import dedent, indent
 
-from twiceshy_core import documents
+from twiceshy_core.config import documents
 from twiceshy_core.intake import values
 from twiceshy_core.intake.markdown import Block, blocks
 from twiceshy_core.model import InputError
-from twiceshy_core.quoting import quoted
-from twiceshy_core.ticket import Ticket
+from twiceshy_core.runs.ticket import Ticket
+from twiceshy_core.text.quoting import quoted
 
 _MAX_CHARACTERS = 65_536  # GitHub's own limit
 _NAMES = {name: name for name in Ticket.model_fields} | {"feature flags": "flags"}

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Self
 
-from twiceshy_core import documents
-from twiceshy_core.config import Config
+from twiceshy_core.config import documents
+from twiceshy_core.config.settings import Config
 from twiceshy_core.intake import body
 from twiceshy_core.intake.origin import Origin
 from twiceshy_core.intake.settings import same
 from twiceshy_core.model import InputError, Model
-from twiceshy_core.redaction import Redactor
-from twiceshy_core.ticket import Ticket, admissible
+from twiceshy_core.runs.ticket import Ticket, admissible
+from twiceshy_core.text.redaction import Redactor
 
 _REQUIRED = ("playbook", "environment", "revision")
 _PROMPTLY = timedelta(seconds=30)

@@ -3,17 +3,17 @@
 from contextlib import suppress
 from typing import Literal
 
-from twiceshy_core import documents
-from twiceshy_core.config import Config
+from twiceshy_core.config import documents
+from twiceshy_core.config.settings import Config
+from twiceshy_core.config.users import known_as
 from twiceshy_core.intake import body
 from twiceshy_core.intake.delivery import Delivery, Ignored
 from twiceshy_core.intake.github_events import Deployment, Event, Issue, Repository
 from twiceshy_core.intake.origin import Origin
 from twiceshy_core.intake.settings import GitHubIntake, same
 from twiceshy_core.model import InputError
-from twiceshy_core.redaction import Redactor
-from twiceshy_core.ticket import Ticket
-from twiceshy_core.users import known_as
+from twiceshy_core.runs.ticket import Ticket
+from twiceshy_core.text.redaction import Redactor
 
 NOT_THEIRS = "The author of this issue may not ask for a deployment, and can still edit it. Open an issue of your own."
 _LABELLED = ("labeled", "label_updated")

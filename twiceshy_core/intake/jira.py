@@ -3,15 +3,15 @@
 from pydantic import AwareDatetime, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from twiceshy_core.config import Config
+from twiceshy_core.config.settings import Config
+from twiceshy_core.config.users import known_as
 from twiceshy_core.intake import body
 from twiceshy_core.intake.delivery import Delivery, Ignored
 from twiceshy_core.intake.jira_text import as_markdown
 from twiceshy_core.intake.origin import Origin
 from twiceshy_core.intake.settings import JiraIntake, same
 from twiceshy_core.model import Model
-from twiceshy_core.redaction import Redactor
-from twiceshy_core.users import known_as
+from twiceshy_core.text.redaction import Redactor
 
 
 class _Json(Model):

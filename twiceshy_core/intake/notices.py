@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from twiceshy_core.intake.delivery import Delivery
 from twiceshy_core.intake.github import NOT_THEIRS
+from twiceshy_core.messages.summary import decision_line, summarise, trial_line
 from twiceshy_core.model import Model
-from twiceshy_core.redaction import Redactor
-from twiceshy_core.runs import Report, Status
-from twiceshy_core.summary import decision_line, summarise, trial_line
+from twiceshy_core.runs.records import Report, Status
+from twiceshy_core.text.redaction import Redactor
 
 _MARK = re.compile(r"twiceshy:[0-9a-f]{12}")
 _HEADLINES = {"needs_human": "Waiting for a person.", "resolved": "Resolved by a person."}

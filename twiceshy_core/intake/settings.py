@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import model_validator
 
-from twiceshy_core.auth import secret
-from twiceshy_core.fields import ANY_CASE, Identifier, Url, Written
+from twiceshy_core.config.auth import secret
+from twiceshy_core.config.fields import ANY_CASE, Identifier, Url, Written
 
 _Allow = Annotated[Literal["members", "users"], ANY_CASE]
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from twiceshy_core.intake.delivery import Delivery
 from twiceshy_core.intake.settings import same
-from twiceshy_core.runs import Run
-from twiceshy_core.ticket import Ticket
+from twiceshy_core.runs.records import Run
+from twiceshy_core.runs.ticket import Ticket
 
 
 def after(earlier: Sequence[Run], delivery: Delivery) -> Delivery:

@@ -3,7 +3,7 @@
 import re
 
 from twiceshy_core.model import InputError
-from twiceshy_core.quoting import quoted
+from twiceshy_core.text.quoting import quoted
 
 _BOX = re.compile(r"\[([ xX])\] +(.*)")
 _LINK = re.compile(r"\[([^\[\]]+)\]\(\S+\)")

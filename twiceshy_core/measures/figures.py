@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
 from typing import Any
 
-from twiceshy_core.lessons import Lesson
+from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.measures import statistics
 from twiceshy_core.measures.scope import Period, Scope
 from twiceshy_core.measures.statistics import Estimate, Rate, rate

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Literal
 
-from twiceshy_core.failures import Failure
-from twiceshy_core.lessons import Lesson
+from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.model import Model
 from twiceshy_core.review.history import error_key, line_of
-from twiceshy_core.runs import OPEN, Report, Run, Trial
+from twiceshy_core.runs.failures import Failure
+from twiceshy_core.runs.records import OPEN, Report, Run, Trial
 
 Kind = Literal["ticket", "promotion", "rerun", "undecided", "withdrawn"]
 DECIDED: tuple[Kind, ...] = ("ticket", "promotion", "rerun")

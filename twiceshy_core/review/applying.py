@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
-from twiceshy_core import plans
-from twiceshy_core.lessons import Lesson
+from twiceshy_core.config.playbook import Playbook
+from twiceshy_core.learning.lessons import Lesson
+from twiceshy_core.learning.rules import Rule
 from twiceshy_core.model import InputError
-from twiceshy_core.playbook import Playbook
 from twiceshy_core.review import differences
 from twiceshy_core.review.guides import MAX_INSTRUCTIONS, Guide, instructions
 from twiceshy_core.review.history import key_of
 from twiceshy_core.review.proposals import Event, Proposal
-from twiceshy_core.rules import Rule
+from twiceshy_core.runs import plans
 
 _AGAIN = "The next review proposes it afresh, if it still holds"
 

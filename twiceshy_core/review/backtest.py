@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from twiceshy_core.learning.rules import Rule
 from twiceshy_core.review.candidates import TROUBLE, Candidate, counted
 from twiceshy_core.review.history import Hit, sample, tickets
+from twiceshy_core.review.playbook_history import Service
 from twiceshy_core.review.proposals import Backtest
-from twiceshy_core.review.service import Service
-from twiceshy_core.rules import Rule
 
 _EXAMPLES = 5
 _Group = Literal["intercepted", "altered", "unknown"]

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
+from twiceshy_core.learning.rules import LABEL, Rule, fact_value
 from twiceshy_core.review import differences
 from twiceshy_core.review.findings import Pattern, Verdict
 from twiceshy_core.review.guides import Guide
 from twiceshy_core.review.history import Hit, key_of, tickets
+from twiceshy_core.review.playbook_history import Service, kinds
 from twiceshy_core.review.proposals import Kind
-from twiceshy_core.review.service import Service, kinds
-from twiceshy_core.rules import LABEL, Rule, fact_value
 
 TROUBLE = 3
 """Tickets that make trouble a pattern."""

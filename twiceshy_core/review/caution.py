@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from twiceshy_core import plans
-from twiceshy_core.lessons import Lesson
-from twiceshy_core.playbook import Playbook
+from twiceshy_core.config.playbook import Playbook
+from twiceshy_core.learning.lessons import Lesson
+from twiceshy_core.learning.rules import Rule
 from twiceshy_core.review.differences import covers, steps_in
 from twiceshy_core.review.proposals import Proposal
-from twiceshy_core.rules import Rule
+from twiceshy_core.runs import plans
 
 _STRONG_SUPPORT, _STRONG_CONFIDENCE = 10, 0.9
 

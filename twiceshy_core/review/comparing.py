@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from twiceshy_core.review.candidates import HABIT, MOSTLY, TROUBLE, Candidate, counted
 from twiceshy_core.review.findings import FollowUp
 from twiceshy_core.review.history import count, tickets
+from twiceshy_core.review.playbook_history import Service
 from twiceshy_core.review.proposals import Proposal
-from twiceshy_core.review.service import Service
 
 _LEAST_QUIET = 10
 _GAPS = 5

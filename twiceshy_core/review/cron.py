@@ -2,7 +2,7 @@
 
 import re
 
-from twiceshy_core.quoting import quoted
+from twiceshy_core.text.quoting import quoted
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _DAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import combinations
 
-from twiceshy_core import plans
-from twiceshy_core.plans import Plan
-from twiceshy_core.playbook import SMOKE, Playbook
-from twiceshy_core.rules import LABEL, Order, Rule, Setting, flaw
+from twiceshy_core.config.playbook import SMOKE, Playbook
+from twiceshy_core.learning.rules import LABEL, Order, Rule, Setting, flaw
+from twiceshy_core.runs import plans
+from twiceshy_core.runs.plans import Plan
 
 
 def between(base: Plan, plan: Plan, playbook: Playbook) -> tuple[Rule, ...]:

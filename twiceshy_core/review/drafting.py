@@ -8,8 +8,8 @@ from twiceshy_core.review.candidates import Candidate
 from twiceshy_core.review.findings import Review
 from twiceshy_core.review.guides import Guide
 from twiceshy_core.review.history import key_of, sample
+from twiceshy_core.review.playbook_history import Service
 from twiceshy_core.review.proposals import Proposal
-from twiceshy_core.review.service import Service
 
 _EVIDENCE = 10
 _DOUBTS = 3

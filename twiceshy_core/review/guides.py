@@ -6,10 +6,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from twiceshy_core.lessons import Lesson
+from twiceshy_core.config.playbook import Playbook
+from twiceshy_core.learning.lessons import Lesson
+from twiceshy_core.learning.rules import Rule
 from twiceshy_core.model import Model
-from twiceshy_core.playbook import Playbook
-from twiceshy_core.rules import Rule
 
 MAX_INSTRUCTIONS = 8000  # as a playbook allows
 

@@ -7,13 +7,13 @@ from datetime import datetime
 from functools import lru_cache
 from hashlib import sha256
 
-from twiceshy_core.failures import Failure, telling_lines
 from twiceshy_core.model import Model
-from twiceshy_core.plans import Plan
-from twiceshy_core.redaction import depersonalise
 from twiceshy_core.review.findings import Evidence
-from twiceshy_core.runs import Decision, Run, Status, Trial
-from twiceshy_core.ticket import Ticket
+from twiceshy_core.runs.failures import Failure, telling_lines
+from twiceshy_core.runs.plans import Plan
+from twiceshy_core.runs.records import Decision, Run, Status, Trial
+from twiceshy_core.runs.ticket import Ticket
+from twiceshy_core.text.redaction import depersonalise
 
 _VARIES = re.compile(r"/tmp/\S+|\"[^\"\n]*\"|`[^`\n]*`|(?<!\w)'[^'\n]*'|(?<![\w.:-])(?=[\w.:-]*\d)[\w.:-]+")
 _LINE = 200

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from twiceshy_core.lessons import Lesson
+from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.review import differences
 
 

@@ -2,11 +2,11 @@
 
 from typing import Annotated, Any
 
-from twiceshy_core.answers import Answer
-from twiceshy_core.fields import ANY_CASE
+from twiceshy_core.brains.answers import Answer
+from twiceshy_core.config.fields import ANY_CASE
 from twiceshy_core.review.findings import Verdict
 from twiceshy_core.review.proposals import Draft, Proposal
-from twiceshy_core.runs import Report
+from twiceshy_core.runs.records import Report
 
 _EXCERPT = 700
 _LAST_TRIALS = 4

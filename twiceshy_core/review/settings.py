@@ -9,10 +9,10 @@ from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
-from twiceshy_core.fields import ANY_CASE, Identifier, Written
+from twiceshy_core.config.fields import ANY_CASE, Identifier, Written
 from twiceshy_core.model import InputError, unknown
-from twiceshy_core.quoting import quoted
 from twiceshy_core.review.cron import checked
+from twiceshy_core.text.quoting import quoted
 
 ADJUSTABLE = ("enabled", "schedule", "timezone", "min_runs", "apply", "focus", "email", "slack_dm", "notify_skipped")
 

@@ -8,8 +8,8 @@ from twiceshy_core.review.candidates import Candidate, counted
 from twiceshy_core.review.findings import Finding, Review
 from twiceshy_core.review.guides import Guide
 from twiceshy_core.review.miners import errors, habits, people, settled, waste
+from twiceshy_core.review.playbook_history import Service
 from twiceshy_core.review.proposals import Draft, Proposal
-from twiceshy_core.review.service import Service
 from twiceshy_core.review.wording import content
 
 _MOST_PROPOSALS = 10

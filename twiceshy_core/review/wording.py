@@ -1,6 +1,6 @@
 """When two people's words say the same thing."""
 
-from twiceshy_core.diagnosis.words import stems
+from twiceshy_core.brains.diagnosis.words import stems
 
 _EMPTY = frozenset(
     stems(

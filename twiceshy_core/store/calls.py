@@ -2,7 +2,7 @@
 
 from sqlalchemy import select
 
-from twiceshy_core.calls import Call
+from twiceshy_core.brains.calls import Call
 from twiceshy_core.store.database import Database, put
 from twiceshy_core.store.tables import model_calls
 from twiceshy_core.store.tally_tables import touch

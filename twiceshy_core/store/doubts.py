@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import select
 
-from twiceshy_core.doubts import Doubt
+from twiceshy_core.runs.doubts import Doubt
 from twiceshy_core.store.database import Database, put
 from twiceshy_core.store.tables import doubts
 

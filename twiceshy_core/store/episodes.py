@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, select
 
-from twiceshy_core.runs import Run, Trial
+from twiceshy_core.runs.records import Run, Trial
 from twiceshy_core.store.database import Database
 from twiceshy_core.store.fulltext import FullText
 from twiceshy_core.store.tables import runs, trials

@@ -8,9 +8,9 @@ from itertools import chain
 
 from sqlalchemy import Text, cast, func, select
 
-from twiceshy_core.lessons import Lesson
+from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.review.history import Condenser, Episode, Hit, Outline
-from twiceshy_core.runs import Decision, Trial
+from twiceshy_core.runs.records import Decision, Trial
 from twiceshy_core.store.database import Database
 from twiceshy_core.store.parsing import by_run, parser
 from twiceshy_core.store.tables import decisions, model_calls, runs, trials

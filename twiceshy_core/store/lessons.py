@@ -6,11 +6,11 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, Text, bindparam, cast, func, or_, select
 
-from twiceshy_core.failures import OWN_LOG_LINE
-from twiceshy_core.lessons import Lesson, harm
+from twiceshy_core.config.playbook import Playbook
+from twiceshy_core.learning.lessons import Lesson, harm
 from twiceshy_core.model import InputError
-from twiceshy_core.playbook import Playbook
 from twiceshy_core.review import merging
+from twiceshy_core.runs.failures import OWN_LOG_LINE
 from twiceshy_core.store.database import Database, put
 from twiceshy_core.store.fulltext import FullText
 from twiceshy_core.store.guides import Guides

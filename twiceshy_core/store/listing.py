@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Text, cast, func, select
 
-from twiceshy_core.lessons import Lesson
+from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.model import Model
 from twiceshy_core.review.proposals import Proposal
-from twiceshy_core.runs import Report, Run
+from twiceshy_core.runs.records import Report, Run
 from twiceshy_core.store.database import Database
-from twiceshy_core.store.filed import RUN_ROWS, whole
+from twiceshy_core.store.export import RUN_ROWS, whole
 from twiceshy_core.store.parsing import parser
 from twiceshy_core.store.review_tables import proposals
 from twiceshy_core.store.tables import lessons, runs, trials

@@ -5,7 +5,7 @@ from hashlib import sha256
 
 from sqlalchemy import select
 
-from twiceshy_core.renames import Names
+from twiceshy_core.runs.renames import Names
 from twiceshy_core.store.database import Database
 from twiceshy_core.store.tables import config_names
 

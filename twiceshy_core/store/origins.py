@@ -3,7 +3,7 @@
 from sqlalchemy import select
 
 from twiceshy_core.intake.origin import Origin
-from twiceshy_core.runs import Run
+from twiceshy_core.runs.records import Run
 from twiceshy_core.store.database import Database
 from twiceshy_core.store.tables import runs
 

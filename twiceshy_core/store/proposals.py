@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from sqlalchemy import Connection, select
 
-from twiceshy_core.lessons import Lesson
+from twiceshy_core.config.playbook import Playbook
+from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.model import InputError
-from twiceshy_core.playbook import Playbook
 from twiceshy_core.review import applying
 from twiceshy_core.review.applying import Standing
 from twiceshy_core.review.proposals import Draft, Event, Proposal

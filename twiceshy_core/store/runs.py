@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, ScalarSelect, String, bindparam, func, select
 
-from twiceshy_core.calls import Usage
+from twiceshy_core.brains.calls import Usage
 from twiceshy_core.model import InputError, unknown
-from twiceshy_core.runs import OPEN, Decision, Report, Run, Trial
+from twiceshy_core.runs.records import OPEN, Decision, Report, Run, Trial
+from twiceshy_core.runs.ticket import Ticket
 from twiceshy_core.store.database import Database, put
 from twiceshy_core.store.episodes import index_trial
 from twiceshy_core.store.tables import decisions, model_calls, runs, trials
 from twiceshy_core.store.tally_tables import touch
-from twiceshy_core.ticket import Ticket
 
 # Building a statement costs more than running it, so those that each run needs many times are built once.
 _RUN = bindparam("run", type_=String)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection, select
 
-from twiceshy_core.migrations import Migration, Recorded
+from twiceshy_core.runs.migrations import Migration, Recorded
 from twiceshy_core.store.database import Database, put
 from twiceshy_core.store.tables import migrations
 

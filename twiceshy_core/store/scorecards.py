@@ -8,8 +8,8 @@ from typing import Any
 
 from sqlalchemy import Connection, Subquery, Table, func, literal, select, union_all
 
-from twiceshy_core.config import Config
-from twiceshy_core.lessons import Lesson
+from twiceshy_core.config.settings import Config
+from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.measures.figures import LessonFigures, Scorecard, Sums, figures, lesson_figures
 from twiceshy_core.measures.scope import Period, Places, Scope, fitting, following, start_of
 from twiceshy_core.measures.tally import Tally

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sqlalchemy import URL, Connection, Engine, create_engine
 
-from twiceshy_core.locks import lock
+from twiceshy_core.file_locks import lock
 
 
 class SQLite:

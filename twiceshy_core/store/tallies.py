@@ -11,7 +11,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from twiceshy_core.measures.scope import PERIODS, start_of
 from twiceshy_core.measures.tally import Filed, Tally, tally
-from twiceshy_core.store import filed
+from twiceshy_core.store import export
 from twiceshy_core.store.database import Database
 from twiceshy_core.store.tables import runs
 from twiceshy_core.store.tally_tables import EVER, POOLED, lesson_sums, run_sums, tallies
@@ -33,13 +33,13 @@ class Tallies:
     def advance(self, limit: int = 500) -> bool:
         """Count a page of those, the latest changes first. Says whether there may be more."""
         with self._database.reading() as connection:
-            query = filed.RUN_ROWS.where(_BEHIND).order_by(runs.c.untallied.desc()).limit(limit)
+            query = export.RUN_ROWS.where(_BEHIND).order_by(runs.c.untallied.desc()).limit(limit)
             if not (rows := connection.execute(query).all()):
                 return False
-            page = filed.whole(connection, rows)
+            page = export.whole(connection, rows)
             failed = (trial for each in page for trial in each.report.trials if trial.failure)
             if unseen := {id for trial in failed for id in trial.lessons} - self._cited.keys():
-                self._cited |= filed.cited(connection, unseen)
+                self._cited |= export.cited(connection, unseen)
         # Counted outside the writers' turn, so that a long history does not keep tickets from the store.
         counted = {
             (row.arrival, row.untallied): _row(row.arrival, each, tally(each, self._cited))

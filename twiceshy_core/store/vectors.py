@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import func, select
 
-from twiceshy_core.lessons import Lesson
+from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.store.database import Database
 from twiceshy_core.store.lessons import STANDING
 from twiceshy_core.store.tables import lesson_vectors, lesson_versions, lessons

@@ -6,8 +6,8 @@ from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from twiceshy_core.commands import Target
-from twiceshy_core.playbook import Playbook
+from twiceshy_core.config.playbook import Playbook
+from twiceshy_core.runs.target import Target
 
 TRIES = 4  # more than any slow thing needs
 

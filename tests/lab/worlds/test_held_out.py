@@ -4,8 +4,8 @@ import pytest
 
 from tests.lab.worlds.by_hand import Operator
 from twiceshy.lab.bench.worlds import Servers, catalog, stage
-from twiceshy_core import rules
-from twiceshy_core.playbook import Playbook
+from twiceshy_core.config.playbook import Playbook
+from twiceshy_core.learning import rules
 
 HELD_OUT = [it for it in catalog() if it.held_out]
 

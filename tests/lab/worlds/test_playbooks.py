@@ -6,8 +6,8 @@ import pytest
 
 from tests.lab.worlds.by_hand import Operator
 from twiceshy.lab.bench.worlds import Servers, catalog, stage
-from twiceshy_core import rules
-from twiceshy_core.playbook import Playbook
+from twiceshy_core.config.playbook import Playbook
+from twiceshy_core.learning import rules
 
 
 def check(scenario, folder, servers):

@@ -3,8 +3,8 @@
 import re
 from typing import Any, Literal
 
+from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.model import Model
-from twiceshy_core.playbook import Playbook
 
 TRIALS = 4
 _TIMEOUT = re.compile(r"(?i)time.?out|deadline|seconds|minutes|how long")

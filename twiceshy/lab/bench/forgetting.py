@@ -5,11 +5,11 @@ from contextlib import closing
 
 from temporalio import activity
 
-from activities.claude.conversations import Conversations, Reply, Turn
-from activities.thinking import Reflecting
-from twiceshy_core.answers import Verdict
-from twiceshy_core.lifecycle import Reflection
-from twiceshy_core.situation import Insight, Proposal
+from activities.brain.claude.conversations import Conversations, Reply, Turn
+from activities.brain.rules import Reflecting
+from twiceshy_core.brains.answers import Verdict
+from twiceshy_core.brains.situation import Insight, Proposal
+from twiceshy_core.learning.lifecycle import Reflection
 from twiceshy_core.workspace import Workspace
 
 _UNEXAMINED = "This arm does not reflect."

@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any
 
 import worker
-from twiceshy.desk import Desk
 from twiceshy.engine.connection import Engine
 from twiceshy.lab.bench import arms
 from twiceshy.lab.bench.forgetting import BlankStore, Unreflective
 from twiceshy.lab.bench.results import Attempt, Result, Series
 from twiceshy.lab.bench.worlds import Case, Scenario, Servers, Staging, stage
-from twiceshy_core import curation
-from twiceshy_core.runs import Report, Run, Trial
-from twiceshy_core.ticket import Ticket
+from twiceshy.services.runs import Desk
+from twiceshy_core.learning import curation
+from twiceshy_core.runs.records import Report, Run, Trial
+from twiceshy_core.runs.ticket import Ticket
 from twiceshy_core.workspace import Workspace
 
 _PLANTED = "planted"

@@ -8,7 +8,7 @@ from fastapi import Response
 
 from twiceshy.server.pages.report import current_scorecards
 from twiceshy.server.pages.visit import Visit
-from twiceshy_core.lessons import LessonStatus
+from twiceshy_core.learning.lessons import LessonStatus
 from twiceshy_core.model import named
 from twiceshy_core.store.listing import Listing
 

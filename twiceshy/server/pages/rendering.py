@@ -8,8 +8,8 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from twiceshy_core import summary
 from twiceshy_core.measures.wording import counted
+from twiceshy_core.messages import summary
 
 STATIC = Path(__file__).with_name("static")
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))

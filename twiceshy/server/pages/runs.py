@@ -10,13 +10,13 @@ from typing import cast, get_args
 from fastapi import Response
 
 from twiceshy.server.pages.visit import Visit
+from twiceshy_core.config.playbook import SMOKE
 from twiceshy_core.measures.wording import counted
+from twiceshy_core.messages.summary import decision_line, summarise
 from twiceshy_core.model import InputError
-from twiceshy_core.playbook import SMOKE
-from twiceshy_core.runs import OPEN, Run, Status, Trial, Verb
-from twiceshy_core.store.holds import Holds
+from twiceshy_core.runs.records import OPEN, Run, Status, Trial, Verb
 from twiceshy_core.store.listing import Listing
-from twiceshy_core.summary import decision_line, summarise
+from twiceshy_core.store.locks import Holds
 
 GROUPS = {
     "waiting": ["needs_human"],

@@ -11,7 +11,7 @@ from hashlib import sha256
 from itsdangerous import BadData, URLSafeTimedSerializer
 
 from twiceshy.server.access import Access
-from twiceshy_core.users import Person
+from twiceshy_core.config.users import Person
 
 COOKIE = "twiceshy_session"
 LIFETIME = 7 * 24 * 3600

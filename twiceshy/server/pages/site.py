@@ -6,13 +6,13 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.types import Receive, Scope, Send
 
-from twiceshy.desk import Desk
-from twiceshy.reviews import Reviews
 from twiceshy.server.access import Access
 from twiceshy.server.pages import lessons, proposals, report, reviews, runs, sessions, settings, sign_in
 from twiceshy.server.pages.page import Page, missing
 from twiceshy.server.pages.rendering import STATIC
 from twiceshy.server.pages.visit import Visit, root
+from twiceshy.services.reviews import Reviews
+from twiceshy.services.runs import Desk
 
 PAGES = (
     Page("/", sign_in.home),

@@ -8,13 +8,13 @@ from urllib.parse import quote, unquote, urlencode, urlsplit
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from twiceshy.desk import Desk
-from twiceshy.reviews import Reviews
 from twiceshy.server.access import Access
 from twiceshy.server.pages import sessions
 from twiceshy.server.pages.rendering import TEMPLATES
+from twiceshy.services.reviews import Reviews
+from twiceshy.services.runs import Desk
+from twiceshy_core.config.users import Person
 from twiceshy_core.model import named
-from twiceshy_core.users import Person
 
 T = TypeVar("T")
 PAGE_SIZE = 25

@@ -11,15 +11,15 @@ from pydantic import AliasPath, Field, Json, ValidationError
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
-from activities.slack import messages
-from activities.slack.announcer import slack_client
-from activities.slack.channel import code
-from twiceshy.desk import Desk
+from activities.notify import messages
+from activities.notify.announcer import slack_client
+from activities.notify.channel import code
 from twiceshy.engine.binary import EngineError
-from twiceshy_core.auth import secret
-from twiceshy_core.buttons import LABELS, Action, Seen
+from twiceshy.services.runs import Desk
+from twiceshy_core.config.auth import secret
+from twiceshy_core.config.users import known_as
+from twiceshy_core.messages.buttons import LABELS, Action, Seen
 from twiceshy_core.model import InputError, Model
-from twiceshy_core.users import known_as
 
 _log = logging.getLogger(__name__)
 

@@ -9,9 +9,9 @@ from slack_sdk.socket_mode.async_client import AsyncBaseSocketModeClient
 from slack_sdk.socket_mode.request import SocketModeRequest
 from slack_sdk.web.async_client import AsyncWebClient
 
-from activities.slack.channel import code
-from twiceshy.desk import Desk
+from activities.notify.channel import code
 from twiceshy.server.slack.presses import Presses, credentials
+from twiceshy.services.runs import Desk
 
 _log = logging.getLogger(__name__)
 _CONNECTING, _CHECK, _LONGEST_PAUSE = 10, 0.5, 60  # seconds

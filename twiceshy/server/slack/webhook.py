@@ -5,8 +5,8 @@ from urllib.parse import parse_qs
 from fastapi import APIRouter, BackgroundTasks, HTTPException, Request, Response
 from slack_sdk.signature import SignatureVerifier
 
-from twiceshy.desk import Desk
 from twiceshy.server.slack.presses import Presses, credentials
+from twiceshy.services.runs import Desk
 
 
 def router(desk: Desk) -> APIRouter:

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from twiceshy_core.learning.rules import Rule
 from twiceshy_core.review import differences
 from twiceshy_core.review.candidates import MOSTLY, TROUBLE, Candidate, counted, enforcing, narrowed
 from twiceshy_core.review.history import Error, Hit, tickets
-from twiceshy_core.review.service import Service
-from twiceshy_core.rules import Rule
+from twiceshy_core.review.playbook_history import Service
 
 _COMMONEST = 30
 _AGREEMENT = 0.6

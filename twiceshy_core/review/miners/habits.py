@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
+from twiceshy_core.learning.rules import LABEL, Order, Rule, flaw
 from twiceshy_core.review import differences
 from twiceshy_core.review.candidates import HABIT, MOSTLY, Candidate, Remedy, common_facts, counted, enforcing, slug
 from twiceshy_core.review.guides import Guide
 from twiceshy_core.review.history import Hit, key_of, tickets
-from twiceshy_core.review.service import Service, kinds
-from twiceshy_core.rules import LABEL, Order, Rule, flaw
+from twiceshy_core.review.playbook_history import Service, kinds
 
 _COMMONEST = 20
 _TO_SHARE = 2  # tickets of its own, for a playbook to share a skill

@@ -4,13 +4,13 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 
-from twiceshy_core.playbook import SMOKE
-from twiceshy_core.redaction import depersonalise
+from twiceshy_core.config.playbook import SMOKE
+from twiceshy_core.learning.rules import Order
 from twiceshy_core.review.candidates import TROUBLE, Candidate, Remedy, counted, enforcing, narrowed, slug
 from twiceshy_core.review.history import Episode, Hit, key_of, tickets
-from twiceshy_core.review.service import Service
+from twiceshy_core.review.playbook_history import Service
 from twiceshy_core.review.wording import are_alike, content, words
-from twiceshy_core.rules import Order
+from twiceshy_core.text.redaction import depersonalise
 
 _COMMONEST = 300  # distinct notes, each of which is compared with the rest
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from twiceshy_core.review import differences
 from twiceshy_core.review.candidates import HABIT, MOSTLY, Candidate, counted, enforcing
 from twiceshy_core.review.history import Hit, key_of, tickets
-from twiceshy_core.review.service import Service
+from twiceshy_core.review.playbook_history import Service
 
 _COMMONEST = 20
 

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
-from twiceshy_core.redaction import depersonalise
 from twiceshy_core.review.candidates import HABIT, MOSTLY, TROUBLE, Candidate, Remedy, counted, slug
 from twiceshy_core.review.guides import DeadEnd, Guide
 from twiceshy_core.review.history import Fetch, Hit, count, key_of, tickets
-from twiceshy_core.review.service import Service
+from twiceshy_core.review.playbook_history import Service
+from twiceshy_core.text.redaction import depersonalise
 
 _COMMONEST = 10
 

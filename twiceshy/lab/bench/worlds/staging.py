@@ -15,7 +15,7 @@ from twiceshy.lab.bench.worlds.scenario import Nature, Scenario
 from twiceshy.lab.bench.worlds.servers import Servers
 from twiceshy.lab.bench.worlds.world import World
 from twiceshy_core.model import Model
-from twiceshy_core.ticket import Ticket
+from twiceshy_core.runs.ticket import Ticket
 
 
 class Case(Model):

@@ -1,0 +1,90 @@
+"""Plans and reflections that need no model: the rules brain's, and code's part of Claude's. All only read."""
+
+import asyncio
+from typing import Literal
+
+from temporalio import activity
+
+from twiceshy_core.brains.diagnosis.brain import RulesBrain
+from twiceshy_core.brains.situation import Insight, Proposal, Situation
+from twiceshy_core.learning import lifecycle, reuse
+from twiceshy_core.learning.lifecycle import Reflection
+from twiceshy_core.model import Model
+from twiceshy_core.review.guides import Guide
+from twiceshy_core.review.history import error_key, line_of
+from twiceshy_core.workspace import Workspace
+
+_EARLIER = 20  # tickets that show whether a plan has been passing
+
+
+class Planning(Model):
+    situation: Situation
+    may_reuse: bool = False
+
+
+class Reflecting(Model):
+    situation: Situation
+    insight: Insight | None = None
+    """Claude's. Without one the rules brain is asked."""
+
+
+class _Answered(RulesBrain):
+    def __init__(self, insight: Insight) -> None:
+        self._insight = insight
+
+    def reflect(self, situation: Situation) -> Insight:
+        return self._insight
+
+
+class _Guided(RulesBrain):
+    """It is not shown the steps that are known to be no help with this error."""
+
+    def __init__(self, guides: list[Guide]) -> None:
+        self._dead_ends = [dead_end for guide in guides for dead_end in guide.dead_ends]
+
+    def reflect(self, situation: Situation) -> Insight:
+        error = error_key(situation.ticket, situation.failure.step, line_of(situation.failure))
+        hidden = {each.step for each in self._dead_ends if each.error == error} - {
+            *situation.plan_with().steps,
+            *situation.trials[-1].plan.steps,
+        }
+        steps = {name: step for name, step in situation.playbook.steps.items() if name not in hidden}
+        return super().reflect(situation.but(playbook=situation.playbook.but(steps=steps)))
+
+
+class Thinking:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    @activity.defn
+    async def choose_brain(self) -> Literal["claude", "rules"]:
+        return self._workspace.brain
+
+    @activity.defn
+    async def plan(self, planning: Planning) -> Proposal:
+        return await asyncio.to_thread(self.propose, planning)
+
+    @activity.defn
+    async def reflect(self, reflecting: Reflecting) -> Reflection:
+        given, now = reflecting.insight, activity.info().scheduled_time
+        given = given and given.but(text=self._workspace.redact(given.text))
+        if given and given.verdict == "hand_over":  # it stands, even where a bound could still grow
+            return Reflection(insight=given)
+        situation = await asyncio.to_thread(self._recalled, reflecting.situation)
+        earlier = await asyncio.to_thread(self._workspace.runs.first_trials, situation.ticket.playbook, _EARLIER)
+        situation = situation.but(earlier=tuple(earlier))
+        guides = await asyncio.to_thread(self._workspace.guides.of, situation.ticket.playbook)
+        brain = _Answered(given) if given else _Guided(guides)
+        return await asyncio.to_thread(lifecycle.after_failure, situation, brain, now)
+
+    def propose(self, planning: Planning) -> Proposal:
+        situation = self._recalled(planning.situation)
+        proposal = lifecycle.propose(situation, RulesBrain())
+        if planning.may_reuse and self._workspace.config.brain.reuse_plans:
+            earlier = self._workspace.runs.first_trials(situation.ticket.playbook)
+            if plan := reuse.routine_plan(situation, earlier):
+                return proposal.but(plan=plan, brain="reused")
+        return proposal
+
+    def _recalled(self, situation: Situation) -> Situation:
+        return situation.but(lessons=self._workspace.lessons.recall(situation.ticket.playbook, situation.run_id))

@@ -1,0 +1,79 @@
+"""The evaluator. It is code, and it gives no second go."""
+
+import asyncio
+from contextlib import suppress
+from functools import partial
+from http.cookiejar import CookieJar, DefaultCookiePolicy
+
+import httpx
+from sqlalchemy.exc import SQLAlchemyError
+from temporalio import activity
+
+from activities import credentials
+from activities.checks.checker import Checker
+from activities.checks.read_ahead import Lookout, Sighted
+from activities.checks.sampling import Sampling
+from activities.checks.sampling import SmokeTest as SmokeTest
+from activities.commands.context import Observer
+from twiceshy_core.config.playbook import SMOKE
+from twiceshy_core.runs.failures import Failure, Outcome
+from twiceshy_core.runs.switch import Switch
+from twiceshy_core.workspace import Workspace
+
+
+def http_client() -> httpx.AsyncClient:
+    """It keeps no cookie, with which a load balancer would pin every sample to one instance."""
+    return httpx.AsyncClient(timeout=10, cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])))
+
+
+class Health(Sighted):
+    served: str | None = None
+    """The revision that answers, if that is not what `current` prints."""
+    is_well: bool = False
+    """The checks pass, but for the revision that they expect."""
+
+
+class Evaluator:
+    def __init__(self, http: httpx.AsyncClient, workspace: Workspace, lookout: Lookout) -> None:
+        self._checker = Checker(http, workspace)
+        self._observer = Observer(workspace)
+        self._workspace = workspace
+        self._lookout = lookout
+
+    @activity.defn
+    async def smoke_test(self, test: SmokeTest) -> Sighted:
+        if test.switch and test.switch.is_only_evidence and await asyncio.to_thread(self._is_a_redeploy, test.switch):
+            test = test.but(switch=None)
+        outcome = _unequipped(test) or await Sampling(test, self._checker, self._observer).run()
+        return await self._lookout.after(outcome, None if outcome.failure else test.then)
+
+    @activity.defn
+    async def check_health(self, test: SmokeTest) -> Health:
+        """Of the old revision: the whole test after an undo, and with no window one round."""
+        if test.within or _unequipped(test):
+            return Health(**dict(await self.smoke_test(test)))
+        round = [(probe, await self._checker.check(probe, test.timeout)) for probe in test.probes]
+        failure = next((checked.failure for _, checked in round if checked.failure), None)
+        sighted = await self._lookout.after(Outcome(failure=failure), test.then)
+        if not test.baseline:
+            return Health(**dict(sighted))
+        answers = [(probe, checked.reply) for probe, checked in round]
+        redact = partial(self._checker.redact, auths=test.needs)
+        served = test.baseline.served(answers)
+        if served and redact(served) != served:  # a key can look like a SHA
+            served = None
+        is_well = all(not each.failure or (each.reply and probe.lacks_revision(each.reply)) for probe, each in round)
+        doubt = test.baseline.doubt(answers, redact)
+        return Health(**dict(sighted)).but(doubt=doubt, served=served, is_well=is_well)
+
+    def _is_a_redeploy(self, switch: Switch) -> bool:
+        """Where `current` prints no revision and no check expects one, only earlier runs can tell."""
+        with suppress(SQLAlchemyError):
+            return switch.was_made_by(self._workspace.runs.ended(switch.ticket.playbook, switch.ticket.environment, 20))
+        return False
+
+
+def _unequipped(test: SmokeTest) -> Outcome | None:
+    """It is twiceshy's own trouble, so no window is waited out and nothing is learnt."""
+    problem = next(filter(None, map(credentials.problem, test.needs)), None)
+    return Outcome(failure=Failure(step=SMOKE, kind="outage", headline=problem)) if problem else None

@@ -1,0 +1,93 @@
+"""Tells Slack how a run stands or, without a token, prints it."""
+
+import asyncio
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+
+from aiohttp import ClientError
+from slack_sdk.errors import SlackApiError
+from slack_sdk.web.async_client import AsyncWebClient
+from temporalio import activity
+
+from activities.notify import messages
+from activities.notify.announcement import Announcement
+from activities.notify.channel import Channel, code, passes, retried
+from activities.notify.messages import Message
+from twiceshy_core.config.slack import SlackSettings
+from twiceshy_core.messages import buttons
+from twiceshy_core.messages.links import run_page
+from twiceshy_core.runs.records import Report, Run
+from twiceshy_core.workspace import Workspace
+
+
+def slack_client(workspace: Workspace) -> AsyncWebClient | None:
+    if not (settings := workspace.config.slack) or not workspace.slack_token:
+        return None
+    # The SDK's own retry of a dropped connection can post twice.
+    return AsyncWebClient(workspace.slack_token, base_url=settings.base_url, timeout=10, retry_handlers=[])
+
+
+class Announcer:
+    def __init__(self, workspace: Workspace, link: Callable[[Run], str | None], echo: Callable[[Report], None]) -> None:
+        self._runs, self._config, self._link, self._echo = workspace.runs, workspace.config, link, echo
+        client, settings = slack_client(workspace), workspace.config.slack
+        self._channel = Channel(client, settings.channel, workspace.posts) if client and settings else None
+
+    @activity.defn
+    async def post_to_slack(self, announcement: Announcement) -> Announcement:
+        report = await asyncio.to_thread(self._runs.report, announcement.run_id)
+        problem, again_in = None, None
+        if self._channel and (settings := self._config.slack):
+            reminders, again_in = _reminders(report.run, settings)
+            problem = await self._post(self._channel, report, self._headline(report, settings), reminders)
+        await asyncio.to_thread(self._mark, report, problem)
+        return announcement.but(problem=problem, again_in=again_in)
+
+    @activity.defn(no_thread_cancel_exception=True)
+    def print_news(self, announcement: Announcement) -> bool:
+        """False if there is a channel to post it in."""
+        if not self._channel:
+            self._mark(self._runs.report(announcement.run_id), None)
+        return not self._channel
+
+    def _mark(self, report: Report, problem: str | None) -> None:
+        """Each wait and ending is told once: in print, if not in Slack."""
+        if report.run.status in ("queued", "running") or self._runs.is_announced(report.run):
+            return
+        if problem:
+            activity.logger.error("Slack did not take the post about %s: %s", report.run.ticket.id, problem)
+        if problem or not self._channel:
+            self._echo(report)
+        self._runs.mark_announced(report.run)
+
+    def _headline(self, report: Report, settings: SlackSettings) -> Message:
+        links = {"Open the run": run_page(self._config, report.run), "Open in the Temporal UI": self._link(report.run)}
+        return messages.headline(report, links, buttons.offered(report) if settings.has_buttons else [])
+
+    async def _post(self, channel: Channel, report: Report, headline: Message, reminders: list[Message]) -> str | None:
+        try:
+            await channel.sync(report.run.id, headline, messages.thread(report) + reminders)
+        except SlackApiError as error:
+            if not passes(error) or _is_last_attempt():
+                return code(error)
+            raise retried(error) from None
+        except (ClientError, TimeoutError):
+            if _is_last_attempt():
+                return "it could not be reached"
+            raise
+        return None
+
+
+def _reminders(run: Run, settings: SlackSettings) -> tuple[list[Message], timedelta | None]:
+    """Only the latest that is due, so that an outage leaves no backlog, and the time until the next."""
+    if not run.question:
+        return [], None
+    waited = datetime.now(UTC) - run.question.at
+    last, due = settings.reminders(waited)
+    return [messages.reminder(run, run.question, last)] if last else [], due - waited if due else None
+
+
+def _is_last_attempt() -> bool:
+    """That one must not fail: only an answer sets the timer for the next reminder."""
+    info = activity.info()
+    return bool(info.retry_policy and info.attempt == info.retry_policy.maximum_attempts)

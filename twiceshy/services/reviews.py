@@ -1,0 +1,118 @@
+"""What every way in can do about reviews. Methods that need no Temporal are in `Library`."""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+
+from temporalio.client import WorkflowFailureError
+from temporalio.common import WorkflowIDConflictPolicy
+
+from activities.review.changes import Order
+from twiceshy.engine.binary import EngineError
+from twiceshy.services import schedule
+from twiceshy.services.proposals import Forbidden, Library
+from twiceshy.services.runs import Desk
+from twiceshy_core.config.environments import DEFAULT_QUEUE
+from twiceshy_core.config.users import Person
+from twiceshy_core.model import InputError
+from twiceshy_core.review.findings import Review
+from twiceshy_core.review.proposals import Proposal, ProposalStatus
+from twiceshy_core.review.settings import ADJUSTABLE, ReviewSettings
+from twiceshy_core.store.reviews import Adjustment
+from workflows.review.apply import ApplyWorkflow
+from workflows.review.workflow import Request, ReviewWorkflow
+
+_TO_APPLY = timedelta(seconds=60)
+_scheduling: set[asyncio.Task[None]] = set()  # the loop keeps no hold of a task
+
+
+class Reviews(Library):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk.workspace)
+        self._client = desk.engine.client
+
+    async def run_now(self, by: Person, *, force: bool = False) -> Review:
+        """Run a review, or join the one that is running, and wait for it. `force` runs it with too few new runs."""
+        self._note(by, "")
+        try:
+            stage = await self._client.execute_workflow(
+                ReviewWorkflow.run,
+                Request(by=by.name, force=force),
+                id="review",
+                task_queue=DEFAULT_QUEUE,
+                id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
+            )
+        except WorkflowFailureError as error:
+            raise EngineError(f"The review did not finish: {error.cause}. The Temporal UI shows why.") from None
+        return await asyncio.to_thread(self.review, stage.review_id)
+
+    async def apply(self, id: str, by: Person, note: str = "") -> Proposal:
+        """Run `ApplyWorkflow`, and wait for it."""
+        return await self._change(id, "applied", by, note)
+
+    async def revert(self, id: str, by: Person, note: str = "") -> Proposal:
+        """Put back what an applied proposal replaced, as a new version."""
+        return await self._change(id, "reverted", by, note)
+
+    async def change_settings(self, changes: Mapping[str, object], by: Person) -> ReviewSettings:
+        """For owners. Keys are from `ADJUSTABLE`, values may be text, and None goes back to the config's value."""
+        if by.role != "owner":
+            raise Forbidden(f"{by.name} is not an owner, and only owners change settings")
+        written, old = self._workspace.config.review, await asyncio.to_thread(self.settings)
+        given = {name: getattr(written, name, None) if value is None else value for name, value in changes.items()}
+        new = old.adjusted(given)
+        new = new.but(focus=self._workspace.redact(new.focus))
+        if new.slack_dm and not old.slack_dm and not self._workspace.slack_owners:
+            raise InputError("slack_dm: needs a `slack` section in the config, and an owner with a `slack` id")
+        if (new.enabled, new.schedule, new.timezone) != (old.enabled, old.schedule, old.timezone):
+            await schedule.keep(self._client, new)
+        now, values = datetime.now(UTC), new.model_dump(mode="json")
+        as_written = [name for name in ADJUSTABLE if name in changes and getattr(new, name) == getattr(written, name)]
+        changed = [
+            Adjustment(name=name, value=values[name], by=by.name, at=now)
+            for name in changes
+            if name not in as_written and getattr(new, name) != getattr(old, name)
+        ]
+        await asyncio.to_thread(self._workspace.reviews.adjust, changed, as_written)
+        return new
+
+    async def next_review(self) -> datetime | None:
+        """None while the schedule is paused, or before a worker has made it."""
+        return await schedule.upcoming(self._client)
+
+    async def keep_scheduled(self) -> None:
+        """A standing worker calls this as it starts. It raises nothing, and goes on in the background if it is slow."""
+        _scheduling.add(task := asyncio.create_task(self._schedule()))
+        task.add_done_callback(_scheduling.discard)
+        await asyncio.wait([task], timeout=0.5)
+
+    async def _schedule(self) -> None:
+        pause = 2
+        while True:
+            try:
+                return await schedule.keep(self._client, await asyncio.to_thread(self.settings))
+            except Exception as error:
+                why = self._workspace.redact(str(error))[:300]
+                logging.getLogger(__name__).warning("Reviews are not scheduled yet (next try in %d s): %s", pause, why)
+                await asyncio.sleep(pause)
+                pause = min(pause * 4, 3600)
+
+    async def _change(self, id: str, status: ProposalStatus, by: Person, note: str) -> Proposal:
+        event, proposal = self._event(status, by, note), await asyncio.to_thread(self.proposal, id)
+        try:
+            result = await self._client.execute_workflow(
+                ApplyWorkflow.run,
+                Order(proposal_id=proposal.id, event=event),
+                id=f"{'apply' if status == 'applied' else 'revert'}/{proposal.id}",
+                task_queue=DEFAULT_QUEUE,
+                id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
+                execution_timeout=_TO_APPLY,  # so that it cannot happen long after the person was told that it had not
+            )
+        except WorkflowFailureError as error:
+            raise EngineError(
+                f"Proposal {proposal.id} was not {status}: {error.cause}. Is a worker on the queue {DEFAULT_QUEUE}?"
+            ) from None
+        if result.refusal:
+            raise InputError(result.refusal)
+        return await asyncio.to_thread(self.proposal, proposal.id)

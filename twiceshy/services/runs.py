@@ -1,0 +1,144 @@
+"""What every way in can do: submit a ticket, send a decision, and follow runs."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import takewhile
+from uuid import uuid4
+
+from temporalio.client import WorkflowExecutionStatus
+from temporalio.service import RPCError, RPCStatusCode
+
+from activities.leases import Leases
+from activities.recovery import Recovery
+from twiceshy.engine.binary import EngineError
+from twiceshy.engine.connection import Engine, Unreachable
+from twiceshy.services.starting import Starter, defer, promptly
+from twiceshy_core.intake.origin import Origin
+from twiceshy_core.runs import admission
+from twiceshy_core.runs.locks import Hold
+from twiceshy_core.runs.records import OPEN, Decision, Report, Run, Verb
+from twiceshy_core.runs.renames import is_same
+from twiceshy_core.runs.ticket import Ticket
+from twiceshy_core.store.locks import Holds
+from twiceshy_core.workspace import Workspace
+
+Watcher = Callable[[Sequence[Report]], None]
+_POLL = 0.1
+_LIVENESS = 3  # seconds between asking Temporal whether the followed workflows still exist
+_LAST_POST = 30
+_ANSWER = 60
+
+
+class Desk:
+    def __init__(self, workspace: Workspace, engine: Engine) -> None:
+        self.workspace, self.engine = workspace, engine
+        self._runs, self._client = workspace.runs, engine.client
+        self._leases, self._holds = Leases(engine.client, workspace), Holds(workspace.database)
+        self.recovery = Recovery(engine.client, workspace)
+        self.starter = Starter(workspace, engine)
+
+    async def submit(self, ticket: Ticket, *, again: bool = False, by: str = "", origin: Origin | None = None) -> Run:
+        """Start the ticket's run, or join the one that it has. `InputError` says why its environment refuses it."""
+        while True:
+            run, started = await asyncio.to_thread(admission.admit, self.workspace, ticket, again, by, origin)
+            if run.status not in OPEN:
+                return run
+            try:
+                is_running = await (self._is_running(run) if started else self.starter.start(run))
+            except Unreachable:
+                return run if started else await asyncio.to_thread(defer, self.workspace, run)
+            if is_running or await self.recovery.is_alive(run.id):
+                return run
+            # The store was behind Temporal. Now that it is not, the ticket may need another run.
+
+    async def decide(self, run: Run, verb: Verb, **fields: object) -> Decision | None:
+        """Send a signal and wait until the run has taken it in. None if the run ended first."""
+        await self.starter.start_deferred()
+        sent, handle = uuid4().hex, self._client.get_workflow_handle(run.id)
+        # An answer is bound to the question that the person saw, so it cannot approve a later plan.
+        question = run.question.id if run.question and verb not in ("takeover", "abort") else None
+        try:
+            await handle.signal(verb, {"receipt": sent, "question": question, **fields})
+        except RPCError as error:
+            if error.status != RPCStatusCode.NOT_FOUND:
+                raise
+        deadline = time.monotonic() + _ANSWER
+        while time.monotonic() < deadline:
+            alive, report = await self.recovery.is_alive(run.id), await asyncio.to_thread(self._runs.report, run.id)
+            decision = next((each for each in report.decisions if each.receipt == sent), None)
+            moved = verb == "takeover" or not run.question or report.run.question != run.question
+            moved &= report.run.status != "queued" or run.status != "queued"
+            if not alive or (decision and (decision.refusal or moved)):
+                return decision
+            await asyncio.sleep(_POLL)
+        raise EngineError(
+            f"{verb} was sent, but {run.id} has yet to take it in. The Temporal UI shows what holds it up."
+        )
+
+    async def follow(self, ids: Sequence[str], watch: Watcher) -> list[Report]:
+        """Until each run has ended, waits for a person, or queues behind one that does."""
+        checked = time.monotonic()
+        while True:
+            moving = {run.id for run in self.moving()}
+            reports = [self._runs.report(run_id) for run_id in ids]
+            watch(reports)
+            if not moving & set(ids) and all(report.run.status != "running" for report in reports):
+                blockers = [blocker for report in reports if (blocker := self.blocker(report.run))]
+                if not all([await self.recovery.is_alive(blocker.id) for blocker in blockers]):
+                    continue
+                await self._settle([report.run for report in reports])
+                return reports
+            if time.monotonic() - checked > _LIVENESS:
+                checked = time.monotonic()
+                await asyncio.gather(*(self.recovery.is_alive(run_id) for run_id in moving & set(ids)))
+                await self.restore_leases()
+            await asyncio.sleep(_POLL)
+
+    def blocker(self, run: Run) -> Run | None:
+        """The run ahead of this queued one that waits for a person, or for their lock to be lifted."""
+        return _blocker(run, self._runs.open(run.lock), self._holds.in_force())
+
+    def moving(self) -> list[Run]:
+        """Open runs that need only a worker to go on."""
+        runs, holds = self._runs.open(), self._holds.in_force()
+        return [run for run in runs if not _is_parked(run, holds) and not _blocker(run, runs, holds)]
+
+    async def nudge(self, changed: Hold) -> None:
+        """Tell the runs that wait for a lock to look again."""
+        for run in self._runs.open():
+            if is_same(run.ticket, changed) or (run.hold and is_same(run.hold, changed)):
+                with suppress(RPCError):  # it has just ended
+                    await self._client.get_workflow_handle(run.id).signal("unlocked")
+
+    async def restore_leases(self) -> None:
+        await self._leases.restore(await asyncio.to_thread(self._runs.open))
+
+    async def _is_running(self, run: Run) -> bool:
+        async with promptly():
+            return await self.recovery.status(run.id) == WorkflowExecutionStatus.RUNNING
+
+    async def _settle(self, runs: list[Run]) -> None:
+        """Give the last Slack post, and the release of the lease, a little time."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_LAST_POST):
+                for run in runs:
+                    while await self._has_loose_ends(run):
+                        await asyncio.sleep(_POLL / 2)
+
+    async def _has_loose_ends(self, run: Run) -> bool:
+        if run.status in OPEN and (run.status == "queued" or self._runs.is_announced(run)):
+            return False
+        return self._runs.report(run.id).run.milestone == run.milestone and await self.recovery.is_alive(run.id)
+
+
+def _is_parked(run: Run, holds: list[Hold]) -> bool:
+    return run.status == "needs_human" or any(run.hold and is_same(run.hold, hold) for hold in holds)
+
+
+def _blocker(run: Run, open_runs: list[Run], holds: list[Hold]) -> Run | None:
+    in_turn = sorted((each for each in open_runs if each.lock == run.lock), key=lambda each: not each.has_lease)
+    ahead = takewhile(lambda other: other.id != run.id, in_turn)
+    waiting = (each for each in ahead if _is_parked(each, holds) and not (each.question and run.replaces(each)))
+    return next(waiting, None) if run.status == "queued" else None

@@ -1,0 +1,128 @@
+"""Which process does a home's work.
+
+Commands inherit the environment of the worker that runs them. So while a standing worker is up, `run` and the
+decisions leave the work to it, and step in only if it goes. They never serve an environment's own task queue.
+"""
+
+import asyncio
+import logging
+import os
+import socket
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import ExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+from twiceshy_core.config.environments import DEFAULT_QUEUE
+from twiceshy_core.file_locks import is_held, lock
+from twiceshy_core.model import InputError
+from twiceshy_core.runs.records import Report, Run
+from twiceshy_core.workspace import Workspace
+
+if TYPE_CHECKING:
+    from twiceshy.services.runs import Desk, Watcher
+
+_ANY, _STANDING = "workers.lock", "standing.lock"
+_STANDING_WORKER = "twiceshy worker"
+_DRAIN = timedelta(seconds=10)
+_RECONCILE = 10  # seconds
+
+
+async def is_staffed(desk: "Desk", queue: str = DEFAULT_QUEUE) -> bool:
+    if queue != DEFAULT_QUEUE:
+        return bool(await desk.engine.workers(queue))
+    return is_held(desk.workspace.home / _ANY) or await _stands_elsewhere(desk)
+
+
+async def _stands_elsewhere(desk: "Desk") -> bool:
+    workers = await desk.engine.workers(DEFAULT_QUEUE) if desk.workspace.database.shared else []
+    return any(identity.startswith(_STANDING_WORKER) for identity in workers)
+
+
+def claim_home(workspace: Workspace) -> None:
+    """A worker runs commands in its own config's folder, so a home that is in use must not serve another config."""
+    marker, mine = workspace.home / "config-path", workspace.config_path.resolve()
+    with lock(workspace.home / "config-path.lock"):
+        owner = Path(marker.read_text()) if marker.exists() else mine
+        if owner != mine and owner.exists() and (is_held(workspace.home / _ANY) or workspace.runs.open()):
+            raise InputError(f"{workspace.home} is in use by {owner}; give {mine} a TWICESHY_HOME of its own")
+        marker.write_text(str(mine))
+
+
+@asynccontextmanager
+async def standing(
+    desk: "Desk", echo: Callable[[Report], None], queues: Sequence[str] = (DEFAULT_QUEUE,), drain: timedelta = _DRAIN
+) -> AsyncIterator[None]:
+    import worker  # slow to import, and bad input is refused at once
+
+    identity = f"{_STANDING_WORKER} {os.getpid()}@{socket.gethostname()}"
+    async with worker.running(desk.engine.client, desk.workspace, desk.engine.link, echo, queues, identity, drain):
+        with ExitStack() as presence:
+            for name in (_ANY, _STANDING) if DEFAULT_QUEUE in queues else ():
+                presence.enter_context(lock(desk.workspace.home / name, shared=True))
+            yield
+
+
+async def keep_reconciled(desk: "Desk", queues: Sequence[str]) -> None:
+    """The store may have been restored while no worker was up, so the first look is a thorough one."""
+    thorough = True
+    while True:
+        try:
+            await desk.recovery.reconcile(queues, thorough=thorough)
+            thorough = False
+        except Exception as error:
+            problem = desk.workspace.redact(str(error)).partition("\n")[0]
+            logging.getLogger("twiceshy").warning("Cannot compare the store with Temporal: %s", problem)
+        await asyncio.sleep(_RECONCILE)
+
+
+@dataclass
+class Shift:
+    _desk: "Desk"
+    _presence: BinaryIO
+
+    async def hand_off(self, watch: "Watcher") -> list[Report] | None:
+        """Leave no deployment half done: the last worker to go first sees them through, and returns their reports."""
+        self._presence.close()
+        if await is_staffed(self._desk):
+            return None
+        reports = []
+        while moving := self._movable():
+            reports += await self._desk.follow([run.id for run in moving], watch)
+        return reports
+
+    def _movable(self) -> list[Run]:
+        moving = self._desk.moving()
+        theirs = {run.lock for run in moving if run.task_queue != DEFAULT_QUEUE}
+        return [run for run in moving if run.lock not in theirs]
+
+
+@asynccontextmanager
+async def covering(desk: "Desk") -> AsyncIterator[Shift]:
+    over = asyncio.Event()
+
+    async def cover() -> None:
+        while is_held(desk.workspace.home / _STANDING) or await _stands_elsewhere(desk):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(over.wait(), 0.5)
+                return
+        import worker
+
+        async with worker.running(desk.engine.client, desk.workspace, desk.engine.link, lambda report: None):
+            reconciling = asyncio.create_task(keep_reconciled(desk, [DEFAULT_QUEUE]))
+            try:
+                await over.wait()
+            finally:
+                reconciling.cancel()
+
+    await desk.starter.start_deferred()
+    working, me = asyncio.create_task(cover()), asyncio.current_task()
+    working.add_done_callback(lambda _: over.is_set() or (me and me.cancel()))  # a dead worker must not be waited for
+    try:
+        with lock(desk.workspace.home / _ANY, shared=True) as presence:
+            yield Shift(desk, presence)
+    finally:
+        over.set()
+        await working

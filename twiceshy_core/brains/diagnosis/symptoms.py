@@ -1,0 +1,114 @@
+"""Reads a failure: which kinds it shows, and the words and numbers that it is about."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from twiceshy_core.brains.diagnosis.knowledge import Kind, kinds
+from twiceshy_core.brains.diagnosis.words import Words, quantities, stems
+from twiceshy_core.runs.failures import Failure, telling_lines
+
+_FOCUS = 12  # lines from the end of each text; with more, a noisy log shares words with every step
+_LINE = 600
+_LEAD = 80  # characters quoted ahead of a match in a long line
+_IN_LOGS = 0.5  # a log also holds what has nothing to do with this failure
+_HINTED = 1.0
+_FRAME = re.compile(r'\s*(?:at [\w$.<>/]+ ?\(|File "|raise |from \S+:\d|\S+:\d+:in )')
+
+
+@dataclass(frozen=True)
+class Symptom:
+    kind: Kind
+    line: str
+    """The line of the error or the logs that shows it."""
+    weight: float
+
+
+@dataclass(frozen=True)
+class Reading:
+    failure: Failure
+    symptoms: tuple[Symptom, ...]
+    """The clearest first."""
+    hints: tuple[Symptom, ...]
+    """Kinds that only a word suggests, if no message names the cause."""
+    lines: tuple[str, ...]
+    """The lines that tell most."""
+    words: Words
+    numbers: frozenset[float]
+
+    def clearest(self, nature: str) -> Symptom | None:
+        return next((symptom for symptom in self.symptoms if symptom.kind.nature == nature), None)
+
+    def line_with(self, terms: set[str]) -> str:
+        return max(self.lines, key=lambda line: len(terms & Words.of(line).stems))
+
+
+def read(failure: Failure, flags: Iterable[str], steps: Iterable[str]) -> Reading:
+    """`flags` are the ticket's. The names of `steps` count for nothing, so that an error cannot order one."""
+    texts = [(_without_frames(text), cost) for text, cost in ((failure.error, 0.0), (failure.new_logs, _IN_LOGS))]
+    lowered = [(text, text.lower(), cost) for text, cost in texts]
+    # The headline is twiceshy's own, and holds a check's name, so it is no reason to change an order.
+    output = _without_frames(failure.output)
+    observed = [(output, output.lower(), 0.0), lowered[1]]
+    keys = [re.compile(r"[\W_]?".join(re.findall(r"[^\W_]+", key.lower())[:12]) or "$^") for key in flags]
+    found = [
+        symptom
+        for kind in kinds()
+        if not kind.at or failure.step in kind.at
+        for patterns in [keys if kind.name == "ticket_flag" else kind.patterns]
+        if (symptom := _symptom(kind, patterns, failure, observed if kind.orders else lowered))
+    ]
+    symptoms = _credible(found)
+    told = (line[:_LINE] for text, _ in texts for line in _focus(text))
+    lines = tuple(dict.fromkeys([*(symptom.line for symptom in symptoms), *told, failure.headline]))
+    text = "\n".join(line for line in lines if line != failure.headline)
+    numbers = quantities(text if failure.kind != "timeout" else f"{failure.headline}\n{text}")
+    for step in steps:
+        if len(stems(step)) > 1:
+            text = re.sub(re.escape(step), " ", text, flags=re.IGNORECASE)
+    return Reading(failure, symptoms, _hints(text, symptoms), lines, Words.of(text), numbers)
+
+
+def _hints(text: str, symptoms: tuple[Symptom, ...]) -> tuple[Symptom, ...]:
+    if any(each.kind.clarity == 3 or each.kind.nature == "person" for each in symptoms):
+        return ()
+    ruled_out = {name for each in symptoms for name in each.kind.rules_out}
+    alarms = [(line, Words.of(line)) for line in telling_lines(text)]
+    hinted = ((kind, next((line for line, words in alarms if words.among(kind.hints)), "")) for kind in kinds())
+    return tuple(Symptom(kind, line, _HINTED) for kind, line in hinted if line and kind.name not in ruled_out)
+
+
+def _without_frames(text: str) -> str:
+    return "\n".join(line for line in text.splitlines() if line.strip() and not _FRAME.match(line))
+
+
+def _focus(text: str) -> list[str]:
+    return [*telling_lines(text)[-_FOCUS:], *(line.strip() for line in text.splitlines()[-_FOCUS:])]
+
+
+def _symptom(
+    kind: Kind, patterns: Iterable[re.Pattern[str]], failure: Failure, texts: list[tuple[str, str, float]]
+) -> Symptom | None:
+    for text, lowered, cost in texts:
+        for pattern in patterns:
+            if match := pattern.search(lowered):
+                line = text.split("\n")[lowered.count("\n", 0, match.start())]
+                column = match.start() - lowered.rfind("\n", 0, match.start()) - 1
+                start = line.rfind(" ", 0, column - _LEAD) + 1 if column > 2 * _LEAD else 0
+                start = start if column - start <= 2 * _LEAD else column
+                return Symptom(kind, line[start : start + _LINE].strip(), kind.clarity - cost)
+    return Symptom(kind, failure.gist[:_LINE], kind.clarity) if failure.kind in kind.shapes else None
+
+
+def _credible(found: list[Symptom]) -> tuple[Symptom, ...]:
+    """Without those that another rules out, or that are vaguer than one which needs a person."""
+    kept = [
+        symptom
+        for symptom in found
+        if not any(symptom.kind.name in other.kind.rules_out and other.weight + 1 > symptom.weight for other in found)
+    ]
+    clearest = max((symptom.weight for symptom in kept), default=0)
+    if clearest > 2:  # a message that names its cause outweighs a stray one that calls for a person
+        kept = [symptom for symptom in kept if symptom.kind.nature != "person" or symptom.weight == clearest]
+    floor = max((symptom.weight for symptom in kept if symptom.kind.nature == "person"), default=0)
+    return tuple(sorted((each for each in kept if each.kind.clarity >= floor), key=lambda each: -each.weight))

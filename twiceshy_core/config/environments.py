@@ -1,0 +1,57 @@
+"""The places that a playbook deploys to."""
+
+from datetime import timedelta
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from twiceshy_core.config.fields import Duration, Identifier, Name, Text, Url, Written
+from twiceshy_core.model import InputError, named
+
+DEFAULT_QUEUE = "twiceshy"
+
+
+class Environment(Written):
+    url: Url | None = None
+    """The service's address. It is `{url}`, and the base of a smoke check's path."""
+    vars: dict[Identifier, Text] = Field(default={})
+    """More placeholders."""
+    lock: Name | None = None
+    """Environments with the same lock take turns. By default each has its own."""
+    task_queue: Name = DEFAULT_QUEUE
+    """Only workers that were started with this `--task-queue` run its commands."""
+    protected: bool = False
+    """It takes only what passed in `after`, by the same plan, in one trial, once a person has approved."""
+    after: Name | None = None
+    """With `protected`: the environment in which a revision must have passed."""
+    soak: Duration = timedelta()
+    """With `protected`: how long ago it must have passed."""
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if self.protected and not self.after:
+            raise ValueError("a protected environment needs `after`: the one in which a revision must have passed")
+        if not self.protected and (self.after or self.soak):
+            raise ValueError("`after` and `soak` need `protected: true`")
+        return self
+
+
+def _in_order(environments: dict[str, Environment]) -> dict[str, Environment]:
+    """Spell each `after` as it is declared, and refuse a chain that no revision could enter."""
+    try:
+        spelt = {
+            name: each.but(after=named("environment", each.after, environments)) if each.after else each
+            for name, each in environments.items()
+        }
+    except InputError as error:
+        raise ValueError(f"after: {error}") from None
+    for name in spelt:
+        chain = [name]
+        while earlier := spelt[chain[-1]].after:
+            if earlier in chain:
+                raise ValueError(f"after: {' after '.join([*chain, earlier])} is a circle")
+            chain.append(earlier)
+    return spelt
+
+
+Environments = Annotated[dict[Name, Environment], Field(min_length=1), AfterValidator(_in_order)]

@@ -1,0 +1,245 @@
+"""A playbook: all that the agent may do to one service."""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from hashlib import sha256
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from twiceshy_core.config.environments import Environments
+from twiceshy_core.config.fields import Command, Identifier, Limit, Name, Text, Written, shaped
+from twiceshy_core.config.flags import Flags
+from twiceshy_core.config.pins import Pin, after_failure, ahead_of_migrate, cycle, written
+from twiceshy_core.config.placeholders import names_in
+from twiceshy_core.config.presets import expansion
+from twiceshy_core.config.smoke import Smoke
+from twiceshy_core.config.steps import Placement, StepFields
+from twiceshy_core.model import unknown
+
+SMOKE = "smoke"
+Value = int | float | str
+_RelativePath = Annotated[
+    str, shaped(r"(?!/)(?!(.*/)?\.\.(/|$))(?![./]*$).+", "name a file or folder under the config's")
+]
+_BUILT_IN = ("revision", "previous", "url", "environment", "ticket")
+
+
+def number(value: Value) -> int | float:
+    """A whole number stays whole, so that a command is given `60` and never `60.0`."""
+    return int(float(value)) if float(value).is_integer() else float(value)
+
+
+class Step(StepFields):
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if bool(self.run) == bool(self.until):
+            raise ValueError("give either `run` or `until`")
+        if self.until and (self.undo or self.current or self.temporary or self.stop_on):
+            raise ValueError("an `until` step only reads, so it takes no `undo`, `current`, `temporary` or `stop_on`")
+        if self.temporary and not self.undo:
+            raise ValueError("a temporary step needs an `undo`")
+        return self
+
+
+class Param(Written):
+    about: str = ""
+    """What the parameter controls. The brain matches errors against this."""
+    default: Text
+    choices: tuple[Text, ...] = ()
+    min: float | None = None
+    max: float | None = None
+
+    @model_validator(mode="after")
+    def _allows_its_default(self) -> Self:
+        if bool(self.choices) == (self.min is not None or self.max is not None):
+            raise ValueError("give either `choices`, or `min` and `max`")
+        if not self.allows(self.default):
+            raise ValueError(f"the default {self.default!r} is not {self.range}")
+        return self
+
+    @property
+    def usual(self) -> Value:
+        return self.default if self.choices else number(self.default)
+
+    @property
+    def limits(self) -> tuple[int | float, int | float]:
+        """A number cannot move past its default on a side that has no limit."""
+        low, high = (self.default if limit is None else limit for limit in (self.min, self.max))
+        return number(low), number(high)
+
+    @property
+    def range(self) -> str:
+        if self.choices:
+            return f"one of {', '.join(self.choices)}"
+        low, high = (self.default if limit is None else number(limit) for limit in (self.min, self.max))
+        return f"a number from {low} to {high}"
+
+    def allows(self, value: Value) -> bool:
+        try:
+            return value in self.choices if self.choices else self.limits[0] <= float(value) <= self.limits[1]
+        except ValueError:
+            return False
+
+
+class Scripts(Written):
+    test: Command
+    """Runs in the sandbox after a draft, and exits 0 if the draft did its job."""
+    files: tuple[_RelativePath, ...] = ()
+    """Files and folders, under the config's, that a script sees: copies in a rehearsal, the real ones once approved."""
+    timeout: Limit = timedelta(seconds=60)
+    memory_mb: int = Field(default=512, ge=16, le=65536)
+    network: bool = False
+    """Whether an approved script may use the network. A rehearsal never can."""
+    env: tuple[Identifier, ...] = ()
+    """Variables that an approved script inherits. A rehearsal gets none."""
+
+
+class Playbook(Written):
+    version: int = Field(default=1, ge=1, le=2**31 - 1)
+    """Raising it retires the playbook's lessons."""
+    about: str = ""
+    instructions: str = Field(default="", max_length=8000)
+    """What the team wants Claude to know when it plans."""
+    environments: Environments
+    plan: tuple[str, ...] = ()
+    """The runbook: required steps, in their default order. By default migrate, deploy, flags."""
+    flags: Flags | None = None
+    migrate: Annotated[Step | None, expansion.or_preset("migrate", Step | None)] = None
+    deploy: Annotated[Step, expansion.or_preset("deploy", Step)]
+    steps: dict[Name, Step] = Field(default={})
+    """What else the agent may use."""
+    params: dict[Identifier, Param] = Field(default={})
+    facts: dict[Identifier, Command] = Field(default={})
+    """Commands that each print one short value, on which a lesson can depend."""
+    logs: Command | None = None
+    """Read after a failure, before the undo."""
+    is_older: Command | None = None
+    """Exits 0 if `{revision}` is older than the live one, `{previous}`, and 1 if it is not."""
+    smoke: Smoke
+    scripts: Scripts | None = None
+    """Lets Claude draft a shell script for a step that the playbook lacks."""
+
+    @property
+    def commands(self) -> dict[str, Step]:
+        """Every step but `flags`, by name."""
+        return ({"migrate": self.migrate} if self.migrate else {}) | {"deploy": self.deploy} | self.steps
+
+    @property
+    def step_names(self) -> tuple[str, ...]:
+        return (*self.commands, *(["flags"] if self.flags else []))
+
+    @property
+    def runbook(self) -> tuple[str, ...]:
+        return self.plan or tuple(name for name in self.step_names if name not in self.steps)
+
+    @property
+    def safeguards(self) -> tuple[str, ...]:
+        """The team's own steps that every plan must have."""
+        return tuple(name for name in self.plan if name in self.steps)
+
+    def safeguards_before_migrate(self, steps: Sequence[str]) -> tuple[str, ...]:
+        """Of a plan's steps, in its order. None if it does not migrate."""
+        ahead = steps[: steps.index("migrate")] if "migrate" in steps else ()
+        return tuple(name for name in ahead if name in self.safeguards)
+
+    @property
+    def pins(self) -> list[Pin]:
+        fixed = [name for name in self.safeguards_before_migrate(self.plan) if not self.steps[name].movable]
+        return [*written(self._placements), *map(ahead_of_migrate, fixed)]
+
+    def pins_after_failure(self, step: str, steps: Sequence[str]) -> list[Pin]:
+        """The further pins, once `step` has failed in a plan of these steps."""
+        is_fixed = step in self.safeguards and step in steps and not self.steps[step].movable
+        return after_failure(step, steps) if is_fixed else []
+
+    @property
+    def _placements(self) -> dict[str, Placement]:
+        return {**self.commands, **({"flags": self.flags} if self.flags else {})}
+
+    @property
+    def digest(self) -> str:
+        return sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:16]
+
+    def templates(self) -> Iterator[tuple[str, Command]]:
+        """All that may hold placeholders, each with its place in the playbook."""
+        for name, step in self.commands.items():
+            for field in ("run", "current", "undo", "until"):
+                if command := getattr(step, field):
+                    yield f"{'steps.' if name in self.steps else ''}{name}.{field}", command
+        yield from ((f"facts.{name}", command) for name, command in self.facts.items())
+        if self.logs:
+            yield "logs", self.logs
+        if self.is_older:
+            yield "is_older", self.is_older
+        if self.scripts:
+            yield "scripts.test", self.scripts.test
+        if self.flags:
+            yield from self.flags.templates()
+        yield from self.smoke.templates()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_presets(cls, data: object) -> object:
+        return expansion.expanded(data) if isinstance(data, dict) else data
+
+    @model_validator(mode="after")
+    def _names_are_sound(self) -> Self:
+        if taken := self.steps.keys() & {"migrate", "deploy", "flags", SMOKE}:
+            raise ValueError(f"steps: {min(taken)!r} is a built-in step; choose another name")
+        if not self.deploy.run or self.deploy.temporary:
+            raise ValueError("deploy: needs `run`, and cannot be temporary")
+        for name in self.plan:
+            if name == SMOKE:
+                raise ValueError("plan: leave out 'smoke'; the smoke test always runs last")
+            if name not in self.step_names:
+                raise ValueError(f"plan: {unknown('step', name, self.step_names)}")
+            if self.plan.count(name) > 1:
+                raise ValueError(f"plan: {name!r} is listed twice")
+        if "deploy" not in self.runbook:
+            raise ValueError("plan: must include 'deploy'")
+        if self.is_older and not self.deploy.current:
+            raise ValueError("is_older: needs deploy.current, which says what is live")
+        if "environment" in self.facts:
+            raise ValueError("facts: 'environment' is a built-in fact; choose another name")
+        return self
+
+    @model_validator(mode="after")
+    def _pins_can_hold(self) -> Self:
+        for name, step in self._placements.items():
+            for field, others in (("before", step.before), ("after", step.after)):
+                place = f"{'steps.' if name in self.steps else ''}{name}.{field}"
+                if SMOKE in others:
+                    raise ValueError(f"{place}: leave out 'smoke'; the smoke test always runs last")
+                if name in others:
+                    raise ValueError(f"{place}: a step cannot run {field} itself")
+                if strays := [other for other in others if other not in self.step_names]:
+                    raise ValueError(f"{place}: {unknown('step', strays[0], self.step_names)}")
+        if circle := cycle((pin.first, pin.then) for pin in self.pins):
+            raise ValueError(f"no order can have {' before '.join(circle)}; remove a `before` or an `after`")
+        if broken := [pin for pin in self.pins if pin.is_broken_by(self.runbook)]:
+            order = ", ".join(self.runbook)
+            raise ValueError(f"plan: the order is {order}, but {broken[0].why}; change `plan` or the pin")
+        return self
+
+    @model_validator(mode="after")
+    def _placeholders_are_known(self) -> Self:
+        journaled = {
+            f"{name}.{field}" for name in self.commands for field in ("run", "undo") if self._has_current(name)
+        } | {"is_older"}
+        for name, environment in self.environments.items():
+            known = [*_BUILT_IN, *self.params, *environment.vars]
+            if twice := [each for each in known if known.count(each) > 1]:
+                raise ValueError(f"{twice[0]!r} is already a placeholder; rename the parameter or variable")
+            for place, template in self.templates():
+                used = names_in(*template)
+                if stray := used - set(known):
+                    raise ValueError(f"{place}: in {name}, {unknown('placeholder', min(stray), known)}")
+                if "url" in used and not environment.url:
+                    raise ValueError(f"{place}: needs environments.{name}.url")
+                if "previous" in used and place.removeprefix("steps.") not in journaled:
+                    raise ValueError(f"{place}: {{previous}} works only in `run` and `undo` of a step with `current`")
+        return self
+
+    def _has_current(self, step: str) -> bool:
+        return self.commands[step].current is not None

@@ -1,0 +1,38 @@
+"""The fields of a step, which a preset takes too."""
+
+from datetime import timedelta
+from typing import Annotated
+
+from twiceshy_core.config.fields import Command, Limit, Text, Written, shaped
+
+
+class Placement(Written):
+    before: tuple[str, ...] = ()
+    """Steps that this one must run before, in any plan that has both."""
+    after: tuple[str, ...] = ()
+    """Steps that this one must run after, in any plan that has both."""
+    movable: bool = False
+    """For a step under `steps` that `plan` lists: `migrate` may go ahead of it, and so may any step if it fails."""
+
+
+class StepFields(Placement):
+    about: str = ""
+    """What the step does, and when it helps. The brain matches errors against this."""
+    run: Command | None = None
+    """The command that makes the change."""
+    current: Command | None = None
+    """Prints the state that the step changes. Its value before the step is `{previous}`."""
+    undo: Command | None = None
+    """Takes the change back. A step without one stays applied."""
+    until: Command | None = None
+    """In place of `run`: a read-only command, polled until it exits 0."""
+    every: Limit = timedelta(seconds=5)
+    """The pause between polls of `until`."""
+    timeout: Limit = timedelta(minutes=30)
+    """How long `run`, `undo` or the polling may take."""
+    temporary: bool = False
+    """Undone before the smoke test, too."""
+    approval: bool = False
+    """A plan with this step waits for `approve`."""
+    stop_on: tuple[Annotated[Text, shaped(r"[^\n]{1,200}", "write up to 200 characters on one line")], ...] = ()
+    """Text that, in a failed run's output, means half-applied work. Nothing is undone, and a person is asked."""

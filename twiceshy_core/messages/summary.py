@@ -1,0 +1,140 @@
+"""What a person is told about a run. The terminal, Slack and the Temporal UI each lay this out their own way."""
+
+import shlex
+
+from twiceshy_core.model import Model
+from twiceshy_core.runs import risk
+from twiceshy_core.runs.records import UNREADABLE, Decision, Report, Run, Trial
+from twiceshy_core.runs.scripts import Script
+
+_STATUS = {"needs_human": "needs a person", "resolved": "resolved by a person"}
+
+
+class Summary(Model):
+    title: str
+    facts: tuple[tuple[str, str], ...]
+    scripts: tuple[Script, ...] = ()
+    """To be approved, and so shown whole and unchanged."""
+    options: tuple[tuple[str, str], ...] = ()
+    """The signals that make sense now, each with what it does."""
+    command: str = ""
+    """How to send the first of them from a terminal."""
+
+
+def summarise(report: Report) -> Summary:
+    run, ticket, question = report.run, report.run.ticket, report.run.question
+    status = _STATUS.get(run.status, run.status) + (f" ({question.reason})" if question else "")
+    facts = (
+        [("Why it stopped", question.why)] if question else [("Now" if run.status == "running" else "State", run.doing)]
+    )
+    failure = report.trials[-1].failure if question and report.trials else None
+    if failure and failure.logged and failure.logged not in failure.output:
+        facts.append(("The logs say", failure.logged[:300]))
+    if run.proposed:
+        facts.append(("Plan to approve", str(run.proposed)))
+    if run.risk:
+        facts += (risk.facts if run.proposed else risk.database_ahead)(run.risk, ticket.revision)
+    if run.promotion and run.requester:
+        facts.append(("Asked for by", run.requester))
+    if run.live and run.status != "running":  # while steps run, the last observation is out of date
+        facts.append(("Live", _live(run)))
+    if run.status in ("needs_human", "aborted"):
+        facts.append(("Changed", _changes(report)))
+    if run.migrations:
+        facts.append(("Migrations applied", risk.listed([each.name for each in run.migrations])))
+    if dropped := risk.dropped([each for trial in report.trials for each in trial.migrations]):
+        facts.append(("Dropped", f"{dropped}. Only a backup can bring that data back"))
+    if run.fallback:
+        facts.append(("Brain", f"fell back from Claude to the rules brain: {run.fallback}"))
+    if (usage := report.usage).calls:
+        cost = "" if usage.cost is None else f", about ${usage.cost:.3f}"
+        facts.append(("Claude", f"{usage.calls} call{'s' * (usage.calls > 1)}, {usage.tokens:,} tokens{cost}"))
+    if run.incident is not None:
+        facts.append(("Incident", run.incident or "marked as broken"))
+    options = _options(run)
+    return Summary(
+        title=f"{ticket.id}: {ticket.playbook} {ticket.revision} to {ticket.environment}: {status}",
+        facts=tuple(facts),
+        scripts=run.proposed.scripts if run.proposed else (),
+        options=options,
+        command=f'twiceshy {options[0][0]} {shlex.quote(ticket.id)} --note "..."' if options else "",
+    )
+
+
+def trial_line(trial: Trial) -> str:
+    if trial.failure:
+        result = f"{trial.failure.step} failed: {trial.failure.brief}" + (f" ({undo_line(trial)})" * trial.rolled_back)
+    else:
+        result = "passed" if trial.passed else "interrupted" if trial.ended_at else "running"
+    return f"{trial.plan}: {result}{tolerated(trial)}"
+
+
+def tolerated(trial: Trial) -> str:
+    count = len(trial.tolerated)
+    return f", in spite of {count} failed round{'s' * (count > 1)} (the last: {trial.tolerated[-1]})" if count else ""
+
+
+def undo_line(trial: Trial) -> str:
+    parts = []
+    if trial.undone is None:
+        parts.append("rolled back")
+    elif trial.undone:
+        parts.append(f"rolled back {', '.join(trial.undone)}")
+    if trial.kept:
+        names = risk.listed([each.name for each in trial.migrations])
+        kept = [f"migrate ({names})" if step == "migrate" and names else step for step in trial.kept]
+        parts.append(f"left {', '.join(kept)} applied")
+    if not parts:
+        parts.append("no undo was run, as `current` shows no change")
+    if trial.undone is not None:
+        parts.append("the old revision passes its checks" if trial.recovered else "the old revision was not checked")
+    return "; ".join(parts)
+
+
+def decision_line(decision: Decision) -> str:
+    line = decision.verb + " (keep)" * decision.keep + " (reverse)" * decision.reverse
+    line += f" from {decision.by}" if decision.by else ""
+    line += f" was rejected: {decision.refusal}" if decision.refusal else ""
+    return line + (f": {decision.note}" if decision.note else "")
+
+
+def _live(run: Run) -> str:
+    values = ", ".join(f"{name} = {value or '(nothing)'}" for name, value in run.live.items())
+    return values + (f" (read {run.live_at:%Y-%m-%d %H:%M:%S} UTC)" if run.live_at else "")
+
+
+def _changes(report: Report) -> str:
+    """A value that reads as before does not show that the data behind it is as before."""
+    run = report.run
+    if not report.trials:
+        return "nothing, as no step has run"
+    now = {name: run.live.get(name, UNREADABLE) for name in run.before}
+    unread = [name for name in now if now[name] == UNREADABLE]
+    moved = [f"{name} {was} → {now[name]}" for name, was in run.before.items() if now[name] not in (was, UNREADABLE)]
+    same = [name for name, was in run.before.items() if now[name] == was != UNREADABLE]
+    groups = {
+        "": moved,
+        "not undone: ": run.applied,
+        "could not be read: ": unread,
+        "read as before: ": same,
+        "undone, with no `current` to check it by: ": [s for s in run.undone if s not in (*run.before, "flags")],
+    }
+    parts = [label + ", ".join(names) for label, names in groups.items() if names]
+    if "migrate" in run.undone:
+        parts.append("migrate was undone, and what that did to the rows was not checked")
+    return "; ".join(parts) or "no step is on record as applied"
+
+
+def _options(run: Run) -> tuple[tuple[str, str], ...]:
+    if not run.question:
+        return ()
+    undo = f"undo {', '.join(reversed(run.undoable))}" if run.undoable else "give up"
+    variants = "; with keep, undo nothing" if run.undoable else ""
+    if run.can_reverse:
+        variants += "; with reverse, also take back the migrations, which destroys the data in what they added"
+    options = [
+        ("resume", f"look again and {'ask for approval' if run.promotion else 'try again, with fresh trials'}"),
+        ("resolve", f"you deployed {run.ticket.revision} by hand: smoke-test it and close"),
+        ("abort", f"{undo} and free the environment{variants}"),
+    ]
+    return (("approve", "run this plan, once"), *options) if run.question.reason == "approval" else tuple(options)

@@ -1,0 +1,121 @@
+"""What went wrong in a trial, and when two failures are the same one."""
+
+import re
+from hashlib import sha256
+from typing import Literal
+
+from twiceshy_core.config.presets.calls import NEXT_IN_LINE
+from twiceshy_core.model import Model
+from twiceshy_core.runs.signatures import steady, subjects
+
+_ALARM = re.compile(
+    r"error|exception|fatal|panic|fail|refus|denied|cannot|can't|could not|unable|timed? ?out|exceeded|invalid"
+    r"|missing|not found|no such|does(?: not|n't) exist|killed|unavailable|unhealthy",
+    re.IGNORECASE,
+)
+_FRAME = re.compile(r'\s*(?:at \S|File "|from \S+:\d|raise |Traceback |#\d+ /|\.\.\. \d+ more|[\^~]+$)')
+# Lines that mention an error only to say where to read about it.
+_POINTER = re.compile(r"(?i)\W*(?:background on this|for (?:more|further) (?:info|detail)|see \S+ for (?:more|detail))")
+_PATH = re.compile(r"(?<=\w)/[^\s:]*|(?<= )/\S*")  # a check's own path counts whole, with any ids in it
+OWN_LOG_LINE = "Migrations not applied:"
+"""How the migration presets' `logs` began up to 0.3.0."""
+_VARIED_BEFORE = re.compile(r"/tmp/\S+|(?<![\w.:-])(?=[\w.:-]*\d)[\w.:-]+")
+
+
+class Failure(Model):
+    step: str
+    """A step's name, or "smoke"."""
+    headline: str
+    """In twiceshy's words: "exited with code 1", "GET /healthz answered 503"."""
+    output: str = ""
+    """In the tool's words: what the command printed, or the start of the body."""
+    logs: str = ""
+    old_lines: tuple[int, ...] = ()
+    """The lines of `logs`, counted from 0, that were there before the trial's first change or are twiceshy's own."""
+    recurring_lines: tuple[int, ...] = ()
+    """Those whose like was there before the run's first change."""
+    code: int | None = None
+    """The exit code or HTTP status."""
+    kind: Literal["error", "timeout", "old_revision", "flapping", "outage", "unknown", "half_applied"] = "error"
+    """`outage`: something that twiceshy itself depends on was down. `unknown`: nobody knows how the command ended.
+    `half_applied`: it printed one of its step's `stop_on`."""
+
+    @property
+    def error(self) -> str:
+        return f"{self.headline}\n{self.output}".strip()
+
+    @property
+    def gist(self) -> str:
+        """The one line that tells a person most."""
+        lines = telling_lines(self.output)
+        alarms = [line for line in lines if _ALARM.search(line)]
+        return max(alarms[-3:], key=len) if alarms else lines[-1] if lines else self.headline
+
+    @property
+    def logged(self) -> str:
+        """The last alarm that the trial brought about in the logs."""
+        return _last_alarm(self.unprecedented_logs) or _last_alarm(self.new_logs)
+
+    @property
+    def new_logs(self) -> str:
+        """What the service logged after the trial's first change. The rest is no evidence."""
+        return self._logs_without(self.old_lines)
+
+    @property
+    def unprecedented_logs(self) -> str:
+        return self._logs_without((*self.old_lines, *self.recurring_lines))
+
+    @property
+    def brief(self) -> str:
+        return f"{self.headline}: {self.gist[:300]}" if self.output else self.headline
+
+    @property
+    def signature(self) -> str:
+        """Equal for failures of the same step, check and cause."""
+        lines = {steady(line) for line in (*telling_lines(self.output), _last_alarm(self.unprecedented_logs))}
+        check = _PATH.findall(self.headline), steady(self.headline)
+        return _digest(self.step, self.kind, self.code, check, subjects(self.output), sorted(lines))
+
+    @property
+    def former_signature(self) -> str:
+        """As releases up to 0.3.0 worked it out. Their lessons cite it, and their stop rules are replayed by it."""
+        said = (*telling_lines(self.output), _last_alarm(self.logs))
+        lines = {" ".join(_VARIED_BEFORE.sub("#", line).split()) for line in said}
+        return _digest(self.step, self.kind, self.code, sorted(lines))
+
+    def has_signature(self, stored: str | None) -> bool:
+        return stored == self.signature or stored == self.former_signature
+
+    def _logs_without(self, numbers: tuple[int, ...]) -> str:
+        left_out = set(numbers)
+        lines = (line for number, line in enumerate(self.logs.splitlines()) if number not in left_out)
+        return "\n".join(line for line in lines if not line.startswith((OWN_LOG_LINE, NEXT_IN_LINE)))
+
+
+def _digest(*parts: object) -> str:
+    return sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def _last_alarm(text: str) -> str:
+    return next((line for line in reversed(telling_lines(text)) if _ALARM.search(line)), "")
+
+
+def telling_lines(text: str) -> list[str]:
+    """The lines that report trouble or, if none does, all of them. Stack frames and pointers are left out."""
+    lines = [
+        line.strip() for line in text.splitlines() if line.strip() and not (_FRAME.match(line) or _POINTER.match(line))
+    ]
+    return [line for line in lines if _ALARM.search(line)] or lines
+
+
+class Outcome(Model):
+    """How a step or a test ended. An expected failure is data, not an exception."""
+
+    failure: Failure | None = None
+    output: str = ""
+    tolerated: tuple[str, ...] = ()
+    """The failed rounds that a smoke test passed in spite of."""
+    doubt: str | None = None
+    """Found before the first change: why the smoke test or an undo could not be trusted."""
+    unseen: bool = False
+    """The outcome is unknown because the command was started on another machine."""

@@ -1,0 +1,189 @@
+"""The record of one ticket's run: its state, its trials and people's decisions."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from twiceshy_core.brains.calls import Usage
+from twiceshy_core.config.environments import DEFAULT_QUEUE
+from twiceshy_core.intake.origin import Origin
+from twiceshy_core.model import Model
+from twiceshy_core.runs.failures import Failure
+from twiceshy_core.runs.locks import Hold
+from twiceshy_core.runs.migrations import Migration, Schema
+from twiceshy_core.runs.plans import Plan
+from twiceshy_core.runs.ticket import Ticket
+
+Status = Literal["queued", "running", "needs_human", "deployed", "resolved", "aborted", "superseded", "rejected"]
+Reason = Literal[
+    "repeated_failure", "oscillation", "trial_cap", "budget", "unsafe_state", "no_fix", "requested", "approval"
+]
+Planner = Literal["rules", "claude", "reused", "promoted"]
+Verb = Literal["takeover", "abort", "resume", "approve", "resolve"]
+OPEN: tuple[Status, ...] = ("queued", "running", "needs_human")
+UNREADABLE = "unreadable"
+
+
+class Stop(Model):
+    """Why a run asks for a person."""
+
+    reason: Reason
+    why: str
+
+
+class Question(Stop):
+    """A stop at which the run waited."""
+
+    id: str
+    at: datetime
+
+
+class Trial(Model):
+    number: int
+    plan: Plan
+    brain: Planner = "rules"
+    playbook_digest: str = ""
+    lessons: tuple[str, ...] = ()
+    """Ids of the lessons that bound the plan."""
+    facts: dict[str, str] = Field(default={})
+    started_at: datetime
+    ended_at: datetime | None = None
+    passed: bool = False
+    failure: Failure | None = None
+    """None in a trial that ended without passing means that a person interrupted it."""
+    rolled_back: bool = False
+    undone: tuple[str, ...] | None = None
+    """The steps whose undo ran and worked, last first. None in the records of 0.3.0."""
+    recovered: bool = False
+    """The old revision passed its smoke test after the undo."""
+    kept: tuple[str, ...] = ()
+    """Steps that the rollback left applied, because they have no undo."""
+    migrations: tuple[Migration, ...] = ()
+    """Those that a preset applied in it."""
+    tolerated: tuple[str, ...] = ()
+    """The failed rounds that its smoke test passed in spite of."""
+    lesson: str | None = None
+    remark: str | None = None
+    """Why the failure taught no lesson."""
+
+
+class Decision(Model):
+    """A signal from a person, whether or not it was obeyed."""
+
+    id: str
+    verb: Verb
+    note: str = ""
+    by: str = ""
+    keep: bool = False
+    reverse: bool = False
+    """An abort that also reverses the run's migrations, whatever data that loses."""
+    receipt: str = ""
+    """The sender's own mark, by which it finds its decision in the record."""
+    refusal: str | None = None
+    at: datetime
+
+
+class Promotion(Model):
+    """The pass that lets a ticket into a protected environment."""
+
+    source: str
+    """The id of the run that passed."""
+    plan: Plan
+    passed_at: datetime
+
+
+class Risk(Model):
+    """What a plan would put at stake, for whoever is about to let it run."""
+
+    live: str | None = None
+    """The revision that it would replace, if `deploy` has a `current`."""
+    migrates: bool = False
+    database: Schema | None = None
+    """None unless `migrate` uses a preset."""
+    migrate_has_undo: bool = False
+    safeguards: tuple[str, ...] = ()
+    """The team's own steps that the plan runs ahead of `migrate`."""
+    backups: tuple[str, ...] = ()
+    """Those of them whose name or description says that they are one."""
+    incidents: tuple[str, ...] = ()
+    """What people reported of this revision, in any environment."""
+
+
+class Run(Model):
+    id: str
+    """The workflow's id."""
+    execution: str | None = None
+    """Temporal's run id, once the workflow has begun."""
+    ticket: Ticket
+    lock: str
+    requester: str = ""
+    """Who asked for it, where that is known."""
+    origin: Origin | None = None
+    promotion: Promotion | None = None
+    task_queue: str = DEFAULT_QUEUE
+    has_lease: bool = False
+    hold: Hold | None = None
+    """The person's lock that it waits for."""
+    doubts: tuple[str, ...] = ()
+    """The vanished runs about which it has asked a person."""
+    newer_than: tuple[str, ...] = ()
+    """Revisions that came later on its ticket, and did not take its place."""
+    status: Status = "queued"
+    doing: str = "waiting to start"
+    """What is happening now or, once the run has ended, how it ended."""
+    questions: tuple[Question, ...] = ()
+    proposed: Plan | None = None
+    """The plan that waits for approval."""
+    risk: Risk | None = None
+    """Of the latest plan."""
+    before: dict[str, str] = Field(default={})
+    """What was live before the first change."""
+    live: dict[str, str] = Field(default={})
+    """What was live when last observed."""
+    live_at: datetime | None = None
+    migrations: tuple[Migration, ...] = ()
+    """Those that a preset applied, and that are still applied."""
+    applied: tuple[str, ...] = ()
+    """Steps that were run and have not been undone."""
+    undoable: tuple[str, ...] = ()
+    """Those of them that `abort` would undo."""
+    undone: tuple[str, ...] = ()
+    """Steps whose undo has run in a rollback, and worked."""
+    can_reverse: bool = False
+    """Whether an `abort` with `reverse` has migrations to take back."""
+    fallback: str | None = None
+    """Why the run left Claude for the rules brain."""
+    incident: str | None = None
+    """Why a person marked it as broken, after it had passed."""
+
+    @property
+    def question(self) -> Question | None:
+        """The open one, while the run waits for a person."""
+        return self.questions[-1] if self.status == "needs_human" else None
+
+    @property
+    def awaits_first_approval(self) -> bool:
+        """In a protected environment. Until then it is as good as queued."""
+        return bool(self.promotion) and (not self.questions or bool(self.proposed and len(self.questions) == 1))
+
+    def replaces(self, older: "Run") -> bool:
+        """A new revision on a ticket supersedes its runs that are queued, or as good as."""
+        mine, theirs = ((t.playbook, t.environment, t.id.casefold()) for t in (self.ticket, older.ticket))
+        is_idle = older.status == "queued" or older.awaits_first_approval
+        is_new = self.ticket.revision not in (older.ticket.revision, *older.newer_than)
+        return mine == theirs and is_new and is_idle
+
+    @property
+    def milestone(self) -> str:
+        """Changes with each wait and each ending."""
+        return self.question.id if self.question else "locked" if self.hold else self.status
+
+
+class Report(Model):
+    """All that the store knows of a run."""
+
+    run: Run
+    trials: tuple[Trial, ...] = ()
+    decisions: tuple[Decision, ...] = ()
+    usage: Usage = Usage()

@@ -1,0 +1,90 @@
+"""A conversation with Claude, within a run's token budget and a bounded number of turns."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from temporalio import workflow
+
+from activities.brain.claude.conversations import Conversations, Reply, Turn
+from activities.brain.claude.prompting import Opening
+from twiceshy_core.brains import answers
+from twiceshy_core.brains.answers import A, Unacceptable
+from twiceshy_core.brains.calls import Block
+from twiceshy_core.runs.records import Stop
+from workflows import policies
+from workflows.deploy.decisions import Stopped
+
+T = TypeVar("T")
+_TURNS = 8
+_LARGEST_OPENING = 12_000  # tokens; a prompt quotes only part of each trial
+_ASK_AGAIN = {
+    "max_tokens": "Your reply ran past its limit and was discarded. Think less, and answer briefly.",
+    "schema_enforcement_failed": "Your reply did not fit its schema and was discarded. Answer again.",
+}
+
+
+class Unavailable(Exception):
+    """Claude gave no usable answer, so the rules brain takes over."""
+
+
+class Allowance:
+    """What may stop the next call: the budget, or a person."""
+
+    def __init__(self, run_id: str, budget: int, spent: int, checkpoint: Callable[[], None]) -> None:
+        self.run_id, self.budget, self.spent, self._checkpoint = run_id, budget, spent, checkpoint
+
+    def check(self, expected: int) -> None:
+        self._checkpoint()
+        if self.spent + expected >= self.budget:
+            why = (
+                f"It has used {self.spent:,} tokens, and another call would pass trials.token_budget ({self.budget:,})."
+            )
+            raise Stopped(Stop(reason="budget", why=why))
+
+
+def text(words: str) -> Block:
+    return {"type": "text", "text": words}
+
+
+class Dialogue:
+    def __init__(self, allowance: Allowance, opening: Opening) -> None:
+        self._allowance, self._task = allowance, opening.task
+        self._next = Turn(run_id=allowance.run_id, conversation=str(workflow.uuid4()), opening=opening)
+        self._size = 0  # each call is sent all of the last one again
+
+    async def say(self, *content: Block) -> Reply:
+        """The next whole reply."""
+        while self._next.number < _TURNS:
+            reply = await self._call(list(content))
+            if reply.stop_reason == "pause_turn" and reply.whole and not reply.calls:
+                content = ()
+            elif reply.whole:
+                return reply
+            elif reply.stop_reason in (*_ASK_AGAIN, "end_turn", "stop_sequence"):
+                content = (text(_ASK_AGAIN.get(reply.stop_reason or "", "Your reply was empty. Answer again.")),)
+            else:
+                raise Unavailable(f"it stopped with {reply.stop_reason}")
+        raise Unavailable(f"it gave no valid answer in {_TURNS} turns")
+
+    async def structured(self, form: type[A], use: Callable[[A], T], *content: Block) -> T:
+        """An answer that will not do is sent back once, with the reason."""
+        try:
+            return use(answers.read(form, (await self.say(*content)).text))
+        except Unacceptable as first:
+            again = await self.say(text(f"That was refused: {first}. Answer again."))
+        try:
+            return use(answers.read(form, again.text))
+        except Unacceptable as second:
+            raise Unavailable(f"its answer was refused twice: {second}") from None
+
+    async def _call(self, content: list[Block]) -> Reply:
+        turn = self._next.but(content=content)
+        new = len(turn.model_dump_json(exclude_defaults=True)) // 4  # about four characters a token
+        self._allowance.check(self._size + (min(new, _LARGEST_OPENING) if turn.opening else new))
+        policy = policies.thinking(f"{self._task}, turn {turn.number + 1}")
+        reply = await workflow.execute_activity_method(Conversations.ask_claude, turn, **policy)
+        if reply.trouble:
+            raise Unavailable(reply.trouble)
+        self._next, self._size = turn.but(number=turn.number + 1, opening=None), reply.tokens
+        self._allowance.spent += reply.tokens
+        return reply

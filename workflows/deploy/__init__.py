@@ -1,0 +1,3 @@
+from workflows.deploy.workflow import DeployWorkflow
+
+__all__ = ["DeployWorkflow"]

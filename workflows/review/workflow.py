@@ -1,0 +1,89 @@
+"""The agent studies its own history, and proposes improvements."""
+
+from temporalio import workflow
+from temporalio.exceptions import ActivityError, ChildWorkflowError
+
+from activities.review.changes import Order
+from activities.review.reading import Reader
+from activities.review.reports import Reports
+from activities.review.stages import Opening, Stage, Studies
+from twiceshy_core.model import Model
+from twiceshy_core.review.findings import Review
+from twiceshy_core.review.proposals import Event
+from workflows.policies import thinking
+from workflows.review import policies
+from workflows.review.apply import ApplyWorkflow
+
+
+class Request(Model):
+    by: str = ""
+    force: bool = False
+
+
+@workflow.defn
+class ReviewWorkflow:
+    @workflow.run
+    async def run(self, request: Request) -> Stage:
+        info, stage = workflow.info(), Stage(review_id=workflow.uuid4().hex[:10])
+        review = Review(
+            id=stage.review_id,
+            by=request.by,
+            started_at=workflow.now(),
+            workflow_id=info.workflow_id,
+            execution=info.run_id,
+        )
+        review = await workflow.execute_activity_method(
+            Studies.open_review, Opening(review=review, force=request.force), **policies.STORE
+        )
+        if review.status != "skipped":
+            try:
+                await self._review(stage)
+            except (ActivityError, ChildWorkflowError) as error:
+                failed = stage.but(problem=str(error.cause)[:300])
+                await workflow.execute_activity_method(Studies.fail_review, failed, **policies.STORE)
+        await self._report(stage)
+        return stage
+
+    async def _review(self, stage: Stage) -> None:
+        drafted = await workflow.execute_activity_method(Studies.study_history, stage, **policies.STUDY)
+        read = stage.but(problem=await self._validate(drafted))
+        safe = await workflow.execute_activity_method(Studies.publish_proposals, read, **policies.STORE)
+        applied = [id for id in safe.proposals if await self._apply(id, stage)]
+        await workflow.execute_activity_method(
+            Studies.close_review, stage.but(proposals=tuple(applied)), **policies.STORE
+        )
+
+    async def _validate(self, drafted: Stage) -> str | None:
+        """If Claude fails, say why. The checks in code then stand for the rest."""
+        for id in drafted.proposals:
+            try:
+                read = await workflow.execute_activity_method(
+                    Reader.read_evidence, drafted.but(proposals=(id,)), **thinking(id)
+                )
+            except ActivityError as error:
+                return str(error.cause)[:300]
+            if read.problem:
+                return read.problem
+        return None
+
+    async def _apply(self, id: str, stage: Stage) -> bool:
+        event = Event(status="applied", by="auto-apply", at=workflow.now(), note=f"in review {stage.review_id}")
+        result = await workflow.execute_child_workflow(
+            ApplyWorkflow.run, Order(proposal_id=id, event=event), id=f"apply/{id}/{stage.review_id}"
+        )
+        return not result.refusal
+
+    async def _report(self, stage: Stage) -> None:
+        deliveries = await workflow.execute_activity_method(Reports.address_report, stage, **policies.STORE)
+        for delivery in deliveries.each:
+            try:
+                problem = (
+                    await workflow.execute_activity_method(Reports.send_report, delivery, **policies.SEND)
+                ).problem
+            except ActivityError as error:
+                problem = str(error.cause)[:300]
+            if problem:
+                said = f"Slack to {delivery.owner}: {problem}" if delivery.owner else f"E-mail: {problem}"
+                await workflow.execute_activity_method(
+                    Reports.note_undelivered, stage.but(problem=said), **policies.STORE
+                )
