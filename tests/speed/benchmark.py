@@ -17,9 +17,9 @@ from uuid import uuid4
 
 from temporalio.worker import Worker
 
-from tests.review.history import new_workspace, seed
 from tests.speed import site
 from tests.speed.floor import Floor, nothing
+from tests.twiceshy_core.review.history import new_workspace, seed
 from twiceshy.engine.connection import connected
 from twiceshy.services.runs import Desk
 from twiceshy.services.workers import standing

@@ -5,7 +5,7 @@ import json
 from contextlib import asynccontextmanager
 from itertools import count
 
-from tests.review.history import CONFIG
+from tests.twiceshy_core.review.history import CONFIG
 from twiceshy_core.runs.ticket import Ticket
 from twiceshy_core.workspace import Workspace
 

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from tests.review.history import Past, flag_trap
-from tests.server.conftest import github, served  # noqa: F401
 from tests.support.anthropic import answer, plan, says, tool
 from tests.support.github import issue_event, signed
 from tests.support.service import step
 from tests.support.team import eventually
+from tests.twiceshy.server.conftest import github, served  # noqa: F401
+from tests.twiceshy_core.review.history import Past, flag_trap
 from twiceshy.server.run_json import as_json
 from twiceshy.services.reviews import Reviews
 from twiceshy_core.config.users import Person

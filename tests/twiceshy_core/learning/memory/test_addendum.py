@@ -1,0 +1,49 @@
+import json
+
+import pytest
+
+from tests.support.samples import lesson
+from tests.twiceshy_core.learning.memory.samples import advice
+from twiceshy.cli.lessons import Notebook
+from twiceshy_core.model import InputError
+from twiceshy_core.workspace import Workspace
+
+CONFIG = "playbooks: {shop: {environments: {staging: {}}, deploy: {run: [up]}, smoke: {checks: [{run: [ok]}]}}}"
+
+
+@pytest.fixture
+def config(tmp_path, monkeypatch):
+    """Four changes to the addendum, among saves that change no item."""
+    monkeypatch.delenv("TWICESHY_HOME", raising=False)
+    path = tmp_path / "twiceshy.yaml"
+    path.write_text(CONFIG)
+    slow, note = lesson("wait >= 60", id="a").but(text="Slow."), advice("Ask\n- first.", id="b", playbook="shop")
+    narrowed = slow.but(rule=slow.rule.but(when={"migration": "big"}))
+    saves = [slow.but(status="provisional"), slow, slow.but(why="again"), advice("another playbook's"), note, narrowed]
+    Workspace(path).lessons.save([*saves, note.but(status="retired")])
+    return path
+
+
+def test_every_version_can_be_printed(config, capsys):
+    Notebook(config, json=False).export("Shop", version=2)
+    assert capsys.readouterr().out == (
+        "# Addendum to shop, version 2\n\n- `wait >= 60`: Slow. (a)\n- Advice: Ask - first. (b)\n"
+    )
+    Notebook(config, json=True).export("shop")
+    latest = json.loads(capsys.readouterr().out)
+    assert (latest["version"], latest["text"].splitlines()[2:]) == (
+        4,
+        ["- `wait >= 60 when migration = big`: Slow. (a)"],
+    )
+
+
+def test_a_diff_touches_only_the_item_that_changed(config, capsys):
+    Notebook(config, json=False).export("shop", since=3)
+    changed = [line for line in capsys.readouterr().out.splitlines() if line.startswith(("+- ", "-- "))]
+    assert changed == ["-- Advice: Ask - first. (b)"]
+
+
+@pytest.mark.parametrize("asked", [{"version": 5}, {"version": -1}, {"since": 5}])
+def test_a_version_that_never_was_is_refused(config, asked):
+    with pytest.raises(InputError, match="has versions 0 to 4"):
+        Notebook(config, json=False).export("shop", **asked)

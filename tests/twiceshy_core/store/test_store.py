@@ -1,0 +1,163 @@
+import os
+import signal
+import traceback
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import func, select
+from sqlalchemy.exc import OperationalError
+
+from tests.support.components import free_port
+from tests.support.samples import PLAYBOOK, TICKET, lesson
+from tests.support.stores import database, open_database
+from tests.twiceshy_core.learning.memory.labelled import LESSONS, QUERIES
+from twiceshy.cli.errors import explain
+from twiceshy_core.model import InputError
+from twiceshy_core.store import tables
+from twiceshy_core.store.database import HEAD, Database
+from twiceshy_core.store.lessons import Lessons
+from twiceshy_core.store.runs import Runs
+
+__all__ = ["database", "open_database"]
+
+
+def test_the_migrations_make_the_schema_that_the_code_expects(database):
+    with database.reading() as connection:
+        context = MigrationContext.configure(connection)
+        assert (context.get_current_revision(), compare_metadata(context, tables.metadata)) == (HEAD, [])
+
+
+@pytest.mark.parametrize(("version", "said"), [("9999", "newer twiceshy"), ("ae1027a6acf", "another application")])
+def test_a_store_that_is_not_this_versions_is_refused(open_database, version, said):
+    with open_database().writing() as connection:
+        connection.exec_driver_sql(f"UPDATE alembic_version SET version_num = '{version}'")
+    with pytest.raises(InputError, match=said):
+        Runs(open_database()).latest(1)
+
+
+def test_racing_submissions_on_a_new_store_make_one_run(open_database):
+    with ThreadPoolExecutor(8) as pool:
+        ids = set(pool.map(lambda _: Runs(open_database()).admit(TICKET, "lock")[0].id, range(8)))
+    assert [run.id for run in Runs(open_database()).latest(9)] == list(ids)
+
+
+def test_writers_take_turns(open_database):
+    def count_on(store):
+        for _ in range(10):
+            with store.writing() as connection:
+                count = connection.scalar(select(func.count()).select_from(tables.claims))
+                connection.execute(tables.claims.insert().values(command=str(count), home="here"))
+        return count
+
+    with ThreadPoolExecutor(4) as pool:
+        assert max(pool.map(count_on, [open_database() for _ in range(4)])) == 39
+
+
+def test_a_reader_keeps_its_snapshot(database):
+    count = select(func.count()).select_from(tables.runs)
+    with database.reading() as connection:
+        before = connection.scalar(count)
+        Runs(database).admit(TICKET, "lock")
+        assert (before, connection.scalar(count)) == (0, 0)
+
+
+def test_any_text_is_kept_and_may_be_looked_for(database):
+    runs, ticket = Runs(database), TICKET.but(description="a\0b 100% \\u0000 日本語 🚀")
+    runs.admit(ticket, "lock\0")
+    assert runs.find(ticket.id).ticket == ticket
+    with pytest.raises(InputError, match="unknown ticket"):
+        runs.find(f"{ticket.id}\0")
+
+
+def test_times_come_back_as_they_were(database):
+    lessons, known = Lessons(database), lesson("wait >= 60")
+    lessons.save([known])
+    ((at, _),) = lessons.history(known.id)
+    assert abs(datetime.now(UTC) - at) < timedelta(hours=1)
+
+
+def test_a_ticket_id_finds_its_open_run_else_its_latest(database):
+    runs = Runs(database)
+    first, second = (runs.admit(TICKET.but(revision=revision), "lock")[0] for revision in "ab")
+    runs.save(first.but(status="running"))
+    assert runs.find("t-1").id == first.id
+    for run in (first, second):
+        runs.save(run.but(status="deployed"))
+    assert (runs.find("T-1").id, runs.find(first.id).id) == (second.id, first.id)
+
+
+def test_a_version_bump_retires_lessons_and_each_change_is_kept_once(database):
+    lessons, known = Lessons(database), lesson("wait >= 60")
+    lessons.save([known, known])
+    lessons.align_with({"shop": PLAYBOOK})
+    assert lessons.recall("shop", "run") == (known,)
+    lessons.align_with({"shop": PLAYBOOK.but(version=2)})
+    assert [then.status for _, then in lessons.history(known.id)] == ["proven", "retired"]
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "mysql://app:hunter2@127.0.0.1/db",
+        "app:hunter2@127.0.0.1/db",
+        "postgresql://app:hunter2",
+        "postgresql://app:a@hunter2@127.0.0.1/db",
+        "postgresql://app:12/hunter2@127.0.0.1/db",
+        "postgresql://app:hunter2%zz@127.0.0.1/db",
+        "postgresql://app:hunter2%ff@127.0.0.1/db",
+        "postgresql://app:hunter2@[::1/db",
+        "postgresql://app:hunter2@127.0.0.1/db?pool=5",
+    ],
+)
+def test_a_bad_url_is_refused_without_its_password(tmp_path, url):
+    with pytest.raises(InputError, match="TWICESHY_STORE_URL") as refusal:
+        Database(tmp_path, url)
+    assert "hunter2" not in "".join(traceback.format_exception(refusal.value))
+
+
+def test_a_server_that_is_down_is_named_without_its_password(tmp_path, monkeypatch, capsys):
+    place = f"127.0.0.1:{free_port()}/db"
+    monkeypatch.setenv("TWICESHY_STORE_URL", url := f"Postgres://app:hunter2%40@{place}?password=hunter2")
+    store = Database(tmp_path, url)
+    with pytest.raises(OperationalError) as failure:
+        Runs(store).latest(1)
+    assert (explain(failure.value), store.name) == (1, f"postgresql://{place}")
+    said = capsys.readouterr().err
+    assert "TWICESHY_STORE_URL cannot be used" in said
+    assert "hunter2" not in said
+
+
+@pytest.mark.heavy
+def test_dropped_connections_are_made_again(postgres, tmp_path):
+    runs = Runs(Database(tmp_path, postgres.new_schema()))
+    run, _ = runs.admit(TICKET, "lock")
+    postgres.crash()
+    postgres.resume()
+    assert runs.latest(1) == [run]
+
+
+@pytest.mark.heavy
+def test_a_frozen_server_is_given_up_on(postgres, tmp_path, monkeypatch):
+    store = Database(tmp_path, postgres.new_schema())
+    with pytest.raises(OperationalError, match="stopped answering"), store.reading() as connection:
+        backend = connection.scalar(select(func.pg_backend_pid()))
+        os.kill(backend, signal.SIGSTOP)
+        try:
+            with monkeypatch.context() as patch:
+                patch.setattr("twiceshy_core.store.postgresql._ANSWER_SECONDS", 0.2)
+                connection.scalar(select(1))
+        finally:
+            os.kill(backend, signal.SIGCONT)
+    assert Runs(store).latest(1) == []
+
+
+@pytest.mark.heavy
+def test_both_databases_rank_lessons_alike(postgres, tmp_path):
+    both = [Lessons(Database(tmp_path / "store.db", url)) for url in ("", postgres.new_schema())]
+    for lessons in both:
+        lessons.save(LESSONS)
+    here, there = ([lessons.search(query, 3) for query, _ in QUERIES] for lessons in both)
+    assert here == there
