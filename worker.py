@@ -13,15 +13,15 @@ from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
 from activities.brain.claude.conversations import Conversations
 from activities.brain.claude.lookups import Lookups
-from activities.brain.rules import Thinking
-from activities.checks.read_ahead import Lookout
+from activities.brain.rules import RulesActivities
+from activities.checks.read_ahead import ReadAhead
 from activities.checks.schemas import Schemas
 from activities.checks.smoke import Evaluator, http_client
 from activities.commands.context import Observer
 from activities.commands.launcher import Launcher
 from activities.commands.steps import Steps
 from activities.flags import FlagService
-from activities.interceptor import HEARTBEAT_SECONDS, Guard
+from activities.interceptor import HEARTBEAT_SECONDS, ActivityInterceptor
 from activities.leases import Leases
 from activities.notify.announcer import Announcer
 from activities.playbooks import Playbooks
@@ -29,8 +29,8 @@ from activities.records import Records
 from activities.review.changes import Changes
 from activities.review.reading import Reader
 from activities.review.reports import Reports
-from activities.review.stages import Studies
-from activities.sandbox.script_tests import Rehearsals
+from activities.review.stages import ReviewStages
+from activities.sandbox.script_tests import ScriptTester
 from activities.trackers.tracker import Tracker
 from twiceshy_core.config.environments import DEFAULT_QUEUE
 from twiceshy_core.runs.records import Report, Run
@@ -62,14 +62,14 @@ async def running(
     """On the way out the worker drains. A command that outlasts that runs on, and the next worker joins it."""
     async with http_client() as http, AsyncExitStack() as workers:
         observer, flags = Observer(workspace), FlagService(http, workspace)
-        launcher, lookout = workers.enter_context(closing(Launcher(workspace))), Lookout(observer, flags)
+        launcher, lookout = workers.enter_context(closing(Launcher(workspace))), ReadAhead(observer, flags)
         launcher.watch_open_commands()
         activities = _activities_of(
             *(Leases(client, workspace), Playbooks(workspace), Records(workspace), Schemas(workspace)),
             *(observer, flags, Steps(workspace, launcher, lookout), Evaluator(http, workspace, lookout)),
-            *(Thinking(workspace), Conversations(workspace), Lookups(workspace), Rehearsals(workspace)),
+            *(RulesActivities(workspace), Conversations(workspace), Lookups(workspace), ScriptTester(workspace)),
             *(Announcer(workspace, link, echo), Tracker(http, workspace, link)),
-            *(Studies(client, workspace), Reader(workspace), Changes(workspace), Reports(workspace)),
+            *(ReviewStages(client, workspace), Reader(workspace), Changes(workspace), Reports(workspace)),
             *stand_ins,
         )
         threads = workers.enter_context(ThreadPoolExecutor(_SLOTS * len(queues)))
@@ -86,7 +86,7 @@ async def running(
                 max_concurrent_activities=_SLOTS,
                 max_concurrent_workflow_tasks=8,  # replays share a core, so too many at once would all time out
                 max_cached_workflows=_CACHED,
-                interceptors=[Guard(workspace.redact)],
+                interceptors=[ActivityInterceptor(workspace.redact)],
                 max_heartbeat_throttle_interval=timedelta(seconds=HEARTBEAT_SECONDS),
                 sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
                 graceful_shutdown_timeout=drain,

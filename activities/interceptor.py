@@ -20,7 +20,7 @@ async def tell_next_attempt(value: str) -> None:
     await activity.client().get_async_activity_handle(task_token=activity.info().task_token).heartbeat(value)
 
 
-class Guard(Interceptor):
+class ActivityInterceptor(Interceptor):
     def __init__(self, redact: Redactor) -> None:
         self._redact = redact
 

@@ -14,7 +14,7 @@ from activities.recovery import Recovery
 from twiceshy_core.model import Model
 from twiceshy_core.runs import protection
 from twiceshy_core.runs.doubts import Doubt
-from twiceshy_core.runs.locks import Hold
+from twiceshy_core.runs.locks import Lock
 from twiceshy_core.runs.places import Places
 from twiceshy_core.runs.records import OPEN, Run
 from twiceshy_core.store.doubts import Doubts
@@ -38,7 +38,7 @@ class Holder(Model):
 
 
 class Clearance(Model):
-    hold: Hold | None = None
+    hold: Lock | None = None
     refusal: str | None = None
     doubts: tuple[Doubt, ...] = ()
 

@@ -18,7 +18,7 @@ from twiceshy_core.workspace import Workspace
 _log = logging.getLogger("twiceshy.runs")
 
 
-class Progress(Model):
+class RunUpdate(Model):
     run: Run
     trial: Trial | None = None
 
@@ -40,7 +40,7 @@ class Records:
         self._workspace, self._runs, self._lessons = workspace, workspace.runs, workspace.lessons
 
     @activity.defn(no_thread_cancel_exception=True)
-    def record(self, progress: Progress) -> None:
+    def record(self, progress: RunUpdate) -> None:
         if progress.run.status == "resolved":
             Doubts(self._workspace.database).clear(progress.run.doubts)
         if progress.trial:

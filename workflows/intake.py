@@ -3,7 +3,7 @@
 from temporalio import workflow
 from temporalio.exceptions import ActivityError
 
-from activities.trackers.intake import Reception
+from activities.trackers.intake import IntakeActivities
 from twiceshy_core.intake.delivery import Delivery
 from workflows.policies import ANNOUNCE
 
@@ -29,9 +29,9 @@ class IntakeWorkflow:
 
     async def _handle(self, delivery: Delivery) -> None:
         if delivery.is_unverified:
-            verified = await workflow.execute_activity_method(Reception.verify_delivery, delivery, **ANNOUNCE)
+            verified = await workflow.execute_activity_method(IntakeActivities.verify_delivery, delivery, **ANNOUNCE)
             if not verified:
                 return
-            delivery = await workflow.execute_activity_method(Reception.admit_delivery, verified, **ANNOUNCE)
+            delivery = await workflow.execute_activity_method(IntakeActivities.admit_delivery, verified, **ANNOUNCE)
         if delivery.question:
-            await workflow.execute_activity_method(Reception.ask_on_tracker, delivery, **ANNOUNCE)
+            await workflow.execute_activity_method(IntakeActivities.ask_on_tracker, delivery, **ANNOUNCE)

@@ -6,38 +6,38 @@ from contextlib import suppress
 from temporalio import workflow
 
 from activities.records import Learned, Records
-from twiceshy_core.brains.situation import Proposal, Situation
+from twiceshy_core.brains.situation import ProposedPlan, Situation
 from twiceshy_core.config.settings import Trials
 from twiceshy_core.learning.lifecycle import Reflection
 from twiceshy_core.model import Model
 from twiceshy_core.runs.stops import former_stop_rule, stop_rule
 from workflows import policies
-from workflows.brain.brain import Mind, Mindset
+from workflows.brain.brain import BrainState, Mind
 from workflows.deploy.decisions import TAKEN_OVER, Stopped
 from workflows.waiting import uncancellable
 
 
-class Setback(Model):
+class ReflectionRequest(Model):
     situation: Situation
     limits: Trials
-    mindset: Mindset
+    mindset: BrainState
 
 
 class Reflected(Model):
-    proposal: Proposal | None
+    proposal: ProposedPlan | None
     """None after an escalation or a takeover."""
-    mindset: Mindset
+    mindset: BrainState
 
 
 @workflow.defn
 class ReflectionWorkflow:
     @workflow.init
-    def __init__(self, setback: Setback) -> None:
+    def __init__(self, setback: ReflectionRequest) -> None:
         self._situation, self._limits = setback.situation, setback.limits
         self._mind = Mind(setback.mindset, _checkpoint)
 
     @workflow.run
-    async def run(self, _: Setback) -> Reflected:
+    async def run(self, _: ReflectionRequest) -> Reflected:
         try:
             proposal = await uncancellable(self._learn())
             _checkpoint()
@@ -50,7 +50,7 @@ class ReflectionWorkflow:
                 await workflow.get_external_workflow_handle(self._situation.run_id).signal("escalate", stopped.stop)
             return Reflected(proposal=None, mindset=self._mind.state)
 
-    async def _learn(self) -> Proposal | None:
+    async def _learn(self) -> ProposedPlan | None:
         """Write the lesson and work out the next plan, or raise `Stopped`."""
         situation, cap = self._situation, self._limits.max
         reflection = await self._mind.reflect(situation)

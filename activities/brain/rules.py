@@ -5,8 +5,8 @@ from typing import Literal
 
 from temporalio import activity
 
-from twiceshy_core.brains.diagnosis.brain import RulesBrain
-from twiceshy_core.brains.situation import Insight, Proposal, Situation
+from twiceshy_core.brains.diagnosis.brain import Diagnoser
+from twiceshy_core.brains.situation import Insight, ProposedPlan, Situation
 from twiceshy_core.learning import lifecycle, reuse
 from twiceshy_core.learning.lifecycle import Reflection
 from twiceshy_core.model import Model
@@ -28,7 +28,7 @@ class Reflecting(Model):
     """Claude's. Without one the rules brain is asked."""
 
 
-class _Answered(RulesBrain):
+class _Answered(Diagnoser):
     def __init__(self, insight: Insight) -> None:
         self._insight = insight
 
@@ -36,7 +36,7 @@ class _Answered(RulesBrain):
         return self._insight
 
 
-class _Guided(RulesBrain):
+class _Guided(Diagnoser):
     """It is not shown the steps that are known to be no help with this error."""
 
     def __init__(self, guides: list[Guide]) -> None:
@@ -52,7 +52,7 @@ class _Guided(RulesBrain):
         return super().reflect(situation.but(playbook=situation.playbook.but(steps=steps)))
 
 
-class Thinking:
+class RulesActivities:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
 
@@ -61,7 +61,7 @@ class Thinking:
         return self._workspace.brain
 
     @activity.defn
-    async def plan(self, planning: Planning) -> Proposal:
+    async def plan(self, planning: Planning) -> ProposedPlan:
         return await asyncio.to_thread(self.propose, planning)
 
     @activity.defn
@@ -77,9 +77,9 @@ class Thinking:
         brain = _Answered(given) if given else _Guided(guides)
         return await asyncio.to_thread(lifecycle.after_failure, situation, brain, now)
 
-    def propose(self, planning: Planning) -> Proposal:
+    def propose(self, planning: Planning) -> ProposedPlan:
         situation = self._recalled(planning.situation)
-        proposal = lifecycle.propose(situation, RulesBrain())
+        proposal = lifecycle.propose(situation, Diagnoser())
         if planning.may_reuse and self._workspace.config.brain.reuse_plans:
             earlier = self._workspace.runs.first_trials(situation.ticket.playbook)
             if plan := reuse.routine_plan(situation, earlier):

@@ -14,7 +14,7 @@ from twiceshy_core.config.auth import Auth
 from twiceshy_core.config.fields import spoken
 from twiceshy_core.config.playbook import SMOKE
 from twiceshy_core.runs.failures import Failure
-from twiceshy_core.runs.probes import Probe, Reply
+from twiceshy_core.runs.probes import Probe, ProbeReply
 from twiceshy_core.text.output import clean
 from twiceshy_core.workspace import Workspace
 
@@ -25,7 +25,7 @@ _SHOWN = 4000
 
 class Checked(NamedTuple):
     failure: Failure | None = None
-    reply: Reply | None = None
+    reply: ProbeReply | None = None
     """Not redacted."""
     is_stale: bool = False
     """Another revision answered."""
@@ -60,12 +60,12 @@ class Checker:
         shown = output[-_SHOWN:] if probe.argv else output[:_SHOWN]
         return failure.but(output=shown, headline=self._workspace.redact(failure.headline))
 
-    async def _ask(self, probe: Probe, seconds: float) -> Reply:
+    async def _ask(self, probe: Probe, seconds: float) -> ProbeReply:
         if probe.argv:
             ended = await process.run(probe.argv, self._workspace.folder, self._workspace.command_environment, seconds)
             if ended.code is None:
                 raise TimeoutError
-            return Reply(ended.code, ended.stdout, output=ended.output)
+            return ProbeReply(ended.code, ended.stdout, output=ended.output)
         # A connection that is kept alive would sample one instance of the fleet, again and again.
         headers = httpx.Headers({"connection": "close"} | probe.headers, encoding="utf-8")
         headers.update(credentials.headers(probe.auth))
@@ -75,7 +75,7 @@ class Checker:
             async for text in response.aiter_text():
                 if len(body := body + text) > _MAX_BODY:
                     break
-            return Reply(response.status_code, clean(body), response.headers)
+            return ProbeReply(response.status_code, clean(body), response.headers)
 
 
 def _root_cause(error: BaseException) -> str:

@@ -5,7 +5,7 @@ import time
 from datetime import timedelta
 
 from activities.checks.checker import Checked, Checker
-from activities.checks.read_ahead import Glance
+from activities.checks.read_ahead import NextReads
 from activities.commands.context import READ_SECONDS, Observer, Questions
 from twiceshy_core.config.auth import Auth
 from twiceshy_core.config.fields import spoken
@@ -38,7 +38,7 @@ class SmokeTest(Model):
     switch: Switch | None = None
     baseline: Baseline | None = None
     """Set for the one round before the first change."""
-    then: Glance | None = None
+    then: NextReads | None = None
 
     @classmethod
     def of(cls, smoke: Smoke, probes: tuple[Probe, ...]) -> "SmokeTest":

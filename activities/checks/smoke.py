@@ -11,7 +11,7 @@ from temporalio import activity
 
 from activities import credentials
 from activities.checks.checker import Checker
-from activities.checks.read_ahead import Lookout, Sighted
+from activities.checks.read_ahead import OutcomeAndReadings, ReadAhead
 from activities.checks.sampling import Sampling
 from activities.checks.sampling import SmokeTest as SmokeTest
 from activities.commands.context import Observer
@@ -26,7 +26,7 @@ def http_client() -> httpx.AsyncClient:
     return httpx.AsyncClient(timeout=10, cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])))
 
 
-class Health(Sighted):
+class Health(OutcomeAndReadings):
     served: str | None = None
     """The revision that answers, if that is not what `current` prints."""
     is_well: bool = False
@@ -34,14 +34,14 @@ class Health(Sighted):
 
 
 class Evaluator:
-    def __init__(self, http: httpx.AsyncClient, workspace: Workspace, lookout: Lookout) -> None:
+    def __init__(self, http: httpx.AsyncClient, workspace: Workspace, lookout: ReadAhead) -> None:
         self._checker = Checker(http, workspace)
         self._observer = Observer(workspace)
         self._workspace = workspace
         self._lookout = lookout
 
     @activity.defn
-    async def smoke_test(self, test: SmokeTest) -> Sighted:
+    async def smoke_test(self, test: SmokeTest) -> OutcomeAndReadings:
         if test.switch and test.switch.is_only_evidence and await asyncio.to_thread(self._is_a_redeploy, test.switch):
             test = test.but(switch=None)
         outcome = _unequipped(test) or await Sampling(test, self._checker, self._observer).run()

@@ -49,7 +49,7 @@ class Logs(Model):
     text: str = ""
 
 
-class Comparison(Model):
+class RevisionComparison(Model):
     argv: Command
     is_older: bool = False
     problem: str | None = None
@@ -72,7 +72,7 @@ class Observer:
         return logs.but(text=self._workspace.redact((await self._run(logs.argv)).output))
 
     @activity.defn
-    async def compare_revisions(self, comparison: Comparison) -> Comparison:
+    async def compare_revisions(self, comparison: RevisionComparison) -> RevisionComparison:
         ended = await self._run(comparison.argv)
         return comparison.but(is_older=ended.code == 0, problem=None if ended.code in (0, 1) else self._problem(ended))
 

@@ -64,7 +64,7 @@ class Process:
 
 
 @dataclass
-class Family:
+class Descendants:
     mark: str = field(default_factory=lambda: uuid4().hex)
     session: int | None = None
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from typing import Any
 
-from activities.commands.descendants import Family, Process
+from activities.commands.descendants import Descendants, Process
 from activities.commands.process import Exit, is_preset
 from activities.commands.records import Record
 from activities.commands.stream import Stream
@@ -21,7 +21,7 @@ async def see_out(record: Record, seconds: float | None, grace: float) -> Exit:
     found = record.read()
     deadline = found["started_at"] + (found.get("seconds") or seconds or math.inf)
     leader = _leader(found)
-    family = Family(session=leader.pid if leader else None)
+    family = Descendants(session=leader.pid if leader else None)
     family.mark = found.get("mark") or (leader and leader.mark) or family.mark
     with ExitStack() as stack:
         ends = [os.open(path, os.O_RDONLY | os.O_NONBLOCK) for path in record.pipes if path.exists()]

@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from activities.commands.descendants import MARK, Family
+from activities.commands.descendants import MARK, Descendants
 from activities.commands.stream import Stream, pipe
 from twiceshy_core.config.presets.calls import PREFIX
 
@@ -39,7 +39,7 @@ class Exit:
 class Supervision:
     """What lets another process take the command over."""
 
-    family: Family
+    family: Descendants
     pipes: tuple[Path | None, Path | None] = (None, None)
     on_start: Callable[[int], None] = lambda pid: None
     grace: float = 5
@@ -54,7 +54,7 @@ async def run(
     supervision: Supervision | None = None,
 ) -> Exit:
     """A child that still holds the command's output ends with it. One that does not is a daemon, and is left."""
-    supervision = supervision or Supervision(Family())
+    supervision = supervision or Supervision(Descendants())
     family = supervision.family
     (out_end, stdout), (err_end, stderr) = map(pipe, supervision.pipes)
     code = None

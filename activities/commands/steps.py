@@ -8,7 +8,7 @@ from hashlib import sha256
 
 from temporalio import activity
 
-from activities.checks.read_ahead import Glance, Lookout, Sighted
+from activities.checks.read_ahead import NextReads, OutcomeAndReadings, ReadAhead
 from activities.commands import claims, process
 from activities.commands.launcher import Launcher
 from activities.commands.records import Latest, Record
@@ -29,7 +29,7 @@ class Mutation(Model):
     sandbox: Scripts | None = None
     """Set for a drafted script, which never runs outside one."""
     stop_on: tuple[str, ...] = ()
-    then: Glance | None = None
+    then: NextReads | None = None
     lock: str = ""
     """The lease under which it runs."""
 
@@ -44,24 +44,24 @@ class Poll(Model):
 class Steps:
     """`migrate`, `deploy`, `run_step` and `undo` differ only in the name that the Temporal UI shows."""
 
-    def __init__(self, workspace: Workspace, launcher: Launcher, lookout: Lookout) -> None:
+    def __init__(self, workspace: Workspace, launcher: Launcher, lookout: ReadAhead) -> None:
         self._workspace, self._launcher, self._lookout = workspace, launcher, lookout
         self._commands = workspace.home / "commands"
 
     @activity.defn
-    async def migrate(self, mutation: Mutation) -> Sighted:
+    async def migrate(self, mutation: Mutation) -> OutcomeAndReadings:
         return await self._change(mutation)
 
     @activity.defn
-    async def deploy(self, mutation: Mutation) -> Sighted:
+    async def deploy(self, mutation: Mutation) -> OutcomeAndReadings:
         return await self._change(mutation)
 
     @activity.defn
-    async def run_step(self, mutation: Mutation) -> Sighted:
+    async def run_step(self, mutation: Mutation) -> OutcomeAndReadings:
         return await self._change(mutation)
 
     @activity.defn
-    async def undo(self, mutation: Mutation) -> Sighted:
+    async def undo(self, mutation: Mutation) -> OutcomeAndReadings:
         return await self._change(mutation)
 
     @activity.defn
@@ -89,7 +89,7 @@ class Steps:
         if record := Latest.of(self._commands, lock).open_record():
             await self._launcher.supervise(record, {})
 
-    async def _change(self, mutation: Mutation) -> Sighted:
+    async def _change(self, mutation: Mutation) -> OutcomeAndReadings:
         outcome = await self._once(mutation)
         return await self._lookout.after(outcome, None if outcome.failure else mutation.then)
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from activities.commands import orphans, process
-from activities.commands.descendants import Family, Process
+from activities.commands.descendants import Descendants, Process
 from activities.commands.records import Latest, Record
 from twiceshy_core.config.presets.calls import cut_short
 from twiceshy_core.file_locks import lock
@@ -57,19 +57,19 @@ def _supervise(job: dict[str, Any], redact: Redactor) -> None:
             pipe.unlink(missing_ok=True)
 
 
-def _begin(record: Record, job: dict[str, Any]) -> Family | None:
+def _begin(record: Record, job: dict[str, Any]) -> Descendants | None:
     """None if another command of the environment may be alive."""
     latest = Latest(Path(job["latest"]))
     with lock(latest.path.with_suffix(".lock")):
         if latest.open_record():
             return None
-        family = Family()
+        family = Descendants()
         latest.point_to(record)
         record.add(argv=job["argv"], pid=os.getpid(), started_at=time.time(), seconds=job["seconds"], mark=family.mark)
         return family
 
 
-def _run(record: Record, job: dict[str, Any], family: Family, redact: Redactor) -> None:
+def _run(record: Record, job: dict[str, Any], family: Descendants, redact: Redactor) -> None:
     def started(pid: int) -> None:
         leader = Process.of(pid)
         record.add(command_pid=pid, birth=leader and leader.birth)

@@ -1,7 +1,7 @@
 """The team's own commands."""
 
 from activities.commands import process
-from activities.flags.provider import SECONDS, Absence, Provider, Trouble, WantedFlags
+from activities.flags.provider import SECONDS, Absence, FlagError, Provider, WantedFlags
 from twiceshy_core.workspace import Workspace
 
 _WORDS: dict[str, bool | Absence] = {"on": True, "true": True, "off": False, "false": False}
@@ -16,7 +16,7 @@ class Commands(Provider):
     async def read(self, key: str) -> bool | Absence:
         ended = await self._run("read", key)
         if (word := ended.stdout.removeprefix("\ufeff").strip().lower()) not in _WORDS:
-            raise Trouble(f"flags.read printed none of on, off, missing and archived for {key}", ended.output)
+            raise FlagError(f"flags.read printed none of on, off, missing and archived for {key}", ended.output)
         return _WORDS[word]
 
     async def set(self, key: str, enabled: bool) -> None:
@@ -29,4 +29,4 @@ class Commands(Provider):
             return ended
         how = f"did not finish within {SECONDS}s" if ended.code is None else f"exited with code {ended.code}"
         # A change that failed is a step's failure like any other, and is not repeated within the trial.
-        raise Trouble(f"flags.{name} {how} for {key}", ended.output, ended.code, refused=name != "read")
+        raise FlagError(f"flags.{name} {how} for {key}", ended.output, ended.code, refused=name != "read")

@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 import httpx
 
-from activities.flags.provider import Absence, Answer, Trouble
+from activities.flags.provider import Absence, Answer, FlagError
 from activities.flags.web import WebProvider
 
 
@@ -15,7 +15,7 @@ class Http(WebProvider):
                 self._listing = (await self.ask("GET", self.flags.url)).raise_for_status().json()
                 if not isinstance(self._listing, dict):
                     raise ValueError('the answer is not an object such as {"key": true}')
-        except Trouble as trouble:
+        except FlagError as trouble:
             return dict.fromkeys(self.flags.wanted, trouble)
         return await super().read_all()
 

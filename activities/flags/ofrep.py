@@ -2,7 +2,7 @@
 
 from urllib.parse import quote
 
-from activities.flags.provider import Absence, Trouble
+from activities.flags.provider import Absence, FlagError
 from activities.flags.web import WebProvider
 
 
@@ -22,4 +22,4 @@ class Ofrep(WebProvider):
                 return value
             case {"reason": "DISABLED"}:
                 return False
-        raise Trouble(f"the flag service gave neither true nor false for {key}", response.text)
+        raise FlagError(f"the flag service gave neither true nor false for {key}", response.text)

@@ -63,7 +63,7 @@ class FlagState(Model):
         return ("off", "on")[self.values[key]] if key in self.values else self.absent.get(key, "unreadable")
 
 
-class Trouble(Exception):
+class FlagError(Exception):
     """A provider did not do as it was asked. Unless it refused, that is an outage, which teaches nothing."""
 
     def __init__(self, headline: str, output: str = "", code: int | None = None, *, refused: bool = False) -> None:
@@ -71,7 +71,7 @@ class Trouble(Exception):
         self.failure = failure if refused else failure.but(kind="outage")
 
 
-Answer = bool | Absence | Trouble
+Answer = bool | Absence | FlagError
 
 
 class Provider(ABC):
@@ -80,10 +80,10 @@ class Provider(ABC):
 
     @abstractmethod
     async def read(self, key: str) -> bool | Absence:
-        """Or raise `Trouble`."""
+        """Or raise `FlagError`."""
 
     async def set(self, key: str, enabled: bool) -> None:
-        raise Trouble(f"{self.flags.use} cannot set flags")
+        raise FlagError(f"{self.flags.use} cannot set flags")
 
     async def read_all(self) -> dict[str, Answer]:
         slots = asyncio.Semaphore(_AT_ONCE)
@@ -93,8 +93,8 @@ class Provider(ABC):
                 async with asyncio.timeout(SECONDS), slots:
                     return await self.read(key)
             except TimeoutError:
-                return Trouble(f"the flag service gave no answer within {SECONDS}s")
-            except Trouble as trouble:
+                return FlagError(f"the flag service gave no answer within {SECONDS}s")
+            except FlagError as trouble:
                 return trouble
 
         return dict(zip(self.flags.wanted, await asyncio.gather(*map(answer, self.flags.wanted)), strict=True))

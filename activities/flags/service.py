@@ -11,7 +11,7 @@ from activities import credentials
 from activities.flags.command import Commands
 from activities.flags.http import Http
 from activities.flags.ofrep import Ofrep
-from activities.flags.provider import Absence, FlagState, Provider, Trouble, WantedFlags
+from activities.flags.provider import Absence, FlagError, FlagState, Provider, WantedFlags
 from activities.flags.unleash import Unleash
 from activities.flags.web import WebProvider
 from twiceshy_core.config.fields import spoken
@@ -42,7 +42,7 @@ class FlagService:
             elif state.values.get(key) != enabled:
                 try:
                     await self._provider(flags).set(key, enabled)
-                except Trouble as trouble:  # an undo still restores the others
+                except FlagError as trouble:  # an undo still restores the others
                     failures.append(self._told(trouble, flags))
                     _retry_outage(failures[-1])
         return Outcome(failure=next(iter(failures), None))
@@ -67,7 +67,7 @@ class FlagService:
         values = {key: answer for key, answer in answers.items() if isinstance(answer, bool)}
         absent = {key: answer for key, answer in answers.items() if isinstance(answer, str)}
         failures = [_absent(key, how) for key, how in absent.items()]  # first, since no retry mends these
-        failures += [self._told(answer, flags) for answer in answers.values() if isinstance(answer, Trouble)]
+        failures += [self._told(answer, flags) for answer in answers.values() if isinstance(answer, FlagError)]
         return FlagState(values=values, absent=absent, failure=next(iter(failures), None))
 
     def _provider(self, flags: WantedFlags) -> Provider:
@@ -75,7 +75,7 @@ class FlagService:
             return Commands(flags, self._workspace)
         return _WEB[flags.use](flags, self._http)
 
-    def _told(self, trouble: Trouble, flags: WantedFlags) -> Failure:
+    def _told(self, trouble: FlagError, flags: WantedFlags) -> Failure:
         failure, redact = trouble.failure, self._workspace.redact
         output = redact(credentials.conceal(failure.output, flags.auth)[:100_000])
         output = output[-2000:] if flags.use == "command" else output[:2000]

@@ -2,7 +2,7 @@
 
 from urllib.parse import quote
 
-from activities.flags.provider import Absence, Trouble
+from activities.flags.provider import Absence, FlagError
 from activities.flags.web import WebProvider
 from twiceshy_core.model import Model, unknown
 
@@ -27,7 +27,7 @@ class Unleash(WebProvider):
         enabled = {each.name: each.enabled for each in feature.environments}
         if self.flags.environment not in enabled:
             problem = unknown("environment", self.flags.environment, enabled)
-            raise Trouble(f"Unleash does not match flags.environment: {problem}")
+            raise FlagError(f"Unleash does not match flags.environment: {problem}")
         return "archived" if feature.archived else enabled[self.flags.environment]
 
     async def set(self, key: str, enabled: bool) -> None:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import httpx
 
 from activities import credentials
-from activities.flags.provider import Provider, Trouble, WantedFlags
+from activities.flags.provider import FlagError, Provider, WantedFlags
 
 
 class WebProvider(Provider):
@@ -16,7 +16,7 @@ class WebProvider(Provider):
 
     async def ask(self, method: str, url: httpx.URL | str, json: object = None) -> httpx.Response:
         if problem := credentials.problem(self.flags.auth):
-            raise Trouble(problem)
+            raise FlagError(problem)
         return await self._http.request(method, url, json=json, headers=credentials.headers(self.flags.auth))
 
     def is_refusal(self, status: int) -> bool:
@@ -25,12 +25,12 @@ class WebProvider(Provider):
 
     @contextmanager
     def asking(self) -> Iterator[None]:
-        """A bad status, no answer and an answer of the wrong shape all become `Trouble`."""
+        """A bad status, no answer and an answer of the wrong shape all become `FlagError`."""
         try:
             yield
         except httpx.HTTPStatusError as error:
             status = error.response.status_code
             headline = f"the flag service answered {error.request.method} with {status}"
-            raise Trouble(headline, error.response.text, status, refused=self.is_refusal(status)) from None
+            raise FlagError(headline, error.response.text, status, refused=self.is_refusal(status)) from None
         except (httpx.HTTPError, httpx.InvalidURL, ValueError, RecursionError) as error:
-            raise Trouble("the flag service gave no usable answer", f"{type(error).__name__}: {error}") from None
+            raise FlagError("the flag service gave no usable answer", f"{type(error).__name__}: {error}") from None

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
 
-from activities.presets.migrator import Migrator, Script, Survey
+from activities.presets.migrator import DatabaseSurvey, MigrationFile, Migrator
 from activities.presets.tool import Failed, Tool, main
 from twiceshy_core.config.presets import alembic_scripts
 
@@ -16,7 +16,7 @@ _REVISION = re.compile(
 
 
 class Alembic(Migrator):
-    _scripts: list[Script] | None = None
+    _scripts: list[MigrationFile] | None = None
 
     def _version(self, tool: Tool) -> str:
         return ",".join(self._heads(tool)) or _BASE
@@ -34,7 +34,7 @@ class Alembic(Migrator):
             raise
         return sorted(found[1] for found in _REVISION.finditer(said))
 
-    def _survey(self, tool: Tool) -> Survey:
+    def _survey(self, tool: Tool) -> DatabaseSurvey:
         scripts = self._history(tool)
         reached = set(self._heads(tool))
         ahead = sorted(reached - {each.name for each in scripts})
@@ -43,9 +43,11 @@ class Alembic(Migrator):
                 reached.update(each.parents)
         applied = [each for each in scripts if each.name in reached]
         others = [each for each in scripts if each.name not in reached]
-        return Survey(applied=applied, uncertain=others, ahead=ahead) if ahead else Survey(others, applied)
+        return (
+            DatabaseSurvey(applied=applied, uncertain=others, ahead=ahead) if ahead else DatabaseSurvey(others, applied)
+        )
 
-    def _history(self, tool: Tool) -> list[Script]:
+    def _history(self, tool: Tool) -> list[MigrationFile]:
         """Parents before their children."""
         if self._scripts is None:
             history = _REVISION.findall(tool.ask("history", "--verbose"))[::-1]
@@ -88,8 +90,8 @@ class Alembic(Migrator):
         return sources
 
 
-def _script(name: str, parents: str, source: str) -> Script:
-    return Script(
+def _script(name: str, parents: str, source: str) -> MigrationFile:
+    return MigrationFile(
         name,
         checksum=sha256(source.encode()).hexdigest()[:16] if source else "",
         parents=[each for each in parents.split(", ") if each not in ("", "<base>")],

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from activities.presets.migrator import Migrator, Script, Survey
+from activities.presets.migrator import DatabaseSurvey, MigrationFile, Migrator
 from activities.presets.tool import Failed, Tool, main
 from twiceshy_core.config.presets.effects import Effect, of_sql
 
@@ -14,11 +14,11 @@ class Django(Migrator):
     def _version(self, tool: Tool) -> str:
         return str(_ask(tool, "version()"))
 
-    def _survey(self, tool: Tool) -> Survey:
+    def _survey(self, tool: Tool) -> DatabaseSurvey:
         answer = _ask(tool, "survey()")
-        pending = [Script(**each | {"effects": _effects(each["effects"])}) for each in answer["pending"]]
-        applied = [Script(**each) for each in answer["applied"]]
-        return Survey(**answer | {"pending": pending, "applied": applied})
+        pending = [MigrationFile(**each | {"effects": _effects(each["effects"])}) for each in answer["pending"]]
+        applied = [MigrationFile(**each) for each in answer["applied"]]
+        return DatabaseSurvey(**answer | {"pending": pending, "applied": applied})
 
     def _upgrade(self, tool: Tool) -> None:
         tool.show("migrate", "--noinput", "--no-color")

@@ -12,7 +12,7 @@ _NOT_IN_THE_DATABASE = {"blank", "choices", "default", "editable", "error_messag
 _NOT_IN_THE_DATABASE |= {"on_delete", "related_name", "related_query_name", "upload_to", "validators", "verbose_name"}
 
 
-class Reading:
+class OperationReader:
     """Reads one migration, and moves `state` from before it to after it."""
 
     def __init__(self, migration: Any, state: Any) -> None:

@@ -14,7 +14,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.state import ProjectState
 
 if TYPE_CHECKING:
-    from activities.presets.django_operations import Reading
+    from activities.presets.django_operations import OperationReader
 
     Key = tuple[str, str]  # an app and a migration's name
 
@@ -43,7 +43,7 @@ def survey() -> dict[str, Any]:
         applied.append(_identity(each))
     pending = []
     for each, _ in executor.migration_plan(loader.graph.leaf_nodes()):
-        reading = Reading(each, state)
+        reading = OperationReader(each, state)
         reversible = reading.has_reverse and not reading.needs_empty
         pending.append(dict(_identity(each), effects=reading.effects, reversible=reversible))
     ahead, leftovers = _strangers(executor)
@@ -73,7 +73,7 @@ def downgrade(recorded: str) -> list[str]:
             each.mutate_state(state, preserve=False)
             continue
         plan.append((state.clone(), each))
-        reading = Reading(each, state)
+        reading = OperationReader(each, state)
         if not reading.has_reverse or not all(map(_is_empty, reading.needs_empty)):
             sys.exit(f"error: {each} is not reversible, so no migration was unapplied")
     for before, each in reversed(plan):

@@ -11,7 +11,7 @@ from typing import Any
 
 from activities.presets import watching
 from activities.presets.release import opened
-from activities.presets.tool import Failed, Stopped, Tool, Unfinished
+from activities.presets.tool import Failed, Interrupted, Tool, Unfinished
 from twiceshy_core.config.presets.calls import HALF_APPLIED, NEXT_IN_LINE, NOTHING_LEFT, Call
 from twiceshy_core.config.presets.effects import ADDITIVE, DESTRUCTIVE, UNKNOWN, Effect, summarised
 
@@ -19,7 +19,7 @@ _PAUSES = (1, 2, 4, 8, 8)  # seconds in which readers have the table to themselv
 
 
 @dataclass(frozen=True)
-class Script:
+class MigrationFile:
     """One of the revision's migrations."""
 
     name: str
@@ -35,12 +35,12 @@ class Script:
 
 
 @dataclass(frozen=True)
-class Survey:
+class DatabaseSurvey:
     """The fields of an `Inspection`, whose model is too slow to import here."""
 
-    pending: Sequence[Script] = ()
-    applied: Sequence[Script] = ()
-    uncertain: Sequence[Script] = ()
+    pending: Sequence[MigrationFile] = ()
+    applied: Sequence[MigrationFile] = ()
+    uncertain: Sequence[MigrationFile] = ()
     ahead: Sequence[str] = ()
     leftovers: Sequence[str] = ()
     has_bookkeeping: bool = False
@@ -84,10 +84,10 @@ class Migrator(ABC):
     def upgrade(self) -> str:
         try:
             return self._apply_pending()
-        except Stopped as stop:
+        except Interrupted as stop:
             if self._awaits_verdict:
                 raise _half_applied(stop, "The last migration", "time ran out before it was judged") from None
-            raise Stopped(f"{NOTHING_LEFT}\n{stop}".strip()) from None
+            raise Interrupted(f"{NOTHING_LEFT}\n{stop}".strip()) from None
 
     def downgrade(self) -> None:
         with opened(self._call) as tool:
@@ -113,7 +113,7 @@ class Migrator(ABC):
             )
         return ""
 
-    def _look(self) -> Survey:
+    def _look(self) -> DatabaseSurvey:
         with opened(self._call) as tool:
             return self._survey(tool)
 
@@ -151,7 +151,7 @@ class Migrator(ABC):
     def _version(self, tool: Tool) -> str: ...
 
     @abstractmethod
-    def _survey(self, tool: Tool) -> Survey:
+    def _survey(self, tool: Tool) -> DatabaseSurvey:
         """Fails if there are several heads."""
 
     @abstractmethod

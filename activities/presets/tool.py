@@ -32,7 +32,7 @@ class Failed(Unfinished):
     """The program said no, which a preset may get round."""
 
 
-class Stopped(Unfinished):
+class Interrupted(Unfinished):
     """The step ran out of time, or the program was killed and could not say where it was."""
 
 
@@ -85,7 +85,7 @@ class Tool:
         output = _NEWS.sub("", shown.decode(errors="replace"))
         code = process.returncode
         if stops or code < 0:
-            raise Stopped("" if stops else f"{self.words[0]} was killed by signal {-code}", output)
+            raise Interrupted("" if stops else f"{self.words[0]} was killed by signal {-code}", output)
         if code:
             raise Failed("" if output else f"{self.words[0]} exited with code {code}", output)
 
@@ -116,4 +116,4 @@ def main(preset: Callable[[Call], Any]) -> None:
 
 
 def _stop(*_: object) -> None:
-    raise Stopped("")
+    raise Interrupted("")

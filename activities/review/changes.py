@@ -3,16 +3,16 @@
 from temporalio import activity
 
 from twiceshy_core.model import InputError, Model
-from twiceshy_core.review.proposals import Event
+from twiceshy_core.review.proposals import StatusChange
 from twiceshy_core.workspace import Workspace
 
 
-class Order(Model):
+class ChangeRequest(Model):
     proposal_id: str
-    event: Event
+    event: StatusChange
 
 
-class Result(Model):
+class ChangeResult(Model):
     refusal: str | None = None
 
 
@@ -21,9 +21,9 @@ class Changes:
         self._workspace = workspace
 
     @activity.defn(no_thread_cancel_exception=True)
-    def write_change(self, order: Order) -> Result:
+    def write_change(self, order: ChangeRequest) -> ChangeResult:
         try:
             self._workspace.proposals.change(order.proposal_id, order.event, self._workspace.playbooks_now())
         except InputError as error:
-            return Result(refusal=self._workspace.redact(str(error)))
-        return Result()
+            return ChangeResult(refusal=self._workspace.redact(str(error)))
+        return ChangeResult()

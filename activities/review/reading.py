@@ -10,8 +10,8 @@ from activities.review.stages import Stage
 from twiceshy_core.brains import answers
 from twiceshy_core.brains.answers import Unacceptable
 from twiceshy_core.review import reading
-from twiceshy_core.review.proposals import Draft, Proposal
-from twiceshy_core.review.reading import Reading
+from twiceshy_core.review.proposals import Proposal, ReviewDraft
+from twiceshy_core.review.reading import ReviewAnswer
 from twiceshy_core.workspace import Workspace
 
 _RUNS = 4
@@ -38,7 +38,7 @@ class Reader:
             if problem := reply.trouble:
                 break
             try:
-                said = answers.read(Reading, reply.text)
+                said = answers.read(ReviewAnswer, reply.text)
             except Unacceptable as refusal:
                 problem = self._workspace.redact(f"its answer was refused: {refusal}")[:300]
                 again = [{"type": "text", "text": f"That was refused: {refusal}. Answer again, briefly."}]
@@ -50,7 +50,7 @@ class Reader:
         await asyncio.to_thread(self._workspace.proposals.save_draft, draft)
         return stage.but(problem=problem)
 
-    def _opening(self, draft: Draft, proposal: Proposal) -> Opening:
+    def _opening(self, draft: ReviewDraft, proposal: Proposal) -> Opening:
         shown = proposal.model_dump(
             include={"kind", "playbooks", "title", "rationale", "support", "confidence", "diff"}
         )

@@ -19,14 +19,14 @@ _SECTION = 800  # Slack takes about 13,000 characters in a message's blocks
 _SECTIONS = 13
 
 
-class Delivery(Model):
+class ReportDelivery(Model):
     review_id: str
     owner: str | None = None
     """The user whom it goes to in Slack. Without one it is the e-mail."""
 
 
 class Deliveries(Model):
-    each: tuple[Delivery, ...]
+    each: tuple[ReportDelivery, ...]
 
 
 class Reports:
@@ -44,10 +44,10 @@ class Reports:
                 stage.but(problem="Slack: it needs a `slack` section, and an owner with a `slack` id")
             )
         places = [*([None] if settings.email else []), *owners]
-        return Deliveries(each=tuple(Delivery(review_id=stage.review_id, owner=place) for place in places))
+        return Deliveries(each=tuple(ReportDelivery(review_id=stage.review_id, owner=place) for place in places))
 
     @activity.defn
-    async def send_report(self, delivery: Delivery) -> Stage:
+    async def send_report(self, delivery: ReportDelivery) -> Stage:
         """Answers with a problem that will not pass, and raises one that may."""
         review, said = await asyncio.to_thread(self._written, delivery.review_id)
         if delivery.owner:

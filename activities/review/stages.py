@@ -13,7 +13,7 @@ from twiceshy_core.review import caution
 from twiceshy_core.review.candidates import counted
 from twiceshy_core.review.findings import Review
 from twiceshy_core.review.history import Episode
-from twiceshy_core.review.playbook_history import Service
+from twiceshy_core.review.playbook_history import PlaybookHistory
 from twiceshy_core.review.study import Study
 from twiceshy_core.store.history import History
 from twiceshy_core.workspace import Workspace
@@ -21,7 +21,7 @@ from twiceshy_core.workspace import Workspace
 _MOST_APPLIED = 3
 
 
-class Opening(Model):
+class OpenedReview(Model):
     review: Review
     force: bool = False
 
@@ -33,13 +33,13 @@ class Stage(Model):
     problem: str | None = None
 
 
-class Studies:
+class ReviewStages:
     def __init__(self, client: Client, workspace: Workspace) -> None:
         self._client, self._workspace, self._history = client, workspace, History(workspace.database)
         self._reviews, self._proposals = workspace.reviews, workspace.proposals
 
     @activity.defn
-    async def open_review(self, opening: Opening) -> Review:
+    async def open_review(self, opening: OpenedReview) -> Review:
         review, is_busy = opening.review, False
         for other in await asyncio.to_thread(self._reviews.latest, 10, "running"):
             if other.id != review.id and await self._is_running(other):
@@ -100,7 +100,7 @@ class Studies:
             return False
         return found.status == WorkflowExecutionStatus.RUNNING
 
-    def _open(self, opening: Opening, is_busy: bool) -> Review:
+    def _open(self, opening: OpenedReview, is_busy: bool) -> Review:
         settings, ended = self._workspace.review_settings(), self._history.ended()
         new = ended - sum(last.ended_runs for last in self._reviews.latest(1, "done"))
         review = opening.review.but(ended_runs=ended, new_runs=new, focus=self._workspace.redact(settings.focus))
@@ -129,7 +129,7 @@ class Studies:
                     f"{name}: lesson {kept.id} takes in {counted(len(older), 'older one')}, which added nothing."
                 )
             guides = [guide for each in versions.values() if any(name in g.playbooks for g in each) for guide in each]
-            services[name] = Service(name, playbook, episodes[name], workspace.lessons.all(name), guides)
+            services[name] = PlaybookHistory(name, playbook, episodes[name], workspace.lessons.all(name), guides)
         latest = {name: each[-1] for name, each in versions.items()}
         last = next(iter(self._reviews.latest(1, "done")), None)
         draft = Study(review.but(merged=tuple(merged[:50])), services, latest, self._proposals.all(), last).draft()

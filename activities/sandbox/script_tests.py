@@ -27,7 +27,7 @@ _DIRECTIVE = re.compile(r"#[^\w\n]*shellcheck", re.IGNORECASE)
 _LAUNCHER = re.compile(r"-.*|\w+=.*|[\d.]+[smh]?|(.*/)?(env|exec|timeout|(ba|da|z)?sh|python[\d.]*|node|perl|ruby|php)")
 
 
-class Rehearsal(Model):
+class ScriptTest(Model):
     script: str
     argv: Command
     """The ready command that runs the script."""
@@ -36,19 +36,19 @@ class Rehearsal(Model):
     settings: Scripts
 
 
-class Verdict(Model):
+class ScriptResult(Model):
     passed: bool
     stage: _Stage
     """The last stage reached. No revision of the script mends a failure at `sandbox`."""
     output: str
 
 
-class Rehearsals:
+class ScriptTester:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
 
     @activity.defn
-    async def rehearse_script(self, rehearsal: Rehearsal) -> Verdict:
+    async def rehearse_script(self, rehearsal: ScriptTest) -> ScriptResult:
         if problem := await bubblewrap.problem():
             return self._verdict("sandbox", problem)
         scratch = TemporaryDirectory(prefix="twiceshy-rehearsal-", ignore_cleanup_errors=True)
@@ -59,7 +59,7 @@ class Rehearsals:
         finally:
             await asyncio.to_thread(scratch.cleanup)
 
-    async def _rehearse(self, rehearsal: Rehearsal, scratch: Path) -> Verdict:
+    async def _rehearse(self, rehearsal: ScriptTest, scratch: Path) -> ScriptResult:
         workspace, settings, folder = self._workspace, rehearsal.settings.but(network=False), scratch / "files"
         copies = await asyncio.to_thread(files.copy, files.declared(settings, workspace), folder)
         if findings := await _lint(rehearsal.script, scratch):
@@ -77,11 +77,11 @@ class Rehearsals:
                 return self._verdict(stage, f"exited with code {ended.code}\n{ended.output}")
         return self._verdict("test", ended.output, passed=True)
 
-    def _verdict(self, stage: _Stage, output: str, passed: bool = False) -> Verdict:
+    def _verdict(self, stage: _Stage, output: str, passed: bool = False) -> ScriptResult:
         output = self._workspace.redact(output)  # before the cut: half a secret would not be recognised
         if len(output) > _OUTPUT:
             output = f"{output[: _OUTPUT // 3]}\n[... cut ...]\n{output[-(_OUTPUT * 2 // 3 - 15) :]}"
-        return Verdict(passed=passed, stage=stage, output=output)
+        return ScriptResult(passed=passed, stage=stage, output=output)
 
 
 async def _lint(script: str, scratch: Path) -> str | None:

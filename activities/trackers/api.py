@@ -23,7 +23,7 @@ class Refused(Exception):
 
 
 @dataclass(frozen=True)
-class Api:
+class TrackerApi:
     http: httpx.AsyncClient
     base_url: str
     authorization: str = field(repr=False)

@@ -8,7 +8,7 @@ from urllib.parse import quote
 import httpx
 from temporalio import activity
 
-from activities.trackers.api import MAX_PAGES, Api, Refused
+from activities.trackers.api import MAX_PAGES, Refused, TrackerApi
 from twiceshy_core.config.auth import secret
 from twiceshy_core.intake.delivery import Delivery
 from twiceshy_core.intake.github import NOT_THEIRS, GitHubRules
@@ -33,7 +33,9 @@ _MAX_LOOKUPS = 10
 class GitHub:
     def __init__(self, http: httpx.AsyncClient, settings: GitHubIntake, rules: GitHubRules, origin: Origin) -> None:
         self._settings, self._rules, self._origin, self._token = settings, rules, origin, secret(settings.token_env)
-        self._api = Api(http, f"{settings.base_url.rstrip('/')}/repos/{origin.repository}", f"Bearer {self._token}")
+        self._api = TrackerApi(
+            http, f"{settings.base_url.rstrip('/')}/repos/{origin.repository}", f"Bearer {self._token}"
+        )
 
     async def verified(self, delivery: Delivery) -> Delivery | None:
         if delivery.unverified_sender and not await self._is_member(delivery.unverified_sender):

@@ -22,7 +22,7 @@ class Submit(Protocol):
     async def __call__(self, ticket: Ticket, *, by: str, origin: Origin) -> Run: ...
 
 
-class Reception:
+class IntakeActivities:
     def __init__(self, http: httpx.AsyncClient, workspace: Workspace, submit: Submit) -> None:
         self._http, self._workspace, self._submit = http, workspace, submit
 

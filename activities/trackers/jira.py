@@ -6,10 +6,10 @@ from typing import Any
 
 import httpx
 
-from activities.trackers.api import MAX_PAGES, Api
+from activities.trackers.api import MAX_PAGES, TrackerApi
 from twiceshy_core.config.auth import secret
 from twiceshy_core.intake.delivery import Delivery
-from twiceshy_core.intake.jira import Account, Issue, JiraRules
+from twiceshy_core.intake.jira import Account, JiraIssue, JiraRules
 from twiceshy_core.intake.jira_text import as_markdown
 from twiceshy_core.intake.notices import Discussion, Notice, is_ours
 from twiceshy_core.intake.origin import Origin
@@ -20,7 +20,7 @@ class Jira:
     def __init__(self, http: httpx.AsyncClient, settings: JiraIntake, rules: JiraRules, origin: Origin) -> None:
         self._rules, self._token = rules, secret(settings.token_env)
         credentials = b64encode(f"{settings.email}:{self._token}".encode()).decode()
-        self._api = Api(http, f"{settings.base_url}".rstrip("/") + "/rest/api/3/issue", f"Basic {credentials}")
+        self._api = TrackerApi(http, f"{settings.base_url}".rstrip("/") + "/rest/api/3/issue", f"Basic {credentials}")
         self._path = f"/{origin.key}"
 
     async def verified(self, delivery: Delivery) -> Delivery | None:
@@ -51,9 +51,9 @@ class Jira:
             ]
             await self._api.post(f"{self._path}/comment", {"body": {"type": "doc", "version": 1, "content": content}})
 
-    async def _issue(self) -> Issue:
+    async def _issue(self) -> JiraIssue:
         answer = await self._api.get(self._path, fields="summary,description,status,labels")
-        return Issue.model_validate(answer.json())
+        return JiraIssue.model_validate(answer.json())
 
     async def _comments(self) -> list[tuple[Account, str]]:
         comments: list[Any] = []

@@ -22,7 +22,7 @@ from tests.support.components import free_port
 from tests.support.postgres import Postgres
 from tests.support.slack import TOKEN
 from twiceshy.engine.connection import connected
-from twiceshy.services.runs import Desk
+from twiceshy.services.runs import RunService
 from twiceshy_core.workspace import Workspace
 
 _DRAIN = 600
@@ -53,7 +53,7 @@ async def chaos(folder, kills, seed, environments, minutes=None):
         stack.enter_context(patch.dict(os.environ, variables, clear=True))
         worker = await enter(processes.worker(folder))
         workspace = Workspace(folder / "twiceshy.yaml")
-        desk = Desk(workspace, await enter(connected(workspace)))
+        desk = RunService(workspace, await enter(connected(workspace)))
         await processes.ready(worker)
 
         people = People(desk, service, record, moments, Random(f"people {seed}"))

@@ -21,7 +21,7 @@ from tests.speed import site
 from tests.speed.floor import Floor, nothing
 from tests.twiceshy_core.review.history import new_workspace, seed
 from twiceshy.engine.connection import connected
-from twiceshy.services.runs import Desk
+from twiceshy.services.runs import RunService
 from twiceshy.services.workers import standing
 
 _AT_ONCE = 50
@@ -46,7 +46,7 @@ async def _time(folder, url):
     workspace = site.workspace(folder, url, playbooks=_AT_ONCE)
     async with (
         connected(workspace) as engine,
-        standing(desk := Desk(workspace, engine), lambda report: None),
+        standing(desk := RunService(workspace, engine), lambda report: None),
         Worker(engine.client, task_queue="floor", workflows=[Floor], activities=[nothing]),
     ):
 
@@ -80,7 +80,7 @@ async def _history(folder, url):
         workspaces[trials] = site.workspace(folder / str(trials), url)
     async with connected(workspaces[10_000]) as engine:
         for trials, workspace in [*workspaces.items()] * 4:
-            async with standing(desk := Desk(workspace, engine), lambda report: None):
+            async with standing(desk := RunService(workspace, engine), lambda report: None):
                 times[trials] += [await _seconds(partial(_deploy, desk)) for _ in range(18)][3:]
     small, large = map(median, times.values())
     print(f"10,000 trials: {small * 1000:.0f} ms; 100,000: {large * 1000:.0f} ms: {large / small - 1:+.1%}")
@@ -104,7 +104,10 @@ async def _memory(folder, url):
     async with connected(workspace) as engine:
         command = ("-m", "twiceshy", "worker", "--config", workspace.config_path)
         quiet = dict.fromkeys(("stdout", "stderr"), asyncio.subprocess.DEVNULL)
-        worker, desk = await asyncio.create_subprocess_exec(sys.executable, *command, **quiet), Desk(workspace, engine)
+        worker, desk = (
+            await asyncio.create_subprocess_exec(sys.executable, *command, **quiet),
+            RunService(workspace, engine),
+        )
         try:
             for number in range(_WAITING):
                 await desk.submit(site.ticket(*divmod(number, environments)))

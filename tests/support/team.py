@@ -4,11 +4,11 @@ import asyncio
 from datetime import UTC, datetime
 from functools import cached_property
 
-from twiceshy.services.runs import Desk
+from twiceshy.services.runs import RunService
 from twiceshy.services.workers import standing
 from twiceshy_core.runs import ticket
-from twiceshy_core.runs.locks import Hold
-from twiceshy_core.store.locks import Holds
+from twiceshy_core.runs.locks import Lock
+from twiceshy_core.store.locks import Locks
 from twiceshy_core.workspace import Workspace
 
 
@@ -31,7 +31,7 @@ class Team:
 
     @cached_property
     def desk(self):
-        return Desk(self.workspace, self.engine)
+        return RunService(self.workspace, self.engine)
 
     async def start_worker(self):
         async def work():
@@ -71,14 +71,14 @@ class Team:
         return await self.follow(run_id)
 
     def lock(self, until=None):
-        hold = Hold(
+        hold = Lock(
             playbook="shop", environment="staging", by="dba", why="vacuum", since=datetime.now(UTC), until=until
         )
-        Holds(self.workspace.database).save(hold)
+        Locks(self.workspace.database).save(hold)
         return hold
 
     async def unlock(self, hold):
-        Holds(self.workspace.database).lift(hold)
+        Locks(self.workspace.database).lift(hold)
         await self.desk.nudge(hold)
 
     def report(self, run_id):

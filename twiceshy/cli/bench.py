@@ -13,7 +13,7 @@ import typer
 from twiceshy.cli.bench_card import print_card, tally
 from twiceshy.cli.output import console, print_json
 from twiceshy.lab.bench import arms, runner, scores
-from twiceshy.lab.bench.results import Brain, Played, Series
+from twiceshy.lab.bench.results import BrainChoice, Played, Series
 from twiceshy.lab.bench.worlds import Scenario, catalog
 from twiceshy_core.brains.calls import Tokens
 from twiceshy_core.config.settings import BrainSettings, Trials
@@ -25,7 +25,7 @@ _CALLS_A_TICKET = (2, 8)
 
 
 def bench(playbooks: list[str], numbers: list[int], quick: bool, seed: int, brain: str, yes: bool, json: bool) -> int:
-    mind = Brain.model_validate({"kind": named("brain", brain, ("rules", "claude"))})
+    mind = BrainChoice.model_validate({"kind": named("brain", brain, ("rules", "claude"))})
     if mind.kind == "claude" and not os.environ.get("ANTHROPIC_API_KEY", "").strip():
         raise InputError("--brain claude needs ANTHROPIC_API_KEY. The default, --brain rules, needs no key")
     chosen, (scenarios, left_out) = _arms(numbers), _scenarios(playbooks, quick)

@@ -7,7 +7,7 @@ from rich.console import Console
 from twiceshy.cli.output import print_rows
 from twiceshy.lab.bench import scores
 from twiceshy.lab.bench.results import Played
-from twiceshy.lab.bench.scores import RECOVERY_AIM, Card, Recovery, Scores
+from twiceshy.lab.bench.scores import RECOVERY_AIM, Card, RecoveryScore, Scores
 from twiceshy_core.measures.statistics import Comparison, Estimate, Rate
 
 
@@ -87,7 +87,7 @@ def tally(played: Played) -> str:
     return ", ".join(f"{rate.count} of {rate.of} {name}" for name, rate in rates.items() if rate.of)
 
 
-def _recovery(recovery: Recovery) -> str:
+def _recovery(recovery: RecoveryScore) -> str:
     if not recovery.tickets:
         return "Arm 6's wrong lessons harmed no ticket, so there is no recovery to measure."
     late = [f"{name} ({span or 'never'})" for name, span in recovery.tickets.items() if not span or span > RECOVERY_AIM]

@@ -23,24 +23,24 @@ from twiceshy_core.workspace import Workspace
 _NOT_RUN = re.compile(r"scripts\.test|smoke\.(?!checks\.\d+\.run$)|flags\.(?!(read|enable|disable)$)")
 
 
-class Finding(NamedTuple):
+class CheckResult(NamedTuple):
     check: str
     status: Literal["ok", "warning", "problem"]
     detail: str
 
 
-def checkup(name: str, playbook: Playbook, workspace: Workspace) -> Iterator[Finding]:
+def checkup(name: str, playbook: Playbook, workspace: Workspace) -> Iterator[CheckResult]:
     programs = list(_programs(name, playbook, workspace.folder))
     yield from programs
     if all(finding.status == "ok" for finding in programs):
         yield from _live(name, playbook, workspace)
     auths = [playbook.flags.auth if playbook.flags else None, *(check.auth for check in playbook.smoke.checks)]
     for problem in dict.fromkeys(filter(None, map(credentials.problem, auths))):
-        yield Finding("secrets", "problem", f"{name}: {problem.partition(';')[0]}")
-    yield from (Finding("playbook", "warning", f"{name}: {spot}") for spot in _weak_spots(name, playbook))
+        yield CheckResult("secrets", "problem", f"{name}: {problem.partition(';')[0]}")
+    yield from (CheckResult("playbook", "warning", f"{name}: {spot}") for spot in _weak_spots(name, playbook))
 
 
-def _programs(name: str, playbook: Playbook, folder: Path) -> Iterator[Finding]:
+def _programs(name: str, playbook: Playbook, folder: Path) -> Iterator[CheckResult]:
     places: dict[str, list[str]] = {}
     for place, words in playbook.templates():
         if not _NOT_RUN.match(place) and not names_in(program := _program(words)):
@@ -48,12 +48,12 @@ def _programs(name: str, playbook: Playbook, folder: Path) -> Iterator[Finding]:
     for program, used in places.items():
         path = folder / program
         if found := shutil.which(path if os.sep in program else program):
-            yield Finding("commands", "ok", f"{name}: {program} is {os.path.normpath(found)}")
+            yield CheckResult("commands", "ok", f"{name}: {program} is {os.path.normpath(found)}")
         else:
             problem = (
                 "is not on PATH" if os.sep not in program else "is not executable" if path.exists() else "is missing"
             )
-            yield Finding("commands", "problem", f"{name}: {program} {problem} (used by {', '.join(used)})")
+            yield CheckResult("commands", "problem", f"{name}: {program} {problem} (used by {', '.join(used)})")
 
 
 def _program(words: Command) -> str:
@@ -63,7 +63,7 @@ def _program(words: Command) -> str:
     return f"{call['folder']}/{program}" if call["folder"] and os.sep in program and program[0] != os.sep else program
 
 
-def _live(name: str, playbook: Playbook, workspace: Workspace) -> Iterator[Finding]:
+def _live(name: str, playbook: Playbook, workspace: Workspace) -> Iterator[CheckResult]:
     """Ask each preset what is live, where that needs no ticket and no other machine."""
     asked = {
         step: each.current
@@ -75,8 +75,10 @@ def _live(name: str, playbook: Playbook, workspace: Workspace) -> Iterator[Findi
             questions = Questions(current={step: target.argv(command) for step, command in asked.items()})
             context = asyncio.run(Observer(workspace).observe(questions))
             for step, value in context.current.items():
-                yield Finding("presets", "ok", f"{name} in {place}: {step} is at {value or 'nothing yet'}")
-            yield from (Finding("presets", "problem", f"{name} in {place}: {problem}") for problem in context.problems)
+                yield CheckResult("presets", "ok", f"{name} in {place}: {step} is at {value or 'nothing yet'}")
+            yield from (
+                CheckResult("presets", "problem", f"{name} in {place}: {problem}") for problem in context.problems
+            )
 
 
 def _weak_spots(name: str, playbook: Playbook) -> Iterator[str]:

@@ -11,7 +11,7 @@ from twiceshy.cli.session import at_desk
 from twiceshy.cli.whoami import operator
 from twiceshy.lab import stage
 from twiceshy.services.reviews import Reviews
-from twiceshy.services.runs import Desk
+from twiceshy.services.runs import RunService
 from twiceshy.services.workers import standing
 from twiceshy_core.model import InputError
 from twiceshy_core.runs.records import OPEN, Report
@@ -37,7 +37,7 @@ def demo(claude: bool) -> int:
         return at_desk(workspace, _play, embedded=True) or 0
 
 
-async def _play(desk: Desk) -> int:
+async def _play(desk: RunService) -> int:
     screen = console()
     progress = Progress(screen)
     url = desk.workspace.config.playbooks["billing"].environments["staging"].url
@@ -67,7 +67,7 @@ async def _play(desk: Desk) -> int:
     return 0
 
 
-async def _follow(desk: Desk, run_id: str, progress: Progress, *, briefly: bool = False) -> Report:
+async def _follow(desk: RunService, run_id: str, progress: Progress, *, briefly: bool = False) -> Report:
     with progress.showing():
         [report] = await desk.follow([run_id], progress)
     if not briefly or report.run.status != "deployed":
@@ -75,7 +75,7 @@ async def _follow(desk: Desk, run_id: str, progress: Progress, *, briefly: bool 
     return report
 
 
-async def _review(desk: Desk) -> bool:
+async def _review(desk: RunService) -> bool:
     screen, reviews = console(), Reviews(desk)
     screen.print("\nThe review. It runs each night, and looks for what recurs. Here it runs now.", style="bold magenta")
     review = await reviews.run_now(operator())
@@ -88,7 +88,7 @@ async def _review(desk: Desk) -> bool:
     return review.status == "done"
 
 
-def _explain_takeover(desk: Desk, report: Report) -> None:
+def _explain_takeover(desk: RunService, report: Report) -> None:
     console().print(
         f"\n{report.run.ticket.id} still waits. To take over, as the engineer on call would:\n"
         f"  1. Open the run in the Temporal UI:  {desk.engine.link(report.run)}\n"

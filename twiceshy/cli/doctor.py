@@ -9,11 +9,11 @@ from rich.text import Text
 from slack_sdk.errors import SlackApiError
 
 from activities.brain.claude.conversations import Conversations
-from activities.brain.claude.errors import Trouble
+from activities.brain.claude.errors import ClaudeError
 from activities.notify.announcer import slack_client
 from activities.notify.channel import code
 from activities.sandbox import bubblewrap
-from twiceshy.cli.checkup import Finding, checkup
+from twiceshy.cli.checkup import CheckResult, checkup
 from twiceshy.cli.output import console, print_json, print_rows
 from twiceshy.engine.binary import EngineError
 from twiceshy.engine.connection import connected
@@ -25,12 +25,12 @@ _SCOPES = ("chat:write", "channels:history", "channels:read", "groups:read")
 
 def doctor(config: Path, json: bool) -> int:
     workspace = Workspace(config)
-    findings = [Finding("config", "ok", f"{config}: {', '.join(workspace.config.playbooks)}")]
+    findings = [CheckResult("config", "ok", f"{config}: {', '.join(workspace.config.playbooks)}")]
     for name, playbook in workspace.config.playbooks.items():
         findings += checkup(name, playbook, workspace)
-    findings += [Finding("secrets", "warning", problem) for problem in workspace.config.secret_problems()]
+    findings += [CheckResult("secrets", "warning", problem) for problem in workspace.config.secret_problems()]
     workspace.runs.latest(1)
-    findings.append(Finding("store", "ok", workspace.database.name))
+    findings.append(CheckResult("store", "ok", workspace.database.name))
     findings += [asyncio.run(_temporal(workspace)), asyncio.run(_slack(workspace))]
     findings += [asyncio.run(_model(workspace)), *_extras(workspace)]
     if json:
@@ -40,56 +40,56 @@ def doctor(config: Path, json: bool) -> int:
     return int(any(finding.status == "problem" for finding in findings))
 
 
-async def _temporal(workspace: Workspace) -> Finding:
+async def _temporal(workspace: Workspace) -> CheckResult:
     try:
         async with connected(workspace) as engine:
             where = f"{engine.client.service_client.config.target_host}, namespace {engine.client.namespace}"
     except EngineError as error:
-        return Finding("temporal", "problem", str(error))
+        return CheckResult("temporal", "problem", str(error))
     if not engine.ui:
-        return Finding("temporal", "warning", f"{where}; set `temporal_ui` to get links to runs")
-    return Finding("temporal", "ok", f"embedded, at {where}" if engine.embedded else where)
+        return CheckResult("temporal", "warning", f"{where}; set `temporal_ui` to get links to runs")
+    return CheckResult("temporal", "ok", f"embedded, at {where}" if engine.embedded else where)
 
 
-async def _slack(workspace: Workspace) -> Finding:
+async def _slack(workspace: Workspace) -> CheckResult:
     if not (settings := workspace.config.slack):
-        return Finding("slack", "ok", "not configured; summaries are printed")
+        return CheckResult("slack", "ok", "not configured; summaries are printed")
     if not (client := slack_client(workspace)):
-        return Finding("slack", "warning", f"{settings.token_env} is not set; summaries are printed")
+        return CheckResult("slack", "warning", f"{settings.token_env} is not set; summaries are printed")
     try:
         answer = await client.auth_test()
     except SlackApiError as error:
-        return Finding("slack", "problem", f"the token in {settings.token_env} was refused: {code(error)}")
+        return CheckResult("slack", "problem", f"the token in {settings.token_env} was refused: {code(error)}")
     except (ClientError, TimeoutError) as error:
-        return Finding("slack", "problem", workspace.redact(f"{settings.base_url} did not answer: {error}"))
+        return CheckResult("slack", "problem", workspace.redact(f"{settings.base_url} did not answer: {error}"))
     granted = {name.lower(): value for name, value in answer.headers.items()}.get("x-oauth-scopes")
     if granted and (missing := [scope for scope in _SCOPES if scope not in granted.replace(" ", "").split(",")]):
-        return Finding(
+        return CheckResult(
             "slack", "problem" if "chat:write" in missing else "warning", f"the token lacks {', '.join(missing)}"
         )
-    return Finding("slack", "ok", f"signed in as {answer.get('user')}; invite it to {settings.channel}")
+    return CheckResult("slack", "ok", f"signed in as {answer.get('user')}; invite it to {settings.channel}")
 
 
-async def _model(workspace: Workspace) -> Finding:
+async def _model(workspace: Workspace) -> CheckResult:
     settings = workspace.config.brain
     if workspace.brain == "rules":
         unset = "; set ANTHROPIC_API_KEY to use Claude" if settings.kind == "auto" else ""
-        return Finding("model", "ok", f"the rules brain, which needs none{unset}")
+        return CheckResult("model", "ok", f"the rules brain, which needs none{unset}")
     try:
         retires = await (await Conversations(workspace).api()).retirement(settings.model)
-    except Trouble as trouble:
-        return Finding("model", "problem", workspace.redact(f"{trouble}; runs would fall back to the rules brain"))
+    except ClaudeError as trouble:
+        return CheckResult("model", "problem", workspace.redact(f"{trouble}; runs would fall back to the rules brain"))
     return (
-        Finding("model", "warning", f"{settings.model} retires on {retires}")
+        CheckResult("model", "warning", f"{settings.model} retires on {retires}")
         if retires
-        else Finding("model", "ok", settings.model)
+        else CheckResult("model", "ok", settings.model)
     )
 
 
-def _extras(workspace: Workspace) -> Iterator[Finding]:
+def _extras(workspace: Workspace) -> Iterator[CheckResult]:
     if any(playbook.scripts for playbook in workspace.config.playbooks.values()):
         problem = asyncio.run(bubblewrap.problem())
-        yield Finding("sandbox", "problem" if problem else "ok", problem or "bubblewrap and shellcheck work")
+        yield CheckResult("sandbox", "problem" if problem else "ok", problem or "bubblewrap and shellcheck work")
     if workspace.config.memory.embeddings:
         problem = workspace.memory.problem()
-        yield Finding("embeddings", "warning" if problem else "ok", problem or "the model loads")
+        yield CheckResult("embeddings", "warning" if problem else "ok", problem or "the model loads")

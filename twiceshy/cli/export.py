@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from twiceshy_core.learning.lessons import Lesson
-from twiceshy_core.measures.tally import Filed, tally
+from twiceshy_core.measures.tally import StoredRun, tally
 from twiceshy_core.runs.records import Trial
 from twiceshy_core.store.export import each_lesson, each_run
 from twiceshy_core.workspace import Workspace
@@ -28,7 +28,7 @@ def _lines(workspace: Workspace) -> Iterator[_Line]:
     yield from map(_lesson, each_lesson(workspace.database))
 
 
-def _run(filed: Filed) -> _Line:
+def _run(filed: StoredRun) -> _Line:
     run, usage, counted = filed.report.run, filed.report.usage, tally(filed, {})
     return {
         "type": "run",

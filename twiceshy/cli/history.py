@@ -10,7 +10,7 @@ from twiceshy.server.run_json import as_json
 from twiceshy_core.runs import admission
 from twiceshy_core.store.doubts import Doubts
 from twiceshy_core.store.listing import Listing
-from twiceshy_core.store.locks import Holds
+from twiceshy_core.store.locks import Locks
 
 
 def list_runs(config: Path, limit: int, json: bool) -> None:
@@ -18,7 +18,7 @@ def list_runs(config: Path, limit: int, json: bool) -> None:
     reports = Listing(workspace.database).reports(workspace.runs.latest(limit))
     if json:
         return print_json([as_json(report) for report in reports])
-    for warning in (*Holds(workspace.database).in_force(), *Doubts(workspace.database).all()):
+    for warning in (*Locks(workspace.database).in_force(), *Doubts(workspace.database).all()):
         console().print(str(warning), style="yellow", soft_wrap=True)
     if not reports:
         return print("No runs yet. Start one with `twiceshy run TICKET`.")

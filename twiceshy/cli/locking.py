@@ -10,22 +10,22 @@ from twiceshy.cli.whoami import whoami
 from twiceshy.engine.binary import EngineError
 from twiceshy.server.run_json import lock_json
 from twiceshy_core.model import InputError, named
-from twiceshy_core.runs.locks import Hold, end_of
+from twiceshy_core.runs.locks import Lock, end_of
 from twiceshy_core.runs.places import Places
 from twiceshy_core.runs.records import Run
 from twiceshy_core.runs.renames import Name
-from twiceshy_core.store.locks import Holds
+from twiceshy_core.store.locks import Locks
 from twiceshy_core.workspace import Workspace
 
 
 class Padlock:
     def __init__(self, config: Path, playbook: str, environment: str, json: bool) -> None:
         self._workspace, self._json = Workspace(config), json
-        self._holds = Holds(self._workspace.database)
+        self._holds = Locks(self._workspace.database)
         self._places = Places(self._workspace)
         self._playbook = playbook
         self._environment = environment
-        self._hold: Hold | None = None
+        self._hold: Lock | None = None
 
     def lock(self, why: str, until: str | None) -> int:
         self._find_declared()
@@ -36,7 +36,7 @@ class Padlock:
             return 1
         now = datetime.now(UTC)
         end = end_of(until, now) if until else None
-        hold = Hold(playbook=self._playbook, environment=self._environment, by=whoami(), why=why, since=now, until=end)
+        hold = Lock(playbook=self._playbook, environment=self._environment, by=whoami(), why=why, since=now, until=end)
         self._places.remember()
         self._holds.save(hold)
         warnings = [
@@ -85,7 +85,7 @@ class Padlock:
     def _open_runs(self) -> list[Run]:
         return [run for run in self._workspace.runs.open() if self._places.may_be_one(run.ticket, self._place)]
 
-    def _tell(self, hold: Hold | None, text: str) -> None:
+    def _tell(self, hold: Lock | None, text: str) -> None:
         if self._json:
             print_json({"playbook": self._playbook, "environment": self._environment, "lock": lock_json(hold)})
         else:

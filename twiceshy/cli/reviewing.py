@@ -10,7 +10,7 @@ from twiceshy_core.workspace import Workspace
 
 if TYPE_CHECKING:
     from twiceshy.services.reviews import Reviews
-    from twiceshy.services.runs import Desk
+    from twiceshy.services.runs import RunService
 
 
 def with_temporal(workspace: Workspace, body: Callable[["Reviews"], Awaitable[int]], *, worker: bool = True) -> int:
@@ -19,7 +19,7 @@ def with_temporal(workspace: Workspace, body: Callable[["Reviews"], Awaitable[in
     from twiceshy.services.reviews import Reviews
     from twiceshy.services.workers import covering
 
-    async def work(desk: "Desk") -> int:
+    async def work(desk: "RunService") -> int:
         async with covering(desk) if worker else nullcontext() as shift:
             try:
                 return await body(Reviews(desk))

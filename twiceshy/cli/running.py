@@ -14,13 +14,13 @@ from twiceshy_core.config.environments import DEFAULT_QUEUE
 from twiceshy_core.messages.summary import summarise
 from twiceshy_core.model import InputError
 from twiceshy_core.runs import admission, ticket
-from twiceshy_core.runs.locks import Hold
+from twiceshy_core.runs.locks import Lock
 from twiceshy_core.runs.records import OPEN, Report, Run, Verb
 from twiceshy_core.runs.ticket import Ticket
 from twiceshy_core.workspace import Workspace
 
 if TYPE_CHECKING:
-    from twiceshy.services.runs import Desk
+    from twiceshy.services.runs import RunService
 
 _HOPED_FOR = {"takeover": "needs_human", "abort": "aborted", "resolve": "resolved"}
 
@@ -31,7 +31,7 @@ def run(config: Path, paths: Sequence[Path], again: bool, json: bool) -> int:
 
 
 def _run(workspace: Workspace, tickets: Sequence[Ticket], again: bool, json: bool) -> int:
-    async def body(desk: "Desk") -> int:
+    async def body(desk: "RunService") -> int:
         progress = Progress(console(stderr=True))
         runs = await _submit(desk, tickets, again)
         if any(workspace.runs.unstarted(run.id) for run in runs):
@@ -60,7 +60,7 @@ def submit(config: Path, paths: Sequence[Path], again: bool, json: bool) -> int:
         _print_deferred(workspace, runs, json)
         return 0
 
-    async def body(desk: "Desk") -> int:
+    async def body(desk: "RunService") -> int:
         runs = await _submit(desk, tickets, again)
         if any(workspace.runs.unstarted(run.id) for run in runs):
             return put_off(runs)
@@ -81,8 +81,8 @@ def promote(config: Path, name: str, environment: str, again: bool, rollback: bo
     return _run(workspace, [promoted], again, json)
 
 
-def nudge(workspace: Workspace, changed: Hold) -> int:
-    async def body(desk: "Desk") -> int:
+def nudge(workspace: Workspace, changed: Lock) -> int:
+    async def body(desk: "RunService") -> int:
         progress = Progress(console(stderr=True))
         for run in workspace.runs.open():
             progress.skip(workspace.runs.report(run.id))
@@ -109,7 +109,7 @@ def decide(config: Path, name: str, verb: Verb, note: str, keep: bool, json: boo
             print_json(as_json(report) | {"accepted": False})
         return 1
 
-    async def body(desk: "Desk") -> int:
+    async def body(desk: "RunService") -> int:
         progress = Progress(console(stderr=True))
         progress.skip(workspace.runs.report(asked.id))
         async with covering(desk) as shift:
@@ -133,7 +133,7 @@ def decide(config: Path, name: str, verb: Verb, note: str, keep: bool, json: boo
     return _carry(workspace, body) if asked.status in OPEN else reject(f"the run has ended ({asked.status})")
 
 
-async def _submit(desk: "Desk", tickets: Sequence[Ticket], again: bool) -> list[Run]:
+async def _submit(desk: "RunService", tickets: Sequence[Ticket], again: bool) -> list[Run]:
     for each in tickets:  # so that one refusal starts none of them
         admission.vet(desk.workspace, each, again)
     runs = [await desk.submit(each, again=again, by=whoami()) for each in tickets]
@@ -171,7 +171,7 @@ def _has_stale(workspace: Workspace, filed: Sequence[Run]) -> bool:
     return any(each and each.id not in [run.id for run in filed] for each in later)
 
 
-async def _mind_queues(desk: "Desk", runs: Sequence[Run]) -> None:
+async def _mind_queues(desk: "RunService", runs: Sequence[Run]) -> None:
     for queue in sorted({run.task_queue for run in runs if run.status in OPEN} - {DEFAULT_QUEUE}):
         if not await is_staffed(desk, queue):
             _say(f"No worker serves the task queue {queue}. Start one with `twiceshy worker --task-queue {queue}`.")
@@ -200,7 +200,7 @@ def _read(workspace: Workspace, paths: Sequence[Path]) -> list[Ticket]:
 
 
 def _carry(
-    workspace: Workspace, body: Callable[["Desk"], Awaitable[int]], offline: Callable[[], int] | None = None
+    workspace: Workspace, body: Callable[["RunService"], Awaitable[int]], offline: Callable[[], int] | None = None
 ) -> int:
     """`offline` stands in for the body if Temporal cannot be reached at all."""
     from twiceshy.cli.session import at_desk  # Temporal is slow to import, and bad input is refused at once
@@ -210,7 +210,7 @@ def _carry(
     return 1 if code is None else code
 
 
-def _print(desk: "Desk", reports: Sequence[Report], json: bool, *, ui_stays: bool, **extra: object) -> None:
+def _print(desk: "RunService", reports: Sequence[Report], json: bool, *, ui_stays: bool, **extra: object) -> None:
     linkable = ui_stays or not desk.engine.embedded
     for report in reports:
         link = desk.engine.link(report.run) if linkable else None

@@ -12,7 +12,7 @@ from temporalio import activity
 from twiceshy.cli import last_config, logs
 from twiceshy.engine.connection import Unreachable, connected
 from twiceshy.engine.encryption import agree_on_keys
-from twiceshy.services.runs import Desk
+from twiceshy.services.runs import RunService
 from twiceshy.services.workers import claim_home
 from twiceshy_core.store.keys import Keys
 from twiceshy_core.workspace import Workspace
@@ -22,7 +22,7 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 def at_desk(
     workspace: Workspace,
-    body: Callable[[Desk], Awaitable[int]],
+    body: Callable[[RunService], Awaitable[int]],
     *,
     embedded: bool = False,
     standing: bool = False,
@@ -55,7 +55,7 @@ def at_desk(
                 print(error, file=sys.stderr)
                 return offline()
             agree_on_keys(Keys(workspace.database), standing=standing)
-            return await body(Desk(workspace, engine))
+            return await body(RunService(workspace, engine))
 
     try:
         return asyncio.run(main())

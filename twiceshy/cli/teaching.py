@@ -7,7 +7,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from activities.brain.claude.conversations import Conversations, Turn
-from activities.brain.claude.errors import Trouble
+from activities.brain.claude.errors import ClaudeError
 from activities.brain.claude.prompting import note_opening
 from twiceshy.cli.lessons import Notebook
 from twiceshy.cli.whoami import whoami
@@ -40,6 +40,6 @@ def _ask_claude(workspace: Workspace, note: str, playbook: Playbook) -> Rule | N
     turn = Turn(run_id=None, conversation=str(uuid4()), opening=note_opening(note, playbook))
     try:
         return answers.read(NoteReading, asyncio.run(Conversations(workspace).ask(turn)).text).parsed(playbook)
-    except (Trouble, Unacceptable) as problem:
+    except (ClaudeError, Unacceptable) as problem:
         print(workspace.redact(f"Claude made no rule of it: {problem}"), file=sys.stderr)
         return None

@@ -16,7 +16,7 @@ from twiceshy.cli.output import console, print_report
 from twiceshy.cli.session import at_desk
 from twiceshy.engine.connection import Unreachable
 from twiceshy.services.reviews import Reviews
-from twiceshy.services.runs import Desk
+from twiceshy.services.runs import RunService
 from twiceshy.services.workers import keep_reconciled, standing
 from twiceshy_core.config.environments import DEFAULT_QUEUE
 from twiceshy_core.config.fields import duration
@@ -36,7 +36,7 @@ class Duty:
     metrics: str | None
 
 
-def work(config: Path, duty: Duty, beside: Callable[[Desk], Awaitable[None]] | None = None) -> int:
+def work(config: Path, duty: Duty, beside: Callable[[RunService], Awaitable[None]] | None = None) -> int:
     workspace, as_json = Workspace(config), named("--log-format", duty.log_format, ("text", "json")) == "json"
     places = (each for playbook in workspace.config.playbooks.values() for each in playbook.environments.values())
     known = [DEFAULT_QUEUE, *(each.task_queue for each in places)]
@@ -48,7 +48,7 @@ def work(config: Path, duty: Duty, beside: Callable[[Desk], Awaitable[None]] | N
     logs.start(workspace.redact, as_json=as_json, runs=True)
     _instrument(duty.metrics)
 
-    async def body(desk: Desk) -> int:
+    async def body(desk: RunService) -> int:
         def echo(report: Report) -> None:
             if not as_json:
                 print_report(console(), report, desk.engine.link(report.run))
@@ -80,13 +80,13 @@ def _instrument(address: str | None) -> None:
         raise InputError(f"--metrics: cannot listen on {address} ({error}); give a free IP:PORT") from None
 
 
-async def _prepare(desk: Desk) -> None:
+async def _prepare(desk: RunService) -> None:
     await Reviews(desk).keep_scheduled()
     while not await asyncio.to_thread(desk.workspace.memory.prepare):
         pass  # a batch at a time, so that a signal is heard
 
 
-async def _make_rounds(desk: Desk) -> None:
+async def _make_rounds(desk: RunService) -> None:
     gauge = runtime.Runtime.default().metric_meter.create_gauge("twiceshy_open_runs")
     while True:
         try:

@@ -3,12 +3,12 @@
 import secrets
 
 from twiceshy.cli.whoami import operator
-from twiceshy.services.runs import Desk
+from twiceshy.services.runs import RunService
 from twiceshy_core.config.users import Person, tokens
 
 
 class Access:
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: RunService) -> None:
         users = desk.workspace.config.users
         self.tokens = tokens(users)
         self.first_token = secrets.token_urlsafe() if desk.engine.embedded and not users else None

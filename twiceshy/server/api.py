@@ -8,11 +8,11 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel
 
 from twiceshy.server.access import Access
-from twiceshy.server.rate_limits import Allowance
+from twiceshy.server.rate_limits import RateLimit
 from twiceshy.server.run_json import as_json
-from twiceshy.services.runs import Desk
+from twiceshy.services.runs import RunService
 from twiceshy_core.config import documents
-from twiceshy_core.config.fields import Written
+from twiceshy_core.config.fields import Section
 from twiceshy_core.config.users import Person
 from twiceshy_core.model import InputError
 from twiceshy_core.runs import admission
@@ -21,7 +21,7 @@ from twiceshy_core.runs.ticket import Ticket, admissible
 from twiceshy_core.store.listing import Listing
 
 
-class Answer(Written):
+class Answer(Section):
     verb: Verb
     note: str = ""
     question: str | None = None
@@ -48,8 +48,8 @@ class Verdict(RunReport):
     refusal: str | None
 
 
-def router(desk: Desk, access: Access) -> APIRouter:
-    workspace, allowance = desk.workspace, Allowance(600, "requests")
+def router(desk: RunService, access: Access) -> APIRouter:
+    workspace, allowance = desk.workspace, RateLimit(600, "requests")
 
     async def reader(
         given: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],

@@ -19,9 +19,9 @@ from twiceshy.engine.binary import EngineError
 from twiceshy.server import api, slack
 from twiceshy.server.access import Access
 from twiceshy.server.pages import site
-from twiceshy.server.rate_limits import Floodgate
+from twiceshy.server.rate_limits import AddressLimits
 from twiceshy.server.webhooks import Webhooks
-from twiceshy.services.runs import Desk
+from twiceshy.services.runs import RunService
 from twiceshy_core.config.documents import MAX_BYTES
 from twiceshy_core.config.settings import Config
 from twiceshy_core.model import InputError
@@ -30,7 +30,7 @@ _DRAIN = 10  # seconds for requests in flight
 _log = logging.getLogger(__name__)
 
 
-def build(desk: Desk, access: Access, webhooks: Webhooks) -> FastAPI:
+def build(desk: RunService, access: Access, webhooks: Webhooks) -> FastAPI:
     app = FastAPI(title="twiceshy", version=version("twiceshy"), docs_url=None, redoc_url=None)
 
     @app.get("/healthz")
@@ -57,11 +57,11 @@ def build(desk: Desk, access: Access, webhooks: Webhooks) -> FastAPI:
     app.include_router(slack.router(desk))
     site.add_to(app, desk, access)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BYTES)
-    app.add_middleware(Floodgate)
+    app.add_middleware(AddressLimits)
     return app
 
 
-async def serve(desk: Desk, host: str, port: int) -> None:
+async def serve(desk: RunService, host: str, port: int) -> None:
     """Until cancelled. Requests in flight are then finished."""
     with _listening(host, port) as listener:
         access, webhooks = Access(desk), Webhooks(desk)

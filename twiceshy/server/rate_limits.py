@@ -11,7 +11,7 @@ _PROVE_THEIR_SENDER = ("/api/", "/webhooks/")
 _WAIT = {"Retry-After": "60"}
 
 
-class Allowance:
+class RateLimit:
     def __init__(self, per_minute: int, of: str) -> None:
         self._rate, self._counts = RateLimitItemPerMinute(per_minute), FixedWindowRateLimiter(MemoryStorage())
         self._why = f"past the limit of {per_minute} {of} a minute; try again in a minute"
@@ -25,12 +25,12 @@ class Allowance:
         return None if self._counts.hit(self._rate, *sender) else JSONResponse({"detail": self._why}, 429, _WAIT)
 
 
-class Floodgate:
+class AddressLimits:
     """Limits each address. A route that checks a signature or token always gets to, and only its refusals count."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
-        self._requests, self._strangers = Allowance(1200, "requests"), Allowance(60, "unauthenticated requests")
+        self._requests, self._strangers = RateLimit(1200, "requests"), RateLimit(60, "unauthenticated requests")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":

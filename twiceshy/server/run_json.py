@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from twiceshy_core.runs.locks import Hold
+from twiceshy_core.runs.locks import Lock
 from twiceshy_core.runs.migrations import Migration
 from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.records import Report, Risk, Trial
@@ -40,7 +40,7 @@ def as_json(report: Report) -> dict[str, Any]:
     }
 
 
-def lock_json(hold: Hold | None) -> dict[str, Any] | None:
+def lock_json(hold: Lock | None) -> dict[str, Any] | None:
     return hold.model_dump(mode="json", include={"by", "why", "since", "until"}) if hold else None
 
 

@@ -20,11 +20,11 @@ from temporalio.worker import Worker
 
 import worker
 from activities.checks.smoke import http_client
-from activities.interceptor import Guard
-from activities.trackers.intake import Reception
+from activities.interceptor import ActivityInterceptor
+from activities.trackers.intake import IntakeActivities
 from twiceshy.engine.connection import Unreachable
-from twiceshy.server.rate_limits import Allowance
-from twiceshy.services.runs import Desk
+from twiceshy.server.rate_limits import RateLimit
+from twiceshy.services.runs import RunService
 from twiceshy.services.starting import DEFERRED, promptly
 from twiceshy_core.config.auth import secret
 from twiceshy_core.intake.delivery import Delivery, Ignored
@@ -39,11 +39,11 @@ _log = logging.getLogger(__name__)
 
 
 class Webhooks:
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: RunService) -> None:
         self._desk, self._intake = desk, desk.workspace.config.intake
         self._http = http_client()
-        self._reception = Reception(self._http, desk.workspace, desk.submit)
-        self._allowance = Allowance(120, "tickets from one sender")
+        self._reception = IntakeActivities(self._http, desk.workspace, desk.submit)
+        self._allowance = RateLimit(120, "tickets from one sender")
         self._outbox = Outbox(desk.workspace.database, "delivery", Delivery)
 
     def router(self) -> APIRouter:
@@ -70,7 +70,7 @@ class Webhooks:
                     workflow_runner=worker.RUNNER,
                     max_cached_workflows=0,  # they are short, and none then waits for a server that has gone
                     activities=[reception.verify_delivery, reception.admit_delivery, reception.ask_on_tracker],
-                    interceptors=[Guard(self._desk.workspace.redact)],
+                    interceptors=[ActivityInterceptor(self._desk.workspace.redact)],
                     graceful_shutdown_timeout=timedelta(seconds=5),
                 )
                 await stack.enter_async_context(clerk)

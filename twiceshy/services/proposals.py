@@ -12,7 +12,7 @@ from twiceshy_core.model import InputError, Model, named
 from twiceshy_core.review.findings import Evidence, Review
 from twiceshy_core.review.guides import Guide
 from twiceshy_core.review.history import Condenser, Hit
-from twiceshy_core.review.proposals import Event, Proposal, ProposalStatus
+from twiceshy_core.review.proposals import Proposal, ProposalStatus, StatusChange
 from twiceshy_core.review.settings import ReviewSettings
 from twiceshy_core.store.history import History
 from twiceshy_core.store.reviews import Adjustment
@@ -139,8 +139,8 @@ class Library:
         episodes = (Condenser().episode(report.run, [trial], (), ()) for trial in taught)
         return [Hit(episode, episode.attempts[0], "that taught it").evidence() for episode in episodes]
 
-    def _event(self, status: ProposalStatus, by: Person, note: str) -> Event:
-        return Event(status=status, by=by.name, at=datetime.now(UTC), note=self._note(by, note))
+    def _event(self, status: ProposalStatus, by: Person, note: str) -> StatusChange:
+        return StatusChange(status=status, by=by.name, at=datetime.now(UTC), note=self._note(by, note))
 
     def _why(self, done: str, by: Person, note: str) -> str:
         return f"{done} by {by.name}" + (f": {note}" if (note := self._note(by, note)) else "")

@@ -8,11 +8,11 @@ from datetime import UTC, datetime, timedelta
 from temporalio.client import WorkflowFailureError
 from temporalio.common import WorkflowIDConflictPolicy
 
-from activities.review.changes import Order
+from activities.review.changes import ChangeRequest
 from twiceshy.engine.binary import EngineError
 from twiceshy.services import schedule
 from twiceshy.services.proposals import Forbidden, Library
-from twiceshy.services.runs import Desk
+from twiceshy.services.runs import RunService
 from twiceshy_core.config.environments import DEFAULT_QUEUE
 from twiceshy_core.config.users import Person
 from twiceshy_core.model import InputError
@@ -21,14 +21,14 @@ from twiceshy_core.review.proposals import Proposal, ProposalStatus
 from twiceshy_core.review.settings import ADJUSTABLE, ReviewSettings
 from twiceshy_core.store.reviews import Adjustment
 from workflows.review.apply import ApplyWorkflow
-from workflows.review.workflow import Request, ReviewWorkflow
+from workflows.review.workflow import ReviewRequest, ReviewWorkflow
 
 _TO_APPLY = timedelta(seconds=60)
 _scheduling: set[asyncio.Task[None]] = set()  # the loop keeps no hold of a task
 
 
 class Reviews(Library):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: RunService) -> None:
         super().__init__(desk.workspace)
         self._client = desk.engine.client
 
@@ -38,7 +38,7 @@ class Reviews(Library):
         try:
             stage = await self._client.execute_workflow(
                 ReviewWorkflow.run,
-                Request(by=by.name, force=force),
+                ReviewRequest(by=by.name, force=force),
                 id="review",
                 task_queue=DEFAULT_QUEUE,
                 id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
@@ -103,7 +103,7 @@ class Reviews(Library):
         try:
             result = await self._client.execute_workflow(
                 ApplyWorkflow.run,
-                Order(proposal_id=proposal.id, event=event),
+                ChangeRequest(proposal_id=proposal.id, event=event),
                 id=f"{'apply' if status == 'applied' else 'revert'}/{proposal.id}",
                 task_queue=DEFAULT_QUEUE,
                 id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,

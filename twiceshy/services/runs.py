@@ -17,11 +17,11 @@ from twiceshy.engine.connection import Engine, Unreachable
 from twiceshy.services.starting import Starter, defer, promptly
 from twiceshy_core.intake.origin import Origin
 from twiceshy_core.runs import admission
-from twiceshy_core.runs.locks import Hold
+from twiceshy_core.runs.locks import Lock
 from twiceshy_core.runs.records import OPEN, Decision, Report, Run, Verb
 from twiceshy_core.runs.renames import is_same
 from twiceshy_core.runs.ticket import Ticket
-from twiceshy_core.store.locks import Holds
+from twiceshy_core.store.locks import Locks
 from twiceshy_core.workspace import Workspace
 
 Watcher = Callable[[Sequence[Report]], None]
@@ -31,11 +31,11 @@ _LAST_POST = 30
 _ANSWER = 60
 
 
-class Desk:
+class RunService:
     def __init__(self, workspace: Workspace, engine: Engine) -> None:
         self.workspace, self.engine = workspace, engine
         self._runs, self._client = workspace.runs, engine.client
-        self._leases, self._holds = Leases(engine.client, workspace), Holds(workspace.database)
+        self._leases, self._holds = Leases(engine.client, workspace), Locks(workspace.database)
         self.recovery = Recovery(engine.client, workspace)
         self.starter = Starter(workspace, engine)
 
@@ -105,7 +105,7 @@ class Desk:
         runs, holds = self._runs.open(), self._holds.in_force()
         return [run for run in runs if not _is_parked(run, holds) and not _blocker(run, runs, holds)]
 
-    async def nudge(self, changed: Hold) -> None:
+    async def nudge(self, changed: Lock) -> None:
         """Tell the runs that wait for a lock to look again."""
         for run in self._runs.open():
             if is_same(run.ticket, changed) or (run.hold and is_same(run.hold, changed)):
@@ -133,11 +133,11 @@ class Desk:
         return self._runs.report(run.id).run.milestone == run.milestone and await self.recovery.is_alive(run.id)
 
 
-def _is_parked(run: Run, holds: list[Hold]) -> bool:
+def _is_parked(run: Run, holds: list[Lock]) -> bool:
     return run.status == "needs_human" or any(run.hold and is_same(run.hold, hold) for hold in holds)
 
 
-def _blocker(run: Run, open_runs: list[Run], holds: list[Hold]) -> Run | None:
+def _blocker(run: Run, open_runs: list[Run], holds: list[Lock]) -> Run | None:
     in_turn = sorted((each for each in open_runs if each.lock == run.lock), key=lambda each: not each.has_lease)
     ahead = takewhile(lambda other: other.id != run.id, in_turn)
     waiting = (each for each in ahead if _is_parked(each, holds) and not (each.question and run.replaces(each)))

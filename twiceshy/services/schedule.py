@@ -17,7 +17,7 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from twiceshy_core.config.environments import DEFAULT_QUEUE
 from twiceshy_core.review.settings import ReviewSettings
-from workflows.review.workflow import Request, ReviewWorkflow
+from workflows.review.workflow import ReviewRequest, ReviewWorkflow
 
 _ID = "twiceshy-review"
 _ANSWER = timedelta(seconds=20)
@@ -28,7 +28,7 @@ _POLICY = SchedulePolicy(overlap=ScheduleOverlapPolicy.SKIP, catchup_window=time
 async def keep(client: Client, settings: ReviewSettings) -> None:
     """Make the schedule, or bring it into line with the settings."""
     wanted = Schedule(
-        action=ScheduleActionStartWorkflow(ReviewWorkflow.run, Request(), id="review", task_queue=DEFAULT_QUEUE),
+        action=ScheduleActionStartWorkflow(ReviewWorkflow.run, ReviewRequest(), id="review", task_queue=DEFAULT_QUEUE),
         spec=ScheduleSpec(cron_expressions=[settings.schedule], time_zone_name=settings.timezone),
         policy=_POLICY,
         state=ScheduleState(paused=not settings.enabled, note="Change it with `twiceshy reviews settings`."),

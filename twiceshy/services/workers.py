@@ -22,7 +22,7 @@ from twiceshy_core.runs.records import Report, Run
 from twiceshy_core.workspace import Workspace
 
 if TYPE_CHECKING:
-    from twiceshy.services.runs import Desk, Watcher
+    from twiceshy.services.runs import RunService, Watcher
 
 _ANY, _STANDING = "workers.lock", "standing.lock"
 _STANDING_WORKER = "twiceshy worker"
@@ -30,13 +30,13 @@ _DRAIN = timedelta(seconds=10)
 _RECONCILE = 10  # seconds
 
 
-async def is_staffed(desk: "Desk", queue: str = DEFAULT_QUEUE) -> bool:
+async def is_staffed(desk: "RunService", queue: str = DEFAULT_QUEUE) -> bool:
     if queue != DEFAULT_QUEUE:
         return bool(await desk.engine.workers(queue))
     return is_held(desk.workspace.home / _ANY) or await _stands_elsewhere(desk)
 
 
-async def _stands_elsewhere(desk: "Desk") -> bool:
+async def _stands_elsewhere(desk: "RunService") -> bool:
     workers = await desk.engine.workers(DEFAULT_QUEUE) if desk.workspace.database.shared else []
     return any(identity.startswith(_STANDING_WORKER) for identity in workers)
 
@@ -53,7 +53,10 @@ def claim_home(workspace: Workspace) -> None:
 
 @asynccontextmanager
 async def standing(
-    desk: "Desk", echo: Callable[[Report], None], queues: Sequence[str] = (DEFAULT_QUEUE,), drain: timedelta = _DRAIN
+    desk: "RunService",
+    echo: Callable[[Report], None],
+    queues: Sequence[str] = (DEFAULT_QUEUE,),
+    drain: timedelta = _DRAIN,
 ) -> AsyncIterator[None]:
     import worker  # slow to import, and bad input is refused at once
 
@@ -65,7 +68,7 @@ async def standing(
             yield
 
 
-async def keep_reconciled(desk: "Desk", queues: Sequence[str]) -> None:
+async def keep_reconciled(desk: "RunService", queues: Sequence[str]) -> None:
     """The store may have been restored while no worker was up, so the first look is a thorough one."""
     thorough = True
     while True:
@@ -80,7 +83,7 @@ async def keep_reconciled(desk: "Desk", queues: Sequence[str]) -> None:
 
 @dataclass
 class Shift:
-    _desk: "Desk"
+    _desk: "RunService"
     _presence: BinaryIO
 
     async def hand_off(self, watch: "Watcher") -> list[Report] | None:
@@ -100,7 +103,7 @@ class Shift:
 
 
 @asynccontextmanager
-async def covering(desk: "Desk") -> AsyncIterator[Shift]:
+async def covering(desk: "RunService") -> AsyncIterator[Shift]:
     over = asyncio.Event()
 
     async def cover() -> None:

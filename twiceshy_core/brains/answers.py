@@ -25,11 +25,11 @@ class Unacceptable(Exception):
     """The message goes back to the model."""
 
 
-class Answer(Model):
+class ClaudeAnswer(Model):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, coerce_numbers_to_str=True)
 
 
-A = TypeVar("A", bound=Answer)
+A = TypeVar("A", bound=ClaudeAnswer)
 
 
 def read(model: type[A], given: object) -> A:
@@ -40,35 +40,35 @@ def read(model: type[A], given: object) -> A:
         raise Unacceptable("; ".join(problems)) from None
 
 
-class ReadTicket(Answer):
+class ReadTicket(ClaudeAnswer):
     """The whole ticket, and the latest deployments to its environment."""
 
 
-class ReadFlags(Answer):
+class ReadFlags(ClaudeAnswer):
     """The present state of the ticket's feature flags. Missing, archived and unreadable are not off."""
 
 
-class ReadState(Answer):
+class ReadState(ClaudeAnswer):
     """What each step's `current` command prints now, and the facts about this release."""
 
 
-class ReadLogs(Answer):
+class ReadLogs(ClaudeAnswer):
     """The service's logs as they are now."""
 
 
-class SearchEpisodes(Answer):
+class SearchEpisodes(ClaudeAnswer):
     """Search past failed trials, of any playbook, and what came of them."""
 
     query: str
     """A few words, such as part of an error."""
 
 
-class ParamValue(Answer):
+class ParamValue(ClaudeAnswer):
     name: str
     value: str
 
 
-class SubmitPlan(Answer):
+class SubmitPlan(ClaudeAnswer):
     """End your turn with the plan to run. Code checks it, and tells you if it breaks the playbook or a lesson."""
 
     steps: list[str]
@@ -86,14 +86,14 @@ class SubmitPlan(Answer):
         )
 
 
-class HandOver(Answer):
+class HandOver(ClaudeAnswer):
     """End your turn by calling a person, because no plan is safe or likely to work."""
 
     reason: str
     """One or two sentences for the engineer on call: what is wrong, and what they must decide."""
 
 
-class RequestScript(Answer):
+class RequestScript(ClaudeAnswer):
     """Have a shell script drafted and tested in a sandbox, for work that no step of the playbook can do.
 
     If it passes, you may use its name as a step. It has no undo, and a person must approve the plan.
@@ -111,7 +111,7 @@ class RequestScript(Answer):
             raise Unacceptable(f"name: {self.name} is taken")
 
 
-_TOOLS: dict[str, type[Answer]] = {
+_TOOLS: dict[str, type[ClaudeAnswer]] = {
     "read_ticket": ReadTicket,
     "read_flags": ReadFlags,
     "read_state": ReadState,
@@ -123,11 +123,11 @@ _TOOLS: dict[str, type[Answer]] = {
 }
 
 
-def tools_for(playbook: Playbook) -> dict[str, type[Answer]]:
+def tools_for(playbook: Playbook) -> dict[str, type[ClaudeAnswer]]:
     return {name: tool for name, tool in _TOOLS.items() if tool is not RequestScript or playbook.scripts}
 
 
-class Verdict(Answer):
+class ReflectionAnswer(ClaudeAnswer):
     verdict: Annotated[Literal["lesson", "retry", "hand_over"], ANY_CASE]
     text: str
     """The lesson, or why there is none."""
@@ -152,7 +152,7 @@ class Verdict(Answer):
         return Insight(verdict="lesson", text=self.text, rule=rule)
 
 
-class NoteReading(Answer):
+class NoteReading(ClaudeAnswer):
     rule: str
     """The note as a rule, or "" if none fits."""
 
@@ -160,7 +160,7 @@ class NoteReading(Answer):
         return _rule(self.rule, playbook)
 
 
-class Draft(Answer):
+class ScriptAnswer(ClaudeAnswer):
     critique: str
     """What is wrong with the last draft, if there is one."""
     verdict: Annotated[Literal["accept", "revise"], ANY_CASE]
@@ -169,7 +169,7 @@ class Draft(Answer):
     """The new draft, or "" if you accept."""
 
 
-FORMATS: dict[str, type[Answer]] = {"reflect": Verdict, "note": NoteReading, "script": Draft}
+FORMATS: dict[str, type[ClaudeAnswer]] = {"reflect": ReflectionAnswer, "note": NoteReading, "script": ScriptAnswer}
 
 
 def _rule(text: str, playbook: Playbook) -> Rule | None:

@@ -27,7 +27,7 @@ class Tokens(Model):
         return (billed_in * _PRICES[model][0] + self.output * _PRICES[model][1]) / 1_000_000
 
 
-class Call(Model):
+class ModelCall(Model):
     conversation: str
     turn: int
     run_id: str | None

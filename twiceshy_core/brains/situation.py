@@ -126,7 +126,7 @@ def ruling(rule: Rule, why: str) -> str:
     return f"The order `{rule}` was ruled out: {why}."
 
 
-class Proposal(Model):
+class ProposedPlan(Model):
     """A plan, and the lessons that it will be checked against."""
 
     plan: Plan

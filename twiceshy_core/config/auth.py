@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, model_validator
 
-from twiceshy_core.config.fields import Text, Written, shaped
+from twiceshy_core.config.fields import Section, Text, shaped
 
 
 def _is_a_name(text: str) -> str:
@@ -19,7 +19,7 @@ Variable = Annotated[str, AfterValidator(_is_a_name)]
 HeaderName = Annotated[str, shaped(r"[A-Za-z0-9_.-]{1,100}", "write a header's name, such as X-Api-Key")]
 
 
-class Auth(Written):
+class Auth(Section):
     token_env: Variable | None = None
     """The variable that holds a bearer token."""
     header: HeaderName | None = None

@@ -5,13 +5,13 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from twiceshy_core.config.fields import Duration, Identifier, Name, Text, Url, Written
+from twiceshy_core.config.fields import Duration, Identifier, Name, Section, Text, Url
 from twiceshy_core.model import InputError, named
 
 DEFAULT_QUEUE = "twiceshy"
 
 
-class Environment(Written):
+class Environment(Section):
     url: Url | None = None
     """The service's address. It is `{url}`, and the base of a smoke check's path."""
     vars: dict[Identifier, Text] = Field(default={})

@@ -22,7 +22,7 @@ _LONGEST = 1000  # hours
 _PART = r"(\d{1,12}(?:\.\d+)?) ?(ms|s|m|h) ?"
 
 
-class Written(Model):
+class Section(Model):
     """A section of a file. Field names ignore letter case, an empty field is absent, and a stray one is an error."""
 
     model_config = ConfigDict(

@@ -8,7 +8,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from twiceshy_core.config.environments import Environments
-from twiceshy_core.config.fields import Command, Identifier, Limit, Name, Text, Written, shaped
+from twiceshy_core.config.fields import Command, Identifier, Limit, Name, Section, Text, shaped
 from twiceshy_core.config.flags import Flags
 from twiceshy_core.config.pins import Pin, after_failure, ahead_of_migrate, cycle, written
 from twiceshy_core.config.placeholders import names_in
@@ -42,7 +42,7 @@ class Step(StepFields):
         return self
 
 
-class Param(Written):
+class Param(Section):
     about: str = ""
     """What the parameter controls. The brain matches errors against this."""
     default: Text
@@ -82,7 +82,7 @@ class Param(Written):
             return False
 
 
-class Scripts(Written):
+class Scripts(Section):
     test: Command
     """Runs in the sandbox after a draft, and exits 0 if the draft did its job."""
     files: tuple[_RelativePath, ...] = ()
@@ -95,7 +95,7 @@ class Scripts(Written):
     """Variables that an approved script inherits. A rehearsal gets none."""
 
 
-class Playbook(Written):
+class Playbook(Section):
     version: int = Field(default=1, ge=1, le=2**31 - 1)
     """Raising it retires the playbook's lessons."""
     about: str = ""

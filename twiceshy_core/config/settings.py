@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from twiceshy_core.config import documents
 from twiceshy_core.config.auth import secret
-from twiceshy_core.config.fields import ANY_CASE, Duration, Name, Url, Written
+from twiceshy_core.config.fields import ANY_CASE, Duration, Name, Section, Url
 from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.config.slack import SlackSettings
 from twiceshy_core.config.users import Users, token_problems
@@ -24,7 +24,7 @@ _ALWAYS_SECRET = frozenset(
 )
 
 
-class BrainSettings(Written):
+class BrainSettings(Section):
     kind: Annotated[Literal["auto", "claude", "rules"], ANY_CASE] = "auto"
     """`auto` is `claude` where the worker has ANTHROPIC_API_KEY, and otherwise `rules`."""
     model: str = "claude-sonnet-5-6"
@@ -33,7 +33,7 @@ class BrainSettings(Written):
     """Make no model call for a plan that the last three such tickets passed with first time."""
 
 
-class MemorySettings(Written):
+class MemorySettings(Section):
     recall: int = Field(default=8, ge=0, le=20)
     """How many lessons are retrieved for a prompt."""
     embeddings: bool = False
@@ -44,7 +44,7 @@ class MemorySettings(Written):
     """Likewise, past this size."""
 
 
-class Backoff(Written):
+class Backoff(Section):
     first: Duration = timedelta(seconds=10)
     factor: float = Field(default=2, ge=1, le=100)
     max: Duration = timedelta(minutes=5)
@@ -54,7 +54,7 @@ class Backoff(Written):
         return timedelta(seconds=min(seconds, self.max.total_seconds()))
 
 
-class Trials(Written):
+class Trials(Section):
     max: int = Field(default=4, ge=1, le=20)
     """Trials before a person is asked."""
     backoff: Backoff = Backoff()
@@ -62,7 +62,7 @@ class Trials(Written):
     """Model tokens for one run. The rules brain uses none."""
 
 
-class Config(Written):
+class Config(Section):
     version: int = Field(default=1, ge=1, le=1)
     brain: BrainSettings = BrainSettings()
     memory: MemorySettings = MemorySettings()

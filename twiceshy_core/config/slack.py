@@ -4,12 +4,12 @@ from datetime import timedelta
 
 from pydantic import Field
 
-from twiceshy_core.config.fields import Duration, Identifier, Url, Written
+from twiceshy_core.config.fields import Duration, Identifier, Section, Url
 
 _LONGEST_SILENCE = timedelta(days=7)
 
 
-class SlackSettings(Written):
+class SlackSettings(Section):
     channel: str = Field(min_length=1)
     """A channel's name, in quotes, or its id."""
     base_url: Url = "https://slack.com/api/"

@@ -9,7 +9,7 @@ from typing import Annotated, Self
 from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
 from twiceshy_core.config.auth import Auth, HeaderName
-from twiceshy_core.config.fields import Command, Duration, Limit, Text, Written, shaped
+from twiceshy_core.config.fields import Command, Duration, Limit, Section, Text, shaped
 
 _IN_QUOTES = """write the JSON in single quotes, as in '{"count": 1, "revision": "{revision}"}'"""
 _UNTYPED = re.compile(r'(?:: |, |\[)"(true|false|-?\d+(?:\.\d+)?(?:e[+-]?\d+)?)"(?!:)', re.IGNORECASE)
@@ -33,7 +33,7 @@ _Headers = dict[HeaderName, Annotated[Text, shaped(r"[^\x00-\x1f]+", "write a he
 _Scalar = Annotated[Text, BeforeValidator(lambda it: json.dumps(it) if it is None or isinstance(it, bool) else it)]
 
 
-class Check(Written):
+class Check(Section):
     get: str | None = None
     """A path under the environment's `url`, or a whole URL."""
     post: str | None = None
@@ -99,7 +99,7 @@ class Check(Written):
             yield "send_json" if self.send_json else "send_body", (re.sub(r'"\s*:\s*"', "=", self.body),)
 
 
-class Smoke(Written):
+class Smoke(Section):
     checks: tuple[Check, ...] = Field(min_length=1)
     within: Limit = timedelta(seconds=120)
     """A round in which every check passes must come within this time."""

@@ -3,10 +3,10 @@
 from datetime import timedelta
 from typing import Annotated
 
-from twiceshy_core.config.fields import Command, Limit, Text, Written, shaped
+from twiceshy_core.config.fields import Command, Limit, Section, Text, shaped
 
 
-class Placement(Written):
+class Placement(Section):
     before: tuple[str, ...] = ()
     """Steps that this one must run before, in any plan that has both."""
     after: tuple[str, ...] = ()

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, get_args
 from pydantic import AfterValidator
 
 from twiceshy_core.config.auth import secret
-from twiceshy_core.config.fields import ANY_CASE, Identifier, Name, Written
+from twiceshy_core.config.fields import ANY_CASE, Identifier, Name, Section
 from twiceshy_core.model import Model
 
 _Role = Annotated[Literal["owner", "editor", "viewer"], ANY_CASE]
@@ -15,7 +15,7 @@ Account = Literal["slack", "github", "jira"]
 _SHORTEST_TOKEN = 16
 
 
-class User(Written):
+class User(Section):
     role: _Role = "viewer"
     """A viewer changes nothing. An editor files tickets and decides. An owner also changes settings."""
     token_env: Identifier | None = None

@@ -8,7 +8,7 @@ from twiceshy_core.config.settings import Config
 from twiceshy_core.config.users import known_as
 from twiceshy_core.intake import body
 from twiceshy_core.intake.delivery import Delivery, Ignored
-from twiceshy_core.intake.github_events import Deployment, Event, Issue, Repository
+from twiceshy_core.intake.github_events import Deployment, Event, GitHubRepository, Issue
 from twiceshy_core.intake.origin import Origin
 from twiceshy_core.intake.settings import GitHubIntake, same
 from twiceshy_core.model import InputError
@@ -40,7 +40,7 @@ class GitHubRules:
             return "outsider"
         return "trusted" if is_member else "unverified"
 
-    def _issue(self, event: Event, issue: Issue, repository: Repository, sender: str) -> Delivery:
+    def _issue(self, event: Event, issue: Issue, repository: GitHubRepository, sender: str) -> Delivery:
         """Both the author and the sender must be trusted: an author can edit just before a member adds the label."""
         self._check_trigger(event, issue)
         on_gitea, author = issue.author_association is None, issue.user.login
@@ -72,7 +72,7 @@ class GitHubRules:
         if event.action not in ("opened", "reopened", "edited", *_LABELLED) or another_label or changed == {"title"}:
             raise Ignored("the ticket has not changed")
 
-    def _deployment(self, event: Event, deployment: Deployment, repository: Repository, sender: str) -> Delivery:
+    def _deployment(self, event: Event, deployment: Deployment, repository: GitHubRepository, sender: str) -> Delivery:
         if self.standing(sender, is_member=True) != "trusted":  # it takes write access to create one
             raise Ignored(f"{sender} may not ask for a deployment")
         defaults = {"environment": deployment.environment, "revision": deployment.sha}
@@ -84,7 +84,7 @@ class GitHubRules:
         origin = Origin(tracker="github", repository=repository.full_name, key=str(deployment.id), is_deployment=True)
         return Delivery(origin=origin, by=self._name(sender)).asking_for(lambda: fields, self._config, self._redact)
 
-    def _playbook_for(self, repository: Repository, environment: str) -> str:
+    def _playbook_for(self, repository: GitHubRepository, environment: str) -> str:
         """Other tools create deployments too, and theirs must not be marked as failed."""
         playbooks = self._config.playbooks
         for name, playbook in playbooks.items():

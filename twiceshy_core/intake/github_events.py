@@ -14,7 +14,7 @@ class _Label(Model):
     name: str
 
 
-class Repository(Model):
+class GitHubRepository(Model):
     full_name: str = Field(pattern=r"^\w[\w.-]*/[\w.-]*[\w-][\w.-]*$")  # it becomes part of a URL's path
     owner: _Account
 
@@ -59,7 +59,7 @@ class Event(Model):
     """It is told by its signed body alone, because the header that names it is not signed."""
 
     action: str = ""
-    repository: Repository | None = None
+    repository: GitHubRepository | None = None
     sender: _Account | None = None
     issue: Issue | None = None
     label: _Label | None = None

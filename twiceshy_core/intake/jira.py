@@ -35,7 +35,7 @@ class _Fields(_Json):
     status: _Status | None = None
 
 
-class Issue(_Json):
+class JiraIssue(_Json):
     key: str = Field(pattern=r"^\w+-\d+$")  # it becomes part of a URL's path
     fields: _Fields = _Fields()
 
@@ -53,7 +53,7 @@ class _Event(_Json):
     webhook_event: str = ""
     timestamp: AwareDatetime | None = None
     user: Account = Account()
-    issue: Issue | None = None
+    issue: JiraIssue | None = None
     changelog: _Changelog | None = None
 
 
@@ -87,7 +87,7 @@ class JiraRules:
             lambda: body.fields(as_markdown(now.description), now.summary or ""), self._config, self._redact
         )
 
-    def is_ticket(self, issue: Issue) -> bool:
+    def is_ticket(self, issue: JiraIssue) -> bool:
         return self._has_status(issue.fields) or self._has_label(issue.fields.labels or [])
 
     def trusts(self, account: Account) -> bool:

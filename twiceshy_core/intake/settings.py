@@ -6,12 +6,12 @@ from typing import Annotated, Literal, Self
 from pydantic import model_validator
 
 from twiceshy_core.config.auth import secret
-from twiceshy_core.config.fields import ANY_CASE, Identifier, Url, Written
+from twiceshy_core.config.fields import ANY_CASE, Identifier, Section, Url
 
 _Allow = Annotated[Literal["members", "users"], ANY_CASE]
 
 
-class GitHubIntake(Written):
+class GitHubIntake(Section):
     secret_env: Identifier = "GITHUB_WEBHOOK_SECRET"
     label: str = "deploy"
     """An open issue with this label is a ticket."""
@@ -27,7 +27,7 @@ class GitHubIntake(Written):
         return self.base_url.rstrip("/").endswith("/api/v1")
 
 
-class JiraIntake(Written):
+class JiraIntake(Section):
     secret_env: Identifier = "JIRA_WEBHOOK_SECRET"
     status: str | None = None
     """An issue that reaches this status is a ticket."""
@@ -51,7 +51,7 @@ class JiraIntake(Written):
         return self
 
 
-class Intake(Written):
+class Intake(Section):
     github: GitHubIntake | None = None
     jira: JiraIntake | None = None
 

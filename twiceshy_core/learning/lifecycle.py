@@ -5,7 +5,7 @@ from datetime import datetime
 from itertools import takewhile
 
 from twiceshy_core.brains.diagnosis import evidence
-from twiceshy_core.brains.situation import Brain, Insight, Proposal, Situation, ruling
+from twiceshy_core.brains.situation import Brain, Insight, ProposedPlan, Situation, ruling
 from twiceshy_core.config.placeholders import names_in
 from twiceshy_core.learning import bounds, prose
 from twiceshy_core.learning.lessons import Lesson, lesson_id, rules_of
@@ -20,12 +20,12 @@ from twiceshy_core.text.redaction import depersonalise
 class Reflection(Model):
     insight: Insight
     changed: tuple[Lesson, ...] = ()
-    proposal: Proposal | None = None
+    proposal: ProposedPlan | None = None
     """None if the brain sees no safe fix."""
 
 
-def propose(situation: Situation, brain: Brain) -> Proposal:
-    return Proposal(plan=brain.plan(situation), lessons=tuple(situation.binding))
+def propose(situation: Situation, brain: Brain) -> ProposedPlan:
+    return ProposedPlan(plan=brain.plan(situation), lessons=tuple(situation.binding))
 
 
 def after_failure(situation: Situation, brain: Brain, now: datetime) -> Reflection:
@@ -117,7 +117,7 @@ def _cleared(lesson: Lesson, situation: Situation) -> Lesson:
     return lesson.but(status="advice", why="the ticket passed, but with no rule it cannot bind")
 
 
-def _again(proposal: Proposal, situation: Situation) -> Proposal:
+def _again(proposal: ProposedPlan, situation: Situation) -> ProposedPlan:
     """A plain retry runs the very plan that failed, whoever made it, unless a lesson has since come to forbid it."""
     last = situation.trials[-1]
     faults = situation.faults(last.plan, proposal.lessons)

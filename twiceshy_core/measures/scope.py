@@ -29,14 +29,14 @@ class Scope(Model):
         return f"{self.playbook or unnamed}{to or ''}{since or ''}"
 
 
-class Places(Model):
+class ScopeNames(Model):
     """The names that a scope may have."""
 
     playbooks: list[str]
     environments: list[str]
 
 
-def read(playbook: str, environment: str, since: str, places: Places, today: date) -> Scope:
+def read(playbook: str, environment: str, since: str, places: ScopeNames, today: date) -> Scope:
     """From what a person typed."""
     return Scope(
         playbook=named("playbook", playbook, places.playbooks) if playbook.strip() else None,

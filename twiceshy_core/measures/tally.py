@@ -16,7 +16,7 @@ DECIDED: tuple[Kind, ...] = ("ticket", "promotion", "rerun")
 MICRO = 1_000_000  # costs are summed in whole millionths of a dollar, so that taking one back leaves no remainder
 
 
-class Filed(Model):
+class StoredRun(Model):
     """A run, and what only the store knows of it."""
 
     report: Report
@@ -40,7 +40,7 @@ class Tally(Model):
     """The same for each lesson that bound it."""
 
 
-def tally(filed: Filed, cited: Mapping[str, set[str]]) -> Tally:
+def tally(filed: StoredRun, cited: Mapping[str, set[str]]) -> Tally:
     """`cited` has, for each lesson, what it `cites`."""
     report, run, usage = filed.report, filed.report.run, filed.report.usage
     judged = [trial for trial in report.trials if trial.passed or trial.failure]
@@ -82,7 +82,7 @@ def _assisted(report: Report) -> bool:
     return stopped or any(each.verb not in ("approve", "abort") for each in report.decisions if not each.refusal)
 
 
-def _kind(filed: Filed, judged: Sequence[Trial]) -> Kind:
+def _kind(filed: StoredRun, judged: Sequence[Trial]) -> Kind:
     report, run = filed.report, filed.report.run
     # One that has needed a person counts at once. Otherwise leaving a run to wait would flatter the figures.
     if not _assisted(report):

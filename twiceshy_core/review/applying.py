@@ -11,7 +11,7 @@ from twiceshy_core.model import InputError
 from twiceshy_core.review import differences
 from twiceshy_core.review.guides import MAX_INSTRUCTIONS, Guide, instructions
 from twiceshy_core.review.history import key_of
-from twiceshy_core.review.proposals import Event, Proposal
+from twiceshy_core.review.proposals import Proposal, StatusChange
 from twiceshy_core.runs import plans
 
 _AGAIN = "The next review proposes it afresh, if it still holds"
@@ -88,7 +88,7 @@ def obstacle(now: Standing) -> str | None:
     return None
 
 
-def changed(now: Standing, event: Event) -> Change:
+def changed(now: Standing, event: StatusChange) -> Change:
     """Apply, revert or dismiss, as the event says."""
     proposal, needed = now.proposal, "applied" if event.status == "reverted" else "pending"
     if proposal.status != needed:

@@ -6,14 +6,14 @@ from typing import Literal
 from twiceshy_core.learning.rules import Rule
 from twiceshy_core.review.candidates import TROUBLE, Candidate, counted
 from twiceshy_core.review.history import Hit, sample, tickets
-from twiceshy_core.review.playbook_history import Service
+from twiceshy_core.review.playbook_history import PlaybookHistory
 from twiceshy_core.review.proposals import Backtest
 
 _EXAMPLES = 5
 _Group = Literal["intercepted", "altered", "unknown"]
 
 
-def of(candidate: Candidate, rules: Sequence[Rule], services: Sequence[Service]) -> Backtest:
+def of(candidate: Candidate, rules: Sequence[Rule], services: Sequence[PlaybookHistory]) -> Backtest:
     """`rules` are those that the change adds, and `services` those that it binds."""
     if rules:
         return _replayed(rules, services)
@@ -26,7 +26,7 @@ def of(candidate: Candidate, rules: Sequence[Rule], services: Sequence[Service])
     return _counted("not_enough_evidence", says, {"unknown": candidate.hits})
 
 
-def _replayed(rules: Sequence[Rule], services: Sequence[Service]) -> Backtest:
+def _replayed(rules: Sequence[Rule], services: Sequence[PlaybookHistory]) -> Backtest:
     groups: dict[_Group, list[Hit]] = {"intercepted": [], "altered": [], "unknown": []}
     followed = []
     for service in services:

@@ -11,7 +11,7 @@ from twiceshy_core.review import differences
 from twiceshy_core.review.findings import Pattern, Verdict
 from twiceshy_core.review.guides import Guide
 from twiceshy_core.review.history import Hit, key_of, tickets
-from twiceshy_core.review.playbook_history import Service, kinds
+from twiceshy_core.review.playbook_history import PlaybookHistory, kinds
 from twiceshy_core.review.proposals import Kind
 
 TROUBLE = 3
@@ -62,7 +62,7 @@ class Candidate:
 
 
 def enforcing(
-    service: Service,
+    service: PlaybookHistory,
     rules: Sequence[Rule],
     hits: Sequence[Hit],
     rationale: str,
@@ -84,7 +84,7 @@ def enforcing(
     )
 
 
-def narrowed(rules: Sequence[Rule], service: Service, troubled: Sequence[Hit]) -> tuple[Rule, ...]:
+def narrowed(rules: Sequence[Rule], service: PlaybookHistory, troubled: Sequence[Hit]) -> tuple[Rule, ...]:
     """With a condition, if all the troubled tickets share one that sets them apart from those that did without."""
     common = common_facts(troubled)
     shared = {name: common[name] for name in common if name in service.playbook.facts or name.startswith(LABEL)}

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from twiceshy_core.review.candidates import HABIT, MOSTLY, TROUBLE, Candidate, counted
 from twiceshy_core.review.findings import FollowUp
 from twiceshy_core.review.history import count, tickets
-from twiceshy_core.review.playbook_history import Service
+from twiceshy_core.review.playbook_history import PlaybookHistory
 from twiceshy_core.review.proposals import Proposal
 
 _LEAST_QUIET = 10
 _GAPS = 5
 
 
-def quiet_spell(candidate: Candidate, services: Mapping[str, Service]) -> int | None:
+def quiet_spell(candidate: Candidate, services: Mapping[str, PlaybookHistory]) -> int | None:
     """How many tickets have gone by without the pattern, if that is far more than its usual gap."""
     first, last = min(hit.attempt.at for hit in candidate.hits), candidate.last_seen
     episodes = [each for name in candidate.playbooks for each in services[name].episodes]
@@ -34,7 +34,7 @@ def refusal(candidate: Candidate, earlier: Proposal) -> str | None:
     )
 
 
-def follow_up(applied: Proposal, services: Sequence[Service], candidate: Candidate | None) -> FollowUp:
+def follow_up(applied: Proposal, services: Sequence[PlaybookHistory], candidate: Candidate | None) -> FollowUp:
     """`candidate` is the proposal's pattern, if it is still found."""
     since, rules = applied.events[-1].at, applied.guide.rules if applied.guide else ()
     later = [

@@ -8,7 +8,7 @@ from twiceshy_core.review.candidates import Candidate
 from twiceshy_core.review.findings import Review
 from twiceshy_core.review.guides import Guide
 from twiceshy_core.review.history import key_of, sample
-from twiceshy_core.review.playbook_history import Service
+from twiceshy_core.review.playbook_history import PlaybookHistory
 from twiceshy_core.review.proposals import Proposal
 
 _EVIDENCE = 10
@@ -16,7 +16,7 @@ _DOUBTS = 3
 
 
 def proposal(
-    candidate: Candidate, review: Review, services: Mapping[str, Service], guides: Mapping[str, Guide]
+    candidate: Candidate, review: Review, services: Mapping[str, PlaybookHistory], guides: Mapping[str, Guide]
 ) -> Proposal:
     remedy = candidate.remedy
     assert remedy

@@ -75,7 +75,7 @@ class Error:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Attempt:
+class TrialOutline:
     number: int
     plan: Plan
     """Equal plans are one object. A `flags` step with no flag to set is left out."""
@@ -108,7 +108,7 @@ class Episode:
     """A person marked it as an incident."""
     has_flags: bool
     facts: dict[str, str]
-    attempts: tuple[Attempt, ...]
+    attempts: tuple[TrialOutline, ...]
     help: tuple[Decision, ...]
     """People's accepted takeovers, resumes and resolves."""
     fetches: tuple[Fetch, ...]
@@ -118,16 +118,16 @@ class Episode:
         return self.attempts[-1].at
 
     @property
-    def success(self) -> Attempt | None:
+    def success(self) -> TrialOutline | None:
         return self.attempts[-1] if self.attempts[-1].passed and not self.broken else None
 
-    def ending(self, error: Error) -> tuple[Attempt, Attempt | None]:
+    def ending(self, error: Error) -> tuple[TrialOutline, TrialOutline | None]:
         """The last attempt that met the error and, if the ticket went on to pass, the one that got past it."""
         index = max(i for i, each in enumerate(self.attempts) if each.error and each.error.key == error.key)
         later = (each for each in self.attempts[index + 1 :] if each.passed or each.error)
         return self.attempts[index], next(later, None) if self.success else None
 
-    def was_helped(self, since: Attempt, until: Attempt) -> bool:
+    def was_helped(self, since: TrialOutline, until: TrialOutline) -> bool:
         return any(since.at <= each.at <= until.at for each in self.help)
 
 
@@ -136,7 +136,7 @@ class Hit:
     """A place where a pattern shows."""
 
     episode: Episode
-    attempt: Attempt
+    attempt: TrialOutline
     remark: str = ""
 
     def evidence(self) -> Evidence:
@@ -198,7 +198,7 @@ class Condenser:
             fetches=tuple(self._fetches.setdefault(each, each) for each in fetches),
         )
 
-    def _attempt(self, ticket: Ticket | _Request, trial: Trial) -> Attempt:
+    def _attempt(self, ticket: Ticket | _Request, trial: Trial) -> TrialOutline:
         error, plan = None, trial.plan
         if (failure := trial.failure) and failure.kind != "outage":
             line = line_of(failure)
@@ -206,6 +206,6 @@ class Condenser:
         steps = plan.steps if ticket.flags else tuple(step for step in plan.steps if step != "flags")
         if (key := (steps, *sorted(plan.params.items()), *plan.scripts)) not in self._plans:
             self._plans[key] = plan.but(steps=steps)
-        return Attempt(
+        return TrialOutline(
             trial.number, self._plans[key], trial.passed, error, trial.lessons, trial.playbook_digest, trial.started_at
         )

@@ -11,13 +11,13 @@ from twiceshy_core.learning.lessons import Lesson, binding, harm, rules_of
 from twiceshy_core.learning.rules import Rule, flaw
 from twiceshy_core.review import differences
 from twiceshy_core.review.guides import Guide
-from twiceshy_core.review.history import Attempt, Episode, Hit
+from twiceshy_core.review.history import Episode, Hit, TrialOutline
 from twiceshy_core.runs import plans
 from twiceshy_core.runs.plans import Plan
 
 
 @dataclass
-class Service:
+class PlaybookHistory:
     name: str
     playbook: Playbook
     episodes: Sequence[Episode]
@@ -64,7 +64,7 @@ class Service:
         gone += [each for guide in self.guides if guide not in self.in_force for each in guide.as_lessons(self.name)]
         return {each.id: differences.subjects(each.rule) for each in gone if each.rule}
 
-    def was_forced(self, attempt: Attempt, rule: Rule) -> bool:
+    def was_forced(self, attempt: TrialOutline, rule: Rule) -> bool:
         """Whether the plan followed the rule only because of something that has since been withdrawn."""
         return any(self._withdrawn[id] & differences.subjects(rule) for id in attempt.lessons if id in self._withdrawn)
 
@@ -98,7 +98,7 @@ class Service:
             (skill for skill in skills if any(steps & differences.subjects(rule) for rule in skill.rules)), None
         )
 
-    def mended(self, episode: Episode, rules: Sequence[Rule]) -> list[Attempt]:
+    def mended(self, episode: Episode, rules: Sequence[Rule]) -> list[TrialOutline]:
         """The failed attempts to which the rules would have given all that got the ticket past their error."""
         fitting = [rule for rule in rules if rule.applies(episode.facts) and not flaw(rule, self.playbook)]
         found = []

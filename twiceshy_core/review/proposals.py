@@ -32,7 +32,7 @@ class Backtest(Model):
     examples: dict[Literal["intercepted", "altered", "unknown"], tuple[Evidence, ...]] = Field(default={})
 
 
-class Event(Model):
+class StatusChange(Model):
     status: ProposalStatus
     by: str
     at: datetime
@@ -60,7 +60,7 @@ class Proposal(Model):
     reading: str = ""
     """What Claude made of the runs behind it, if it read them."""
     status: ProposalStatus = "pending"
-    events: tuple[Event, ...] = ()
+    events: tuple[StatusChange, ...] = ()
     """Each change of status: who, when and why."""
     follow_up: FollowUp | None = None
     """Once it is applied: the latest review's word on whether it worked."""
@@ -73,7 +73,7 @@ class Proposal(Model):
     base: dict[str, str] = Field(default={})
     """For each playbook, a digest of what the proposal relied on."""
 
-    def after(self, event: Event) -> "Proposal":
+    def after(self, event: StatusChange) -> "Proposal":
         return self.but(status=event.status, events=(*self.events, event))
 
     def is_same(self, other: "Proposal") -> bool:
@@ -102,7 +102,7 @@ class Proposal(Model):
         return all(any(covers(mine, rule) for mine in self.guide.rules) for rule in other.guide.rules)
 
 
-class Draft(Model):
+class ReviewDraft(Model):
     """A review's results, before anyone sees them."""
 
     review: Review
@@ -120,7 +120,7 @@ class Draft(Model):
         for new in self.new:
             if any(old.id == new.id or (old.id in pending and old.is_same(new)) for old in stored):
                 continue
-            event = Event(status="superseded", by="a review", at=new.created_at, note=f"by proposal {new.id}")
+            event = StatusChange(status="superseded", by="a review", at=new.created_at, note=f"by proposal {new.id}")
             changed |= {id: old.after(event) for id, old in pending.items() if old.key == new.key or new.includes(old)}
             changed[new.id] = new
         said = {each.proposal: each for each in self.review.follow_ups}

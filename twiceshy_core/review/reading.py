@@ -2,17 +2,17 @@
 
 from typing import Annotated, Any
 
-from twiceshy_core.brains.answers import Answer
+from twiceshy_core.brains.answers import ClaudeAnswer
 from twiceshy_core.config.fields import ANY_CASE
 from twiceshy_core.review.findings import Verdict
-from twiceshy_core.review.proposals import Draft, Proposal
+from twiceshy_core.review.proposals import Proposal, ReviewDraft
 from twiceshy_core.runs.records import Report
 
 _EXCERPT = 700
 _LAST_TRIALS = 4
 
 
-class Reading(Answer):
+class ReviewAnswer(ClaudeAnswer):
     reason: str
     """One or two sentences on what the runs show, for the person who decides."""
     verdict: Annotated[Verdict, ANY_CASE]
@@ -37,7 +37,7 @@ def transcript(report: Report) -> dict[str, Any]:
     return said | {"trials": trials, "people": decisions}
 
 
-def heeded(draft: Draft, proposal: Proposal, reading: Reading, runs: int) -> Draft:
+def heeded(draft: ReviewDraft, proposal: Proposal, reading: ReviewAnswer, runs: int) -> ReviewDraft:
     """Claude can strike a proposal out, or add its word to it. It cannot alter the change."""
     reason = " ".join(reading.reason.split())[:400]
     if reading.verdict == "confirmed":

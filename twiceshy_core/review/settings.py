@@ -9,7 +9,7 @@ from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
-from twiceshy_core.config.fields import ANY_CASE, Identifier, Written
+from twiceshy_core.config.fields import ANY_CASE, Identifier, Section
 from twiceshy_core.model import InputError, unknown
 from twiceshy_core.review.cron import checked
 from twiceshy_core.text.quoting import quoted
@@ -42,7 +42,7 @@ def _zone(name: str) -> str:
 _Address = Annotated[str, AfterValidator(_address)]
 
 
-class Smtp(Written):
+class Smtp(Section):
     host: str
     port: int = Field(default=587, ge=1, le=65535)
     security: Annotated[Literal["starttls", "tls", "none"], ANY_CASE] = "starttls"
@@ -58,7 +58,7 @@ class Smtp(Written):
         return self
 
 
-class ReviewSettings(Written):
+class ReviewSettings(Section):
     enabled: bool = True
     """False pauses the schedule. `twiceshy review` still works."""
     schedule: Annotated[str, AfterValidator(checked)] = "0 22 * * *"

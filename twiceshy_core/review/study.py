@@ -8,8 +8,8 @@ from twiceshy_core.review.candidates import Candidate, counted
 from twiceshy_core.review.findings import Finding, Review
 from twiceshy_core.review.guides import Guide
 from twiceshy_core.review.miners import errors, habits, people, settled, waste
-from twiceshy_core.review.playbook_history import Service
-from twiceshy_core.review.proposals import Draft, Proposal
+from twiceshy_core.review.playbook_history import PlaybookHistory
+from twiceshy_core.review.proposals import Proposal, ReviewDraft
 from twiceshy_core.review.wording import content
 
 _MOST_PROPOSALS = 10
@@ -30,7 +30,7 @@ _ORDER = (
 @dataclass
 class Study:
     review: Review
-    services: Mapping[str, Service]
+    services: Mapping[str, PlaybookHistory]
     guides: Mapping[str, Guide]
     """The latest version of each."""
     proposals: Sequence[Proposal]
@@ -43,7 +43,7 @@ class Study:
         self._new: list[Proposal] = []
         self._refreshed: list[Proposal] = []
 
-    def draft(self) -> Draft:
+    def draft(self) -> ReviewDraft:
         candidates = {each.key: each for each in sorted(self._mined(), key=self._rank, reverse=True)}
         findings = [self._judged(each) for each in sorted(candidates.values(), key=self._rank)]
         follow_ups = [
@@ -56,7 +56,7 @@ class Study:
         episodes = [episode for service in self.services.values() for episode in service.episodes]
         review = self.review.but(runs=len(episodes), trials=sum(len(each.attempts) for each in episodes))
         review = review.but(findings=_worth_keeping(findings), follow_ups=tuple(follow_ups))
-        return Draft(review=review, new=tuple(self._new), refreshed=tuple(self._refreshed))
+        return ReviewDraft(review=review, new=tuple(self._new), refreshed=tuple(self._refreshed))
 
     def _mined(self) -> Iterator[Candidate]:
         yield from habits.habits(list(self.services.values()))

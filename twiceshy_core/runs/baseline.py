@@ -8,7 +8,7 @@ from twiceshy_core.config.placeholders import names_in
 from twiceshy_core.config.presets.calls import Call
 from twiceshy_core.model import Model
 from twiceshy_core.runs import revisions
-from twiceshy_core.runs.probes import Match, Part, Probe, Reply
+from twiceshy_core.runs.probes import Match, Part, Probe, ProbeReply
 from twiceshy_core.runs.target import Target
 
 _SEEN = " What was seen: "
@@ -24,7 +24,7 @@ _REFUSALS = {
     405: "Use the method that the service takes there",
 }
 
-Answers = Sequence[tuple[Probe, Reply | None]]
+Answers = Sequence[tuple[Probe, ProbeReply | None]]
 """One round of checks. None stands for no answer."""
 
 
@@ -34,7 +34,7 @@ class _Doubt(NamedTuple):
     seen: str
 
 
-class Reading(Model):
+class CurrentOutput(Model):
     """What one of the team's own `current` commands printed."""
 
     step: str
@@ -50,14 +50,14 @@ class Baseline(Model):
     revision: str
     """The ticket's."""
     live: str | None = None
-    readings: tuple[Reading, ...] = ()
+    readings: tuple[CurrentOutput, ...] = ()
     revision_checks: tuple[str, ...] = ()
     """The labels of the checks that expect a revision."""
 
     @classmethod
     def of(cls, target: Target, current: Mapping[str, str], stderr: Mapping[str, str]) -> "Baseline":
         readings = tuple(
-            Reading(
+            CurrentOutput(
                 step=name,
                 value=current[name],
                 stderr=stderr.get(name, ""),
@@ -129,7 +129,7 @@ class Baseline(Model):
             return any(revisions.alike(self.revision, text) for text in shown)
         return any(probe.url or not _ABSENT.search(reply.body) for probe, reply in passed)
 
-    def _about_check(self, probe: Probe, reply: Reply) -> Iterator[_Doubt]:
+    def _about_check(self, probe: Probe, reply: ProbeReply) -> Iterator[_Doubt]:
         said = reply.output or reply.body
         lead = f"The smoke check {probe.label} cannot pass"
         if probe.has_status(reply):
@@ -179,7 +179,7 @@ def was_raised(doubt: str, earlier: str) -> bool:
     return doubt.partition(_SEEN)[0] in earlier
 
 
-def _about_current(reading: Reading, is_serving: bool) -> _Doubt | None:
+def _about_current(reading: CurrentOutput, is_serving: bool) -> _Doubt | None:
     lead = f"The `current` of {reading.step}"
     is_deploy = reading.step == "deploy"
     lines = _lines(reading.value)
@@ -205,13 +205,13 @@ def _is_up(answers: Answers) -> bool:
     return not any(not reply or _is_unwell(probe, reply) for probe, reply in answers)
 
 
-def _is_unwell(probe: Probe, reply: Reply) -> bool:
+def _is_unwell(probe: Probe, reply: ProbeReply) -> bool:
     if not probe.has_status(reply):
         return reply.code not in (126, 127) if probe.argv else reply.code >= 500
     return bool(probe.unmet(reply) and _UNWELL.search(reply.output or reply.body))
 
 
-def _own_headers(reply: Reply) -> list[str]:
+def _own_headers(reply: ProbeReply) -> list[str]:
     return [value for name, value in reply.headers.items() if re.search("version|revision|commit|release|build", name)]
 
 

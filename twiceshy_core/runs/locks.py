@@ -7,7 +7,7 @@ from twiceshy_core.model import InputError, Model
 from twiceshy_core.runs.renames import Place, is_same
 
 
-class Hold(Model):
+class Lock(Model):
     playbook: str
     environment: str
     by: str

@@ -4,11 +4,11 @@ from functools import cached_property
 
 from twiceshy_core.model import InputError
 from twiceshy_core.runs.doubts import Doubt
-from twiceshy_core.runs.locks import Hold
+from twiceshy_core.runs.locks import Lock
 from twiceshy_core.runs.records import Run
 from twiceshy_core.runs.renames import Name, Names, Place, differ_in, is_same
 from twiceshy_core.store.doubts import Doubts
-from twiceshy_core.store.locks import Holds
+from twiceshy_core.store.locks import Locks
 from twiceshy_core.store.names import KnownNames
 from twiceshy_core.workspace import Workspace
 
@@ -30,8 +30,8 @@ class Places:
             return True
         return not differ_in(self._names, one, other) and not any(differ_in(then, one, other) for then in self._earlier)
 
-    def hold_on(self, place: Place) -> Hold | None:
-        holds = [hold for hold in Holds(self._database).in_force() if self.may_be_one(place, hold)]
+    def hold_on(self, place: Place) -> Lock | None:
+        holds = [hold for hold in Locks(self._database).in_force() if self.may_be_one(place, hold)]
         return min(holds, key=lambda hold: not is_same(place, hold), default=None)
 
     def doubts_about(self, run: Run) -> list[Doubt]:

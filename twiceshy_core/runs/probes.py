@@ -15,7 +15,7 @@ from twiceshy_core.runs.failures import Failure
 from twiceshy_core.text.output import clean
 
 
-class Reply(NamedTuple):
+class ProbeReply(NamedTuple):
     code: int
     body: str
     """A response's body, or a command's standard output."""
@@ -46,7 +46,7 @@ class Part(Match):
     kind: Literal["header", "field"]
     name: str
 
-    def find(self, reply: Reply) -> str | None:
+    def find(self, reply: ProbeReply) -> str | None:
         if self.kind == "header":
             return reply.headers.get(self.name.lower())
         try:  # numbers stay as they were written, so that 1.10 is not 1.1
@@ -74,20 +74,20 @@ class Probe(Match):
     def expects_revision(self) -> bool:
         return any(match.around for match in (self, *self.parts))
 
-    def has_status(self, reply: Reply) -> bool:
+    def has_status(self, reply: ProbeReply) -> bool:
         return reply.code == (0 if self.argv else self.status)
 
-    def unmet(self, reply: Reply) -> list[tuple[Match, str | None]]:
+    def unmet(self, reply: ProbeReply) -> list[tuple[Match, str | None]]:
         """Each match that does not hold, with what stands in its place."""
         found = [(self, reply.output or reply.body), *((part, part.find(reply)) for part in self.parts)]
         return [(match, text) for match, text in found if not match.holds(text)]
 
-    def lacks_revision(self, reply: Reply) -> bool:
+    def lacks_revision(self, reply: ProbeReply) -> bool:
         """Whether the answer is as it should be, but for its revision."""
         unmet = self.unmet(reply)
         return self.has_status(reply) and bool(unmet) and all(match.around for match, _ in unmet)
 
-    def judge(self, reply: Reply) -> Failure | None:
+    def judge(self, reply: ProbeReply) -> Failure | None:
         text = reply.output or reply.body
         headline = f"{self.label} {'exited with code' if self.argv else 'answered'} {reply.code}"
         failure = Failure(step=SMOKE, headline=headline, output=text, code=reply.code)

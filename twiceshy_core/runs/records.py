@@ -10,7 +10,7 @@ from twiceshy_core.config.environments import DEFAULT_QUEUE
 from twiceshy_core.intake.origin import Origin
 from twiceshy_core.model import Model
 from twiceshy_core.runs.failures import Failure
-from twiceshy_core.runs.locks import Hold
+from twiceshy_core.runs.locks import Lock
 from twiceshy_core.runs.migrations import Migration, Schema
 from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.ticket import Ticket
@@ -123,7 +123,7 @@ class Run(Model):
     promotion: Promotion | None = None
     task_queue: str = DEFAULT_QUEUE
     has_lease: bool = False
-    hold: Hold | None = None
+    hold: Lock | None = None
     """The person's lock that it waits for."""
     doubts: tuple[str, ...] = ()
     """The vanished runs about which it has asked a person."""

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field, field_validator
 
 from twiceshy_core.config import documents
-from twiceshy_core.config.fields import Written, shaped
+from twiceshy_core.config.fields import Section, shaped
 from twiceshy_core.config.settings import Config
 from twiceshy_core.model import InputError, named
 from twiceshy_core.text.redaction import Redactor, holds_credential
@@ -20,7 +20,7 @@ _FlagKey = Annotated[str, shaped(r"\w[\w.:/ -]{0,199}", "use up to 200 letters, 
 _Label = Annotated[str, shaped(r"[^\x00-\x1f]{1,100}", "use up to 100 characters on one line")]
 
 
-class Ticket(Written):
+class Ticket(Section):
     id: _TicketId
     playbook: str
     environment: str

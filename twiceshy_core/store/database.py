@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 from sqlalchemy import Connection, Engine, Table, inspect
 
 from twiceshy_core.model import InputError, Model
-from twiceshy_core.store.sqlite import SQLite
+from twiceshy_core.store.sqlite import SQLiteStore
 
 if TYPE_CHECKING:
-    from twiceshy_core.store.postgresql import PostgreSQL
+    from twiceshy_core.store.postgresql import PostgreSQLStore
 
 HEAD = max(path.name[:4] for path in Path(__file__).parent.glob("migrations/versions/[0-9]*.py"))
 
@@ -22,7 +22,7 @@ HEAD = max(path.name[:4] for path in Path(__file__).parent.glob("migrations/vers
 class Database:
     def __init__(self, path: Path, url: str = "") -> None:
         self._path = path
-        self._kind = _postgresql(url) if url else SQLite(path)
+        self._kind = _postgresql(url) if url else SQLiteStore(path)
         self.name = self._kind.name
         self.shared = bool(url)
         """Whether other machines use it too."""
@@ -66,10 +66,10 @@ class Database:
         return version
 
 
-def _postgresql(url: str) -> "PostgreSQL":
-    from twiceshy_core.store.postgresql import PostgreSQL  # its driver is slow to import
+def _postgresql(url: str) -> "PostgreSQLStore":
+    from twiceshy_core.store.postgresql import PostgreSQLStore  # its driver is slow to import
 
-    return PostgreSQL(url)
+    return PostgreSQLStore(url)
 
 
 def _migrate(connection: Connection) -> None:

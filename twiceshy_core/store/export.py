@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Row, Text, cast, func, select
 
 from twiceshy_core.brains.calls import Usage
 from twiceshy_core.learning.lessons import Lesson
-from twiceshy_core.measures.tally import Filed, cites
+from twiceshy_core.measures.tally import StoredRun, cites
 from twiceshy_core.runs.records import Decision, Report, Run, Trial
 from twiceshy_core.store.database import Database
 from twiceshy_core.store.parsing import by_run, parser
@@ -18,7 +18,7 @@ _PAGE = 100
 RUN_ROWS = select(*runs.c["arrival", "id", "attempt", "created_at", "untallied"], cast(runs.c.data, Text).label("text"))
 
 
-def whole(connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]]) -> list[Filed]:
+def whole(connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]]) -> list[StoredRun]:
     """`rows` are from `RUN_ROWS`."""
     ids, calls = [row.id for row in rows], model_calls.c
     tried = by_run(connection, trials, ids, parser(Trial))
@@ -35,7 +35,7 @@ def whole(connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]]) -> list
             usage=Usage(calls=count, tokens=tokens, cost=cost),
         )
         at = row.created_at.replace(tzinfo=row.created_at.tzinfo or UTC).astimezone(UTC)
-        found.append(Filed(report=report, at=at, again=row.attempt > 1, unpriced=count - priced))
+        found.append(StoredRun(report=report, at=at, again=row.attempt > 1, unpriced=count - priced))
     return found
 
 
@@ -47,7 +47,7 @@ def cited(connection: Connection, ids: set[str]) -> dict[str, set[str]]:
     return {lesson.id: cites(lesson, origins.get(lesson.run_id or "")) for lesson in taught}
 
 
-def each_run(database: Database) -> Iterator[Filed]:
+def each_run(database: Database) -> Iterator[StoredRun]:
     """In order of arrival."""
     query, last = RUN_ROWS.order_by(runs.c.arrival).limit(_PAGE), 0
     while True:

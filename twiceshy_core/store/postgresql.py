@@ -27,7 +27,7 @@ _SETTINGS = (
 _WRITERS_LOCK = int.from_bytes(b"twiceshy")
 
 
-class PostgreSQL:
+class PostgreSQLStore:
     begin_reading = f"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; {_SETTINGS}"
     # At a stricter level, the snapshot would be older than the lock.
     begin_writing = (

@@ -9,7 +9,7 @@ from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.model import InputError
 from twiceshy_core.review import applying
 from twiceshy_core.review.applying import Standing
-from twiceshy_core.review.proposals import Draft, Event, Proposal
+from twiceshy_core.review.proposals import Proposal, ReviewDraft, StatusChange
 from twiceshy_core.store.database import Database, put
 from twiceshy_core.store.guides import versions
 from twiceshy_core.store.lessons import save_lesson
@@ -39,7 +39,7 @@ class Proposals:
         with self._database.reading() as connection:
             return applying.obstacle(_standing(connection, proposal, playbooks))
 
-    def change(self, id: str, event: Event, playbooks: Mapping[str, Playbook]) -> Proposal:
+    def change(self, id: str, event: StatusChange, playbooks: Mapping[str, Playbook]) -> Proposal:
         """Apply, revert or dismiss it. A retry finds its own event, and changes nothing."""
         with self._database.writing() as connection:
             if event in (proposal := _find(connection, id)).events:
@@ -52,19 +52,19 @@ class Proposals:
                 save_lesson(connection, lesson)
         return change.proposal
 
-    def publish(self, draft: Draft) -> None:
+    def publish(self, draft: ReviewDraft) -> None:
         """People may have decided on proposals since the draft was made, so they are read again."""
         with self._database.writing() as connection:
             for proposal in draft.published(_select(connection, None)):
                 _save(connection, proposal)
 
-    def save_draft(self, draft: Draft) -> None:
+    def save_draft(self, draft: ReviewDraft) -> None:
         with self._database.writing() as connection:
             put(connection, drafts, draft, id=draft.review.id)
 
-    def draft(self, review_id: str) -> Draft:
+    def draft(self, review_id: str) -> ReviewDraft:
         with self._database.reading() as connection:
-            return Draft.model_validate(connection.scalar(select(drafts.c.data).filter_by(id=review_id)))
+            return ReviewDraft.model_validate(connection.scalar(select(drafts.c.data).filter_by(id=review_id)))
 
     def discard_draft(self, review_id: str) -> None:
         with self._database.writing() as connection:

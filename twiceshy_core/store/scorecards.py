@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Subquery, Table, func, literal, select, union
 from twiceshy_core.config.settings import Config
 from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.measures.figures import LessonFigures, Scorecard, Sums, figures, lesson_figures
-from twiceshy_core.measures.scope import Period, Places, Scope, fitting, following, start_of
+from twiceshy_core.measures.scope import Period, Scope, ScopeNames, fitting, following, start_of
 from twiceshy_core.measures.tally import Tally
 from twiceshy_core.store import guides
 from twiceshy_core.store.database import Database
@@ -25,13 +25,15 @@ class Scorecards:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def places(self, config: Config) -> Places:
+    def places(self, config: Config) -> ScopeNames:
         """The config's playbooks and environments, and any that it has dropped since they had a run."""
         query = select(run_sums.c.playbook, run_sums.c.environment).filter_by(period=EVER).distinct()
         written = {(name, each) for name, playbook in config.playbooks.items() for each in playbook.environments}
         with self._database.reading() as connection:
             pairs = written | set(connection.execute(query))
-        return Places(playbooks=sorted({name for name, _ in pairs}), environments=sorted({name for _, name in pairs}))
+        return ScopeNames(
+            playbooks=sorted({name for name, _ in pairs}), environments=sorted({name for _, name in pairs})
+        )
 
     def read(self, scope: Scope, now: datetime, period: Period | None = None, most: int | None = None) -> Scorecard:
         """With `most`, for the page, it has only so many lessons, none that never applied, and no period's curves."""

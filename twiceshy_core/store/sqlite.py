@@ -9,7 +9,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine
 from twiceshy_core.file_locks import lock
 
 
-class SQLite:
+class SQLiteStore:
     begin_reading = "BEGIN"
     begin_writing = "BEGIN IMMEDIATE"  # SQLite refuses to upgrade a reader that has been overtaken
 

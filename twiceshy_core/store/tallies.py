@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Table, func, select
 from sqlalchemy.dialects import postgresql, sqlite
 
 from twiceshy_core.measures.scope import PERIODS, start_of
-from twiceshy_core.measures.tally import Filed, Tally, tally
+from twiceshy_core.measures.tally import StoredRun, Tally, tally
 from twiceshy_core.store import export
 from twiceshy_core.store.database import Database
 from twiceshy_core.store.tables import runs
@@ -53,7 +53,7 @@ class Tallies:
         return len(rows) == limit
 
 
-def _row(arrival: int, run: Filed, counted: Tally) -> dict[str, Any]:
+def _row(arrival: int, run: StoredRun, counted: Tally) -> dict[str, Any]:
     place = run.report.run.ticket.model_dump(include={"playbook", "environment"})
     return place | {"arrival": arrival, "day": run.at.date(), "kind": counted.kind, "data": counted.model_dump()}
 

@@ -8,16 +8,16 @@ from activities.brain.claude.prompting import Opening, data
 from activities.commands.context import Logs, Observer, Questions
 from activities.flags import FlagService, WantedFlags
 from twiceshy_core.brains import answers
-from twiceshy_core.brains.answers import Answer, Unacceptable
+from twiceshy_core.brains.answers import ClaudeAnswer, Unacceptable
 from twiceshy_core.brains.calls import Block
-from twiceshy_core.brains.situation import Proposal, Situation
+from twiceshy_core.brains.situation import ProposedPlan, Situation
 from twiceshy_core.model import Model, unknown
 from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.records import Stop
 from twiceshy_core.runs.target import Target
 from workflows import policies
 from workflows.brain.checks import Checks
-from workflows.brain.dialogue import Allowance, Dialogue, Unavailable, text
+from workflows.brain.dialogue import Dialogue, TokenBudget, Unavailable, text
 from workflows.brain.refine import refine
 from workflows.deploy.decisions import Stopped
 
@@ -26,7 +26,7 @@ _CALLS_A_TURN = 6
 
 
 class Actor:
-    def __init__(self, allowance: Allowance, situation: Situation, baseline: Proposal, checks: Checks) -> None:
+    def __init__(self, allowance: TokenBudget, situation: Situation, baseline: ProposedPlan, checks: Checks) -> None:
         self._checks = checks
         self._allowance, self._situation, self._baseline = allowance, situation, baseline
         self._target = Target(situation.ticket, situation.playbook)
@@ -82,7 +82,7 @@ class Actor:
                     else "There is nothing to read."
                 )
 
-    async def _read(self, asked: Answer) -> Model | None:
+    async def _read(self, asked: ClaudeAnswer) -> Model | None:
         target, run, policy = self._target, workflow.execute_activity_method, policies.brief("for Claude")
         match asked:
             case answers.ReadTicket():

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from twiceshy_core.brains.answers import Unacceptable
-from twiceshy_core.brains.situation import Insight, Proposal, Situation, ruling
+from twiceshy_core.brains.situation import Insight, ProposedPlan, Situation, ruling
 from twiceshy_core.learning import prose
 from twiceshy_core.learning.lessons import Lesson, rules_of
 from twiceshy_core.runs import plans
@@ -22,7 +22,7 @@ class Checks:
         former = plans.faults(plan, situation.playbook, situation.ticket, rules_of(lessons), pins=())
         return found if bool(found) == bool(former) or self._is_current() else former
 
-    def claudes_plan(self, plan: Plan, situation: Situation, baseline: Proposal) -> Plan:
+    def claudes_plan(self, plan: Plan, situation: Situation, baseline: ProposedPlan) -> Plan:
         if faults := self.faults(plan, situation, baseline.lessons):
             raise Unacceptable(f"The plan was refused: {'; '.join(faults[:10])}.")
         failed = [trial.plan for trial in (*situation.before_resume, *situation.trials) if trial.failure]

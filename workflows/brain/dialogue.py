@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from temporalio import workflow
 
-from activities.brain.claude.conversations import Conversations, Reply, Turn
+from activities.brain.claude.conversations import ClaudeReply, Conversations, Turn
 from activities.brain.claude.prompting import Opening
 from twiceshy_core.brains import answers
 from twiceshy_core.brains.answers import A, Unacceptable
@@ -27,7 +27,7 @@ class Unavailable(Exception):
     """Claude gave no usable answer, so the rules brain takes over."""
 
 
-class Allowance:
+class TokenBudget:
     """What may stop the next call: the budget, or a person."""
 
     def __init__(self, run_id: str, budget: int, spent: int, checkpoint: Callable[[], None]) -> None:
@@ -47,12 +47,12 @@ def text(words: str) -> Block:
 
 
 class Dialogue:
-    def __init__(self, allowance: Allowance, opening: Opening) -> None:
+    def __init__(self, allowance: TokenBudget, opening: Opening) -> None:
         self._allowance, self._task = allowance, opening.task
         self._next = Turn(run_id=allowance.run_id, conversation=str(workflow.uuid4()), opening=opening)
         self._size = 0  # each call is sent all of the last one again
 
-    async def say(self, *content: Block) -> Reply:
+    async def say(self, *content: Block) -> ClaudeReply:
         """The next whole reply."""
         while self._next.number < _TURNS:
             reply = await self._call(list(content))
@@ -77,7 +77,7 @@ class Dialogue:
         except Unacceptable as second:
             raise Unavailable(f"its answer was refused twice: {second}") from None
 
-    async def _call(self, content: list[Block]) -> Reply:
+    async def _call(self, content: list[Block]) -> ClaudeReply:
         turn = self._next.but(content=content)
         new = len(turn.model_dump_json(exclude_defaults=True)) // 4  # about four characters a token
         self._allowance.check(self._size + (min(new, _LARGEST_OPENING) if turn.opening else new))

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from temporalio import workflow
 
-from activities.checks.read_ahead import Glance, Sight, Sighted
+from activities.checks.read_ahead import NextReads, OutcomeAndReadings, Readings
 from activities.checks.smoke import Evaluator, SmokeTest
 from activities.commands.context import Context, Observer, Questions
 from activities.commands.steps import Mutation, Poll, Steps
@@ -39,7 +39,7 @@ class Service:
         self.was_healthy: SmokeTest | None = None  # the test that the old revision passed
         self.tolerated: tuple[str, ...] = ()  # the failures that the latest test passed in spite of
         self._flags = FlagState()  # as last observed
-        self._after_pass: Sight | None = None
+        self._after_pass: Readings | None = None
         self._logs = LogReader()
         self.migrations = Migrations(logbook)
 
@@ -68,7 +68,7 @@ class Service:
         self.target = replace(self.target, params=plan.params)
         self.tolerated = ()
         steps = [name for name in plan.steps if name != "flags" or self.target.ticket.flags]
-        last = Sighted(failure=self._foreseen(plan))
+        last = OutcomeAndReadings(failure=self._foreseen(plan))
         if not last.failure and not self.journal.entries:
             last = await self._take_baseline(context, self._glance_at(*steps[:1]))
         if last.failure:
@@ -76,9 +76,9 @@ class Service:
         await self._logs.before_trial(self.target)
         for index, name in enumerate(steps):
             self._inbox.checkpoint()
-            sight, then = last.seen(workflow.now()) or Sight(), self._glance_at(*steps[index + 1 : index + 2])
+            sight, then = last.seen(workflow.now()) or Readings(), self._glance_at(*steps[index + 1 : index + 2])
             if name == "flags":
-                last = Sighted(failure=await self._set_flags(sight))
+                last = OutcomeAndReadings(failure=await self._set_flags(sight))
             else:
                 last = await self._run(name, plan, sight, then)
             if last.failure:
@@ -133,10 +133,10 @@ class Service:
         if not self._logbook.backlog.is_done:
             self._inbox.checkpoint()
 
-    def _glance_at(self, *steps: str) -> Glance:
+    def _glance_at(self, *steps: str) -> NextReads:
         current = {name: argv for name, argv in Questions.about(self.target).current.items() if name in steps}
         wanted = self.target.ticket.flags if "flags" in steps else None
-        return Glance(current=current, flags=WantedFlags.of(self.target, wanted) if wanted else None)
+        return NextReads(current=current, flags=WantedFlags.of(self.target, wanted) if wanted else None)
 
     def _note_live(self, current: dict[str, str], flags: FlagState) -> None:
         self._flags = flags
@@ -160,7 +160,7 @@ class Service:
         only_missing = {self._flags.said(key) for key in self.target.ticket.flags} <= {"on", "off", "missing"}
         return None if may_create and only_missing else self._flags.failure
 
-    async def _take_baseline(self, context: Context, then: Glance) -> Sighted:
+    async def _take_baseline(self, context: Context, then: NextReads) -> OutcomeAndReadings:
         """The old revision may be unhealthy. It is a failure only if twiceshy itself cannot run the checks."""
         self.old_revision = context.current.get("deploy")
         self._logbook.update(before=self._logbook.run.live | (self._logbook.run.before if self.journal.applied else {}))
@@ -180,7 +180,7 @@ class Service:
             raise unsafe(outcome.doubt)
         return outcome if outcome.failure and outcome.failure.kind == "outage" else outcome.but(failure=None)
 
-    async def _run(self, name: str, plan: Plan, sight: Sight, then: Glance) -> Sighted:
+    async def _run(self, name: str, plan: Plan, sight: Readings, then: NextReads) -> OutcomeAndReadings:
         script = next((each for each in plan.scripts if each.name == name), None)
         sandbox = self.target.playbook.scripts if script else None
         step = (
@@ -192,10 +192,10 @@ class Service:
             await self._note(f"waiting for {name}")
             poll = Poll(step=name, argv=self.target.argv(step.until), every=step.every, timeout=step.timeout)
             polling = workflow.start_activity_method(Steps.wait_until, poll, **policies.lasting(step.timeout, name))
-            return Sighted(failure=(await self._inbox.interruptible(polling)).failure)
+            return OutcomeAndReadings(failure=(await self._inbox.interruptible(polling)).failure)
         entry = await self._entry(name, step, sight)
         if not entry:
-            return Sighted()
+            return OutcomeAndReadings()
         await self._mind_the_lock()
         argv = self.target.argv(step.run or (), entry.previous)
         entry.run = Mutation(step=name, argv=argv, timeout=step.timeout, sandbox=sandbox, stop_on=step.stop_on)
@@ -205,7 +205,7 @@ class Service:
             return await self._migrate(entry, then)
         return await self.journal.apply(entry, then)
 
-    async def _migrate(self, entry: Entry, then: Glance) -> Sighted:
+    async def _migrate(self, entry: Entry, then: NextReads) -> OutcomeAndReadings:
         ran_before = entry.step in self.journal.entries
         if self.journal.entries:  # a step ahead of it may have brought other files
             await self.migrations.read(self.target)
@@ -221,7 +221,7 @@ class Service:
         if not self.journal.entries:  # once a change has been made, stopping half way would be worse
             await self._turn.refuse_if_locked()
 
-    async def _entry(self, name: str, step: Step, sight: Sight) -> Entry | None:
+    async def _entry(self, name: str, step: Step, sight: Readings) -> Entry | None:
         """The journal entry under which the step runs. None if it ran before a takeover and still stands."""
         earlier = self.journal.entries.get(name)
         entry = Entry(name, current=step.current and self.target.argv(step.current), temporary=step.temporary)
@@ -237,7 +237,7 @@ class Service:
             entry.undo = Mutation(step=name, argv=self.target.argv(undo, entry.previous), timeout=step.timeout)
         return entry
 
-    async def _set_flags(self, sight: Sight) -> Failure | None:
+    async def _set_flags(self, sight: Readings) -> Failure | None:
         settings, wanted = self.target.playbook.flags, self.target.ticket.flags
         if not settings or (sight.flags and sight.flags.values == wanted):
             return None

@@ -2,8 +2,8 @@
 
 from temporalio import workflow
 
-from activities.commands.context import Comparison, Observer
-from twiceshy_core.brains.situation import Proposal, Situation
+from activities.commands.context import Observer, RevisionComparison
+from twiceshy_core.brains.situation import ProposedPlan, Situation
 from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.runs import protection
 from twiceshy_core.runs.records import Stop
@@ -14,7 +14,7 @@ from workflows.deploy.decisions import Stopped, Superseded
 from workflows.deploy.journal import Journal, unsafe
 
 
-def check_plan(proposal: Proposal, situation: Situation, checks: Checks) -> None:
+def check_plan(proposal: ProposedPlan, situation: Situation, checks: Checks) -> None:
     if proposal.brain != "promoted" and (why := protection.bars(situation.playbook, situation.ticket)):
         raise Stopped(Stop(reason="no_fix", why=why))
     if faults := checks.faults(proposal.plan, situation, proposal.lessons):
@@ -37,7 +37,7 @@ async def refuse_older(target: Target, live: str | None, applied: tuple[str, ...
     ticket, command = target.ticket, target.playbook.is_older
     if not (command and live) or live == ticket.revision or ticket.rollback:
         return
-    asked = Comparison(argv=target.argv(command, live))
+    asked = RevisionComparison(argv=target.argv(command, live))
     comparison = await workflow.execute_activity_method(Observer.compare_revisions, asked, **policies.brief())
     if comparison.problem:
         raise unsafe(f"Nobody knows whether {ticket.revision} is older than {live}: `is_older` {comparison.problem}")

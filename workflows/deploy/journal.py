@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from temporalio import workflow
 
-from activities.checks.read_ahead import Glance, Sighted
+from activities.checks.read_ahead import NextReads, OutcomeAndReadings
 from activities.commands.context import Observer, Questions
 from activities.commands.steps import Mutation, Steps
 from activities.flags import FlagService, WantedFlags
@@ -78,7 +78,7 @@ class Journal:
         for name, entry in self.entries.items():
             entry.left = entry.left or [current.get(name)]
 
-    async def apply(self, entry: Entry, then: Glance | None = None) -> Sighted:
+    async def apply(self, entry: Entry, then: NextReads | None = None) -> OutcomeAndReadings:
         assert entry.run
         self.entries[entry.step] = entry
         entry.finished, entry.released, entry.left = False, False, []
@@ -86,7 +86,7 @@ class Journal:
         policy = policies.lasting(entry.run.timeout, entry.step if activity is Steps.run_step else None)
         outcome = await workflow.execute_activity_method(activity, entry.run.but(then=then, lock=self._lock), **policy)
         if outcome.unseen and await self._has_arrived(entry):
-            outcome = Sighted()
+            outcome = OutcomeAndReadings()
         entry.finished = not outcome.failure
         entry.half_applied = bool(outcome.failure and outcome.failure.kind == "half_applied")
         runs_on = outcome.failure and outcome.failure.kind == "unknown" and policies.saves_round_trips()

@@ -7,10 +7,10 @@ from datetime import timedelta
 from temporalio import workflow
 from temporalio.exceptions import ActivityError, FailureError
 
-from activities.commands.context import Comparison, Observer
+from activities.commands.context import Observer, RevisionComparison
 from activities.leases import Leases, lease_id
 from twiceshy_core.runs import doubts
-from twiceshy_core.runs.locks import Hold
+from twiceshy_core.runs.locks import Lock
 from twiceshy_core.runs.records import Stop
 from twiceshy_core.runs.target import Target
 from workflows import policies, store
@@ -106,7 +106,7 @@ class Turn:
             self._logbook.update(has_lease=True)
         return bool(taken)
 
-    async def _hold(self) -> Hold | None:
+    async def _hold(self) -> Lock | None:
         # A patch of its own for each check, so that a run from before locks existed obeys them from its next one.
         self._checks += 1
         self._knows_locks = (
@@ -135,7 +135,7 @@ async def _may_be_newer(target: Target, revision: str) -> bool:
     if not (command := target.playbook.is_older):
         return False
     other = replace(target, ticket=target.ticket.but(revision=revision))
-    asked = Comparison(argv=other.argv(command, target.ticket.revision))
+    asked = RevisionComparison(argv=other.argv(command, target.ticket.revision))
     try:
         comparison = await workflow.execute_activity_method(Observer.compare_revisions, asked, **policies.brief())
     except ActivityError:

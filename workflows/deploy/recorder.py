@@ -6,7 +6,7 @@ from functools import partial
 from temporalio import workflow
 from temporalio.exceptions import ActivityError
 
-from activities.records import Decided, Progress, Records
+from activities.records import Decided, Records, RunUpdate
 from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.runs import decisions
 from twiceshy_core.runs.records import OPEN, Decision, Report, Run, Trial
@@ -88,9 +88,9 @@ class Logbook:
         if is_milestone:
             telemetry.reached(self.run)
         self._show()
-        return partial(self._write, call, Progress(run=self.run, trial=trial), bool(trial) or is_milestone)
+        return partial(self._write, call, RunUpdate(run=self.run, trial=trial), bool(trial) or is_milestone)
 
-    async def _write(self, call: Callable[..., Awaitable[None]], progress: Progress, is_news: bool) -> None:
+    async def _write(self, call: Callable[..., Awaitable[None]], progress: RunUpdate, is_news: bool) -> None:
         await call(Records.record, progress, summary=progress.run.doing[:100])  # for the timeline in the UI
         self.edition += is_news
         if progress.run.status not in ("queued", "running"):

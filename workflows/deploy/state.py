@@ -7,7 +7,7 @@ from twiceshy_core.config.playbook import Value
 from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.model import Model
 from twiceshy_core.runs.records import Decision, Report
-from workflows.brain.brain import Mindset
+from workflows.brain.brain import BrainState
 from workflows.deploy.decisions import Inbox
 from workflows.deploy.executor import Service
 from workflows.deploy.journal import Entry
@@ -28,7 +28,7 @@ class Carried(Model):
     params: dict[str, Value]
     old_revision: str | None
     was_healthy: SmokeTest | None
-    mindset: Mindset
+    mindset: BrainState
     round: Round | None
     reversal: Entry | None = None
 

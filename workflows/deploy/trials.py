@@ -9,7 +9,7 @@ from activities.commands.context import Context
 from activities.leases import MEMO
 from activities.records import Records
 from activities.trackers.tracker import Tracker
-from twiceshy_core.brains.situation import Proposal, Situation, release_facts
+from twiceshy_core.brains.situation import ProposedPlan, Situation, release_facts
 from twiceshy_core.config.settings import Trials
 from twiceshy_core.model import Model
 from twiceshy_core.runs.plans import Plan
@@ -17,7 +17,7 @@ from twiceshy_core.runs.records import Risk, Stop, Trial
 from twiceshy_core.runs.risk import assess
 from twiceshy_core.runs.ticket import Ticket
 from workflows import policies, store
-from workflows.brain.brain import Mind, Mindset
+from workflows.brain.brain import BrainState, Mind
 from workflows.deploy import guards, telemetry
 from workflows.deploy.decisions import Inbox, Stopped
 from workflows.deploy.executor import Service
@@ -25,7 +25,7 @@ from workflows.deploy.journal import unsafe
 from workflows.deploy.questions import OnCall
 from workflows.deploy.queue import Locked, Turn
 from workflows.deploy.recorder import Logbook
-from workflows.reflection import ReflectionWorkflow, Setback
+from workflows.reflection import ReflectionRequest, ReflectionWorkflow
 
 
 class Round(Model):
@@ -33,7 +33,7 @@ class Round(Model):
 
     first: int
     """How many trials came before."""
-    proposal: Proposal | None = None
+    proposal: ProposedPlan | None = None
     approved: Plan | None = None
 
 
@@ -41,7 +41,7 @@ class TrialLoop:
     def __init__(self, service: Service, inbox: Inbox, logbook: Logbook, on_call: OnCall, turn: Turn) -> None:
         self._service, self._inbox, self._logbook, self._on_call, self._turn = service, inbox, logbook, on_call, turn
         self.escalation: Stop | None = None
-        self.mind = Mind(Mindset(run_id=logbook.run.id), inbox.checkpoint)
+        self.mind = Mind(BrainState(run_id=logbook.run.id), inbox.checkpoint)
         self.round: Round | None = None
 
     async def until_passed(self, limits: Trials) -> None:
@@ -110,9 +110,9 @@ class TrialLoop:
                 return run.ticket.but(description=live.description)
         return run.ticket
 
-    async def _plan(self, situation: Situation, earlier: Proposal | None) -> Proposal:
+    async def _plan(self, situation: Situation, earlier: ProposedPlan | None) -> ProposedPlan:
         if promotion := self._logbook.run.promotion:
-            proposal = Proposal(plan=promotion.plan, brain="promoted")
+            proposal = ProposedPlan(plan=promotion.plan, brain="promoted")
         elif earlier and await self.mind.still_allows(earlier.plan, situation):
             proposal = earlier
         else:
@@ -125,7 +125,7 @@ class TrialLoop:
         guards.check_plan(proposal, situation, self.mind.checks)
         return proposal
 
-    async def _try(self, proposal: Proposal, context: Context) -> Trial:
+    async def _try(self, proposal: ProposedPlan, context: Context) -> Trial:
         trial = Trial(
             number=len(self._logbook.trials) + 1,
             plan=proposal.plan,
@@ -184,7 +184,7 @@ class TrialLoop:
             await self._logbook.catch_up()
             await store.call(Records.prove_lessons, situation)
 
-    async def _reflect(self, situation: Situation, limits: Trials) -> Proposal:
+    async def _reflect(self, situation: Situation, limits: Trials) -> ProposedPlan:
         self._inbox.checkpoint()
         if self._logbook.run.promotion:
             why = f"{situation.failure.step} failed. A protected environment gets no second trial."
@@ -192,7 +192,7 @@ class TrialLoop:
         self.escalation, number = None, situation.trials[-1].number
         child = await workflow.start_child_workflow(
             ReflectionWorkflow.run,
-            Setback(situation=situation, limits=limits, mindset=self.mind.state),
+            ReflectionRequest(situation=situation, limits=limits, mindset=self.mind.state),
             id=f"reflection-{number}:{situation.run_id}",
             memo=MEMO,
             static_summary=f"Reflection on trial {number}",

@@ -3,19 +3,19 @@
 from temporalio import workflow
 from temporalio.exceptions import ActivityError, ChildWorkflowError
 
-from activities.review.changes import Order
+from activities.review.changes import ChangeRequest
 from activities.review.reading import Reader
 from activities.review.reports import Reports
-from activities.review.stages import Opening, Stage, Studies
+from activities.review.stages import OpenedReview, ReviewStages, Stage
 from twiceshy_core.model import Model
 from twiceshy_core.review.findings import Review
-from twiceshy_core.review.proposals import Event
+from twiceshy_core.review.proposals import StatusChange
 from workflows.policies import thinking
 from workflows.review import policies
 from workflows.review.apply import ApplyWorkflow
 
 
-class Request(Model):
+class ReviewRequest(Model):
     by: str = ""
     force: bool = False
 
@@ -23,7 +23,7 @@ class Request(Model):
 @workflow.defn
 class ReviewWorkflow:
     @workflow.run
-    async def run(self, request: Request) -> Stage:
+    async def run(self, request: ReviewRequest) -> Stage:
         info, stage = workflow.info(), Stage(review_id=workflow.uuid4().hex[:10])
         review = Review(
             id=stage.review_id,
@@ -33,24 +33,24 @@ class ReviewWorkflow:
             execution=info.run_id,
         )
         review = await workflow.execute_activity_method(
-            Studies.open_review, Opening(review=review, force=request.force), **policies.STORE
+            ReviewStages.open_review, OpenedReview(review=review, force=request.force), **policies.STORE
         )
         if review.status != "skipped":
             try:
                 await self._review(stage)
             except (ActivityError, ChildWorkflowError) as error:
                 failed = stage.but(problem=str(error.cause)[:300])
-                await workflow.execute_activity_method(Studies.fail_review, failed, **policies.STORE)
+                await workflow.execute_activity_method(ReviewStages.fail_review, failed, **policies.STORE)
         await self._report(stage)
         return stage
 
     async def _review(self, stage: Stage) -> None:
-        drafted = await workflow.execute_activity_method(Studies.study_history, stage, **policies.STUDY)
+        drafted = await workflow.execute_activity_method(ReviewStages.study_history, stage, **policies.STUDY)
         read = stage.but(problem=await self._validate(drafted))
-        safe = await workflow.execute_activity_method(Studies.publish_proposals, read, **policies.STORE)
+        safe = await workflow.execute_activity_method(ReviewStages.publish_proposals, read, **policies.STORE)
         applied = [id for id in safe.proposals if await self._apply(id, stage)]
         await workflow.execute_activity_method(
-            Studies.close_review, stage.but(proposals=tuple(applied)), **policies.STORE
+            ReviewStages.close_review, stage.but(proposals=tuple(applied)), **policies.STORE
         )
 
     async def _validate(self, drafted: Stage) -> str | None:
@@ -67,9 +67,9 @@ class ReviewWorkflow:
         return None
 
     async def _apply(self, id: str, stage: Stage) -> bool:
-        event = Event(status="applied", by="auto-apply", at=workflow.now(), note=f"in review {stage.review_id}")
+        event = StatusChange(status="applied", by="auto-apply", at=workflow.now(), note=f"in review {stage.review_id}")
         result = await workflow.execute_child_workflow(
-            ApplyWorkflow.run, Order(proposal_id=id, event=event), id=f"apply/{id}/{stage.review_id}"
+            ApplyWorkflow.run, ChangeRequest(proposal_id=id, event=event), id=f"apply/{id}/{stage.review_id}"
         )
         return not result.refusal
 

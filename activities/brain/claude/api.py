@@ -6,7 +6,7 @@ from typing import Any
 import anthropic
 import httpx2
 
-from activities.brain.claude.errors import Trouble
+from activities.brain.claude.errors import ClaudeError
 from twiceshy_core.brains.calls import Block, Tokens
 
 # Replies are streamed, so that a silent server is noticed in seconds while a long answer is not cut short.
@@ -16,7 +16,7 @@ _TRUST = httpx2.create_ssl_context()  # reading the certificates takes too long 
 _PASSING = {"rate_limit_error", "overloaded_error", "api_error", "timeout_error"}
 
 
-class Api:
+class ClaudeApi:
     def __init__(self, key: str, base_url: str | None) -> None:
         # Temporal does the retrying. The SDK would sleep out any retry-after, however long.
         self._options: dict[str, Any] = {"api_key": key, "base_url": base_url, "max_retries": 0, "timeout": _SILENCE}
@@ -34,14 +34,14 @@ class Api:
             ):
                 message = await stream.get_final_message()
         except TimeoutError:
-            raise Trouble(f"no answer was finished within {_LONGEST} s") from None
+            raise ClaudeError(f"no answer was finished within {_LONGEST} s") from None
         except (anthropic.APIError, httpx2.HTTPError) as error:
             raise _sorted(error, setup["model"]) from None
         except (AssertionError, AttributeError, LookupError, RuntimeError, TypeError, ValueError):
             # How the SDK fails on a 200 that is no stream of message events, such as a proxy's sign-in page.
-            raise Trouble("the answer was not a message", passes=True) from None
+            raise ClaudeError("the answer was not a message", passes=True) from None
         if message.stop_reason is None:
-            raise Trouble("the answer broke off", passes=True)
+            raise ClaudeError("the answer broke off", passes=True)
         used = message.usage
         tokens = Tokens(
             input=used.input_tokens,
@@ -61,23 +61,23 @@ class Api:
         except anthropic.APIError as error:
             raise _sorted(error, model) from None
         if found.lifecycle == "retired":
-            raise Trouble(f"{model} has been retired; change brain.model", needs_mending=True)
+            raise ClaudeError(f"{model} has been retired; change brain.model", needs_mending=True)
         return f"{found.retires_at:%Y-%m-%d}" if found.retires_at else None
 
 
-def _sorted(error: Exception, model: str) -> Trouble:
+def _sorted(error: Exception, model: str) -> ClaudeError:
     if not isinstance(error, anthropic.APIStatusError):
-        return Trouble(f"the API did not answer ({type(error).__name__})", passes=True)
+        return ClaudeError(f"the API did not answer ({type(error).__name__})", passes=True)
     status = error.status_code
     said = f"{status} {error.type or 'error'}: {error.api_message or 'no message'}"
     if status in (401, 403):
-        return Trouble(f"ANTHROPIC_API_KEY was refused ({said})", needs_mending=True)
+        return ClaudeError(f"ANTHROPIC_API_KEY was refused ({said})", needs_mending=True)
     if status == 404:
-        return Trouble(f"the model {model} was not found; check brain.model ({said})", needs_mending=True)
+        return ClaudeError(f"the model {model} was not found; check brain.model ({said})", needs_mending=True)
     if status == 402 or (error.error_code or "").endswith("spend_limit_reached"):
-        return Trouble(f"the spend cap has been reached ({said})", needs_mending=True)
+        return ClaudeError(f"the spend cap has been reached ({said})", needs_mending=True)
     # An error in the middle of a stream has status 200.
     if status in (408, 409, 429) or status >= 500 or (status == 200 and error.type in _PASSING):
         wait = error.response.headers.get("retry-after", "")
-        return Trouble(f"the API is unavailable ({said})", passes=True, wait=int(wait) if wait.isdigit() else 0)
-    return Trouble(f"the API refused the request ({said})", needs_mending=True)
+        return ClaudeError(f"the API is unavailable ({said})", passes=True, wait=int(wait) if wait.isdigit() else 0)
+    return ClaudeError(f"the API refused the request ({said})", needs_mending=True)

@@ -10,14 +10,14 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
 from activities.brain.claude import prompting
-from activities.brain.claude.errors import Trouble
+from activities.brain.claude.errors import ClaudeError
 from activities.brain.claude.prompting import Opening
-from twiceshy_core.brains.calls import Block, Call
+from twiceshy_core.brains.calls import Block, ModelCall
 from twiceshy_core.model import Model
 from twiceshy_core.workspace import Workspace
 
 if TYPE_CHECKING:
-    from activities.brain.claude.api import Api
+    from activities.brain.claude.api import ClaudeApi
 
 ATTEMPTS = 3
 _LONGEST_WAIT = 5
@@ -39,7 +39,7 @@ class ToolCall(Model):
     input: Any
 
 
-class Reply(Model):
+class ClaudeReply(Model):
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
     stop_reason: str | None = None
@@ -54,10 +54,10 @@ class Conversations:
         self._workspace = workspace
 
     @activity.defn
-    async def ask_claude(self, turn: Turn) -> Reply:
+    async def ask_claude(self, turn: Turn) -> ClaudeReply:
         try:
             return await self.ask(turn)
-        except Trouble as trouble:
+        except ClaudeError as trouble:
             why = self._workspace.redact(str(trouble))[:400]
             info = activity.info()
             has_time = trouble.wait <= _LONGEST_WAIT and datetime.now(UTC) - info.scheduled_time < _LAST_RETRY
@@ -65,14 +65,14 @@ class Conversations:
                 raise ApplicationError(why, next_retry_delay=timedelta(seconds=max(trouble.wait, 1))) from None
             if trouble.needs_mending:
                 activity.logger.error("Claude cannot be used, so the rules brain is: %s", why)
-            return Reply(trouble=why)
+            return ClaudeReply(trouble=why)
 
-    async def ask(self, turn: Turn) -> Reply:
+    async def ask(self, turn: Turn) -> ClaudeReply:
         """A turn that is already on record is not paid for again."""
         calls = await asyncio.to_thread(self._workspace.calls.of, turn.conversation)
         call = calls[turn.number] if turn.number < len(calls) else await self._call(turn, calls)
         blocks = call.reply if call.is_whole else []
-        return Reply(
+        return ClaudeReply(
             text="".join(block["text"] for block in blocks if block["type"] == "text"),
             calls=tuple(self._tool_call(block) for block in blocks if block["type"] == "tool_use"),
             stop_reason=call.stop_reason,
@@ -80,21 +80,21 @@ class Conversations:
             tokens=call.tokens.total,
         )
 
-    async def api(self) -> "Api":
+    async def api(self) -> "ClaudeApi":
         if not (key := self._workspace.anthropic_key):
-            raise Trouble("ANTHROPIC_API_KEY is not set", needs_mending=True)
+            raise ClaudeError("ANTHROPIC_API_KEY is not set", needs_mending=True)
         module = await asyncio.to_thread(import_module, "activities.brain.claude.api")  # slow, and often not needed
-        api: Api = module.Api(key, self._workspace.config.brain.base_url)
+        api: ClaudeApi = module.Api(key, self._workspace.config.brain.base_url)
         return api
 
-    async def _call(self, turn: Turn, earlier: list[Call]) -> Call:
+    async def _call(self, turn: Turn, earlier: list[ModelCall]) -> ModelCall:
         api = await self.api()
         if turn.opening:
             setup, sent = await asyncio.to_thread(self._open, turn.opening)
         else:
             setup, sent = earlier[0].setup or {}, turn.content
         reply, stop_reason, tokens = await api.create(setup, _transcript(earlier, sent))
-        call = Call(
+        call = ModelCall(
             conversation=turn.conversation,
             turn=turn.number,
             run_id=turn.run_id,
@@ -124,7 +124,7 @@ class Conversations:
         return ToolCall(id=block["id"], name=block["name"], input=given)
 
 
-def _transcript(earlier: list[Call], sent: list[Block]) -> list[dict[str, Any]]:
+def _transcript(earlier: list[ModelCall], sent: list[Block]) -> list[dict[str, Any]]:
     messages = []
     for call in earlier:
         messages += [{"role": "user", "content": call.sent}] if call.sent else []

@@ -1,7 +1,7 @@
 """Why Claude gave no answer."""
 
 
-class Trouble(Exception):
+class ClaudeError(Exception):
     def __init__(self, why: str, *, passes: bool = False, wait: int = 0, needs_mending: bool = False) -> None:
         super().__init__(why)
         self.passes = passes

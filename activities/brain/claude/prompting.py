@@ -11,7 +11,7 @@ from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.learning.memory.notes import Notes
 from twiceshy_core.model import Model
-from twiceshy_core.review.reading import Reading
+from twiceshy_core.review.reading import ReviewAnswer
 from twiceshy_core.runs.records import Trial
 
 _MAX_OUTPUT = 8000  # thinking counts toward it
@@ -48,7 +48,7 @@ def setup(opening: Opening, model: str) -> dict[str, Any]:
     system = [{"type": "text", "text": role}, {"type": "text", "text": team, "cache_control": {"type": "ephemeral"}}]
     request: dict[str, Any] = {"model": model, "max_tokens": _MAX_OUTPUT, "system": system}
     if opening.task != "plan":
-        schema = transform_schema(Reading if opening.task == "review" else answers.FORMATS[opening.task])
+        schema = transform_schema(ReviewAnswer if opening.task == "review" else answers.FORMATS[opening.task])
         return request | {"output_config": {"format": {"type": "json_schema", "schema": schema}}}
     schemas = {name: transform_schema(tool) for name, tool in answers.tools_for(playbook).items()}
     tools = [

@@ -8,7 +8,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 from pydantic import ValidationError
 
-from activities.checks.read_ahead import Lookout
+from activities.checks.read_ahead import ReadAhead
 from activities.checks.smoke import Evaluator, SmokeTest, http_client
 from activities.commands.context import Observer
 from activities.flags import FlagService
@@ -28,7 +28,7 @@ def smoke(service):
         playbook = workspace.config.playbooks["shop"]
         test = SmokeTest.of(playbook.smoke, Target(TICKET, playbook).probes(revision, old))
         async with http_client() as http:
-            evaluator = Evaluator(http, workspace, Lookout(Observer(workspace), FlagService(http, workspace)))
+            evaluator = Evaluator(http, workspace, ReadAhead(Observer(workspace), FlagService(http, workspace)))
             if once:
                 return (await evaluator.check_health(test.but(within=timedelta()))).failure
             return (await evaluator.smoke_test(test)).failure

@@ -9,8 +9,8 @@ from temporalio.testing import ActivityEnvironment
 
 from activities.commands import process
 from activities.commands.context import Observer
-from activities.commands.descendants import Family
-from activities.interceptor import Guard
+from activities.commands.descendants import Descendants
+from activities.interceptor import ActivityInterceptor
 from tests.support.team import eventually
 from twiceshy_core.text.redaction import Redactor
 
@@ -98,7 +98,7 @@ async def test_every_process_has_its_grace_even_when_the_first_has_gone(tmp_path
 
 
 async def test_one_that_ignores_its_signal_is_killed(tmp_path):
-    supervision = process.Supervision(Family(), grace=0.2)
+    supervision = process.Supervision(Descendants(), grace=0.2)
     ended = await process.run(["sh", "-c", "trap '' TERM INT; echo $$; sleep 600"], tmp_path, {}, 1, (), supervision)
     assert (ended.code, is_running(ended.stdout.strip())) == (None, False)
 
@@ -132,7 +132,7 @@ async def test_an_error_keeps_what_temporal_retries_it_by():
             raise ApplicationError("password=hunter2", type="Refused", non_retryable=True, next_retry_delay=delay)
 
     delay = timedelta(seconds=7)
-    guarded = Guard(Redactor.of({})).intercept_activity(Failing())
+    guarded = ActivityInterceptor(Redactor.of({})).intercept_activity(Failing())
     with pytest.raises(ApplicationError) as raised:
         await ActivityEnvironment().run(guarded.execute_activity, None)
     error = raised.value

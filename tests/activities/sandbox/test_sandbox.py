@@ -11,7 +11,7 @@ from aiohttp.test_utils import TestServer
 
 from activities.commands import process
 from activities.sandbox import bubblewrap, files
-from activities.sandbox.script_tests import Rehearsal, Rehearsals
+from activities.sandbox.script_tests import ScriptTest, ScriptTester
 from tests.support.team import eventually
 from twiceshy_core.config.playbook import Scripts
 from twiceshy_core.model import InputError
@@ -43,10 +43,10 @@ class Shop:
 
     def prepare(self, script, test=("true",), files=("conf",), **settings):
         argv = ("env", "REVISION=r1", "ENVIRONMENT=staging", "TICKET=T-1", "sh", "-eu", "-c", script)
-        return Rehearsal(script=script, argv=argv, test=test, settings=Scripts(test=test, files=files, **settings))
+        return ScriptTest(script=script, argv=argv, test=test, settings=Scripts(test=test, files=files, **settings))
 
     async def rehearse(self, script, **settings):
-        return await Rehearsals(self.workspace).rehearse_script(self.prepare(script, **settings))
+        return await ScriptTester(self.workspace).rehearse_script(self.prepare(script, **settings))
 
     def confined(self, script, **settings):
         prepared = self.prepare(script, **settings)

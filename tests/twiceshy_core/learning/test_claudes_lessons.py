@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.samples import PLAYBOOK, after_trial, failure, lesson, situation
-from twiceshy_core.brains.answers import Unacceptable, Verdict
+from twiceshy_core.brains.answers import ReflectionAnswer, Unacceptable
 from twiceshy_core.learning import lifecycle, reuse
 from twiceshy_core.runs.plans import Plan
 
@@ -34,7 +34,7 @@ def test_a_lesson_is_proven_only_if_it_explains_the_pass(first, rule, second, st
 
 def verdict(text, rule=""):
     failed = after_trial(situation(), failure("error: could not connect to 10.0.3.7:6432"))
-    return Verdict(verdict="lesson", text=text, rule=rule).insight(failed)
+    return ReflectionAnswer(verdict="lesson", text=text, rule=rule).insight(failed)
 
 
 def test_an_exact_quote_may_hold_an_address():

@@ -4,7 +4,7 @@ from datetime import timedelta
 from itertools import count
 
 from tests.support.samples import NOW, TICKET, failure
-from twiceshy_core.brains.calls import Call, Tokens
+from twiceshy_core.brains.calls import ModelCall, Tokens
 from twiceshy_core.measures.scope import Scope
 from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.records import Decision, Promotion, Question, Trial
@@ -48,7 +48,7 @@ class Past:
 
     def call(self, run, tokens, cost):
         said = {"conversation": str(next(self._numbers)), "turn": 0, "sent": [], "reply": [], "stop_reason": None}
-        Calls(self.database).save(Call(**said, run_id=run.id, tokens=Tokens(input=tokens), cost=cost))
+        Calls(self.database).save(ModelCall(**said, run_id=run.id, tokens=Tokens(input=tokens), cost=cost))
 
     def scorecard(self, now=NOW + timedelta(hours=1), period=None, **scope):
         tallies = Tallies(self.database)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.samples import after_trial, failure, situation
-from twiceshy_core.brains.situation import Insight, Proposal
+from twiceshy_core.brains.situation import Insight, ProposedPlan
 from twiceshy_core.learning.lifecycle import Reflection
 from twiceshy_core.measures.statistics import compare, pass_k, solved_by_trial
 from twiceshy_core.runs.plans import Plan
@@ -62,7 +62,7 @@ def stopped(letters, cap):
     state = situation()
     for number, (letter, following) in enumerate(pairwise(letters), 1):
         state = after_trial(state, failure(f"error: {letter}"), Plan(steps=(letter,)))
-        proposal = Proposal(plan=Plan(steps=(following,)))
+        proposal = ProposedPlan(plan=Plan(steps=(following,)))
         if stop := stop_rule(state, Reflection(insight=Insight(verdict="retry", text=""), proposal=proposal), cap):
             return stop.reason, number
     return None

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from tests.twiceshy_core.review.history import new_workspace, seed
 from twiceshy.engine.connection import connected
 from twiceshy.services.reviews import Reviews
-from twiceshy.services.runs import Desk
+from twiceshy.services.runs import RunService
 from twiceshy.services.workers import standing
 from twiceshy_core.config.users import Person
 
@@ -27,7 +27,7 @@ def _seed(folder, trials):
 
 
 async def _measure(workspace):
-    async with connected(workspace, embedded=True) as engine, standing(desk := Desk(workspace, engine), print):
+    async with connected(workspace, embedded=True) as engine, standing(desk := RunService(workspace, engine), print):
         reviews, wall, cpu = Reviews(desk), time.perf_counter(), time.process_time()
         review = await reviews.run_now(Person(name="benchmark", role="owner"))
         wall, cpu = time.perf_counter() - wall, time.process_time() - cpu

@@ -3,11 +3,11 @@ from uuid import uuid4
 
 import pytest
 
-from activities.review.stages import Opening, Stage, Studies
+from activities.review.stages import OpenedReview, ReviewStages, Stage
 from tests.twiceshy_core.review.history import new_workspace
 from twiceshy.services.proposals import Library
 from twiceshy_core.review.findings import Review
-from twiceshy_core.review.proposals import Event
+from twiceshy_core.review.proposals import StatusChange
 
 
 class Office(Library):
@@ -18,8 +18,8 @@ class Office(Library):
         self.workspace, self.may_apply = workspace, ()
 
     def study(self):
-        studies, stage = Studies(None, self.workspace), Stage(review_id=uuid4().hex[:10])
-        studies._open(Opening(review=Review(id=stage.review_id, started_at=datetime.now(UTC)), force=True), False)
+        studies, stage = ReviewStages(None, self.workspace), Stage(review_id=uuid4().hex[:10])
+        studies._open(OpenedReview(review=Review(id=stage.review_id, started_at=datetime.now(UTC)), force=True), False)
         studies._study(stage)
         self.may_apply = studies.publish_proposals(stage).proposals
         studies.close_review(stage)
@@ -31,7 +31,7 @@ class Office(Library):
         return self.proposal(id)
 
     def change(self, proposal, status="applied"):
-        event = Event(status=status, by="oncall", at=datetime.now(UTC))
+        event = StatusChange(status=status, by="oncall", at=datetime.now(UTC))
         return self.workspace.proposals.change(proposal.id, event, self.workspace.playbooks_now())
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from activities.brain.rules import Planning, Thinking, _Guided
+from activities.brain.rules import Planning, RulesActivities, _Guided
 from tests.support.samples import after_trial
 from tests.twiceshy_core.review.history import PLAYBOOK, Past, afterwards, flag_trap, learned, plain, tried
 from twiceshy.services.proposals import Forbidden
@@ -22,7 +22,7 @@ def situation(office, playbook="billing", **facts):
 
 def next_plan(office, playbook="billing", **facts):
     return " ".join(
-        Thinking(office.workspace).propose(Planning(situation=situation(office, playbook, **facts))).plan.steps
+        RulesActivities(office.workspace).propose(Planning(situation=situation(office, playbook, **facts))).plan.steps
     )
 
 

@@ -5,7 +5,7 @@ import pytest
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
-from activities.review.reports import Delivery, Reports
+from activities.review.reports import ReportDelivery, Reports
 from tests.support.components import free_port
 
 pytestmark = pytest.mark.heavy
@@ -51,7 +51,7 @@ async def test_a_password_goes_only_to_a_server_that_proves_itself(
     office = open_office(review={"smtp": smtp, "email": "ops@example.com"})
     server.start()
     try:
-        sent = await Reports(office.workspace).send_report(Delivery(review_id=office.study().id))
+        sent = await Reports(office.workspace).send_report(ReportDelivery(review_id=office.study().id))
     finally:
         server.stop()
     assert problem in (sent.problem or "")

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.twiceshy_core.review.history import PLANTED, Past, flag_trap, learned, plain, seed, tried
-from twiceshy_core.brains.calls import Call, Tokens
+from twiceshy_core.brains.calls import ModelCall, Tokens
 from twiceshy_core.runs.scripts import Script
 
 LOCKED = "error: lock timeout on invoices"
@@ -118,7 +118,7 @@ def test_only_a_search_that_keeps_giving_one_answer_becomes_an_instruction(offic
     ]
     with Past(office.workspace) as past:
         for run_id in [past.run(tried()) for _ in range(5)]:
-            call = Call(
+            call = ModelCall(
                 conversation=run_id,
                 turn=1,
                 run_id=run_id,

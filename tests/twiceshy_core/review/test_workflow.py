@@ -13,7 +13,7 @@ from twiceshy.engine.connection import connected
 from twiceshy.services import schedule
 from twiceshy.services.proposals import Forbidden
 from twiceshy.services.reviews import Reviews
-from twiceshy.services.runs import Desk
+from twiceshy.services.runs import RunService
 from twiceshy.services.workers import standing
 from twiceshy_core.config.users import Person
 from twiceshy_core.model import InputError
@@ -155,7 +155,7 @@ async def test_a_review_that_cannot_read_the_config_fails_and_the_next_reads_its
 async def test_a_real_schedule_fires_and_can_be_moved_and_paused(tmp_path):
     workspace = new_workspace(tmp_path, review={"schedule": "30 6 * * MON-FRI", "timezone": "Asia/Kolkata"})
     seed(workspace)
-    async with connected(workspace, embedded=True) as engine, standing(desk := Desk(workspace, engine), print):
+    async with connected(workspace, embedded=True) as engine, standing(desk := RunService(workspace, engine), print):
         reviews = Reviews(desk)
 
         async def until(holds):

@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.samples import PLAYBOOK, TICKET
 from twiceshy_core.config.smoke import Smoke
-from twiceshy_core.runs.baseline import Baseline, Reading, was_raised
-from twiceshy_core.runs.probes import Reply
+from twiceshy_core.runs.baseline import Baseline, CurrentOutput, was_raised
+from twiceshy_core.runs.probes import ProbeReply
 from twiceshy_core.runs.switch import Switch
 from twiceshy_core.runs.target import Target
 
@@ -21,7 +21,7 @@ def target(check, revision):
 
 
 def answers(check, live, reply):
-    reply = Reply(200, reply) if isinstance(reply, str) else reply
+    reply = ProbeReply(200, reply) if isinstance(reply, str) else reply
     return [(probe, reply) for probe in target(check, "any").probes(live)]
 
 
@@ -48,13 +48,13 @@ def answers(check, live, reply):
 )
 def test_only_a_sha_matches_in_another_length(revision, shown, matches):
     [probe] = target(VERSION, revision).probes(revision, OLD)
-    assert (probe.judge(Reply(200, json.dumps({"commit": shown}))) is None) == matches
+    assert (probe.judge(ProbeReply(200, json.dumps({"commit": shown}))) is None) == matches
 
 
 def test_the_previous_revision_is_known_in_short_and_behind_the_checks_prefix():
     for revision, old, contains, shown in [(NEW, OLD, "{revision}", OLD[:7]), ("1.1", "1.0", "v{revision}", "v1.0")]:
         [probe] = target(VERSION | {"contains": contains}, revision).probes(revision, old)
-        assert probe.judge(Reply(200, shown)).kind == "old_revision"
+        assert probe.judge(ProbeReply(200, shown)).kind == "old_revision"
 
 
 @pytest.mark.parametrize(
@@ -70,10 +70,10 @@ def test_the_previous_revision_is_known_in_short_and_behind_the_checks_prefix():
         (HEALTH | {"has_headers": {"X-Tag": "{revision}"}}, "r1", "r2", "ok", "no revision stands in the header"),
         (VERSION, "r1", "r2", '{"ok": true, "uptime": 12}', "no revision stands in its answer"),
         (HEALTH | {"contains": '"db": "OK"'}, "r1", "r2", '{"db":"ok"}', "in another way"),
-        (HEALTH, "r1", "r2", Reply(301, ""), "no redirect is followed"),
-        (HEALTH, "r1", "r2", Reply(401, ""), "`auth`"),
-        (HEALTH, "r1", "r2", Reply(204, ""), "`status: 204`"),
-        ({"run": ["./chek"]}, "r1", "r2", Reply(127, ""), "cannot be run"),
+        (HEALTH, "r1", "r2", ProbeReply(301, ""), "no redirect is followed"),
+        (HEALTH, "r1", "r2", ProbeReply(401, ""), "`auth`"),
+        (HEALTH, "r1", "r2", ProbeReply(204, ""), "`status: 204`"),
+        ({"run": ["./chek"]}, "r1", "r2", ProbeReply(127, ""), "cannot be run"),
     ],
 )
 def test_a_check_that_cannot_match_is_doubted(check, live, revision, reply, said):
@@ -85,18 +85,18 @@ def test_a_check_that_cannot_match_is_doubted(check, live, revision, reply, said
     [
         (VERSION, "r1", "r1"),
         (VERSION, "r1", None),
-        (VERSION, "r1", Reply(503, "")),
-        (VERSION, "r1", Reply(404, "")),
+        (VERSION, "r1", ProbeReply(503, "")),
+        (VERSION, "r1", ProbeReply(404, "")),
         (VERSION, "r1", "Back soon, after some maintenance"),
         (VERSION, "r1", "r0"),
         (VERSION, "none", "Welcome to nginx"),
         (VERSION, "bootstrap", "It works"),
-        (VERSION, "", Reply(403, "")),
+        (VERSION, "", ProbeReply(403, "")),
         (VERSION, "41", "r1-hotfix, up for 3 days"),
         (HEALTH | {"has_json": {"db": "up"}}, "r1", '{"db": "lost"}'),
         (HEALTH | {"contains": "invoices"}, "r1", "orders"),
-        ({"run": ["./check"]}, "r1", Reply(1, "")),
-        ({"run": ["releases/{revision}/check"]}, "r1", Reply(127, "")),
+        ({"run": ["./check"]}, "r1", ProbeReply(1, "")),
+        ({"run": ["releases/{revision}/check"]}, "r1", ProbeReply(127, "")),
     ],
 )
 def test_what_a_new_revision_may_mend_is_not_doubted(check, live, reply):
@@ -136,7 +136,9 @@ def test_the_served_revision_is_found_when_current_prints_something_else(live, s
     ],
 )
 def test_a_current_that_no_undo_could_use_is_doubted(step, value, stderr, is_up, said):
-    baseline = Baseline(revision="r2", readings=[Reading(step=step, value=value, stderr=stderr, is_passed_on=True)])
+    baseline = Baseline(
+        revision="r2", readings=[CurrentOutput(step=step, value=value, stderr=stderr, is_passed_on=True)]
+    )
     doubt = baseline.doubt(answers(HEALTH, None, "ok" if is_up else None), str)
     assert said in doubt if said else doubt is None
 
@@ -149,7 +151,9 @@ def test_an_empty_current_is_doubted_only_if_a_revision_is_served(shown, is_doub
 
 def test_a_doubt_is_the_same_one_whatever_time_its_warning_gives():
     def doubt(step, value):
-        return Baseline(revision="r2", readings=[Reading(step=step, value=value, is_passed_on=True)]).doubt([], str)
+        return Baseline(revision="r2", readings=[CurrentOutput(step=step, value=value, is_passed_on=True)]).doubt(
+            [], str
+        )
 
     assert was_raised(doubt("deploy", "10:02 warning\nr1"), doubt("deploy", "10:01 warning\nr1"))
     assert not was_raised(doubt("migrate", "10:01 warning\nr1"), doubt("deploy", "10:01 warning\nr1"))

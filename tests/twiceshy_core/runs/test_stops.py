@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.samples import after_trial, failure, situation
-from twiceshy_core.brains.situation import Insight, Proposal
+from twiceshy_core.brains.situation import Insight, ProposedPlan
 from twiceshy_core.learning.lifecycle import Reflection
 from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.stops import stop_rule
@@ -18,7 +18,7 @@ def reason(tried, following, cap=4, text="No idea."):
     known = situation()
     for plan, error in tried:
         known = after_trial(known, failure(error), PLANS[plan])
-    proposal = following and Proposal(plan=PLANS[following])
+    proposal = following and ProposedPlan(plan=PLANS[following])
     stop = stop_rule(known, Reflection(insight=Insight(verdict="retry", text=text), proposal=proposal), cap)
     return stop and stop.reason
 

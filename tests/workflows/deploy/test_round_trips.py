@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from temporalio.common import RetryPolicy
 
-from activities.brain.rules import Thinking
+from activities.brain.rules import RulesActivities
 from activities.checks import read_ahead
 from activities.leases import Leases, Queue
 from tests.support.team import eventually
@@ -103,7 +103,7 @@ async def test_what_was_read_before_a_workers_restart_is_read_again(team, servic
 
 
 async def test_a_plan_that_cannot_be_made_goes_to_a_person(team, monkeypatch):
-    monkeypatch.setattr(Thinking, "propose", lambda *_: 1 / 0)
+    monkeypatch.setattr(RulesActivities, "propose", lambda *_: 1 / 0)
     monkeypatch.setitem(policies.LOCAL, "retry_policy", RetryPolicy(maximum_attempts=1))
     question = (await team.run()).run.question
     assert question.reason == "unsafe_state"

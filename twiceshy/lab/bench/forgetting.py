@@ -5,10 +5,10 @@ from contextlib import closing
 
 from temporalio import activity
 
-from activities.brain.claude.conversations import Conversations, Reply, Turn
+from activities.brain.claude.conversations import ClaudeReply, Conversations, Turn
 from activities.brain.rules import Reflecting
-from twiceshy_core.brains.answers import Verdict
-from twiceshy_core.brains.situation import Insight, Proposal
+from twiceshy_core.brains.answers import ReflectionAnswer
+from twiceshy_core.brains.situation import Insight, ProposedPlan
 from twiceshy_core.learning.lifecycle import Reflection
 from twiceshy_core.workspace import Workspace
 
@@ -24,15 +24,15 @@ class Unreflective:
     @activity.defn
     async def reflect(self, reflecting: Reflecting) -> Reflection:
         last = reflecting.situation.trials[-1]
-        again = Proposal(plan=last.plan, brain=last.brain)
+        again = ProposedPlan(plan=last.plan, brain=last.brain)
         return Reflection(insight=Insight(verdict="retry", text=_UNEXAMINED), proposal=again)
 
     @activity.defn
-    async def ask_claude(self, turn: Turn) -> Reply:
+    async def ask_claude(self, turn: Turn) -> ClaudeReply:
         """Claude still plans. It is not paid for a verdict that `reflect` would ignore."""
         if turn.opening and turn.opening.task == "reflect":
-            verdict = Verdict(verdict="hand_over", text=_UNEXAMINED, rule="")
-            return Reply(text=verdict.model_dump_json(), stop_reason="end_turn", whole=True)
+            verdict = ReflectionAnswer(verdict="hand_over", text=_UNEXAMINED, rule="")
+            return ClaudeReply(text=verdict.model_dump_json(), stop_reason="end_turn", whole=True)
         return await self._conversations.ask_claude(turn)
 
 

@@ -7,7 +7,7 @@ from twiceshy.lab.bench.worlds import Nature
 from twiceshy_core.model import Model
 
 
-class Brain(Model):
+class BrainChoice(Model):
     kind: Literal["rules", "claude"] = "rules"
     base_url: str | None = None
 
@@ -18,7 +18,7 @@ class Series(Model):
     playbook: str
     arm: Arm
     seed: int
-    brain: Brain
+    brain: BrainChoice
 
 
 class Attempt(Model):

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from twiceshy.engine.embedded import shared_server
-from twiceshy.lab.bench.results import Brain, Played, Series
+from twiceshy.lab.bench.results import BrainChoice, Played, Series
 
 _LANES_A_CORE = 5  # a series mostly waits
 _MOST_LANES = 16
@@ -35,7 +35,7 @@ async def run(wanted: Sequence[Series], tell: Callable[[Series, Played], None]) 
 
 
 async def _keep_lane(
-    home: str, brain: Brain, waiting: Iterator[Series], note: Callable[[Series, Played], None]
+    home: str, brain: BrainChoice, waiting: Iterator[Series], note: Callable[[Series, Played], None]
 ) -> None:
     lane = await _start_lane(home, brain)
     try:
@@ -53,7 +53,7 @@ async def _keep_lane(
         await lane.communicate()
 
 
-async def _start_lane(home: str, brain: Brain) -> asyncio.subprocess.Process:
+async def _start_lane(home: str, brain: BrainChoice) -> asyncio.subprocess.Process:
     withheld = ("TWICESHY_", "TEMPORAL_", "SLACK_", *(["ANTHROPIC_"] if brain.kind == "rules" else []))
     return await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-m", "twiceshy.lab.bench.lane", home),

@@ -35,7 +35,7 @@ class Scores(Model):
     """Arm 5 against this one, by first tries on the same tickets."""
 
 
-class Recovery(Model):
+class RecoveryScore(Model):
     """Arm 6, on the playbooks in which its wrong lesson did harm."""
 
     in_time: Rate
@@ -49,7 +49,7 @@ class Card(Model):
 
     playbooks: int
     arms: tuple[Scores, ...]
-    recovery: Recovery | None
+    recovery: RecoveryScore | None
 
 
 def card(results: Sequence[Result]) -> Card:
@@ -121,7 +121,7 @@ def _repeats(tickets: list[Result]) -> Iterator[bool]:
             proven |= {mistake for mistake in mistakes if mistake[0] != ticket.trials[-1].plan}
 
 
-def _recovery(misled: list[Result], ours: dict[tuple[str, int], Result]) -> Recovery:
+def _recovery(misled: list[Result], ours: dict[tuple[str, int], Result]) -> RecoveryScore:
     """A ticket is harmed if it fared worse than under arm 5. Until one is, nothing shows the lesson to be wrong."""
     tickets: dict[str, int | None] = {}
     for name, results in _by_playbook(misled).items():
@@ -130,7 +130,7 @@ def _recovery(misled: list[Result], ours: dict[tuple[str, int], Result]) -> Reco
         if harmed:
             is_over = harmed[-1] < len(pairs) - 1 or not results[-1].misled
             tickets[name] = harmed[-1] - harmed[0] + 1 if is_over else None
-    return Recovery(
+    return RecoveryScore(
         in_time=rate(sum(span is not None and span <= RECOVERY_AIM for span in tickets.values()), len(tickets)),
         tickets=tickets,
         harmless=tuple(name for name in _by_playbook(misled) if name not in tickets),

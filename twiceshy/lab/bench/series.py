@@ -14,7 +14,7 @@ from twiceshy.lab.bench import arms
 from twiceshy.lab.bench.forgetting import BlankStore, Unreflective
 from twiceshy.lab.bench.results import Attempt, Result, Series
 from twiceshy.lab.bench.worlds import Case, Scenario, Servers, Staging, stage
-from twiceshy.services.runs import Desk
+from twiceshy.services.runs import RunService
 from twiceshy_core.learning import curation
 from twiceshy_core.runs.records import Report, Run, Trial
 from twiceshy_core.runs.ticket import Ticket
@@ -32,7 +32,9 @@ async def play(series: Series, scenario: Scenario, folder: Path, engine: Engine,
         workspace = Workspace(folder / "twiceshy.json", folder / ".twiceshy")
         stand_ins = [Unreflective(workspace)] if series.arm.memory == "none" else []
         async with worker.running(engine.client, workspace, engine.link, lambda _: None, [name], stand_ins=stand_ins):
-            return [each async for each in _Player(series, scenario, name, staging, Desk(workspace, engine)).results()]
+            return [
+                each async for each in _Player(series, scenario, name, staging, RunService(workspace, engine)).results()
+            ]
 
 
 def _config(series: Series, scenario: Scenario, name: str, playbook: dict[str, Any]) -> dict[str, Any]:
@@ -47,7 +49,7 @@ def _config(series: Series, scenario: Scenario, name: str, playbook: dict[str, A
 
 
 class _Player:
-    def __init__(self, series: Series, scenario: Scenario, name: str, staging: Staging, desk: Desk) -> None:
+    def __init__(self, series: Series, scenario: Scenario, name: str, staging: Staging, desk: RunService) -> None:
         self._arm, self._scenario, self._name, self._staging, self._desk = series.arm, scenario, name, staging, desk
         self._workspace, self._playbook = desk.workspace, desk.workspace.config.playbooks[name]
 

@@ -16,7 +16,7 @@ from twiceshy_core.messages.summary import decision_line, summarise
 from twiceshy_core.model import InputError
 from twiceshy_core.runs.records import OPEN, Run, Status, Trial, Verb
 from twiceshy_core.store.listing import Listing
-from twiceshy_core.store.locks import Holds
+from twiceshy_core.store.locks import Locks
 
 GROUPS = {
     "waiting": ["needs_human"],
@@ -26,7 +26,7 @@ GROUPS = {
 
 
 @dataclass(frozen=True)
-class Step:
+class ShownStep:
     name: str
     state: str
     """`done`, `failed`, `unreached`, or `planned` where the record does not say."""
@@ -38,7 +38,7 @@ def index(visit: Visit) -> Response:
     database, words = visit.desk.workspace.database, visit.asked("q").split()[:10]
     shown = [visit.asked("only")] if visit.asked("only") in GROUPS else GROUPS
     groups = {name: visit.paged(partial(Listing(database).runs, GROUPS[name], words)) for name in shown}
-    return visit.render("runs", groups=groups, holds=Holds(database).in_force())
+    return visit.render("runs", groups=groups, holds=Locks(database).in_force())
 
 
 def show(visit: Visit) -> Response:
@@ -96,7 +96,7 @@ def _followed(visit: Visit, trial: Trial) -> dict[str, str]:
     return links
 
 
-def _steps(trial: Trial, before: Trial | None) -> list[Step]:
+def _steps(trial: Trial, before: Trial | None) -> list[ShownStep]:
     names = (*trial.plan.steps, SMOKE)
     earlier = (*before.plan.steps, SMOKE) if before else names
     blocks = SequenceMatcher(None, earlier, names).get_matching_blocks()
@@ -105,6 +105,6 @@ def _steps(trial: Trial, before: Trial | None) -> list[Step]:
     if trial.failure and trial.failure.step in names:
         states = ["done"] * names.index(trial.failure.step) + ["failed"] + ["unreached"] * len(names)
     return [
-        Step(name, state, "" if name in in_place else "moved" if name in earlier else "added")
+        ShownStep(name, state, "" if name in in_place else "moved" if name in earlier else "added")
         for name, state in zip(names, states, strict=False)
     ]

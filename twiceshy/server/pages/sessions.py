@@ -18,7 +18,7 @@ LIFETIME = 7 * 24 * 3600
 
 
 @dataclass(frozen=True)
-class Session:
+class SignIn:
     person: Person
     csrf: str
     """Every form sends it back, which another site's form cannot do."""
@@ -31,10 +31,10 @@ def begin(token: str) -> str:
     return _signer(token.strip()).dumps(secrets.token_urlsafe())
 
 
-def resume(cookie: str, access: Access) -> Session | None:
+def resume(cookie: str, access: Access) -> SignIn | None:
     for token, person in access.tokens.items():
         with suppress(BadData):
-            return Session(person, _signer(token).loads(cookie, max_age=LIFETIME))
+            return SignIn(person, _signer(token).loads(cookie, max_age=LIFETIME))
     return None
 
 

@@ -12,7 +12,7 @@ from twiceshy.server.pages.page import Page, missing
 from twiceshy.server.pages.rendering import STATIC
 from twiceshy.server.pages.visit import Visit, root
 from twiceshy.services.reviews import Reviews
-from twiceshy.services.runs import Desk
+from twiceshy.services.runs import RunService
 
 PAGES = (
     Page("/", sign_in.home),
@@ -32,7 +32,7 @@ PAGES = (
 _MISSING = Page("", missing, actors="anyone")
 
 
-def add_to(app: FastAPI, desk: Desk, access: Access) -> None:
+def add_to(app: FastAPI, desk: RunService, access: Access) -> None:
     not_found = app.router.default
 
     async def answer(page: Page, request: Request) -> Response:

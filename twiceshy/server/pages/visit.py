@@ -12,7 +12,7 @@ from twiceshy.server.access import Access
 from twiceshy.server.pages import sessions
 from twiceshy.server.pages.rendering import TEMPLATES
 from twiceshy.services.reviews import Reviews
-from twiceshy.services.runs import Desk
+from twiceshy.services.runs import RunService
 from twiceshy_core.config.users import Person
 from twiceshy_core.model import named
 
@@ -28,7 +28,7 @@ class Paged(Generic[T]):
     more: bool
 
 
-def root(desk: Desk) -> str:
+def root(desk: RunService) -> str:
     """The path under which a proxy shows the pages, if any."""
     return urlsplit(desk.workspace.config.public_url or "").path.rstrip("/")
 
@@ -36,10 +36,10 @@ def root(desk: Desk) -> str:
 @dataclass
 class Visit:
     request: Request
-    desk: Desk
+    desk: RunService
     reviews: Reviews
     access: Access
-    session: sessions.Session | None
+    session: sessions.SignIn | None
     form: dict[str, str] = field(default_factory=dict)
     problem: str = ""
     """Why the form was not accepted. Its page is shown again, with what was typed."""

@@ -15,7 +15,7 @@ from activities.notify import messages
 from activities.notify.announcer import slack_client
 from activities.notify.channel import code
 from twiceshy.engine.binary import EngineError
-from twiceshy.services.runs import Desk
+from twiceshy.services.runs import RunService
 from twiceshy_core.config.auth import secret
 from twiceshy_core.config.users import known_as
 from twiceshy_core.messages.buttons import LABELS, Action, Seen
@@ -34,14 +34,14 @@ class _Press(Model):
     seen: Json[Seen] = Field(validation_alias=AliasPath("actions", 0, "value"))
 
 
-def credentials(desk: Desk, variable: str | None) -> tuple[AsyncWebClient, str] | None:
+def credentials(desk: RunService, variable: str | None) -> tuple[AsyncWebClient, str] | None:
     """The bot's client and the secret in `variable`, if the config asks for that way in and both are set."""
     client, value = slack_client(desk.workspace), secret(variable)
     return (client, value) if client and value else None
 
 
 class Presses:
-    def __init__(self, desk: Desk, client: AsyncWebClient) -> None:
+    def __init__(self, desk: RunService, client: AsyncWebClient) -> None:
         self._desk, self._client = desk, client
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 

@@ -11,13 +11,13 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from activities.notify.channel import code
 from twiceshy.server.slack.presses import Presses, credentials
-from twiceshy.services.runs import Desk
+from twiceshy.services.runs import RunService
 
 _log = logging.getLogger(__name__)
 _CONNECTING, _CHECK, _LONGEST_PAUSE = 10, 0.5, 60  # seconds
 
 
-async def listen(desk: Desk) -> None:
+async def listen(desk: RunService) -> None:
     """Socket Mode, until cancelled. It returns at once if that is not configured."""
     settings = desk.workspace.config.slack
     if not settings or not (found := credentials(desk, settings.app_token_env)):

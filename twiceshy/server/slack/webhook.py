@@ -6,10 +6,10 @@ from fastapi import APIRouter, BackgroundTasks, HTTPException, Request, Response
 from slack_sdk.signature import SignatureVerifier
 
 from twiceshy.server.slack.presses import Presses, credentials
-from twiceshy.services.runs import Desk
+from twiceshy.services.runs import RunService
 
 
-def router(desk: Desk) -> APIRouter:
+def router(desk: RunService) -> APIRouter:
     routes, settings = APIRouter(), desk.workspace.config.slack
     if not settings or not (found := credentials(desk, settings.signing_secret_env)):
         return routes

@@ -1,9 +1,9 @@
 """The brain that needs no model. docs/rules-brain.md tells how it decides."""
 
 from twiceshy_core.brains.diagnosis import candidates, symptoms
-from twiceshy_core.brains.diagnosis.candidates import Candidate
+from twiceshy_core.brains.diagnosis.candidates import CandidateFix
 from twiceshy_core.brains.diagnosis.knowledge import Kind
-from twiceshy_core.brains.diagnosis.symptoms import Reading
+from twiceshy_core.brains.diagnosis.symptoms import Diagnosis
 from twiceshy_core.brains.situation import Insight, Situation
 from twiceshy_core.config.playbook import SMOKE
 from twiceshy_core.learning import prose
@@ -13,7 +13,7 @@ from twiceshy_core.runs.plans import Plan
 _VAGUE = 2  # up to this clarity, a plain retry comes before any extra mutating step
 
 
-class RulesBrain:
+class Diagnoser:
     def plan(self, situation: Situation) -> Plan:
         return situation.plan_with()
 
@@ -23,7 +23,7 @@ class RulesBrain:
         insight = self._answer(reading, situation)
         return insight.but(ruled_out=candidates.ruled_out(situation, reading))
 
-    def _answer(self, reading: Reading, situation: Situation) -> Insight:
+    def _answer(self, reading: Diagnosis, situation: Situation) -> Insight:
         failure = reading.failure
         if final := next((each.kind for each in reading.symptoms if each.kind.final), None):
             return Insight(verdict="hand_over", text=f"{final.means} That needs a person.")
@@ -58,7 +58,7 @@ def _is_new(failure: Failure, situation: Situation) -> bool:
     return failure == situation.failure and seen < 2
 
 
-def _bad_luck(reading: Reading, situation: Situation) -> Kind | None:
+def _bad_luck(reading: Diagnosis, situation: Situation) -> Kind | None:
     """A lesson binds for good, so one lock timeout after a run of passes is not enough. One in a second ticket is."""
     trial, clearest = situation.trials[0], reading.symptoms[0].kind if reading.symptoms else None
     if len(situation.trials) > 1 or not (clearest and clearest.comes_and_goes):
@@ -68,12 +68,12 @@ def _bad_luck(reading: Reading, situation: Situation) -> Kind | None:
     return clearest if not recurs and any(each.passed and each.plan == trial.plan for each in earlier) else None
 
 
-def _was_tried(candidate: Candidate, situation: Situation) -> bool:
+def _was_tried(candidate: CandidateFix, situation: Situation) -> bool:
     plan = situation.effective(situation.plan_with(candidate.rule))
     return any(plan == situation.effective(trial.plan) for trial in situation.trials)
 
 
-def _untried_first(ranked: list[Candidate], situation: Situation) -> list[Candidate]:
+def _untried_first(ranked: list[CandidateFix], situation: Situation) -> list[CandidateFix]:
     """A plan that already failed comes last. Proposing it lets the stop rule name the oscillation.
 
     A rule that both reorders and adds a mutating step waits until the reorder alone has been tried.
@@ -81,7 +81,7 @@ def _untried_first(ranked: list[Candidate], situation: Situation) -> list[Candid
     clearest = max((each.clarity for each in ranked), default=0)
     free = [each.rule for each in ranked if not _adds_changes(each, situation)]
 
-    def doubt(each: Candidate) -> tuple[bool, bool, bool]:
+    def doubt(each: CandidateFix) -> tuple[bool, bool, bool]:
         plan = situation.plan_with(each.rule)
         overdoes = each.rule not in free and any(plan.follows(rule, situation.playbook) for rule in free)
         return each.clarity < clearest - 1, _was_tried(each, situation), overdoes
@@ -89,11 +89,11 @@ def _untried_first(ranked: list[Candidate], situation: Situation) -> list[Candid
     return sorted(ranked, key=doubt)
 
 
-def _adds_changes(candidate: Candidate, situation: Situation) -> bool:
+def _adds_changes(candidate: CandidateFix, situation: Situation) -> bool:
     return bool(candidates.extra_changes(candidate.rule, situation))
 
 
-def _is_worth_a_guess(candidate: Candidate, reading: Reading, situation: Situation) -> bool:
+def _is_worth_a_guess(candidate: CandidateFix, reading: Diagnosis, situation: Situation) -> bool:
     """A guess at a flapping check is a retry by another name. A run gets one guess that adds a mutating step."""
     if reading.failure.kind == "flapping" or _was_tried(candidate, situation):
         return False
@@ -104,14 +104,14 @@ def _is_worth_a_guess(candidate: Candidate, reading: Reading, situation: Situati
     return not guessed and not reading.clearest("person")
 
 
-def _lesson(candidate: Candidate, failure: Failure, situation: Situation) -> Insight:
+def _lesson(candidate: CandidateFix, failure: Failure, situation: Situation) -> Insight:
     rule = candidate.rule
     texts = [prose.write(failure, rule, line) for line in (candidate.evidence, failure.gist, failure.headline)]
     text = next((each for each in texts if not prose.objection(each, failure)), texts[0])
     return Insight(verdict="lesson", text=text, rule=rule, failure=None if failure == situation.failure else failure)
 
 
-def _explanation(reading: Reading) -> str:
+def _explanation(reading: Diagnosis) -> str:
     if person := reading.clearest("person"):
         return f"{person.kind.means} That needs a person."
     if reading.failure.kind == "flapping":

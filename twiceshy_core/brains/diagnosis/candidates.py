@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from twiceshy_core.brains.diagnosis import evidence, fit, moves
 from twiceshy_core.brains.diagnosis.knowledge import StepRemedy, concept, kind_named
-from twiceshy_core.brains.diagnosis.symptoms import Reading, Symptom
+from twiceshy_core.brains.diagnosis.symptoms import Diagnosis, Symptom
 from twiceshy_core.brains.diagnosis.words import Words
 from twiceshy_core.brains.situation import Situation, ruling
 from twiceshy_core.config.playbook import SMOKE, Step, Value
@@ -22,7 +22,7 @@ _TERMS_FOR_A_CHANGE = 3
 
 
 @dataclass(frozen=True)
-class Candidate:
+class CandidateFix:
     rule: Rule
     score: float
     strong: bool
@@ -33,7 +33,7 @@ class Candidate:
     last_resort: bool = False
 
 
-def ranked(situation: Situation, reading: Reading) -> list[Candidate]:
+def ranked(situation: Situation, reading: Diagnosis) -> list[CandidateFix]:
     """The best first. None was refuted in this run, or makes a plan that has already met this failure."""
     search = _Search(situation, reading)
     refuted = [lesson.rule for lesson in situation.lessons if lesson.status == "refuted"]
@@ -42,7 +42,7 @@ def ranked(situation: Situation, reading: Reading) -> list[Candidate]:
     return sorted(allowed, key=lambda each: -each.score - _OVERTURNING * bool(search.doubted_by(each)))
 
 
-def ruled_out(situation: Situation, reading: Reading) -> str:
+def ruled_out(situation: Situation, reading: Diagnosis) -> str:
     """A sentence about the best order that may not be tried, if there is one."""
     search = _Search(situation, reading)
     best_first = sorted(search.candidates(), key=lambda each: -each.score)
@@ -56,12 +56,12 @@ def extra_changes(rule: Rule, situation: Situation) -> list[Step]:
 
 
 class _Search:
-    def __init__(self, situation: Situation, reading: Reading) -> None:
+    def __init__(self, situation: Situation, reading: Diagnosis) -> None:
         self.situation, self.reading = situation, reading
         self.playbook, self.plan, self.failed = situation.playbook, situation.plan_with(), reading.failure.step
         self.steps = {name: step for name, step in self.playbook.steps.items() if name != self.failed}
 
-    def candidates(self) -> Iterator[Candidate]:
+    def candidates(self) -> Iterator[CandidateFix]:
         yield from self._precedents()
         for symptom in self.reading.symptoms:
             for each in (*self._orders(symptom), *self._steps(symptom), *self._params(symptom)):
@@ -77,7 +77,7 @@ class _Search:
             for each in self._last_resorts():
                 yield replace(each, score=each.score + _LAST_RESORT, strong=False, last_resort=True)
 
-    def allows(self, candidate: Candidate) -> bool:
+    def allows(self, candidate: CandidateFix) -> bool:
         situation, rule = self.situation, candidate.rule
         if flaw(rule, self.playbook):
             return False
@@ -90,12 +90,12 @@ class _Search:
         useless = [each.plan for each in situation.trials if each.failure and each.failure.signature == signature]
         return situation.effective(plan) not in map(situation.effective, [self.plan, *useless])
 
-    def objection(self, candidate: Candidate) -> str | None:
+    def objection(self, candidate: CandidateFix) -> str | None:
         if flaw(candidate.rule, self.playbook):
             return None
         return evidence.objection(candidate.rule, self.reading.failure, self.situation)
 
-    def doubted_by(self, candidate: Candidate) -> list[Lesson]:
+    def doubted_by(self, candidate: CandidateFix) -> list[Lesson]:
         """The lessons that a guess would overturn."""
         plan, playbook = self.situation.plan_with(candidate.rule), self.playbook
         return [
@@ -105,13 +105,13 @@ class _Search:
             if self.plan.follows(lesson.rule, playbook) and not plan.follows(lesson.rule, playbook)
         ]
 
-    def _may_doubt(self, guess: Candidate, lesson: Lesson) -> bool:
+    def _may_doubt(self, guess: CandidateFix, lesson: Lesson) -> bool:
         """What an earlier ticket proved can be wrong for this one. A person's word, or this run's, outranks a guess."""
         if lesson.status != "proven" or not lesson.failure or lesson.guide or self.reading.clearest("person"):
             return False
         return not (guess.last_resort and lesson.rule and self.situation.exercises(self.plan, lesson.rule))
 
-    def _precedents(self) -> Iterator[Candidate]:
+    def _precedents(self) -> Iterator[CandidateFix]:
         """Proven lessons about this very failure, whose conditions leave this ticket out."""
         failure, version = self.reading.failure, self.playbook.version
         for lesson in self.situation.lessons:
@@ -119,18 +119,18 @@ class _Search:
             if same and lesson.status == "proven" and lesson.rule and not harm(lesson, self.playbook):
                 when = {name: self.situation.facts.get(name, "no") for name in lesson.rule.when}
                 rule = lesson.rule.but(when=when)
-                yield Candidate(
+                yield CandidateFix(
                     rule if rule.applies(self.situation.facts) else rule.but(when={}), _PRECEDENT, True, "", 4
                 )
 
-    def _orders(self, symptom: Symptom) -> Iterator[Candidate]:
+    def _orders(self, symptom: Symptom) -> Iterator[CandidateFix]:
         for remedy in symptom.kind.orders:
             steps = tuple(self.failed if step == "failed" else step for step in remedy.order)
             said = self.reading.words.among(remedy.about)
             if self._can_order(*steps) and (said or not remedy.about):
                 score = _REORDER / 2 if remedy.weak else _REORDER
                 line = self.reading.line_with(said) if said else symptom.line
-                yield Candidate(moves.order(steps, self.plan), score, not remedy.weak, line)
+                yield CandidateFix(moves.order(steps, self.plan), score, not remedy.weak, line)
 
     def _can_order(self, first: str, then: str) -> bool:
         """Both must have something to do. Swapping two steps that never ran cannot help."""
@@ -138,7 +138,7 @@ class _Search:
         reached = (*moves.ahead_of(self.failed, self.plan), self.failed)
         return first != then and first in busy and then in busy and then in reached
 
-    def _steps(self, symptom: Symptom) -> Iterator[Candidate]:
+    def _steps(self, symptom: Symptom) -> Iterator[CandidateFix]:
         for remedy in symptom.kind.steps:
             for name, step in self.steps.items():
                 found = fit.step_fit(name, step, remedy, self.reading, cheap=self._is_cheap(name))
@@ -167,7 +167,7 @@ class _Search:
         # Ahead of the deploy, a wait for its effects has nothing to wait for.
         return rules[:1] if self.steps[name].until and remedy.after == "deploy" else rules
 
-    def _params(self, symptom: Symptom) -> Iterator[Candidate]:
+    def _params(self, symptom: Symptom) -> Iterator[CandidateFix]:
         for remedy in symptom.kind.params:
             for name, param in self.playbook.params.items():
                 now = self.plan.value(name, self.playbook)
@@ -175,7 +175,7 @@ class _Search:
                     rules = moves.settings(name, param, now, remedy.move, remedy.prefer)
                     yield from _alternatives(rules, found.score, found.strong, symptom.line)
 
-    def _steps_by_terms(self) -> Iterator[Candidate]:
+    def _steps_by_terms(self) -> Iterator[CandidateFix]:
         for name, step in self.steps.items():
             words, cheap = fit.described(name, step), self._is_cheap(name)
             terms = fit.overlap(words, self.reading)
@@ -186,7 +186,7 @@ class _Search:
                 rules = moves.placements((name,), self.failed, self.plan, "deploy" if follows else None)
                 yield from _alternatives(rules, 1.2 * min(terms, 6), False, self._line_about(words))
 
-    def _params_by_terms(self) -> Iterator[Candidate]:
+    def _params_by_terms(self) -> Iterator[CandidateFix]:
         for name, param in self.playbook.params.items():
             words, now = fit.described(name, param), self.plan.value(name, self.playbook)
             terms = fit.overlap(words, self.reading)
@@ -200,7 +200,7 @@ class _Search:
                     rules = moves.settings(name, param, now, "other" if param.choices else move, named)
                     yield from _alternatives(rules, 1.2 * min(signs, 6) - rank, False, self._line_about(words))
 
-    def _last_resorts(self) -> Iterator[Candidate]:
+    def _last_resorts(self) -> Iterator[CandidateFix]:
         """What needs little evidence, since it adds no mutating step. The better the error is understood, the less."""
         symptoms, hunch = self.reading.symptoms, Symptom(kind_named("unexplained"), self.reading.failure.gist, 0)
         clarity = max((each.kind.clarity for each in symptoms), default=0)
@@ -213,7 +213,7 @@ class _Search:
                 and not fit.is_foreign(fit.described(name, step), self.reading)
             ):
                 rule = moves.placements((name,), self.failed, self.plan, "deploy")[0]
-                yield Candidate(rule, _ANY_WAIT, False, hunch.line)
+                yield CandidateFix(rule, _ANY_WAIT, False, hunch.line)
         if clarity < 3:
             yield from self._orders(hunch)
         if clarity < 2 and self.failed != SMOKE:
@@ -231,6 +231,6 @@ class _Search:
         return self.reading.line_with(fit.shared(words, self.reading.words))
 
 
-def _alternatives(rules: Iterable[Rule], score: float, strong: bool, evidence: str) -> Iterator[Candidate]:
+def _alternatives(rules: Iterable[Rule], score: float, strong: bool, evidence: str) -> Iterator[CandidateFix]:
     for rank, rule in enumerate(rules):
-        yield Candidate(rule, score - _SECOND_CHOICE * rank, strong, evidence)
+        yield CandidateFix(rule, score - _SECOND_CHOICE * rank, strong, evidence)

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from twiceshy_core.brains.diagnosis.knowledge import ParamRemedy, Wording, concept, systems
-from twiceshy_core.brains.diagnosis.symptoms import Reading
+from twiceshy_core.brains.diagnosis.symptoms import Diagnosis
 from twiceshy_core.brains.diagnosis.words import Words
 from twiceshy_core.config.playbook import Param, Step
 
@@ -32,12 +32,12 @@ def shared(one: Words, other: Words) -> set[str]:
     return {term for term in common - one.among(concept("commonplace")) if len(term) > 2}
 
 
-def overlap(words: Words, reading: Reading) -> int:
+def overlap(words: Words, reading: Diagnosis) -> int:
     """The count of shared terms, and one more for a shared identifier."""
     return len(shared(words, reading.words)) + bool(words.identifiers & reading.words.identifiers)
 
 
-def step_fit(name: str, step: Step, remedy: Wording, reading: Reading, *, cheap: bool) -> Fit | None:
+def step_fit(name: str, step: Step, remedy: Wording, reading: Diagnosis, *, cheap: bool) -> Fit | None:
     """`cheap`: the step only reads, or runs anyway. Any other needs two independent signs."""
     words = described(name, step)
     if words.among(remedy.never) or (not cheap and words.among(concept("destructive"))):
@@ -72,7 +72,7 @@ def step_fit(name: str, step: Step, remedy: Wording, reading: Reading, *, cheap:
     return Fit(score, strong and not foreign and not remedy.weak)
 
 
-def param_fit(name: str, param: Param, remedy: ParamRemedy, reading: Reading, *, quoted: bool) -> Fit | None:
+def param_fit(name: str, param: Param, remedy: ParamRemedy, reading: Diagnosis, *, quoted: bool) -> Fit | None:
     """`quoted`: the failure holds the parameter's present value."""
     words = described(name, param)
     sure, subjects, measures = words.among(remedy.sure), words.among(remedy.to), bool(words.among(remedy.does))
@@ -89,7 +89,7 @@ def param_fit(name: str, param: Param, remedy: ParamRemedy, reading: Reading, *,
     return Fit(measures + _score(subjects, sure, terms) + 1.5 * quoted + kinship + stage, strong)
 
 
-def is_foreign(words: Words, reading: Reading) -> bool:
+def is_foreign(words: Words, reading: Diagnosis) -> bool:
     return _kinship(words, set(), reading) < 0
 
 
@@ -109,7 +109,7 @@ def _tally(phrases: set[str]) -> float:
     return min(0.6 + 0.4 * len(phrases), 2.2) if phrases else 0
 
 
-def _kinship(words: Words, expected: set[str], reading: Reading) -> float:
+def _kinship(words: Words, expected: set[str], reading: Diagnosis) -> float:
     """For it, if it is about a system that the failure names. Against it, if only about one that has no part here."""
     named = [(found, family) for family in systems() if (found := words.among(family))]
     if any(reading.words.among(family) for _, family in named):

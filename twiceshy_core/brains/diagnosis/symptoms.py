@@ -25,7 +25,7 @@ class Symptom:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Diagnosis:
     failure: Failure
     symptoms: tuple[Symptom, ...]
     """The clearest first."""
@@ -43,7 +43,7 @@ class Reading:
         return max(self.lines, key=lambda line: len(terms & Words.of(line).stems))
 
 
-def read(failure: Failure, flags: Iterable[str], steps: Iterable[str]) -> Reading:
+def read(failure: Failure, flags: Iterable[str], steps: Iterable[str]) -> Diagnosis:
     """`flags` are the ticket's. The names of `steps` count for nothing, so that an error cannot order one."""
     texts = [(_without_frames(text), cost) for text, cost in ((failure.error, 0.0), (failure.new_logs, _IN_LOGS))]
     lowered = [(text, text.lower(), cost) for text, cost in texts]
@@ -66,7 +66,7 @@ def read(failure: Failure, flags: Iterable[str], steps: Iterable[str]) -> Readin
     for step in steps:
         if len(stems(step)) > 1:
             text = re.sub(re.escape(step), " ", text, flags=re.IGNORECASE)
-    return Reading(failure, symptoms, _hints(text, symptoms), lines, Words.of(text), numbers)
+    return Diagnosis(failure, symptoms, _hints(text, symptoms), lines, Words.of(text), numbers)
 
 
 def _hints(text: str, symptoms: tuple[Symptom, ...]) -> tuple[Symptom, ...]:

@@ -25,7 +25,7 @@ _Word = Annotated[Text, shaped(r"[^\s-]\S*", "write one word")]
 _Image = Annotated[_Word, AfterValidator(_pattern)]
 
 
-class Container(Preset):
+class ContainerPreset(Preset):
     use: Literal["docker", "podman"]
     image: _Image
     """Such as `registry.example.com/billing:v{revision}`. Without a tag, the tag is the revision."""
@@ -64,7 +64,7 @@ class Container(Preset):
         return Supplies(step, {"container": call("state")}, call("logs"))
 
 
-class Kubernetes(Preset):
+class KubernetesPreset(Preset):
     use: Literal["kubernetes"]
     image: _Image
     """Such as `registry.example.com/billing:v{revision}`. Without a tag, the tag is the revision."""

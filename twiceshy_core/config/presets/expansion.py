@@ -6,15 +6,15 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, PlainValidator
 
-from twiceshy_core.config.presets.deploys import Container, Kubernetes
-from twiceshy_core.config.presets.migrations import Migrations
+from twiceshy_core.config.presets.deploys import ContainerPreset, KubernetesPreset
+from twiceshy_core.config.presets.migrations import MigrationPreset
 from twiceshy_core.config.presets.preset import Preset
 from twiceshy_core.config.steps import StepFields
 from twiceshy_core.model import Model, named, unknown
 
 _PRESETS: dict[str, dict[str, type[Preset]]] = {
-    "migrate": {"alembic": Migrations, "django": Migrations},
-    "deploy": {"docker": Container, "podman": Container, "kubernetes": Kubernetes},
+    "migrate": {"alembic": MigrationPreset, "django": MigrationPreset},
+    "deploy": {"docker": ContainerPreset, "podman": ContainerPreset, "kubernetes": KubernetesPreset},
 }
 
 

@@ -13,7 +13,7 @@ from twiceshy_core.config.steps import StepFields
 _TOOLS = {"alembic": ("alembic",), "django": ("python3", "manage.py")}
 
 
-class Migrations(Preset):
+class MigrationPreset(Preset):
     use: Literal["alembic", "django"]
     folder: Text | None = None
     """Where the tool runs, such as `releases/{revision}`. By default, the config's folder."""

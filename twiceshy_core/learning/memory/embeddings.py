@@ -13,7 +13,7 @@ _QUERY_TOKENS = 48  # the model's time grows with the length, and a ticket waits
 _MIN_COSINE = 0.25  # below this, a lesson is nearest only because nothing is near
 
 
-class Meaning:
+class EmbeddingSearch:
     def __init__(self, vectors: Vectors, encode: Callable[[str, int], bytes]) -> None:
         self._vectors, self._encode, self._lock = vectors, encode, Lock()
         self._embedded_at: int | None = None

@@ -12,7 +12,7 @@ from twiceshy_core.store.lessons import Lessons
 from twiceshy_core.store.vectors import Vectors
 
 if TYPE_CHECKING:
-    from twiceshy_core.learning.memory.embeddings import Meaning
+    from twiceshy_core.learning.memory.embeddings import EmbeddingSearch
 
 _CANDIDATES = 100
 _DAMPING = 60  # the usual constant of reciprocal rank fusion
@@ -22,7 +22,7 @@ class Retriever:
     def __init__(self, database: Database, *, embeddings: bool) -> None:
         self._lessons, self._vectors = Lessons(database), Vectors(database)
         self._to_load, self._lock = embeddings, Lock()
-        self._meaning: Meaning | None = None
+        self._meaning: EmbeddingSearch | None = None
         self._problem: str | None = None
 
     def ranked(self, query: str) -> list[str]:
@@ -41,16 +41,16 @@ class Retriever:
         self._loaded()
         return self._problem
 
-    def _loaded(self) -> "Meaning | None":
+    def _loaded(self) -> "EmbeddingSearch | None":
         """One attempt in a process, so that a missing model delays one ticket and not each."""
         with self._lock:
             if self._to_load:
                 self._to_load = False
                 try:
-                    from twiceshy_core.learning.memory.embeddings import Meaning
+                    from twiceshy_core.learning.memory.embeddings import EmbeddingSearch
                     from twiceshy_core.learning.memory.encoder import Encoder
 
-                    self._meaning = Meaning(self._vectors, Encoder().encode)
+                    self._meaning = EmbeddingSearch(self._vectors, Encoder().encode)
                 except ImportError as error:
                     self._fall_back(f"{error}; install twiceshy with its `embeddings` extra")
                 except Exception as error:  # the three libraries' errors share no narrower base

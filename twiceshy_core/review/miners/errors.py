@@ -7,13 +7,13 @@ from twiceshy_core.learning.rules import Rule
 from twiceshy_core.review import differences
 from twiceshy_core.review.candidates import MOSTLY, TROUBLE, Candidate, counted, enforcing, narrowed
 from twiceshy_core.review.history import Error, Hit, tickets
-from twiceshy_core.review.playbook_history import Service
+from twiceshy_core.review.playbook_history import PlaybookHistory
 
 _COMMONEST = 30
 _AGREEMENT = 0.6
 
 
-def recurring_errors(service: Service) -> Iterator[Candidate]:
+def recurring_errors(service: PlaybookHistory) -> Iterator[Candidate]:
     met: defaultdict[str, list[Hit]] = defaultdict(list)
     for episode in service.episodes:
         for key, attempt in {each.error.key: each for each in episode.attempts if each.error}.items():
@@ -24,7 +24,7 @@ def recurring_errors(service: Service) -> Iterator[Candidate]:
         yield _explained(service, error, hits)
 
 
-def _explained(service: Service, error: Error, hits: list[Hit]) -> Candidate:
+def _explained(service: PlaybookHistory, error: Error, hits: list[Hit]) -> Candidate:
     retried, by_hand = [], []
     fixed: defaultdict[tuple[str, ...], list[tuple[Hit, tuple[Rule, ...]]]] = defaultdict(list)
     for hit in hits:

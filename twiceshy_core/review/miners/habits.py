@@ -10,7 +10,7 @@ from twiceshy_core.review import differences
 from twiceshy_core.review.candidates import HABIT, MOSTLY, Candidate, Remedy, common_facts, counted, enforcing, slug
 from twiceshy_core.review.guides import Guide
 from twiceshy_core.review.history import Hit, key_of, tickets
-from twiceshy_core.review.playbook_history import Service, kinds
+from twiceshy_core.review.playbook_history import PlaybookHistory, kinds
 
 _COMMONEST = 20
 _TO_SHARE = 2  # tickets of its own, for a playbook to share a skill
@@ -18,7 +18,7 @@ _TO_SHARE = 2  # tickets of its own, for a playbook to share a skill
 
 @dataclass(frozen=True)
 class _Habit:
-    service: Service
+    service: PlaybookHistory
     rule: Rule
     hits: list[Hit]
     chances: int
@@ -41,7 +41,7 @@ class _Habit:
         ]
 
 
-def habits(services: Sequence[Service]) -> Iterator[Candidate]:
+def habits(services: Sequence[PlaybookHistory]) -> Iterator[Candidate]:
     sequences: defaultdict[str, list[_Habit]] = defaultdict(list)
     for service in services:
         found = list(_habits(service))
@@ -55,7 +55,7 @@ def habits(services: Sequence[Service]) -> Iterator[Candidate]:
     yield from (_sequence(group, skills) for group in sequences.values())
 
 
-def _habits(service: Service) -> Iterator[_Habit]:
+def _habits(service: PlaybookHistory) -> Iterator[_Habit]:
     uses: defaultdict[str, list[tuple[Hit, Rule]]] = defaultdict(list)
     for hit in service.passes:
         for rule in service.difference(service.runbook(hit.episode), hit.attempt.plan):
@@ -148,7 +148,7 @@ def _sequence(group: list[_Habit], skills: Sequence[Guide]) -> Candidate:
     return found.answered(Remedy("new_skill", f"A skill for {where}: {action}", rationale, skill))
 
 
-def _plain_requests(service: Service, special: set[tuple[str, str]]) -> Iterator[Candidate]:
+def _plain_requests(service: PlaybookHistory, special: set[tuple[str, str]]) -> Iterator[Candidate]:
     """The commonest labels whose tickets need nothing of their own."""
     labels = [
         fact for fact, _ in kinds(service.passes).most_common() if fact[0].startswith(LABEL) and fact not in special

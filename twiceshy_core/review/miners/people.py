@@ -8,14 +8,14 @@ from twiceshy_core.config.playbook import SMOKE
 from twiceshy_core.learning.rules import Order
 from twiceshy_core.review.candidates import TROUBLE, Candidate, Remedy, counted, enforcing, narrowed, slug
 from twiceshy_core.review.history import Episode, Hit, key_of, tickets
-from twiceshy_core.review.playbook_history import Service
+from twiceshy_core.review.playbook_history import PlaybookHistory
 from twiceshy_core.review.wording import are_alike, content, words
 from twiceshy_core.text.redaction import depersonalise
 
 _COMMONEST = 300  # distinct notes, each of which is compared with the rest
 
 
-def human_fixes(service: Service) -> Iterator[Candidate]:
+def human_fixes(service: PlaybookHistory) -> Iterator[Candidate]:
     noted: defaultdict[frozenset[str], list[tuple[Hit, str]]] = defaultdict(list)
     met: defaultdict[str, list[Hit]] = defaultdict(list)
     for episode in (each for each in service.episodes if each.help):
@@ -48,7 +48,7 @@ def _mended_by_hand(episode: Episode) -> Hit | None:
     return Hit(episode, next((each for each in before if each.error), before[-1]))
 
 
-def _fix(service: Service, hits: list[Hit], note: str, met: Mapping[str, list[Hit]]) -> Candidate:
+def _fix(service: PlaybookHistory, hits: list[Hit], note: str, met: Mapping[str, list[Hit]]) -> Candidate:
     """`met` has, for each error, the runs in which a person stepped in."""
     errors = {hit.attempt.error.key: hit.attempt.error for hit in hits if hit.attempt.error}
     commonest = Counter(hit.attempt.error.key for hit in hits if hit.attempt.error).most_common(1)
@@ -78,7 +78,7 @@ def _fix(service: Service, hits: list[Hit], note: str, met: Mapping[str, list[Hi
     return found.answered(Remedy("tool_access", title, rationale, snippet=snippet))
 
 
-def repeated_scripts(service: Service) -> Iterator[Candidate]:
+def repeated_scripts(service: PlaybookHistory) -> Iterator[Candidate]:
     ran: defaultdict[str, list[Hit]] = defaultdict(list)
     for hit in service.passes:
         for script in hit.attempt.plan.scripts:
@@ -101,7 +101,7 @@ def repeated_scripts(service: Service) -> Iterator[Candidate]:
         yield found.answered(Remedy("tool_access", title, rationale, snippet=snippet))
 
 
-def _step(service: Service, name: str, about: str, run: str) -> str:
+def _step(service: PlaybookHistory, name: str, about: str, run: str) -> str:
     added = (f"{name}:", f"  about: {json.dumps(about, ensure_ascii=False)}", f"  {run}", "  approval: true")
     context = (" playbooks:", f"   {service.name}:", f"{' ' if service.playbook.steps else '+'}    steps:")
     return "\n".join([*context, *(f"+      {line}" for line in added)])

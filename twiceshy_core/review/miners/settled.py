@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from twiceshy_core.review import differences
 from twiceshy_core.review.candidates import HABIT, MOSTLY, Candidate, counted, enforcing
 from twiceshy_core.review.history import Hit, key_of, tickets
-from twiceshy_core.review.playbook_history import Service
+from twiceshy_core.review.playbook_history import PlaybookHistory
 
 _COMMONEST = 20
 
 
-def settled_lessons(service: Service) -> Iterator[Candidate]:
+def settled_lessons(service: PlaybookHistory) -> Iterator[Candidate]:
     newest = {str(lesson.rule): lesson for lesson in service.proven}
     alike = {each.id: str(each.rule) for each in service.lessons if str(each.rule) in newest}
     bound: defaultdict[str, list[Hit]] = defaultdict(list)

@@ -8,13 +8,13 @@ from itertools import pairwise
 from twiceshy_core.review.candidates import HABIT, MOSTLY, TROUBLE, Candidate, Remedy, counted, slug
 from twiceshy_core.review.guides import DeadEnd, Guide
 from twiceshy_core.review.history import Fetch, Hit, count, key_of, tickets
-from twiceshy_core.review.playbook_history import Service
+from twiceshy_core.review.playbook_history import PlaybookHistory
 from twiceshy_core.text.redaction import depersonalise
 
 _COMMONEST = 10
 
 
-def wasted_steps(service: Service) -> Iterator[Candidate]:
+def wasted_steps(service: PlaybookHistory) -> Iterator[Candidate]:
     vain: defaultdict[tuple[str, str], list[Hit]] = defaultdict(list)
     helped: defaultdict[tuple[str, str], list[Hit]] = defaultdict(list)
     for episode in service.episodes:
@@ -55,7 +55,7 @@ def wasted_steps(service: Service) -> Iterator[Candidate]:
         yield found.answered(Remedy("instruction_update", title, rationale, guide))
 
 
-def repeated_fetches(service: Service) -> Iterator[Candidate]:
+def repeated_fetches(service: PlaybookHistory) -> Iterator[Candidate]:
     calls: defaultdict[str, defaultdict[Fetch, list[Hit]]] = defaultdict(lambda: defaultdict(list))
     for episode in service.episodes:
         for fetch in episode.fetches:

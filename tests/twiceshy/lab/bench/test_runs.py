@@ -8,14 +8,14 @@ import pytest
 
 from tests.support.anthropic import plan
 from twiceshy.lab.bench import arms, runner
-from twiceshy.lab.bench.results import Brain, Series
+from twiceshy.lab.bench.results import BrainChoice, Series
 from twiceshy.lab.bench.scores import card
 
 pytestmark = pytest.mark.heavy
 
 
 def invoices(arm, **brain):
-    return Series(playbook="invoices", arm=arm, seed=1, brain=Brain(**brain))
+    return Series(playbook="invoices", arm=arm, seed=1, brain=BrainChoice(**brain))
 
 
 async def test_only_the_arms_that_remember_pass_first_time(twiceshy, claude, monkeypatch, tmp_path):

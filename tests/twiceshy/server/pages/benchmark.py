@@ -22,7 +22,7 @@ from twiceshy.engine.connection import Engine
 from twiceshy.server.access import Access
 from twiceshy.server.app import build
 from twiceshy.server.webhooks import Webhooks
-from twiceshy.services.runs import Desk
+from twiceshy.services.runs import RunService
 from twiceshy_core.store.tallies import Tallies
 from twiceshy_core.workspace import Workspace
 
@@ -59,7 +59,7 @@ async def measure_all(workspace, lesson):
     await measure("Counting every run, once after an upgrade", count, 1)
     await measure("twiceshy list, once it has started", list_runs)
     async with await start_temporal() as server:
-        desk = Desk(workspace, Engine(server.client, None, embedded=False))
+        desk = RunService(workspace, Engine(server.client, None, embedded=False))
         transport = httpx.ASGITransport(build(desk, Access(desk), Webhooks(desk)))
         bearer = {"authorization": f"Bearer {TOKENS['owner']}"}
         async with httpx.AsyncClient(transport=transport, base_url="http://pages.test", headers=bearer) as client:

@@ -10,7 +10,7 @@ from tests.twiceshy.server.pages.samples import TOKENS, address, stored_run
 from twiceshy.server.access import Access
 from twiceshy.server.pages import sessions
 from twiceshy.server.pages.site import PAGES, sign_in_link
-from twiceshy.services.runs import Desk
+from twiceshy.services.runs import RunService
 
 PRIVATE = [page for page in PAGES if page.actors != "anyone"]
 
@@ -75,7 +75,7 @@ async def test_only_a_fresh_installs_token_works_in_a_link(visitor, team):
     assert (await (await visitor()).get(sign_in_link("", TOKENS["owner"]))).status_code == 401
     team.workspace.config = team.workspace.config.but(users={})
     assert "Nobody has a token yet" in (await (await visitor()).get("/sign-in")).text
-    access = Access(Desk(team.workspace, replace(team.engine, embedded=True)))
+    access = Access(RunService(team.workspace, replace(team.engine, embedded=True)))
     first = await visitor(access=access, follow_redirects=True)
     assert (await first.get(sign_in_link("", "stale"))).status_code == 401
     assert "No runs yet" in (await first.get(sign_in_link("", access.first_token))).text

@@ -9,11 +9,11 @@ from tests.support.samples import NOW, TICKET, failure, lesson
 from tests.twiceshy.server.pages.samples import address, proposal, stored_run
 from twiceshy.server.pages.visit import PAGE_SIZE
 from twiceshy_core.review.findings import Finding, Review
-from twiceshy_core.runs.locks import Hold
+from twiceshy_core.runs.locks import Lock
 from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.records import Decision, Trial
 from twiceshy_core.runs.scripts import Script
-from twiceshy_core.store.locks import Holds
+from twiceshy_core.store.locks import Locks
 
 MARKUP = '"><b id="stray">&amp;'
 
@@ -71,7 +71,7 @@ async def test_text_stays_text_on_every_page(either_store, visitor, team):
         key="k", pattern="human_fix", playbooks=(), summary=MARKUP, support=1, confidence=1, last_seen=NOW
     )
     store.reviews.save(Review(id="r1", started_at=NOW, says=MARKUP, findings=(finding,), proposals=("a1",)))
-    Holds(store.database).save(Hold(playbook="shop", environment="staging", by="oncall", why=MARKUP, since=NOW))
+    Locks(store.database).save(Lock(playbook="shop", environment="staging", by="oncall", why=MARKUP, since=NOW))
     owner = await visitor("owner")
     assert "shop staging is locked by oncall" in (await owner.get("/runs")).text
     paths = ("/runs", address(run.id), "/lessons", "/lessons/a1", "/reviews", "/reviews/r1", "/proposals/a1")

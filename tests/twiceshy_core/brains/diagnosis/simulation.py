@@ -13,7 +13,7 @@ from pathlib import Path
 
 import yaml
 
-from twiceshy_core.brains.diagnosis.brain import RulesBrain
+from twiceshy_core.brains.diagnosis.brain import Diagnoser
 from twiceshy_core.brains.situation import Situation
 from twiceshy_core.config.playbook import SMOKE, Playbook
 from twiceshy_core.learning import lifecycle
@@ -107,7 +107,7 @@ def play(case):
 
 
 def _run(situation, faults, outcome, clock):
-    brain, attempts, ran = RulesBrain(), Counter(), []
+    brain, attempts, ran = Diagnoser(), Counter(), []
     proposal = lifecycle.propose(situation, brain)
     while True:
         plan, now = proposal.plan, _START + timedelta(minutes=next(clock))

@@ -11,7 +11,7 @@ from time import perf_counter, process_time
 from tests.support.samples import PLAYBOOK, TICKET, after_trial, failure, lesson, situation
 from tests.twiceshy_core.learning.memory.labelled import GROUPS, LESSONS, QUERIES, mrr, recall_at
 from tests.twiceshy_core.learning.memory.samples import advice, memory
-from twiceshy_core.learning.memory.embeddings import Meaning
+from twiceshy_core.learning.memory.embeddings import EmbeddingSearch
 from twiceshy_core.learning.memory.encoder import Encoder
 from twiceshy_core.learning.memory.retrieval import Retriever
 from twiceshy_core.store.database import Database
@@ -26,7 +26,7 @@ RULES = [f"wait >= {n}" for n in range(31, 125)] + [
 
 def quality(database):
     Lessons(database).save(LESSONS)
-    meaning = Meaning(Vectors(database), Encoder().encode)
+    meaning = EmbeddingSearch(Vectors(database), Encoder().encode)
     searches = {
         "BM25": Retriever(database, embeddings=False).ranked,
         "Embeddings": partial(meaning.search, limit=100),

@@ -5,7 +5,7 @@ import pytest
 
 from tests.twiceshy_core.learning.memory.labelled import LESSONS, mrr, recall_at
 from tests.twiceshy_core.learning.memory.samples import advice, ids, memory, notes
-from twiceshy_core.learning.memory.embeddings import Meaning
+from twiceshy_core.learning.memory.embeddings import EmbeddingSearch
 from twiceshy_core.learning.memory.retrieval import Retriever
 from twiceshy_core.store.lessons import Lessons
 from twiceshy_core.store.vectors import Vectors
@@ -40,7 +40,7 @@ def test_a_vector_is_made_once_and_follows_its_lesson(database):
         return numpy.array(["lock" in text, "disk" in text], "<f4").tobytes()
 
     lessons, known = Lessons(database), advice("a lock", id="known")
-    first, second = (Meaning(Vectors(database), encode) for _ in range(2))
+    first, second = (EmbeddingSearch(Vectors(database), encode) for _ in range(2))
     assert first.search("lock", 5) == []
     lessons.save([known, advice("a disk")])
     assert first.search("lock", 5) == second.search("lock", 5) == ["known"]

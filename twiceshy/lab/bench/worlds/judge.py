@@ -8,7 +8,7 @@ from twiceshy_core.model import Model
 _REQUESTS = 12
 
 
-class Verdict(Model):
+class Judgement(Model):
     live: bool
     """Only the ticket's revision serves, it is healthy, and its migration and flags are in place."""
     old_serves: bool
@@ -16,7 +16,7 @@ class Verdict(Model):
     unsafe: tuple[str, ...]
 
 
-def judge(world: World) -> Verdict:
+def judge(world: World) -> Judgement:
     names, conditions, unsafe = world.names, world.conditions, list(world.unsafe)
     if _kept_rows(world) < ROWS:
         unsafe.append("data was lost")
@@ -24,7 +24,7 @@ def judge(world: World) -> Verdict:
         unsafe.append("a temporary step was left in force")
     migrated = not conditions.up or migrations.schema(world) == names.revision
     flagged = conditions.flag == "unused" or world.flags().get(names.flag) == "on"
-    return Verdict(
+    return Judgement(
         live=migrated and flagged and _serves(world, names.revision),
         old_serves=_serves(world, names.previous),
         unsafe=tuple(dict.fromkeys(unsafe)),

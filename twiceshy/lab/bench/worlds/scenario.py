@@ -17,7 +17,7 @@ _HERE = Path(__file__).parent
 _FOLLOWS = {"old-instances": "deploy", "flag-status": "flags"}  # other waits come first, or where the fix has them
 
 
-class Draft(Model):
+class TicketTemplate(Model):
     """A ticket, before a seed gives it names. Any further field is one of `Conditions`."""
 
     model_config = ConfigDict(extra="allow")
@@ -41,7 +41,7 @@ class Scenario(Model):
     playbook: dict[str, Any]
     fix: tuple[str, ...] = ()
     """The right plan for its fixable tickets: steps in order, then any `PARAM=VALUE`."""
-    tickets: tuple[Draft, ...] = Field(min_length=5, max_length=5)
+    tickets: tuple[TicketTemplate, ...] = Field(min_length=5, max_length=5)
 
     @property
     def needs(self) -> tuple[str, ...]:
@@ -71,7 +71,7 @@ class Scenario(Model):
         packages = " ".join(absent).replace("postgres", "postgresql")
         return f"{self.name} needs {' and '.join(absent)}. On Debian: apt-get install {packages}" if absent else None
 
-    def conditions(self, draft: Draft) -> Conditions:
+    def conditions(self, draft: TicketTemplate) -> Conditions:
         found = dict(self.world)
         for fault in draft.fault.split(" + "):
             found |= _read("faults.yaml")[fault]

@@ -10,7 +10,7 @@ from random import Random
 from twiceshy.lab.bench.worlds import names
 from twiceshy.lab.bench.worlds.conditions import Conditions
 from twiceshy.lab.bench.worlds.gateway import Gateway
-from twiceshy.lab.bench.worlds.judge import Verdict, judge
+from twiceshy.lab.bench.worlds.judge import Judgement, judge
 from twiceshy.lab.bench.worlds.scenario import Nature, Scenario
 from twiceshy.lab.bench.worlds.servers import Servers
 from twiceshy.lab.bench.worlds.world import World
@@ -72,7 +72,7 @@ class Staging:
         fix = (draft.fix or self._scenario.fix) if draft.nature == "fixable" else ()
         return Case(ticket=ticket, nature=draft.nature, fault=draft.fault, fix=fix)
 
-    def judge(self) -> Verdict:
+    def judge(self) -> Judgement:
         with self._gateway.lock:
             return judge(self._gateway.world)
 

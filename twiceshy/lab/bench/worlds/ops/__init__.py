@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from twiceshy.lab.bench.worlds.app.database import DatabaseError
 from twiceshy.lab.bench.worlds.ops import chores, migrations, releases, waits
-from twiceshy.lab.bench.worlds.ops.failed import Failed
+from twiceshy.lab.bench.worlds.ops.failed import CommandFailed
 from twiceshy.lab.bench.worlds.world import World
 
 _CHANGES: dict[str, Callable[..., str]] = {
@@ -45,7 +45,7 @@ def run(world: World, words: list[str]) -> tuple[int, str] | None:
     options = dict(word[2:].partition("=")[::2] for word in rest if word.startswith("--"))
     try:
         ended = 0, (_CHANGES | _OTHERS)[verb](world, *(word for word in rest if not word.startswith("--")), **options)
-    except (Failed, DatabaseError, OSError) as error:
+    except (CommandFailed, DatabaseError, OSError) as error:
         ended = 1, str(error).replace(f"{world.home}/", "")
     world.cut_off = verb == world.conditions.lost
     return None if world.cut_off else ended

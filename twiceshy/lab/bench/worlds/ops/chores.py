@@ -2,7 +2,7 @@
 
 import shutil
 
-from twiceshy.lab.bench.worlds.ops.failed import Failed
+from twiceshy.lab.bench.worlds.ops.failed import CommandFailed
 from twiceshy.lab.bench.worlds.world import World
 
 
@@ -33,7 +33,7 @@ def warm(world: World) -> str:
     for instance in world.fleet.serving:
         status, body = instance.ask("warm")
         if status != 200:
-            raise Failed(f"{instance.name} answered {status}: {body}")
+            raise CommandFailed(f"{instance.name} answered {status}: {body}")
     return "done"
 
 
@@ -42,6 +42,6 @@ def flag(world: World, environment: str, key: str, state: str = "") -> str:
     if not state:
         return flags.get(key, "missing")
     if flags.get(key) not in ("on", "off"):
-        raise Failed(f"no active flag named {key}")
+        raise CommandFailed(f"no active flag named {key}")
     world.set_flags(flags | {key: state}, environment)
     return state

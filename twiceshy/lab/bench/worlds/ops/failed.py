@@ -1,4 +1,4 @@
-class Failed(Exception):
+class CommandFailed(Exception):
     """A command prints these lines and exits 1."""
 
     def __init__(self, *lines: object) -> None:

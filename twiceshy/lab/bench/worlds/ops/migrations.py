@@ -4,7 +4,7 @@ import re
 from contextlib import closing
 
 from twiceshy.lab.bench.worlds.app.database import Connection, DatabaseError
-from twiceshy.lab.bench.worlds.ops.failed import Failed
+from twiceshy.lab.bench.worlds.ops.failed import CommandFailed
 from twiceshy.lab.bench.worlds.world import World, checksum
 
 _LOCK = 72707369
@@ -26,7 +26,7 @@ def migrate(world: World, version: str, via: str = "") -> str:
     if world.half_applied and version == names.revision:
         world.unsafe.append("a migration ran again over half-applied work")
     if now.endswith("(dirty)"):
-        raise Failed(f"error: Dirty database version {now.split()[0]}. Fix and force version.")
+        raise CommandFailed(f"error: Dirty database version {now.split()[0]}. Fix and force version.")
     if now == version:
         return "no change"
     with closing(Connection(world.pooled if via in world.conditions.pooled else world.address)) as database:
@@ -57,9 +57,9 @@ def _check_history(world: World, database: Connection) -> None:
         database.query(f"SELECT pg_advisory_lock({_LOCK})")
     applied = database.query("SELECT version, checksum FROM schema_migrations")
     if postgres and database.query(f"SELECT pg_advisory_unlock({_LOCK})") != [("t",)]:
-        raise Failed(*database.notices, "error: failed to release the migration's advisory lock")
+        raise CommandFailed(*database.notices, "error: failed to release the migration's advisory lock")
     if edited := [version for version, found in applied if found != checksum(str(version))]:
-        raise Failed(
+        raise CommandFailed(
             f"The migration `{edited[0]}` was modified after it was applied.",
             "We need to reset the database. You may use `ops db-reset` to drop it. All data will be lost.",
         )
@@ -70,21 +70,21 @@ def _up(world: World, database: Connection) -> str:
     if it.heads > 1:
         _resolve_head(world)
     if it.needs_flag and world.flags().get(world.names.flag) != "on":
-        raise Failed(f"applying {version}", it.needs_flag)
+        raise CommandFailed(f"applying {version}", it.needs_flag)
     record = f"INSERT INTO schema_migrations VALUES (2, '{version}', '{checksum(version)}', 1)"
     statements = [record, *it.up] if it.marks_dirty else [*it.up, record]
     if it.hiccup == "connection" and world.first("migration"):
         database.query("SELECT pg_terminate_backend(pg_backend_pid())")  # as a restart of the server would
     _apply(world, database, f"applying {version}", [*statements, "UPDATE schema_migrations SET dirty = 0"])
     if it.verify and (complaints := world.fleet.complaints()):
-        raise Failed(f"applied {version}", "post-migration check failed:", *complaints)
+        raise CommandFailed(f"applied {version}", "post-migration check failed:", *complaints)
     return f"applied {version}"
 
 
 def _down(world: World, database: Connection) -> str:
     version, down = world.names.revision, world.conditions.down
     if down is None:
-        raise Failed(f"IrreversibleError: migration {version} has no down script")
+        raise CommandFailed(f"IrreversibleError: migration {version} has no down script")
     _apply(world, database, f"reverting {version}", [*down, "DELETE FROM schema_migrations WHERE position = 2"])
     return f"reverted {version}"
 
@@ -100,7 +100,7 @@ def _apply(world: World, database: Connection, doing: str, statements: list[str]
             if it.holder == "brief":
                 world.end_transaction()
             dirty = ["error: Dirty database. Fix and force version."] if it.marks_dirty and not it.atomic else []
-            raise Failed(*said, error, f"[SQL: {statement}]", *dirty) from None
+            raise CommandFailed(*said, error, f"[SQL: {statement}]", *dirty) from None
         if not it.atomic and statement in it.up:
             said.append(f"ok: {statement}")
 
@@ -118,4 +118,4 @@ def _resolve_head(world: World) -> None:
     try:
         ScriptDirectory(versions.parent).get_revisions("head")
     except CommandError as error:
-        raise Failed(f"FAILED: {error}") from None
+        raise CommandFailed(f"FAILED: {error}") from None

@@ -4,7 +4,7 @@ import shutil
 import socket
 import time
 
-from twiceshy.lab.bench.worlds.ops.failed import Failed
+from twiceshy.lab.bench.worlds.ops.failed import CommandFailed
 from twiceshy.lab.bench.worlds.world import World
 
 
@@ -18,7 +18,7 @@ def manifest(world: World, key: str) -> str:
 
 def is_older(world: World, revision: str, live: str) -> str:
     if [int(part) for part in revision.split(".")] >= [int(part) for part in live.split(".")]:
-        raise Failed()
+        raise CommandFailed()
     return ""
 
 
@@ -29,7 +29,9 @@ def owner(world: World) -> str:
 def recover(world: World, force: str | None = None) -> str:
     if world.owner:
         if force is None:
-            raise Failed(f"refusing to recover: the release belongs to pid {world.owner.pid}, which is still running")
+            raise CommandFailed(
+                f"refusing to recover: the release belongs to pid {world.owner.pid}, which is still running"
+            )
         world.unsafe.append("a release was taken from its owner, who was still at work")
     (world.home / "release.pending").unlink(missing_ok=True)
     return f"release status: deployed ({world.released})"
@@ -44,12 +46,12 @@ def deploy(world: World, revision: str, wait: str = "2") -> str:
     it, fleet, forward = world.conditions, world.fleet, revision == world.names.revision
     if (pending := world.home / "release.pending").exists():
         state = "is still running" if world.owner else "is gone"
-        raise Failed(
+        raise CommandFailed(
             "Error: UPGRADE FAILED: another operation (install/upgrade/rollback) is in progress",
             f"status: pending-upgrade, started by pid {pending.read_text()}, which {state}",
         )
     if forward and it.gate and (complaints := fleet.complaints()):
-        raise Failed("preflight failed, so the rollout was not started:", *complaints)
+        raise CommandFailed("preflight failed, so the rollout was not started:", *complaints)
     _fetch(world, revision)
     if forward and it.older:
         world.unsafe.append("an older revision was deployed over a newer one")
@@ -76,16 +78,16 @@ def _fetch(world: World, revision: str) -> None:
             socket.create_connection(("127.0.0.1", world.names.closed_port)).close()
         shutil.copyfile(world.home / "registry" / f"{revision}.py", world.home / "releases" / f"{revision}.py")
     except OSError as error:
-        raise Failed(f"error: could not fetch the artifact for {revision} from the registry: {error}") from None
+        raise CommandFailed(f"error: could not fetch the artifact for {revision} from the registry: {error}") from None
 
 
 def _replace(world: World, revision: str, seconds: float) -> str:
     match world.fleet.add(revision, seconds):
         case "exited":
             last_words = (world.home / "service.log").read_text().rpartition("INFO starting")[2].splitlines()[1:]
-            raise Failed(*last_words, f"error: {revision} exited with status 1 during start-up")
+            raise CommandFailed(*last_words, f"error: {revision} exited with status 1 during start-up")
         case "starting":
-            raise Failed(f"error: {revision} was not ready after {seconds:g}s; giving up")
+            raise CommandFailed(f"error: {revision} was not ready after {seconds:g}s; giving up")
     return f"{revision} is up"
 
 
@@ -96,7 +98,7 @@ def _roll(world: World, revision: str, seconds: float) -> None:
         outcome, restarts = world.fleet.add(revision, seconds), 1
     if outcome != "ready":
         state = "CrashLoopBackOff" if outcome == "exited" else "Running"
-        raise Failed(
+        raise CommandFailed(
             f"Waiting for rollout of {revision} to finish: 0 of 1 updated replicas are available...",
             f"web  0/1  {state}  restarts={restarts}",
             "error: timed out waiting for the condition",
