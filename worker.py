@@ -61,8 +61,10 @@ async def running(
 ) -> AsyncIterator[None]:
     """On the way out the worker drains. A command that outlasts that runs on, and the next worker joins it."""
     async with http_client() as http, AsyncExitStack() as workers:
-        observer, flags = Observer(workspace), FlagService(http, workspace)
-        launcher, lookout = workers.enter_context(closing(Launcher(workspace))), ReadAhead(observer, flags)
+        observer = Observer(workspace)
+        flags = FlagService(http, workspace)
+        launcher = workers.enter_context(closing(Launcher(workspace)))
+        lookout = ReadAhead(observer, flags)
         launcher.watch_open_commands()
         activities = _activities_of(
             *(Leases(client, workspace), Playbooks(workspace), Records(workspace), Schemas(workspace)),

@@ -93,7 +93,8 @@ class Leases:
 
     @activity.defn(no_thread_cancel_exception=True)
     def check_clearance(self, run: Run) -> Clearance:
-        workspace, ticket = self._workspace, run.ticket
+        workspace = self._workspace
+        ticket = run.ticket
         if not run.promotion:
             refusal = protection.bars(workspace.config.playbooks.get(ticket.playbook), ticket)
         else:

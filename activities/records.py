@@ -37,7 +37,9 @@ class Decided(Model):
 
 class Records:
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace, self._runs, self._lessons = workspace, workspace.runs, workspace.lessons
+        self._workspace = workspace
+        self._runs = workspace.runs
+        self._lessons = workspace.lessons
 
     @activity.defn(no_thread_cancel_exception=True)
     def record(self, progress: RunUpdate) -> None:
@@ -51,7 +53,8 @@ class Records:
 
     @activity.defn(no_thread_cancel_exception=True)
     def record_decision(self, decided: Decided) -> Decision:
-        redact, decision = self._workspace.redact, decided.decision
+        redact = self._workspace.redact
+        decision = decided.decision
         refusal = decision.refusal and redact(decision.refusal)
         decision = decision.but(note=redact(decision.note), by=redact(decision.by)[:100], refusal=refusal)
         decision = decision.but(receipt=redact(decision.receipt)[:100])

@@ -36,9 +36,14 @@ class Workspace:
         self.folder = self.config_path.parent
         self.home = home.absolute() if home else home_of(config_path)
         self.database = database = Database(self.home / "store.db", os.environ.get("TWICESHY_STORE_URL", "").strip())
-        self.runs, self.lessons, self.posts = Runs(database), Lessons(database), Posts(database)
-        self.calls, self.memory = Calls(database), Memory(database, self.config)
-        self.reviews, self.proposals, self.guides = ReviewLog(database), Proposals(database), Guides(database)
+        self.runs = Runs(database)
+        self.lessons = Lessons(database)
+        self.posts = Posts(database)
+        self.calls = Calls(database)
+        self.memory = Memory(database, self.config)
+        self.reviews = ReviewLog(database)
+        self.proposals = Proposals(database)
+        self.guides = Guides(database)
 
     def playbook(self, name: str, written: Config | None = None) -> Playbook:
         """As a new run gets it: with the applied instructions. Guides' rules reach it as lessons do."""

@@ -13,7 +13,9 @@ from workflows import policies, store
 class LeaseWorkflow:
     @workflow.init
     def __init__(self, queue: Queue) -> None:
-        self._runs, self._granted, self._vanished = list(queue.runs), queue.granted, queue.vanished
+        self._runs = list(queue.runs)
+        self._granted = queue.granted
+        self._vanished = queue.vanished
 
     @workflow.run
     async def run(self, _: Queue) -> None:

@@ -33,7 +33,8 @@ class Reflected(Model):
 class ReflectionWorkflow:
     @workflow.init
     def __init__(self, setback: ReflectionRequest) -> None:
-        self._situation, self._limits = setback.situation, setback.limits
+        self._situation = setback.situation
+        self._limits = setback.limits
         self._mind = Mind(setback.mindset, _checkpoint)
 
     @workflow.run
@@ -52,7 +53,8 @@ class ReflectionWorkflow:
 
     async def _learn(self) -> ProposedPlan | None:
         """Write the lesson and work out the next plan, or raise `Stopped`."""
-        situation, cap = self._situation, self._limits.max
+        situation = self._situation
+        cap = self._limits.max
         reflection = await self._mind.reflect(situation)
         await self._write(reflection)
         if reflection.proposal and reflection.insight.verdict == "lesson" and len(situation.trials) < cap:
@@ -63,7 +65,8 @@ class ReflectionWorkflow:
         return reflection.proposal
 
     async def _write(self, reflection: Reflection) -> None:
-        trial, insight = self._situation.trials[-1], reflection.insight
+        trial = self._situation.trials[-1]
+        insight = reflection.insight
         if insight.verdict == "lesson":
             trial = trial.but(lesson=insight.text)
         elif not stop_rule(self._situation, reflection, self._limits.max):  # a stop gives its own reason

@@ -66,7 +66,8 @@ class RulesActivities:
 
     @activity.defn
     async def reflect(self, reflecting: Reflecting) -> Reflection:
-        given, now = reflecting.insight, activity.info().scheduled_time
+        given = reflecting.insight
+        now = activity.info().scheduled_time
         given = given and given.but(text=self._workspace.redact(given.text))
         if given and given.verdict == "hand_over":  # it stands, even where a bound could still grow
             return Reflection(insight=given)

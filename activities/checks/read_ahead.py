@@ -42,7 +42,8 @@ class OutcomeAndReadings(Outcome):
 
 class ReadAhead:
     def __init__(self, observer: Observer, flags: FlagService) -> None:
-        self._observer, self._flags = observer, flags
+        self._observer = observer
+        self._flags = flags
 
     async def after(self, outcome: Outcome, glance: NextReads | None) -> OutcomeAndReadings:
         sight = None

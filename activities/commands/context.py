@@ -27,7 +27,8 @@ class Questions(Model):
 
     @classmethod
     def about(cls, target: Target) -> "Questions":
-        playbook, ticket = target.playbook, target.ticket
+        playbook = target.playbook
+        ticket = target.ticket
         return cls(
             current={name: target.argv(step.current) for name, step in playbook.commands.items() if step.current},
             facts={name: target.argv(command) for name, command in playbook.facts.items()},

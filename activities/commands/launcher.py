@@ -72,7 +72,8 @@ class Launcher:
             self._parent.wait()
 
     async def _ask(self, supervisor: socket.socket, request: bytes) -> bool:
-        loop, answer = asyncio.get_running_loop(), b""
+        loop = asyncio.get_running_loop()
+        answer = b""
         with ExitStack() as dismissal, suppress(ConnectionError):
             dismissal.enter_context(supervisor)
             await loop.sock_sendall(supervisor, request)

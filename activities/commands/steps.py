@@ -45,7 +45,9 @@ class Steps:
     """`migrate`, `deploy`, `run_step` and `undo` differ only in the name that the Temporal UI shows."""
 
     def __init__(self, workspace: Workspace, launcher: Launcher, lookout: ReadAhead) -> None:
-        self._workspace, self._launcher, self._lookout = workspace, launcher, lookout
+        self._workspace = workspace
+        self._launcher = launcher
+        self._lookout = lookout
         self._commands = workspace.home / "commands"
 
     @activity.defn
@@ -66,7 +68,8 @@ class Steps:
 
     @activity.defn
     async def wait_until(self, poll: Poll) -> Outcome:
-        workspace, said = self._workspace, ""
+        workspace = self._workspace
+        said = ""
         deadline = time.monotonic() + poll.timeout.total_seconds()
         while (left := deadline - time.monotonic()) > 0:
             ended = await process.run(poll.argv, workspace.folder, workspace.command_environment, left)
@@ -118,7 +121,8 @@ class Steps:
         return Record(self._commands / run / f"{info.activity_id}-{info.activity_type}-{mutation.step}.json")
 
     def _job(self, mutation: Mutation, latest: Latest) -> dict[str, object]:
-        argv, environment = list(mutation.argv), self._workspace.command_environment
+        argv = list(mutation.argv)
+        environment = self._workspace.command_environment
         if mutation.sandbox:
             argv, environment = bubblewrap.confined(argv, mutation.sandbox, self._workspace)
         return {

@@ -23,7 +23,8 @@ class Commands(Provider):
         await self._run("enable" if enabled else "disable", key)
 
     async def _run(self, name: str, key: str) -> process.Exit:
-        argv, workspace = self.flags.commands[key][name], self._workspace
+        argv = self.flags.commands[key][name]
+        workspace = self._workspace
         ended = await process.run(argv, workspace.folder, workspace.command_environment, SECONDS)
         if ended.code == 0:
             return ended

@@ -24,7 +24,8 @@ _WEB: dict[str, type[WebProvider]] = {"http": Http, "unleash": Unleash, "ofrep":
 
 class FlagService:
     def __init__(self, http: httpx.AsyncClient, workspace: Workspace) -> None:
-        self._http, self._workspace = http, workspace
+        self._http = http
+        self._workspace = workspace
 
     @activity.defn
     async def read_flags(self, flags: WantedFlags) -> FlagState:
@@ -35,7 +36,8 @@ class FlagService:
     @activity.defn
     async def set_flags(self, flags: WantedFlags) -> Outcome:
         """It reads first: a retry then repeats no change, and undoing one that was refused is not refused too."""
-        state, failures = await self.read(flags), []
+        state = await self.read(flags)
+        failures = []
         for key, enabled in flags.wanted.items():
             if key in state.absent:  # setting it might create it
                 failures.append(_absent(key, state.absent[key]))
@@ -76,7 +78,8 @@ class FlagService:
         return _WEB[flags.use](flags, self._http)
 
     def _told(self, trouble: FlagError, flags: WantedFlags) -> Failure:
-        failure, redact = trouble.failure, self._workspace.redact
+        failure = trouble.failure
+        redact = self._workspace.redact
         output = redact(credentials.conceal(failure.output, flags.auth)[:100_000])
         output = output[-2000:] if flags.use == "command" else output[:2000]
         return failure.but(headline=redact(failure.headline), output=output)

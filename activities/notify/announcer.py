@@ -29,14 +29,19 @@ def slack_client(workspace: Workspace) -> AsyncWebClient | None:
 
 class Announcer:
     def __init__(self, workspace: Workspace, link: Callable[[Run], str | None], echo: Callable[[Report], None]) -> None:
-        self._runs, self._config, self._link, self._echo = workspace.runs, workspace.config, link, echo
-        client, settings = slack_client(workspace), workspace.config.slack
+        self._runs = workspace.runs
+        self._config = workspace.config
+        self._link = link
+        self._echo = echo
+        client = slack_client(workspace)
+        settings = workspace.config.slack
         self._channel = Channel(client, settings.channel, workspace.posts) if client and settings else None
 
     @activity.defn
     async def post_to_slack(self, announcement: Announcement) -> Announcement:
         report = await asyncio.to_thread(self._runs.report, announcement.run_id)
-        problem, again_in = None, None
+        problem = None
+        again_in = None
         if self._channel and (settings := self._config.slack):
             reminders, again_in = _reminders(report.run, settings)
             problem = await self._post(self._channel, report, self._headline(report, settings), reminders)

@@ -38,7 +38,9 @@ def retried(error: SlackApiError) -> ApplicationError:
 
 class Channel:
     def __init__(self, client: AsyncWebClient, name: str, posts: Posts) -> None:
-        self._client, self._name, self._posts = client, name, posts
+        self._client = client
+        self._name = name
+        self._posts = posts
 
     async def sync(self, run_id: str, headline: Message, thread: Sequence[Message]) -> None:
         known = await asyncio.to_thread(self._posts.of, run_id)

@@ -14,7 +14,8 @@ from twiceshy_core.runs.scripts import Script
 
 _ICONS = {"deployed": "✅", "resolved": "✅", "needs_human": "✋", "running": "🚀", "queued": "⏳"}
 _STYLES = {"approve": {"style": "primary"}, "abort": {"style": "danger"}}
-_SECTION, _MESSAGE = 2000, 12_500  # Slack takes 3,000 characters in a section, and about 13,000 in a message
+_SECTION = 2000
+_MESSAGE = 12_500  # Slack takes 3,000 characters in a section, and about 13,000 in a message
 _SCRIPTS = 5000  # of a headline
 Block = dict[str, Any]
 
@@ -115,7 +116,8 @@ def _size(blocks: list[Block]) -> int:
 
 
 def _button(button: Button, value: str) -> Block:
-    label, style = LABELS[button.action], _STYLES.get(button.action, {})
+    label = LABELS[button.action]
+    style = _STYLES.get(button.action, {})
     element: Block = {"type": "button", "action_id": button.action, "text": _plain(label, 75), "value": value, **style}
     if button.warning:
         words = {"title": f"{label} this run?", "text": button.warning, "confirm": label, "deny": "Not now"}

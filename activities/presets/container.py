@@ -14,8 +14,11 @@ _BOOT_SECONDS = 2
 
 class Container:
     def __init__(self, call: Call) -> None:
-        self._call, self._engine, self._images = call, Tool(call.tool), Images(call["image"])
-        self._name, self._kept = call["container"], f"{call['container']}-twiceshy-previous"
+        self._call = call
+        self._engine = Tool(call.tool)
+        self._images = Images(call["image"])
+        self._name = call["container"]
+        self._kept = f"{call['container']}-twiceshy-previous"
 
     def current(self) -> str:
         return self._revision(self._inspect(self._name))
@@ -35,7 +38,8 @@ class Container:
         return f"The container {self._name} exited with code {state['ExitCode']}." if ended else ""
 
     def deploy(self) -> None:
-        revision, old = self._call["revision"], self._inspect(self._name)
+        revision = self._call["revision"]
+        old = self._inspect(self._name)
         self._fetch(revision)
         self._remove(self._kept)
         if old:

@@ -12,7 +12,9 @@ from twiceshy_core.config.presets.images import Images
 
 class Kubernetes:
     def __init__(self, call: Call) -> None:
-        self._call, self._kubectl, self._images = call, Tool(call.tool), Images(call["image"])
+        self._call = call
+        self._kubectl = Tool(call.tool)
+        self._images = Images(call["image"])
         self._name = f"deployment/{call['deployment']}"
 
     def current(self) -> str:
@@ -34,7 +36,8 @@ class Kubernetes:
 
     def undo(self) -> None:
         """A bare `rollout undo` means "the one before", so a second one would bring the bad revision back."""
-        before, wanted = self._changeable(), self._call["revision"]
+        before = self._changeable()
+        wanted = self._call["revision"]
         if self._revision(before) != wanted:
             if earlier := next((each for each in self._history(before) if self._revision(each) == wanted), None):
                 self._kubectl.show("rollout", "undo", self._name, f"--to-revision={_number(earlier)}")
@@ -48,7 +51,8 @@ class Kubernetes:
 
     def _wait(self, before: Any, limit: str = "") -> None:
         # An earlier rollout's missed deadline stays on show until this one makes progress, and kubectl would report it.
-        stale, patience = _missed_deadline(before), time.monotonic() + before["spec"]["progressDeadlineSeconds"]
+        stale = _missed_deadline(before)
+        patience = time.monotonic() + before["spec"]["progressDeadlineSeconds"]
         while stale and _missed_deadline(self._deployment()) == stale and time.monotonic() < patience:
             time.sleep(0.5)
         self._kubectl.show("rollout", "status", self._name, f"--timeout={limit or '0s'}")

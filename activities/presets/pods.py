@@ -19,7 +19,8 @@ def report(kubectl: Tool, replica_set: Any) -> Iterator[str]:
     """One pod speaks for all: one that is not ready, if there is any."""
     if not (pod := min(owned(kubectl, "pods", replica_set), key=_is_ready, default=None)):
         return
-    name, status = pod["metadata"]["name"], pod["status"]
+    name = pod["metadata"]["name"]
+    status = pod["status"]
     containers = [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
     for container in containers:
         crashed = "terminated" in container.get("lastState", {}) and not container["ready"]

@@ -29,7 +29,8 @@ def opened(call: Call) -> Iterator[Tool]:
 
 def _export(folder: Path, ref: str, scratch: Path) -> Path:
     """Check `ref` out through an index of its own, which leaves the team's checkout alone."""
-    git, copy = Tool(["git"], folder, os.environ | {"GIT_TERMINAL_PROMPT": "0"}), scratch / "files"
+    git = Tool(["git"], folder, os.environ | {"GIT_TERMINAL_PROMPT": "0"})
+    copy = scratch / "files"
     top, within = git.ask("rev-parse", "--show-toplevel", "--show-prefix").split("\n")[:2]
     fetched = ""
     if not _commit(git, ref):

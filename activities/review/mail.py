@@ -18,8 +18,11 @@ def mail(settings: ReviewSettings, review: Review, said: list[str]) -> str | Non
     if smtp.username and not os.environ.get(smtp.password_env):
         return f"{smtp.password_env} is not set"
     message = EmailMessage()
-    message["Subject"], message["From"], message["To"] = report.subject(review), smtp.sender, settings.email
-    message["Date"], message["Auto-Submitted"] = format_datetime(review.started_at), "auto-generated"
+    message["Subject"] = report.subject(review)
+    message["From"] = smtp.sender
+    message["To"] = settings.email
+    message["Date"] = format_datetime(review.started_at)
+    message["Auto-Submitted"] = "auto-generated"
     # A retry sends the same id, so that a mailbox shows one copy.
     message["Message-ID"] = f"<review-{review.id}@{smtp.sender.rpartition('@')[2]}>"
     message.set_content("\n\n".join(said), cte="quoted-printable")

@@ -20,7 +20,8 @@ _TURNS = 2
 
 class Reader:
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace, self._conversations = workspace, Conversations(workspace)
+        self._workspace = workspace
+        self._conversations = Conversations(workspace)
 
     @activity.defn
     async def read_evidence(self, stage: Stage) -> Stage:
@@ -31,7 +32,8 @@ class Reader:
         ):
             return stage
         opening = await asyncio.to_thread(self._opening, draft, proposal)
-        turn, problem = Turn(run_id=None, conversation=f"review/{proposal.id}", opening=opening), None
+        turn = Turn(run_id=None, conversation=f"review/{proposal.id}", opening=opening)
+        problem = None
         while turn.number < _TURNS:
             reply = await self._conversations.ask_claude(turn)
             draft = draft.but(review=draft.review.but(tokens=draft.review.tokens + reply.tokens))

@@ -35,12 +35,16 @@ class Stage(Model):
 
 class ReviewStages:
     def __init__(self, client: Client, workspace: Workspace) -> None:
-        self._client, self._workspace, self._history = client, workspace, History(workspace.database)
-        self._reviews, self._proposals = workspace.reviews, workspace.proposals
+        self._client = client
+        self._workspace = workspace
+        self._history = History(workspace.database)
+        self._reviews = workspace.reviews
+        self._proposals = workspace.proposals
 
     @activity.defn
     async def open_review(self, opening: OpenedReview) -> Review:
-        review, is_busy = opening.review, False
+        review = opening.review
+        is_busy = False
         for other in await asyncio.to_thread(self._reviews.latest, 10, "running"):
             if other.id != review.id and await self._is_running(other):
                 is_busy = True
@@ -56,7 +60,8 @@ class ReviewStages:
     @activity.defn(no_thread_cancel_exception=True)
     def publish_proposals(self, stage: Stage) -> Stage:
         """Answers with those that may be applied without a person."""
-        draft, workspace = self._proposals.draft(stage.review_id), self._workspace
+        draft = self._proposals.draft(stage.review_id)
+        workspace = self._workspace
         self._proposals.publish(draft)
         pending = self._proposals.all("pending")
         made = tuple(each.id for each in pending if each.review == stage.review_id)
@@ -65,7 +70,8 @@ class ReviewStages:
         if workspace.review_settings().apply != "auto" or stage.problem:
             return Stage(review_id=stage.review_id)
         fresh = {each.id for each in (*draft.new, *draft.refreshed) if each.reading or draft.review.brain != "claude"}
-        playbooks, earlier = workspace.playbooks_now(), self._proposals.all()
+        playbooks = workspace.playbooks_now()
+        earlier = self._proposals.all()
         lessons = {name: workspace.lessons.all(name) for name in playbooks}
         for name, known in lessons.items():
             known += [each for guide in workspace.guides.of(name) for each in guide.as_lessons(name)]
@@ -101,7 +107,8 @@ class ReviewStages:
         return found.status == WorkflowExecutionStatus.RUNNING
 
     def _open(self, opening: OpenedReview, is_busy: bool) -> Review:
-        settings, ended = self._workspace.review_settings(), self._history.ended()
+        settings = self._workspace.review_settings()
+        ended = self._history.ended()
         new = ended - sum(last.ended_runs for last in self._reviews.latest(1, "done"))
         review = opening.review.but(ended_runs=ended, new_runs=new, focus=self._workspace.redact(settings.focus))
         skipped = review.but(status="skipped", ended_at=review.started_at)
@@ -116,13 +123,16 @@ class ReviewStages:
         return review
 
     def _study(self, stage: Stage) -> Stage:
-        workspace, review = self._workspace, self._reviews.get(stage.review_id)
-        playbooks, versions = workspace.playbooks_now(), workspace.guides.versions()
+        workspace = self._workspace
+        review = self._reviews.get(stage.review_id)
+        playbooks = workspace.playbooks_now()
+        versions = workspace.guides.versions()
         workspace.lessons.align_with(playbooks)
         episodes: defaultdict[str, list[Episode]] = defaultdict(list)
         for episode in self._history.episodes(review.started_at):
             episodes[episode.playbook].append(episode)
-        services, merged = {}, list[str]()
+        services = {}
+        merged = list[str]()
         for name, playbook in playbooks.items():
             for kept, older in workspace.lessons.merge(name):
                 merged.append(

@@ -22,7 +22,8 @@ def declared(settings: Scripts, workspace: Workspace) -> Files:
 
 
 def _locate(name: str, workspace: Workspace) -> Path:
-    path, home = workspace.folder / name, workspace.home.resolve()
+    path = workspace.folder / name
+    home = workspace.home.resolve()
     if not path.exists():
         raise _refusal(name, f"does not exist in {workspace.folder}")
     path = path.resolve()

@@ -60,7 +60,9 @@ class ScriptTester:
             await asyncio.to_thread(scratch.cleanup)
 
     async def _rehearse(self, rehearsal: ScriptTest, scratch: Path) -> ScriptResult:
-        workspace, settings, folder = self._workspace, rehearsal.settings.but(network=False), scratch / "files"
+        workspace = self._workspace
+        settings = rehearsal.settings.but(network=False)
+        folder = scratch / "files"
         copies = await asyncio.to_thread(files.copy, files.declared(settings, workspace), folder)
         if findings := await _lint(rehearsal.script, scratch):
             return self._verdict("shellcheck", findings)

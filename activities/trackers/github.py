@@ -32,7 +32,10 @@ _MAX_LOOKUPS = 10
 
 class GitHub:
     def __init__(self, http: httpx.AsyncClient, settings: GitHubIntake, rules: GitHubRules, origin: Origin) -> None:
-        self._settings, self._rules, self._origin, self._token = settings, rules, origin, secret(settings.token_env)
+        self._settings = settings
+        self._rules = rules
+        self._origin = origin
+        self._token = secret(settings.token_env)
         self._api = TrackerApi(
             http, f"{settings.base_url.rstrip('/')}/repos/{origin.repository}", f"Bearer {self._token}"
         )
@@ -48,7 +51,9 @@ class GitHub:
         return delivery if stands else None
 
     async def discussion(self) -> Discussion:
-        issue, said, members = await self._issue(), [], dict[str, bool]()
+        issue = await self._issue()
+        said = []
+        members = dict[str, bool]()
         for comment in reversed(await self._comments()):
             if not comment.user or not comment.body or is_ours(comment.body):
                 continue

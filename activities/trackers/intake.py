@@ -24,7 +24,9 @@ class Submit(Protocol):
 
 class IntakeActivities:
     def __init__(self, http: httpx.AsyncClient, workspace: Workspace, submit: Submit) -> None:
-        self._http, self._workspace, self._submit = http, workspace, submit
+        self._http = http
+        self._workspace = workspace
+        self._submit = submit
 
     def can_reach(self, origin: Origin) -> bool:
         return bool(reach(origin, self._http, self._workspace))

@@ -18,7 +18,8 @@ from twiceshy_core.intake.settings import JiraIntake
 
 class Jira:
     def __init__(self, http: httpx.AsyncClient, settings: JiraIntake, rules: JiraRules, origin: Origin) -> None:
-        self._rules, self._token = rules, secret(settings.token_env)
+        self._rules = rules
+        self._token = secret(settings.token_env)
         credentials = b64encode(f"{settings.email}:{self._token}".encode()).decode()
         self._api = TrackerApi(http, f"{settings.base_url}".rstrip("/") + "/rest/api/3/issue", f"Basic {credentials}")
         self._path = f"/{origin.key}"

@@ -38,7 +38,9 @@ class Source(Protocol):
 
 def reach(origin: Origin, http: httpx.AsyncClient, workspace: Workspace) -> Source | None:
     """None without a token, so that no call is made."""
-    config, github, jira = workspace.config, workspace.config.intake.github, workspace.config.intake.jira
+    config = workspace.config
+    github = workspace.config.intake.github
+    jira = workspace.config.intake.jira
     if origin.tracker == "github" and github and secret(github.token_env):
         return GitHub(http, github, GitHubRules(github, config, workspace.redact), origin)
     if origin.tracker == "jira" and jira and secret(jira.token_env):
@@ -58,7 +60,9 @@ async def tell(tracker: Source, notice: notices.Notice, workspace: Workspace) ->
 
 class Tracker:
     def __init__(self, http: httpx.AsyncClient, workspace: Workspace, link: Callable[[Run], str | None]) -> None:
-        self._http, self._workspace, self._link = http, workspace, link
+        self._http = http
+        self._workspace = workspace
+        self._link = link
 
     @activity.defn
     async def read_issue(self, run: Run) -> Ticket:
@@ -71,7 +75,8 @@ class Tracker:
     @activity.defn
     async def post_to_tracker(self, announcement: Announcement) -> Announcement:
         report = await asyncio.to_thread(self._workspace.runs.report, announcement.run_id)
-        run, origin = report.run, report.run.origin
+        run = report.run
+        origin = report.run.origin
         if not origin or not (tracker := reach(origin, self._http, self._workspace)):
             return announcement
         if run.status in ("queued", "running") and not origin.is_deployment:

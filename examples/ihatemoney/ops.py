@@ -30,13 +30,15 @@ class Site:
         self._environment = environment
         self._folder = HERE / "state" / environment
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._selection, self._pid_file = self._folder / "selected", self._folder / "server.pid"
+        self._selection = self._folder / "selected"
+        self._pid_file = self._folder / "server.pid"
 
     def install(self, version: str) -> None:
         release = self._release(version)
         if (release / "installed").exists():
             return
-        python, uv = release / "bin/python", shutil.which("uv")
+        python = release / "bin/python"
+        uv = shutil.which("uv")
         venv.create(release, clear=True, symlinks=True, with_pip=not uv)
         pip: list[str | Path] = [uv, "pip", "install", "--python", python] if uv else [python, "-m", "pip", "install"]
         subprocess.run([*pip, "--quiet", f"ihatemoney[database]=={version}"], check=True)
@@ -96,7 +98,8 @@ class Site:
 
     def create_project(self, url: str) -> None:
         """Creates a project, then logs in to delete it."""
-        name, password = f"smoke-{secrets.token_hex(6)}", secrets.token_hex(16)
+        name = f"smoke-{secrets.token_hex(6)}"
+        password = secrets.token_hex(16)
         form = {"id": name, "name": name, "password": password, "contact_email": "smoke@example.com"}
         login = {"Authorization": "Basic " + base64.b64encode(f"{name}:{password}".encode()).decode()}
         _send(Request(f"{url}/api/projects", urlencode(form).encode(), method="POST"))

@@ -45,7 +45,8 @@ def migrate(direction: str, target: str) -> None:
 def serve(port: int) -> None:
     from ihatemoney.run import create_app
 
-    app, running = create_app(Settings), version("ihatemoney")
+    app = create_app(Settings)
+    running = version("ihatemoney")
     # Nothing else that the application answers says which release it is.
     app.add_url_rule("/version", "version", lambda: running)
     app.run(host="127.0.0.1", port=port)

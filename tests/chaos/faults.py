@@ -17,10 +17,16 @@ _STUCK = 600
 
 class Faults:
     def __init__(self, daemons, postgres, service, people, record, moments, chance):
-        self._daemons, self._postgres, self._service, self._people = daemons, postgres, service, people
-        self._record, self._moments, self._chance = record, moments, chance
+        self._daemons = daemons
+        self._postgres = postgres
+        self._service = service
+        self._people = people
+        self._record = record
+        self._moments = moments
+        self._chance = chance
         self._one_at_a_time = asyncio.Lock()
-        self.kills, self.outages = Counter(), Counter()
+        self.kills = Counter()
+        self.outages = Counter()
         self.recoveries = {"a worker's kill": [], "a storm": []}
 
     async def inflict(self, kills):
@@ -96,7 +102,8 @@ class Faults:
 
     async def _recover(self, fault):
         """Time each run that was under way, until a new worker has called the service or noted a step for it."""
-        since, runs = time.monotonic(), self._people.runs
+        since = time.monotonic()
+        runs = self._people.runs
         await asyncio.sleep(0.5)  # for the last look at what the dead worker wrote
         stalled = {ticket: run for ticket, run in runs.items() if run.status == "running"}
         await processes.ready(self._daemons["worker"])

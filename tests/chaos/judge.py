@@ -26,7 +26,9 @@ def _changes(event):
 
 def _blind_commands(events):
     """A command may be repeated once it was taken back, or has failed and been looked at, or a person has answered."""
-    last, running, unknown = {}, False, False  # `last` has each step's last verb, and how that stands
+    last = {}
+    running = False
+    unknown = False  # `last` has each step's last verb, and how that stands
     for event in events:
         verb, stands = last.get(event.step, (None, None))
         if _changes(event) and (running or unknown):
@@ -34,15 +36,18 @@ def _blind_commands(events):
         if event.what in ("run", "undo"):
             if verb == event.what:
                 yield f"{event.what} {event.step} was repeated blindly"
-            last[event.step], running = (event.what, "begun"), True
+            last[event.step] = (event.what, "begun")
+            running = True
         elif event.what == "end":
-            last[event.step], running = (verb, "done" if event.ok or event.value == "committed" else "failed"), False
+            last[event.step] = (verb, "done" if event.ok or event.value == "committed" else "failed")
+            running = False
         elif event.what == "read" and stands == "failed":
             del last[event.step]
         elif event.what == "orphaned":
             unknown = True
         elif event.what == "answered":
-            last, unknown = {}, False
+            last = {}
+            unknown = False
 
 
 def _untrue_reasons(events):
@@ -113,7 +118,10 @@ def _harmed_rows(record):
 
 def _lost_lessons(record):
     """A ticket that was refused, and then passed with no help, has taught its playbook for good."""
-    taught, knew, refused, helped = set(), {}, set(), set()
+    taught = set()
+    knew = {}
+    refused = set()
+    helped = set()
     for event in record.events:
         order = record.orders[event.ticket]
         knew.setdefault(order.id, order.playbook in taught)

@@ -28,7 +28,11 @@ async def insist(attempt):
 
 class People:
     def __init__(self, desk, service, record, moments, chance):
-        self._desk, self._service, self._record, self._moments, self._chance = desk, service, record, moments, chance
+        self._desk = desk
+        self._service = service
+        self._record = record
+        self._moments = moments
+        self._chance = chance
         self.filing = True
         self.runs = {}
         """Each ticket's run, as last seen."""

@@ -17,7 +17,8 @@ class Daemon:
     """Started again whenever it ends, as systemd would."""
 
     def __init__(self, argv, log):
-        self._argv, self._log = argv, log
+        self._argv = argv
+        self._log = log
         self._start()
 
     def _start(self):
@@ -48,7 +49,8 @@ async def _kept_up(argv, log):
             await asyncio.sleep(0.1)
             daemon.restart_if_ended()
 
-    daemon, keeping = Daemon(argv, log), asyncio.create_task(keep())
+    daemon = Daemon(argv, log)
+    keeping = asyncio.create_task(keep())
     try:
         yield daemon
     finally:

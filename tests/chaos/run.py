@@ -30,7 +30,9 @@ _DRAIN = 600
 
 async def chaos(folder, kills, seed, environments, minutes=None):
     """The record for the judge, and the faults that were inflicted."""
-    record, moments, names = Record(), Moments(), [f"env{number}" for number in range(environments)]
+    record = Record()
+    moments = Moments()
+    names = [f"env{number}" for number in range(environments)]
     service = Service(record, moments, Random(f"service {seed}"))
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context

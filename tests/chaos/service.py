@@ -23,10 +23,14 @@ def _supervisor_of(pid):
 
 class Service:
     def __init__(self, record, moments, chance):
-        self._record, self._moments, self._chance = record, moments, chance
+        self._record = record
+        self._moments = moments
+        self._chance = chance
         self._live = defaultdict(lambda: {"migrate": FIRST, "deploy": FIRST})
-        self._flags, self._probes = defaultdict(bool), Counter()
-        self._holders, self._left = {}, {}
+        self._flags = defaultdict(bool)
+        self._probes = Counter()
+        self._holders = {}
+        self._left = {}
         self.down = set()
         self.slack = FakeSlack()
         self.slack.app.middlewares.append(self._slack)

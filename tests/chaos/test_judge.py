@@ -3,7 +3,8 @@ import pytest
 from tests.chaos.judge import LESSON, violations
 from tests.chaos.record import DATA, Event, Order, Record, Row
 
-OLD, NEW = "rev-first rev-first off", "rev-a rev-a on"
+OLD = "rev-first rev-first off"
+NEW = "rev-a rev-a on"
 
 
 def command(verb="run", ok=True, ticket="A"):
@@ -26,8 +27,12 @@ def judged(events, kind="healthy", posts=None, lessons=()):
     return violations(Record(orders, events, told, {("shop", rule) for rule in lessons}))
 
 
-RUN, FAILED, UNDO, PASSES = command(), command(ok=False), command("undo"), passes()
-READ, ORPHANED = [Event("A", "read", "migrate")], [RUN[0], Event("A", "orphaned"), RUN[1]]
+RUN = command()
+FAILED = command(ok=False)
+UNDO = command("undo")
+PASSES = passes()
+READ = [Event("A", "read", "migrate")]
+ORPHANED = [RUN[0], Event("A", "orphaned"), RUN[1]]
 COMMITTED = [RUN[0], Event("A", "end", "migrate", ok=False, value="committed")]
 LEARNS = FAILED + READ + RUN + PASSES
 GIVES_UP = FAILED + waits("repeated_failure", "abort")

@@ -53,9 +53,11 @@ async def test_a_killed_workers_commands_are_not_run_again_by_the_other(start_wo
         "smoke": {"samples": 1, "every": "10ms", "checks": [{"run": ["grep", "-x", "{revision}", "state/mailer"]}]},
     }
     service.put(mailer="r0")
-    end_shops, end_mails = service.hold("run-deploy"), service.hold("run-mailer")
+    end_shops = service.hold("run-deploy")
+    end_mails = service.hold("run-mailer")
     doomed = await start_worker("first")
-    ended, running = await team.submit(1, worker=False), await team.submit(2, worker=False, playbook="mail")
+    ended = await team.submit(1, worker=False)
+    running = await team.submit(2, worker=False, playbook="mail")
     await eventually(lambda: {"run deploy r1", "run mailer r2"} <= set(service.ledger))
     await start_worker("second")
     doomed.kill()

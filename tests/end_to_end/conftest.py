@@ -24,9 +24,12 @@ def world(postgres, tmp_path):
     """All that the team has before it installs twiceshy, with the shop's 1.0 live."""
     with ExitStack() as stack:
         unleash = stack.enter_context(closing(Unleash(postgres.new_database())))
-        gitea, podman = stack.enter_context(closing(Gitea())), stack.enter_context(closing(Podman()))
+        gitea = stack.enter_context(closing(Gitea()))
+        podman = stack.enter_context(closing(Podman()))
         gitea.start()
-        shop, database, port = Shop(tmp_path, podman), postgres.new_database(), free_port()
+        shop = Shop(tmp_path, podman)
+        database = postgres.new_database()
+        port = free_port()
         environment = os.environ | podman.environment | gitea.environment
         environment["DATABASE_URL"] = database.replace("postgresql:", "postgresql+psycopg:")
         environment |= {"FLAGS_URL": unleash.url, "FLAGS_SDK_TOKEN": CLIENT_TOKEN}
@@ -51,7 +54,8 @@ async def serve(world, slack, tmp_path):
     addresses = {"slack": slack.url, "gitea": world.gitea.api_url, "unleash": world.unleash.url, "port": world.port}
     config = Template(Path(__file__).with_name("twiceshy.yaml").read_text()).substitute(addresses)
     (tmp_path / "twiceshy.yaml").write_text(config)
-    port, secrets = free_port(), {"SLACK_BOT_TOKEN": TOKEN, "UNLEASH_TOKEN": ADMIN_TOKEN}
+    port = free_port()
+    secrets = {"SLACK_BOT_TOKEN": TOKEN, "UNLEASH_TOKEN": ADMIN_TOKEN}
     process = await asyncio.create_subprocess_exec(
         "twiceshy", "serve", f"--port={port}", cwd=tmp_path, env=world.environment | secrets
     )

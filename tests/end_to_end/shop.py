@@ -30,8 +30,10 @@ def downgrade():
 
 class Shop:
     def __init__(self, folder, podman):
-        self._releases, self._podman = folder / "releases", podman
-        self._latest, self._head = EXAMPLES / "alembic/releases/1.0", "invoices"
+        self._releases = folder / "releases"
+        self._podman = podman
+        self._latest = EXAMPLES / "alembic/releases/1.0"
+        self._head = "invoices"
 
     def release(self, revision, feature=None):
         """Build its folder of migrations and its image. `feature` names both its table and its flag."""

@@ -31,7 +31,9 @@ class Example:
     """A copy of the example, with one of its environments moved to a free port."""
 
     def __init__(self, folder: Path, environment: str, **variables: str) -> None:
-        self.folder, self._environment, self._url = folder, environment, f"http://127.0.0.1:{free_port()}"
+        self.folder = folder
+        self._environment = environment
+        self._url = f"http://127.0.0.1:{free_port()}"
         shutil.copytree(EXAMPLE, folder, ignore=shutil.ignore_patterns("state", ".twiceshy"))
         config = yaml.safe_load((folder / "twiceshy.yaml").read_text())
         config["playbooks"]["ihatemoney"]["environments"][environment]["url"] = self._url

@@ -38,7 +38,8 @@ def compose(tmp_path):
 
     def read(settings):
         (folder / ".env").write_text(settings)
-        command, environment = [program, "config", "--format=json"], {"PATH": os.defpath, "HOME": tmp_path}
+        command = [program, "config", "--format=json"]
+        environment = {"PATH": os.defpath, "HOME": tmp_path}
         return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
     return read

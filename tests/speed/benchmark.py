@@ -72,7 +72,8 @@ def _seed(folder, trials):
 
 
 async def _history(folder, url):
-    workspaces, times = {}, defaultdict(list)
+    workspaces = {}
+    times = defaultdict(list)
     for trials in (10_000, 100_000):
         seeding = get_context("spawn").Process(target=_seed, args=(folder / str(trials), trials))
         seeding.start()
@@ -104,10 +105,8 @@ async def _memory(folder, url):
     async with connected(workspace) as engine:
         command = ("-m", "twiceshy", "worker", "--config", workspace.config_path)
         quiet = dict.fromkeys(("stdout", "stderr"), asyncio.subprocess.DEVNULL)
-        worker, desk = (
-            await asyncio.create_subprocess_exec(sys.executable, *command, **quiet),
-            RunService(workspace, engine),
-        )
+        worker = await asyncio.create_subprocess_exec(sys.executable, *command, **quiet)
+        desk = RunService(workspace, engine)
         try:
             for number in range(_WAITING):
                 await desk.submit(site.ticket(*divmod(number, environments)))

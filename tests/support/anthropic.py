@@ -57,7 +57,10 @@ class Broken(Exception):
 
 class FakeAnthropic:
     def __init__(self):
-        self.script, self.requests, self.refusals, self._cached = [], [], [], set()
+        self.script = []
+        self.requests = []
+        self.refusals = []
+        self._cached = set()
         self.app = web.Application()
         self.app.router.add_post("/v1/messages", self._messages)
         self.app.router.add_get("/v1/models/{model}", self._model)

@@ -14,7 +14,8 @@ _reserved = []
 def free_port() -> int:
     """It stays free until the caller binds it: a UDP socket of that number keeps it from the other test processes."""
     while True:
-        port, reservation = random.SystemRandom().choice(_PORTS), socket.socket(type=socket.SOCK_DGRAM)
+        port = random.SystemRandom().choice(_PORTS)
+        reservation = socket.socket(type=socket.SOCK_DGRAM)
         with suppress(OSError):
             reservation.bind(("127.0.0.1", port))
             socket.create_server(("127.0.0.1", port)).close()

@@ -54,7 +54,8 @@ class Gitea:
     def __init__(self):
         if not (COMPONENTS / "gitea/bin/gitea").exists():
             pytest.fail("This test needs Gitea. Install it with .ci/install/gitea")
-        self._port, self._server = free_port(), None
+        self._port = free_port()
+        self._server = None
         self.api_url = f"http://127.0.0.1:{self._port}/api/v1"
         self._http = httpx.Client(base_url=self.api_url, timeout=60)
         self._home = Path(tempfile.mkdtemp(prefix="twiceshy-gitea-"))

@@ -7,7 +7,8 @@ from uuid import uuid4
 
 from aiohttp import web
 
-SECRET, TOKEN = "hook-secret-for-the-tests", "github-token-for-the-tests"
+SECRET = "hook-secret-for-the-tests"
+TOKEN = "github-token-for-the-tests"
 REPOSITORY = {"full_name": "team/shop", "owner": {"login": "team"}, "url": "http://127.0.0.1:9/never-called"}
 _STATES = ("error", "failure", "inactive", "in_progress", "queued", "pending", "success")
 
@@ -32,8 +33,11 @@ def signed(event, secret=SECRET, header="X-Hub-Signature-256"):
 
 class FakeGitHub:
     def __init__(self):
-        self.issues, self.comments, self.statuses = {}, defaultdict(list), defaultdict(list)
-        self.writers, self.calls = {"developer", "private-member"}, []
+        self.issues = {}
+        self.comments = defaultdict(list)
+        self.statuses = defaultdict(list)
+        self.writers = {"developer", "private-member"}
+        self.calls = []
         self.mishaps = []  # what goes wrong with each of the next posts: "limited" or "lost"
         self.app = web.Application(middlewares=[self._gate])
         for path, handler in {
@@ -95,6 +99,7 @@ class FakeGitHub:
 
 
 def _page(request, items):
-    size, page = min(int(request.query.get("per_page", 30)), 100), int(request.query.get("page", 1))
+    size = min(int(request.query.get("per_page", 30)), 100)
+    page = int(request.query.get("page", 1))
     more = {"Link": f'<{request.url.update_query(page=page + 1)}>; rel="next"'} if len(items) > size * page else {}
     return web.json_response(items[size * (page - 1) : size * page], headers=more)

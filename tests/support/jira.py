@@ -5,7 +5,8 @@ from base64 import b64encode
 
 from aiohttp import web
 
-EMAIL, TOKEN = "twiceshy@example.com", "jira-token-for-the-tests"
+EMAIL = "twiceshy@example.com"
+TOKEN = "jira-token-for-the-tests"
 DEVELOPER = {"accountId": "5c5f01", "accountType": "atlassian", "displayName": "Developer"}
 
 
@@ -34,7 +35,8 @@ def jira_event(description, *, status="Ready", labels=(), user=DEVELOPER, **was)
 
 class FakeJira:
     def __init__(self):
-        self.description, self.comments = None, []
+        self.description = None
+        self.comments = []
         self.app = web.Application(middlewares=[self._gate])
         self.app.router.add_get("/rest/api/3/issue/OPS-1", self._issue)
         self.app.router.add_get("/rest/api/3/issue/OPS-1/comment", self._page)
@@ -53,7 +55,8 @@ class FakeJira:
         return web.json_response({"key": "OPS-1", "fields": {"summary": "Deploy", "description": self.description}})
 
     async def _page(self, request):
-        start, size = int(request.query.get("startAt", 0)), min(int(request.query.get("maxResults", 50)), 50)
+        start = int(request.query.get("startAt", 0))
+        size = min(int(request.query.get("maxResults", 50)), 50)
         page = {"startAt": start, "maxResults": size, "total": len(self.comments)}
         return web.json_response(page | {"comments": self.comments[start : start + size]})
 

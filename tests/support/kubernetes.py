@@ -26,8 +26,10 @@ class Kubernetes:
             pytest.fail("This test needs Kubernetes. Run .ci/install/kubernetes")
         self._folder = Path(tempfile.mkdtemp(prefix="twiceshy-kubernetes-"))
         self._servers: list[subprocess.Popen] = []
-        self._port, self.token = free_port(), secrets.token_hex()
-        self.url, self.certificate = f"https://127.0.0.1:{self._port}", self._folder / "apiserver.crt"
+        self._port = free_port()
+        self.token = secrets.token_hex()
+        self.url = f"https://127.0.0.1:{self._port}"
+        self.certificate = self._folder / "apiserver.crt"
         self.environment = {
             "KUBECONFIG": f"{self._folder}/kubeconfig",
             "KUBECACHEDIR": f"{self._folder}/cache",

@@ -14,7 +14,8 @@ class Postgres:
     """A private server. Its files are not under `tmp_path`, which the postgres user may not enter."""
 
     def __init__(self) -> None:
-        self._programs, self._port = self._find_programs(), free_port()
+        self._programs = self._find_programs()
+        self._port = free_port()
         self.url = f"postgresql://postgres@127.0.0.1:{self._port}/postgres"
         self._data = Path(tempfile.mkdtemp(prefix="twiceshy-postgres-"))
         self._user = "postgres" if os.geteuid() == 0 else None  # initdb refuses root

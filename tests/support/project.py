@@ -20,7 +20,8 @@ class Project:
     """It can stand in for the `service` fixture."""
 
     def __init__(self, example, folder):
-        self.folder, self.config_path = folder, folder / "twiceshy.yaml"
+        self.folder = folder
+        self.config_path = folder / "twiceshy.yaml"
         left_out = shutil.ignore_patterns("*.db", ".twiceshy", "__pycache__")
         shutil.copytree(EXAMPLES / example, folder, symlinks=True, dirs_exist_ok=True, ignore=left_out)
         self.config = yaml.load(self.config_path.read_text(), yaml.BaseLoader) | {"trials": {"max": 1}}

@@ -21,9 +21,11 @@ def versioned(name):
 
 class FileService:
     def __init__(self, folder):
-        self.folder, self.config_path = folder, folder / "twiceshy.yaml"
+        self.folder = folder
+        self.config_path = folder / "twiceshy.yaml"
         self.flags = {"invoices_v2": False, "theirs": False}
-        self.flag_errors, self.cookies = [], set()
+        self.flag_errors = []
+        self.cookies = set()
         self.health = lambda revision: web.json_response({"revision": revision})
         shutil.copy(Path(__file__).with_name("ops"), folder)
         for name in ("hooks", "state"):
@@ -91,7 +93,8 @@ class FileService:
         if request.method == "PUT":
             if self.flag_errors:
                 return web.Response(status=self.flag_errors.pop())
-            key, enabled = request.match_info["key"], (await request.json())["enabled"]
+            key = request.match_info["key"]
+            enabled = (await request.json())["enabled"]
             self.flags[key] = enabled
             self.put(**{key: "on" if enabled else "off"})
         return web.json_response(self.flags)

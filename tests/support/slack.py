@@ -14,11 +14,16 @@ _MEMBER = r"[UW][A-Z0-9]{2,}"
 
 class FakeSlack:
     def __init__(self):
-        self.messages, self.calls, self.refusals = [], [], []
+        self.messages = []
+        self.calls = []
+        self.refusals = []
         self.mishaps = []  # what goes wrong with each of the next posts: "429", "lost" or an error code
-        self.ephemerals, self.sockets, self.acknowledged = [], [], []
+        self.ephemerals = []
+        self.sockets = []
+        self.acknowledged = []
         self.socket_mishaps = []  # for each of the next connections: "expired" or an error code
-        self._direct, self._tickets = set(), set()
+        self._direct = set()
+        self._tickets = set()
         self.app = web.Application()
         self.app.router.add_route("*", "/api/{method}", self._call)
         self.app.router.add_get("/link/{ticket}", self._link)
@@ -71,7 +76,8 @@ class FakeSlack:
         return socket
 
     def _open_connection(self):
-        mishap, ticket = self.socket_mishaps.pop(0) if self.socket_mishaps else None, uuid4().hex
+        mishap = self.socket_mishaps.pop(0) if self.socket_mishaps else None
+        ticket = uuid4().hex
         if mishap not in (None, "expired"):
             return {"ok": False, "error": mishap}
         self._tickets |= set() if mishap else {ticket}
@@ -82,7 +88,8 @@ class FakeSlack:
         given = await request.json() if request.content_type == "application/json" else dict(await request.post())
         given |= dict(request.query)
         self.calls.append(method)
-        self._address, connecting = request.url.origin(), method == "apps.connections.open"
+        self._address = request.url.origin()
+        connecting = method == "apps.connections.open"
         if request.headers.get("Authorization") != f"Bearer {APP_TOKEN if connecting else TOKEN}":
             return web.json_response({"ok": False, "error": "invalid_auth"})
         if connecting:

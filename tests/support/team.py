@@ -21,8 +21,11 @@ async def eventually(probe, seconds=45):
 
 class Team:
     def __init__(self, service, engine):
-        self.service, self.engine = service, engine
-        self.client, self.printed, self._worker = engine.client, [], None
+        self.service = service
+        self.engine = engine
+        self.client = engine.client
+        self.printed = []
+        self._worker = None
 
     @cached_property
     def workspace(self):
@@ -41,7 +44,8 @@ class Team:
 
         if not self._worker:
             ready = asyncio.Future()
-            self._stop, self._worker = asyncio.Event(), asyncio.create_task(work())
+            self._stop = asyncio.Event()
+            self._worker = asyncio.create_task(work())
             for first in (await asyncio.wait([ready, self._worker], return_when="FIRST_COMPLETED"))[0]:
                 first.result()  # a worker that cannot start fails the test at once
 

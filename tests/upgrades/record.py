@@ -101,14 +101,16 @@ async def test_review(keep, team):
     with Past(team.workspace) as past:
         flag_trap(past, 3, playbook="shop")
     await team.start_worker()
-    reviews, owner = Reviews(team.desk), Person(name="owner", role="owner")
+    reviews = Reviews(team.desk)
+    owner = Person(name="owner", role="owner")
     [proposal] = (await reviews.run_now(owner)).proposals
     await reviews.apply(proposal, owner)
     assert (await reviews.run_now(owner)).status == "skipped"
 
 
 async def test_intake(keep, team, github, served):  # noqa: F811
-    web, body = await served(), "playbook: shop\nenvironment: staging\nrevision: r1"
+    web = await served()
+    body = "playbook: shop\nenvironment: staging\nrevision: r1"
     await team.start_worker()
     await web.post("/webhooks/github", **signed(github.hold(issue_event(body.replace("shop", "shoe"), "opened"))))
     await team.client.get_workflow_handle("intake:team/shop#1").result()

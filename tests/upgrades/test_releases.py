@@ -46,7 +46,8 @@ def test_its_store_opens_whole(release, service):
     home = service.folder / ".twiceshy"
     home.mkdir()
     (home / "store.db").write_bytes(gzip.decompress((release / "store.db.gz").read_bytes()))
-    then, workspace = json.loads((release / "store.json").read_text()), Workspace(service.config_path)
+    then = json.loads((release / "store.json").read_text())
+    workspace = Workspace(service.config_path)
 
     runs = [workspace.runs.report(run.id) for run in workspace.runs.latest(100)]
     assert holds(json.loads(json.dumps([as_json(report) for report in runs])), then["runs"])

@@ -84,7 +84,8 @@ def _may_spend(wanted: Sequence[Series], yes: bool) -> bool:
 
 
 async def _play(wanted: Sequence[Series]) -> Played:
-    task, done = asyncio.current_task(), count(1)
+    task = asyncio.current_task()
+    done = count(1)
 
     def stop() -> None:
         if task and not task.cancelling():

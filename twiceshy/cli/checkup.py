@@ -82,7 +82,8 @@ def _live(name: str, playbook: Playbook, workspace: Workspace) -> Iterator[Check
 
 
 def _weak_spots(name: str, playbook: Playbook) -> Iterator[str]:
-    targets, queues = _targets(name, playbook), {key: each.task_queue for key, each in playbook.environments.items()}
+    targets = _targets(name, playbook)
+    queues = {key: each.task_queue for key, each in playbook.environments.items()}
     if playbook.migrate and playbook.migrate.undo:
         yield (
             "migrate has an `undo`, which runs by itself after any later failure and can destroy rows; "

@@ -76,7 +76,8 @@ async def _follow(desk: RunService, run_id: str, progress: Progress, *, briefly:
 
 
 async def _review(desk: RunService) -> bool:
-    screen, reviews = console(), Reviews(desk)
+    screen = console()
+    reviews = Reviews(desk)
     screen.print("\nThe review. It runs each night, and looks for what recurs. Here it runs now.", style="bold magenta")
     review = await reviews.run_now(operator())
     screen.print(review.says)

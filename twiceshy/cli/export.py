@@ -29,7 +29,9 @@ def _lines(workspace: Workspace) -> Iterator[_Line]:
 
 
 def _run(filed: StoredRun) -> _Line:
-    run, usage, counted = filed.report.run, filed.report.usage, tally(filed, {})
+    run = filed.report.run
+    usage = filed.report.usage
+    counted = tally(filed, {})
     return {
         "type": "run",
         "workflow_id": run.id,

@@ -24,7 +24,8 @@ def list_runs(config: Path, limit: int, json: bool) -> None:
         return print("No runs yet. Start one with `twiceshy run TICKET`.")
     rows = []
     for report in reports:
-        run, ticket = report.run, report.run.ticket
+        run = report.run
+        ticket = report.run.ticket
         status = Text(run.status + (f" ({run.question.reason})" if run.question else ""), COLOURS.get(run.status, ""))
         started = f"{report.trials[0].started_at:%Y-%m-%d %H:%M}" if report.trials else ""
         rows.append((ticket.id, status, str(len(report.trials)), started, run.id))

@@ -22,8 +22,10 @@ def as_json(lesson: Lesson) -> dict[str, Any]:
 
 class Notebook:
     def __init__(self, config: Path, json: bool) -> None:
-        self._workspace, self._json = Workspace(config), json
-        self._lessons, self._playbooks = self._workspace.lessons, self._workspace.config.playbooks
+        self._workspace = Workspace(config)
+        self._json = json
+        self._lessons = self._workspace.lessons
+        self._playbooks = self._workspace.config.playbooks
         self._library = Library(self._workspace)
         self._lessons.align_with(self._playbooks)
 
@@ -39,9 +41,11 @@ class Notebook:
 
     def show(self, id: str) -> None:
         record = self._library.lesson(id)
-        lesson, history = record.lesson, record.history
+        lesson = record.lesson
+        history = record.history
         [figures] = counted(self._workspace).of_lessons(lesson.playbook, [lesson])
-        passed, failed = figures.passed.count, figures.applied - figures.passed.count
+        passed = figures.passed.count
+        failed = figures.applied - figures.passed.count
         if self._json:
             shown = as_json(lesson) | {"passed": passed, "failed": failed}
             print_json(shown | {"history": [as_json(then) | {"at": at.isoformat()} for at, then in history]})
@@ -55,7 +59,8 @@ class Notebook:
         print_rows(console(), *rows, indent=2)
 
     def add(self, playbook: str, text: str, rule: str | None) -> None:
-        name, text = named("playbook", playbook, self._playbooks), self._workspace.redact(text)
+        name = named("playbook", playbook, self._playbooks)
+        text = self._workspace.redact(text)
         lesson = curation.added(
             name, self._playbooks[name], text, rule, f"added by {operator().name}", datetime.now(UTC)
         )

@@ -20,7 +20,8 @@ from twiceshy_core.workspace import Workspace
 
 class Padlock:
     def __init__(self, config: Path, playbook: str, environment: str, json: bool) -> None:
-        self._workspace, self._json = Workspace(config), json
+        self._workspace = Workspace(config)
+        self._json = json
         self._holds = Locks(self._workspace.database)
         self._places = Places(self._workspace)
         self._playbook = playbook

@@ -10,7 +10,8 @@ from twiceshy_core.text.redaction import Redactor
 class _Lines(logging.Formatter):
     def __init__(self, redact: Redactor, as_json: bool) -> None:
         super().__init__()
-        self._redact, self._as_json = redact, as_json
+        self._redact = redact
+        self._as_json = as_json
 
     def format(self, record: logging.LogRecord) -> str:
         message = self._redact(super().format(record))

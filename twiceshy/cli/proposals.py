@@ -70,7 +70,8 @@ def print_list(proposals: Sequence[Proposal]) -> None:
 
 
 def print_proposal(proposal: Proposal, obstacle: str | None = None) -> None:
-    screen, backtest = console(), proposal.backtest
+    screen = console()
+    backtest = proposal.backtest
     screen.print(f"{proposal.id} ({proposal.kind}, {proposal.status}): {proposal.title}", style="bold")
     rows: list[tuple[str, str | Text]] = [("Why", f"{proposal.rationale} {proposal.reading}".strip())]
     rows += [

@@ -26,7 +26,8 @@ def report(config: Path, playbook: str, environment: str, since: str, by: str, *
     workspace = Workspace(config)
     period = {str(each): each for each in scope.PERIODS}[named("period", by, scope.PERIODS)] if by else None
     workspace.lessons.align_with(workspace.config.playbooks)
-    scorecards, now = counted(workspace), datetime.now(UTC)
+    scorecards = counted(workspace)
+    now = datetime.now(UTC)
     chosen = scope.read(playbook, environment, since, scorecards.places(workspace.config), now.date())
     card = scorecards.read(chosen, now, period)
     if forms["json"]:

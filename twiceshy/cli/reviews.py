@@ -48,7 +48,8 @@ def show(config: Path, id: str | None, json: bool) -> None:
 
 
 def settings(config: Path, given: Sequence[str], reset: Sequence[str], json: bool) -> int:
-    workspace, changes = Workspace(config), dict[str, object]()
+    workspace = Workspace(config)
+    changes = dict[str, object]()
     for name, equals, value in (each.partition("=") for each in given):
         if not equals:
             raise InputError(f"write NAME=VALUE, such as enabled=false, and not {name[:40]!r}")
@@ -62,7 +63,8 @@ def settings(config: Path, given: Sequence[str], reset: Sequence[str], json: boo
     if changes and (code := with_temporal(workspace, body, worker=False)):
         return code
     library = Library(workspace)
-    values, adjusted = library.settings().model_dump(mode="json", include=set(ADJUSTABLE)), library.adjustments()
+    values = library.settings().model_dump(mode="json", include=set(ADJUSTABLE))
+    adjusted = library.adjustments()
     if json:
         print_json(values)
         return 0

@@ -188,7 +188,8 @@ async def _leave(shift: Shift, progress: Progress, mine: Sequence[str]) -> bool:
 
 def _read(workspace: Workspace, paths: Sequence[Path]) -> list[Ticket]:
     """Every ticket is checked before any is started."""
-    tickets, problems = [], []
+    tickets = []
+    problems = []
     for path in paths:
         try:
             tickets.append(ticket.load(path, workspace.config, workspace.redact))

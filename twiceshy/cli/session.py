@@ -35,7 +35,8 @@ def at_desk(
     activity.logger.activity_info_on_message = False
 
     async def main() -> int:
-        loop, task = asyncio.get_running_loop(), asyncio.current_task()
+        loop = asyncio.get_running_loop()
+        task = asyncio.current_task()
 
         def stop() -> None:
             logging.getLogger("twiceshy").warning("Stopping. A second Ctrl-C is safe, and skips the wait.")

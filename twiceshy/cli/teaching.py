@@ -23,7 +23,8 @@ from twiceshy_core.workspace import Workspace
 def teach(config: Path, playbook_name: str, text: str, json: bool) -> None:
     workspace = Workspace(config)
     name = named("playbook", playbook_name, workspace.config.playbooks)
-    playbook, why = workspace.config.playbooks[name], f"taught by {whoami()}"
+    playbook = workspace.config.playbooks[name]
+    why = f"taught by {whoami()}"
     lesson = curation.added(name, playbook, workspace.redact(text), None, why, datetime.now(UTC))
     if rule := rules.spelt(lesson.text, playbook) or _ask_claude(workspace, lesson.text, playbook):
         curation.check_pins(rule, playbook)

@@ -37,7 +37,8 @@ class Duty:
 
 
 def work(config: Path, duty: Duty, beside: Callable[[RunService], Awaitable[None]] | None = None) -> int:
-    workspace, as_json = Workspace(config), named("--log-format", duty.log_format, ("text", "json")) == "json"
+    workspace = Workspace(config)
+    as_json = named("--log-format", duty.log_format, ("text", "json")) == "json"
     places = (each for playbook in workspace.config.playbooks.values() for each in playbook.environments.values())
     known = [DEFAULT_QUEUE, *(each.task_queue for each in places)]
     queues = sorted({named("task queue", queue, known) for queue in duty.queues or [DEFAULT_QUEUE]})

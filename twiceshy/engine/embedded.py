@@ -44,13 +44,15 @@ async def shared_server(home: Path) -> AsyncIterator[Ports]:
 
 
 async def _started(folder: Path) -> Ports:
-    saved, log = folder / "ports.json", folder / "server.log"
+    saved = folder / "ports.json"
+    log = folder / "server.log"
     for _ in range(_ATTEMPTS):
         if not is_held(folder / "alive.lock"):
             ports = _choose_ports(saved)
             saved.write_text(ports.model_dump_json())
             _spawn(await temporal_binary(), folder, ports, log)
-        ports, deadline = Ports.model_validate_json(saved.read_text()), time.monotonic() + _START_SECONDS
+        ports = Ports.model_validate_json(saved.read_text())
+        deadline = time.monotonic() + _START_SECONDS
         while is_held(folder / "alive.lock") and time.monotonic() < deadline:
             if await _answers(ports):
                 return ports

@@ -17,7 +17,8 @@ _STARTED = 5  # a server that dies sooner never started, and restarting it would
 
 def _keep(clients: BinaryIO, alive: int, command: list[str]) -> None:
     # The server holds the `alive` lock too, so that nobody starts a second one on its database if this process dies.
-    server, started = subprocess.Popen(command, pass_fds=[alive]), time.monotonic()
+    server = subprocess.Popen(command, pass_fds=[alive])
+    started = time.monotonic()
     wanted = started
     try:
         while True:
@@ -31,7 +32,8 @@ def _keep(clients: BinaryIO, alive: int, command: list[str]) -> None:
             if server.poll() is not None:
                 if time.monotonic() - started < _STARTED:
                     return
-                server, started = subprocess.Popen(command, pass_fds=[alive]), time.monotonic()
+                server = subprocess.Popen(command, pass_fds=[alive])
+                started = time.monotonic()
     finally:
         server.terminate()
         try:

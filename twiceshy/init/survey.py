@@ -46,9 +46,11 @@ class Survey:
 
 def survey(root: Path) -> Survey | None:
     """None if there is nothing that a preset could drive."""
-    repository, letters = Repository(root), normalize("NFKD", root.resolve().name).encode("ascii", "ignore").decode()
+    repository = Repository(root)
+    letters = normalize("NFKD", root.resolve().name).encode("ascii", "ignore").decode()
     name = re.sub(r"[^a-z0-9]+", "-", letters.lower())[:50].strip("-") or "service"
-    migrate, service = _migrations(repository), workloads.service(repository, name)
+    migrate = _migrations(repository)
+    service = workloads.service(repository, name)
     if not migrate and not service:
         return None
     flags = repository.search(r"(?i)(unleash|openfeature|open-feature)", *_DEPENDENCIES)
@@ -69,12 +71,17 @@ def survey(root: Path) -> Survey | None:
 def _migrations(repository: Repository) -> Tooling | None:
     options: Options
     if found := repository.search(r"(django)", "manage.py"):
-        folder, options, program = found.source.parent, {"use": "django"}, ["python", "manage.py"]
+        folder = found.source.parent
+        options = {"use": "django"}
+        program = ["python", "manage.py"]
     elif found := repository.search(r"(?m)^\s*(script_location)", "alembic.ini", "pyproject.toml"):
-        folder, options, program = found.source.parent, {"use": "alembic"}, ["alembic"]
+        folder = found.source.parent
+        options = {"use": "alembic"}
+        program = ["alembic"]
     elif found := repository.search(r"(flask_migrate)", "alembic.ini"):
         program = ["flask", "db"]
-        folder, options = found.source.parent.parent, {"use": "alembic", "tool": program}
+        folder = found.source.parent.parent
+        options = {"use": "alembic", "tool": program}
     else:
         return None
     place: Options = {"folder": str(folder)} if folder.parts else {}

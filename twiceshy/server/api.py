@@ -49,7 +49,8 @@ class Verdict(RunReport):
 
 
 def router(desk: RunService, access: Access) -> APIRouter:
-    workspace, allowance = desk.workspace, RateLimit(600, "requests")
+    workspace = desk.workspace
+    allowance = RateLimit(600, "requests")
 
     async def reader(
         given: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
@@ -110,7 +111,8 @@ def router(desk: RunService, access: Access) -> APIRouter:
         run: Annotated[Run, Depends(named)],
     ) -> object:
         """Send a decision, and wait until the run has taken it in."""
-        answer, decision = documents.parse(await request.body(), Answer, is_json=True), None
+        answer = documents.parse(await request.body(), Answer, is_json=True)
+        decision = None
         if run.status in OPEN:
             fields = answer.model_dump(include={"question", "keep"}, exclude_none=True)
             fields |= {"reverse": True} if answer.reverse else {}

@@ -64,7 +64,8 @@ def build(desk: RunService, access: Access, webhooks: Webhooks) -> FastAPI:
 async def serve(desk: RunService, host: str, port: int) -> None:
     """Until cancelled. Requests in flight are then finished."""
     with _listening(host, port) as listener:
-        access, webhooks = Access(desk), Webhooks(desk)
+        access = Access(desk)
+        webhooks = Webhooks(desk)
         app = build(desk, access, webhooks)
         server = _Server(uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=_DRAIN))
         async with webhooks.working():

@@ -13,7 +13,8 @@ _WAIT = {"Retry-After": "60"}
 
 class RateLimit:
     def __init__(self, per_minute: int, of: str) -> None:
-        self._rate, self._counts = RateLimitItemPerMinute(per_minute), FixedWindowRateLimiter(MemoryStorage())
+        self._rate = RateLimitItemPerMinute(per_minute)
+        self._counts = FixedWindowRateLimiter(MemoryStorage())
         self._why = f"past the limit of {per_minute} {of} a minute; try again in a minute"
 
     def spend(self, *sender: str) -> None:
@@ -30,13 +31,15 @@ class AddressLimits:
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
-        self._requests, self._strangers = RateLimit(1200, "requests"), RateLimit(60, "unauthenticated requests")
+        self._requests = RateLimit(1200, "requests")
+        self._strangers = RateLimit(60, "unauthenticated requests")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        address, refusal = scope["client"][0] if scope.get("client") else "", None
+        address = scope["client"][0] if scope.get("client") else ""
+        refusal = None
 
         async def send_unless_refused(message: Message) -> None:
             nonlocal refusal

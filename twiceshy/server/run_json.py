@@ -9,7 +9,8 @@ from twiceshy_core.runs.records import Report, Risk, Trial
 
 
 def as_json(report: Report) -> dict[str, Any]:
-    run, question = report.run, report.run.question
+    run = report.run
+    question = report.run.question
     return {
         "ticket": run.ticket.id,
         "workflow_id": run.id,

@@ -40,14 +40,16 @@ _log = logging.getLogger(__name__)
 
 class Webhooks:
     def __init__(self, desk: RunService) -> None:
-        self._desk, self._intake = desk, desk.workspace.config.intake
+        self._desk = desk
+        self._intake = desk.workspace.config.intake
         self._http = http_client()
         self._reception = IntakeActivities(self._http, desk.workspace, desk.submit)
         self._allowance = RateLimit(120, "tickets from one sender")
         self._outbox = Outbox(desk.workspace.database, "delivery", Delivery)
 
     def router(self) -> APIRouter:
-        routes, workspace = APIRouter(prefix="/webhooks", include_in_schema=False), self._desk.workspace
+        routes = APIRouter(prefix="/webhooks", include_in_schema=False)
+        workspace = self._desk.workspace
         if github := self._intake.github:
             read = GitHubRules(github, workspace.config, workspace.redact).read
             routes.post("/github")(self._endpoint("X-Hub-Signature-256", github.secret_env, read))
@@ -94,7 +96,8 @@ class Webhooks:
 
     async def _take(self, delivery: Delivery) -> JSONResponse:
         """By the time this returns, Temporal or the store holds the run or the delivery. The tracker is not called."""
-        name, can_reach = delivery.origin.name, self._reception.can_reach(delivery.origin)
+        name = delivery.origin.name
+        can_reach = self._reception.can_reach(delivery.origin)
         self._allowance.spend(delivery.origin.tracker, delivery.by)
         delivery = delivery.arriving(datetime.now(UTC)) if can_reach else delivery
         if not delivery.is_unverified:

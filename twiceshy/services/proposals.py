@@ -107,7 +107,8 @@ class Library:
         return lesson
 
     def restore(self, id: str, by: Person, note: str = "") -> Lesson:
-        lesson, playbooks = self._workspace.lessons.find(id), self._workspace.config.playbooks
+        lesson = self._workspace.lessons.find(id)
+        playbooks = self._workspace.config.playbooks
         playbook = playbooks[named("playbook", lesson.playbook, playbooks)]
         lesson = curation.restored(lesson, playbook, self._why("restored", by, note), datetime.now(UTC))
         self._workspace.lessons.save([lesson])
@@ -115,7 +116,8 @@ class Library:
 
     def incident(self, run: str, by: Person, note: str = "") -> Incident:
         """Mark a deployment that passed as broken after all, and contest the lessons that it proved."""
-        found, said = self._workspace.runs.find(run), self._why("marked", by, note)
+        found = self._workspace.runs.find(run)
+        said = self._why("marked", by, note)
         if found.status not in ("deployed", "resolved"):
             raise InputError(f"{found.ticket.id} is {found.status}; only a deployment that passed can be an incident")
         broken = [found]

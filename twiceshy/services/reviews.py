@@ -59,7 +59,8 @@ class Reviews(Library):
         """For owners. Keys are from `ADJUSTABLE`, values may be text, and None goes back to the config's value."""
         if by.role != "owner":
             raise Forbidden(f"{by.name} is not an owner, and only owners change settings")
-        written, old = self._workspace.config.review, await asyncio.to_thread(self.settings)
+        written = self._workspace.config.review
+        old = await asyncio.to_thread(self.settings)
         given = {name: getattr(written, name, None) if value is None else value for name, value in changes.items()}
         new = old.adjusted(given)
         new = new.but(focus=self._workspace.redact(new.focus))
@@ -67,7 +68,8 @@ class Reviews(Library):
             raise InputError("slack_dm: needs a `slack` section in the config, and an owner with a `slack` id")
         if (new.enabled, new.schedule, new.timezone) != (old.enabled, old.schedule, old.timezone):
             await schedule.keep(self._client, new)
-        now, values = datetime.now(UTC), new.model_dump(mode="json")
+        now = datetime.now(UTC)
+        values = new.model_dump(mode="json")
         as_written = [name for name in ADJUSTABLE if name in changes and getattr(new, name) == getattr(written, name)]
         changed = [
             Adjustment(name=name, value=values[name], by=by.name, at=now)
@@ -99,7 +101,8 @@ class Reviews(Library):
                 pause = min(pause * 4, 3600)
 
     async def _change(self, id: str, status: ProposalStatus, by: Person, note: str) -> Proposal:
-        event, proposal = self._event(status, by, note), await asyncio.to_thread(self.proposal, id)
+        event = self._event(status, by, note)
+        proposal = await asyncio.to_thread(self.proposal, id)
         try:
             result = await self._client.execute_workflow(
                 ApplyWorkflow.run,

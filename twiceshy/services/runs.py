@@ -33,9 +33,12 @@ _ANSWER = 60
 
 class RunService:
     def __init__(self, workspace: Workspace, engine: Engine) -> None:
-        self.workspace, self.engine = workspace, engine
-        self._runs, self._client = workspace.runs, engine.client
-        self._leases, self._holds = Leases(engine.client, workspace), Locks(workspace.database)
+        self.workspace = workspace
+        self.engine = engine
+        self._runs = workspace.runs
+        self._client = engine.client
+        self._leases = Leases(engine.client, workspace)
+        self._holds = Locks(workspace.database)
         self.recovery = Recovery(engine.client, workspace)
         self.starter = Starter(workspace, engine)
 
@@ -56,7 +59,8 @@ class RunService:
     async def decide(self, run: Run, verb: Verb, **fields: object) -> Decision | None:
         """Send a signal and wait until the run has taken it in. None if the run ended first."""
         await self.starter.start_deferred()
-        sent, handle = uuid4().hex, self._client.get_workflow_handle(run.id)
+        sent = uuid4().hex
+        handle = self._client.get_workflow_handle(run.id)
         # An answer is bound to the question that the person saw, so it cannot approve a later plan.
         question = run.question.id if run.question and verb not in ("takeover", "abort") else None
         try:
@@ -66,7 +70,8 @@ class RunService:
                 raise
         deadline = time.monotonic() + _ANSWER
         while time.monotonic() < deadline:
-            alive, report = await self.recovery.is_alive(run.id), await asyncio.to_thread(self._runs.report, run.id)
+            alive = await self.recovery.is_alive(run.id)
+            report = await asyncio.to_thread(self._runs.report, run.id)
             decision = next((each for each in report.decisions if each.receipt == sent), None)
             moved = verb == "takeover" or not run.question or report.run.question != run.question
             moved &= report.run.status != "queued" or run.status != "queued"
@@ -102,7 +107,8 @@ class RunService:
 
     def moving(self) -> list[Run]:
         """Open runs that need only a worker to go on."""
-        runs, holds = self._runs.open(), self._holds.in_force()
+        runs = self._runs.open()
+        holds = self._holds.in_force()
         return [run for run in runs if not _is_parked(run, holds) and not _blocker(run, runs, holds)]
 
     async def nudge(self, changed: Lock) -> None:

@@ -24,7 +24,8 @@ from twiceshy_core.workspace import Workspace
 if TYPE_CHECKING:
     from twiceshy.services.runs import RunService, Watcher
 
-_ANY, _STANDING = "workers.lock", "standing.lock"
+_ANY = "workers.lock"
+_STANDING = "standing.lock"
 _STANDING_WORKER = "twiceshy worker"
 _DRAIN = timedelta(seconds=10)
 _RECONCILE = 10  # seconds
@@ -43,7 +44,8 @@ async def _stands_elsewhere(desk: "RunService") -> bool:
 
 def claim_home(workspace: Workspace) -> None:
     """A worker runs commands in its own config's folder, so a home that is in use must not serve another config."""
-    marker, mine = workspace.home / "config-path", workspace.config_path.resolve()
+    marker = workspace.home / "config-path"
+    mine = workspace.config_path.resolve()
     with lock(workspace.home / "config-path.lock"):
         owner = Path(marker.read_text()) if marker.exists() else mine
         if owner != mine and owner.exists() and (is_held(workspace.home / _ANY) or workspace.runs.open()):
@@ -121,7 +123,8 @@ async def covering(desk: "RunService") -> AsyncIterator[Shift]:
                 reconciling.cancel()
 
     await desk.starter.start_deferred()
-    working, me = asyncio.create_task(cover()), asyncio.current_task()
+    working = asyncio.create_task(cover())
+    me = asyncio.current_task()
     working.add_done_callback(lambda _: over.is_set() or (me and me.cancel()))  # a dead worker must not be waited for
     try:
         with lock(desk.workspace.home / _ANY, shared=True) as presence:

@@ -7,7 +7,8 @@ from twiceshy_core.model import Model
 Block = dict[str, Any]
 # Dollars for a million tokens, in and out. A model that is not listed has no recorded cost.
 _PRICES = {"claude-sonnet-5-6": (2, 10), "claude-opus-5-6": (4, 20), "claude-fable-5-2": (8, 40)}
-_CACHE_WRITE, _CACHE_READ = 1.25, 0.1
+_CACHE_WRITE = 1.25
+_CACHE_READ = 0.1
 
 
 class Tokens(Model):

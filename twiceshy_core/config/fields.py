@@ -34,7 +34,8 @@ class Section(Model):
     def _fold_names(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        folded, fields = {}, cls.model_fields
+        folded = {}
+        fields = cls.model_fields
         for key, value in data.items():
             name = key.strip().casefold()
             if name not in fields:

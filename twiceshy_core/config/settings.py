@@ -91,7 +91,8 @@ class Config(Section):
         """What will not work in this process for want of one of twiceshy's own secrets."""
         yield from token_problems(self.users)
         yield from self.intake.problems()
-        slack, smtp = self.slack, self.review.smtp
+        slack = self.slack
+        smtp = self.review.smtp
         if slack and slack.has_buttons:
             for variable in filter(None, (slack.token_env, slack.app_token_env, slack.signing_secret_env)):
                 if not secret(variable):

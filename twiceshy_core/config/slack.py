@@ -28,7 +28,9 @@ class SlackSettings(Section):
 
     def reminders(self, waited: timedelta) -> tuple[timedelta | None, timedelta | None]:
         """How far into a wait the latest reminder fell due, and the next one will."""
-        last, due = None, self.remind_after
+        last = None
+        due = self.remind_after
         while due and due <= waited:
-            last, due = due, due + min(due, max(_LONGEST_SILENCE, self.remind_after))
+            last = due
+            due = due + min(due, max(_LONGEST_SILENCE, self.remind_after))
         return last, due or None

@@ -21,7 +21,9 @@ _LABELLED = ("labeled", "label_updated")
 
 class GitHubRules:
     def __init__(self, settings: GitHubIntake, config: Config, redact: Redactor) -> None:
-        self._settings, self._config, self._redact = settings, config, redact
+        self._settings = settings
+        self._config = config
+        self._redact = redact
 
     def read(self, payload: object) -> Delivery:
         event = Event.model_validate(payload)
@@ -43,7 +45,8 @@ class GitHubRules:
     def _issue(self, event: Event, issue: Issue, repository: GitHubRepository, sender: str) -> Delivery:
         """Both the author and the sender must be trusted: an author can edit just before a member adds the label."""
         self._check_trigger(event, issue)
-        on_gitea, author = issue.author_association is None, issue.user.login
+        on_gitea = issue.author_association is None
+        author = issue.user.login
         if on_gitea and self._settings.token_env and not self._settings.is_gitea:
             raise Ignored("this is Gitea's, so set intake.github.base_url to its address, ending in /api/v1")
         owner = repository.owner.login
@@ -65,7 +68,8 @@ class GitHubRules:
         return delivery.asking_for(lambda: body.fields(issue.body or "", issue.title), self._config, self._redact)
 
     def _check_trigger(self, event: Event, issue: Issue) -> None:
-        label, changed = self._settings.label, {name for name, was in (event.changes or {}).items() if was}
+        label = self._settings.label
+        changed = {name for name, was in (event.changes or {}).items() if was}
         if not issue.asks(label):
             raise Ignored(f"not an open issue with the label {label!r}")
         another_label = event.label and not same(event.label.name, label)

@@ -59,7 +59,9 @@ class _Event(_Json):
 
 class JiraRules:
     def __init__(self, settings: JiraIntake, config: Config, redact: Redactor) -> None:
-        self._settings, self._config, self._redact = settings, config, redact
+        self._settings = settings
+        self._config = config
+        self._redact = redact
 
     def read(self, payload: object) -> Delivery:
         event = _Event.model_validate(payload)
@@ -67,7 +69,8 @@ class JiraRules:
             raise Ignored("not about a new or changed issue")
         now = event.issue.fields
         was = {each.field: each.from_string or "" for each in (event.changelog or _Changelog()).items}
-        in_status, labelled = self._has_status(now), self._has_label(now.labels or [])
+        in_status = self._has_status(now)
+        labelled = self._has_label(now.labels or [])
         if not self.is_ticket(event.issue):
             raise Ignored("the issue has neither the status nor the label that makes it a ticket")
         reached = (

@@ -22,7 +22,8 @@ _MAX_DEPTH = 30
 def as_markdown(text: object) -> str:
     if not isinstance(text, str):
         return _adf(text, 0)
-    markdown, at = "", 0
+    markdown = ""
+    at = 0
     for code in _CODE.finditer(text):
         language = (code[2] or "").lower()
         # Jira's editor calls a block Java unless told otherwise.

@@ -16,7 +16,9 @@ class Block(NamedTuple):
 
 def blocks(markdown: str) -> list[Block]:
     text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", markdown.replace("\r\n", "\n").translate(_LOOK_ALIKES))
-    lines, found, prose = iter(text.expandtabs(4).split("\n")), [], list[str]()
+    lines = iter(text.expandtabs(4).split("\n"))
+    found = []
+    prose = list[str]()
     for line in lines:
         if fence := _FENCE.fullmatch(line):
             code = []

@@ -13,7 +13,8 @@ from twiceshy_core.text.redaction import Redactor
 
 _MARK = re.compile(r"twiceshy:[0-9a-f]{12}")
 _HEADLINES = {"needs_human": "Waiting for a person.", "resolved": "Resolved by a person."}
-_TEXT, _COMMENT = 12_000, 600
+_TEXT = 12_000
+_COMMENT = 600
 
 
 class Notice(Model):
@@ -54,7 +55,8 @@ def is_ours(comment: str) -> bool:
 
 
 def outcome(report: Report, link: str | None) -> Notice:
-    run, summary = report.run, summarise(report)
+    run = report.run
+    summary = summarise(report)
     lines = [summary.title, *(f"{label}: {text[:1000]}" for label, text in summary.facts)]
     for trial in report.trials[-5:]:
         lines.append(f"Trial {trial.number}: {trial_line(trial)}")

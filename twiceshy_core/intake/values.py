@@ -46,7 +46,8 @@ def _bare(text: str) -> str:
 
 def _items(text: str) -> list[str]:
     """From lines, a list, ticked boxes, or one line with commas."""
-    text, items = _bare(text) if text.count("`") <= 2 else text.strip(), []
+    text = _bare(text) if text.count("`") <= 2 else text.strip()
+    items = []
     if text[:1] + text[-1:] in ("{}", "[]"):
         text = text[1:-1]
     for item in re.split(r"[\n,]", text):

@@ -11,7 +11,8 @@ def further(param: Param, value: Value, op: Literal[">=", "<="]) -> int | float 
 
     Trials are few, so there are two moves: from the default to half-way (on a log scale), then to the limit.
     """
-    now, limit = float(value), param.limits[op == ">="]
+    now = float(value)
+    limit = param.limits[op == ">="]
     if now == limit:
         return None
     if now != param.usual or now <= 0 or limit <= 0:

@@ -50,7 +50,8 @@ def after_failure(situation: Situation, brain: Brain, now: datetime) -> Reflecti
 
 def after_pass(situation: Situation) -> list[Lesson]:
     """Prove the scratchpad's lessons that the passing plan followed, and settle with the proven ones that it broke."""
-    plan, playbook = situation.trials[-1].plan, situation.playbook
+    plan = situation.trials[-1].plan
+    playbook = situation.playbook
     bound = [lesson for lesson in situation.binding if lesson.id in situation.trials[-1].lessons]
     proven = {
         lesson.id: lesson.but(status="proven", why="its failure went away and the ticket passed")
@@ -78,7 +79,8 @@ def _only_lessons_changed(situation: Situation) -> bool:
     """If Claude also changed the plan in other ways, nobody can say which change made it pass."""
     if all(trial.brain == "rules" for trial in situation.trials):
         return True
-    first, last = situation.trials[0].plan, situation.trials[-1].plan
+    first = situation.trials[0].plan
+    last = situation.trials[-1].plan
     explained = [plans.amended(first, situation.playbook, rules_of(situation.binding), situation.pins)]
     before = situation.but(lessons=tuple(lesson for lesson in situation.lessons if lesson.status == "proven"))
     if situation.effective(first) == situation.effective(before.plan_with()):
@@ -136,7 +138,9 @@ def _second_chance(situation: Situation, brain: Brain) -> Insight | None:
 
 def _judged(situation: Situation) -> Iterator[Lesson]:
     """Scratchpad lessons that the last trial followed, and that did not help."""
-    trial, failure, playbook = situation.trials[-1], situation.failure, situation.playbook
+    trial = situation.trials[-1]
+    failure = situation.failure
+    playbook = situation.playbook
     for lesson in situation.binding:
         rule = lesson.rule
         if lesson.status != "provisional" or not rule or not trial.plan.follows(rule, playbook):

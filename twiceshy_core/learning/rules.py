@@ -84,7 +84,9 @@ def parse(text: str, playbook: Playbook) -> Rule:
     when = dict(_condition(each) for condition in conditions for each in re.split(r"(?i) and ", condition))
     rule: Rule
     if setting := re.fullmatch(r"(\w+) ?(>=|<=|=) ?(.+)", body):
-        name, op, value = named("parameter", setting[1], playbook.params), setting[2], setting[3]
+        name = named("parameter", setting[1], playbook.params)
+        op = setting[2]
+        value = setting[3]
         if (param := playbook.params[name]).allows(value) and not param.choices:
             value = number(value)
         rule = Setting.model_validate({"param": name, "op": op, "value": value, "when": when})

@@ -14,7 +14,8 @@ from twiceshy_core.model import Model
 
 Sums = Sequence[Mapping[str, Any]]
 """Rows of sums, each of the runs that have one `kind` and one `solved_at`."""
-_LONGEST_STREAK, _LONGEST_CURVE = 5, 10
+_LONGEST_STREAK = 5
+_LONGEST_CURVE = 10
 
 
 class Figures(Model):
@@ -63,7 +64,8 @@ def figures(sums: Sums, now: datetime, playbooks: Iterable[Sums] | None = None) 
     names = sums[0].keys() - {"kind"} if sums else ()
     count = Counter({name: round(sum([row[name] for row in sums])) for name in names})
     kinds = {kind: _solved_at(sums, kind) for kind in (*DECIDED, "undecided", "withdrawn")}
-    tickets, successes = kinds["ticket"], Counter({at: runs for at, runs in kinds["ticket"].items() if at})
+    tickets = kinds["ticket"]
+    successes = Counter({at: runs for at, runs in kinds["ticket"].items() if at})
     deployed = round(sum(row["passes"] for row in sums if row["kind"] != "promotion"))
     # Only runs that could have been a deployment are observations. Counting the rest would narrow the interval.
     attempts = max(deployed, tickets.total() + kinds["rerun"].total())

@@ -25,7 +25,8 @@ class Scope(Model):
         return self.told("every playbook")
 
     def told(self, unnamed: str) -> str:
-        to, since = self.environment and f" to {self.environment}", self.since and f", filed since {self.since}"
+        to = self.environment and f" to {self.environment}"
+        since = self.since and f", filed since {self.since}"
         return f"{self.playbook or unnamed}{to or ''}{since or ''}"
 
 

@@ -102,7 +102,9 @@ def pass_k(tasks: Iterable[tuple[int, int]], k: int) -> Estimate:
 def compare(first: Sequence[bool], second: Sequence[bool]) -> Comparison:
     """McNemar's exact test, two-sided, and Agresti and Min's interval for the gain."""
     pairs = Counter(zip(first, second, strict=True))
-    wins, losses, of = pairs[True, False], pairs[False, True], len(first)
+    wins = pairs[True, False]
+    losses = pairs[False, True]
+    of = len(first)
     tail = sum(comb(wins + losses, each) for each in range(min(wins, losses) + 1)) / 2 ** (wins + losses)
     centre = (wins - losses) / (of + 2)
     reach = _Z * sqrt(wins + losses + 1 - (wins - losses) * centre) / (of + 2)

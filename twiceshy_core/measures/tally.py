@@ -42,9 +42,13 @@ class Tally(Model):
 
 def tally(filed: StoredRun, cited: Mapping[str, set[str]]) -> Tally:
     """`cited` has, for each lesson, what it `cites`."""
-    report, run, usage = filed.report, filed.report.run, filed.report.usage
+    report = filed.report
+    run = filed.report.run
+    usage = filed.report.usage
     judged = [trial for trial in report.trials if trial.passed or trial.failure]
-    assisted, passed, broken = _assisted(report), run.status in ("deployed", "resolved"), run.incident is not None
+    assisted = _assisted(report)
+    passed = run.status in ("deployed", "resolved")
+    broken = run.incident is not None
     waits = list(_waits(report))
     sums = {"runs": 1, "takeovers": assisted, "passes": passed, "incidents": broken}
     sums |= {"waits": len(waits), "waited": sum(waits), "waited_squares": sum(each**2 for each in waits)}
@@ -83,7 +87,8 @@ def _assisted(report: Report) -> bool:
 
 
 def _kind(filed: StoredRun, judged: Sequence[Trial]) -> Kind:
-    report, run = filed.report, filed.report.run
+    report = filed.report
+    run = filed.report.run
     # One that has needed a person counts at once. Otherwise leaving a run to wait would flatter the figures.
     if not _assisted(report):
         if run.status in OPEN:
@@ -95,7 +100,8 @@ def _kind(filed: StoredRun, judged: Sequence[Trial]) -> Kind:
 
 def _waits(report: Report) -> Iterator[int]:
     """The seconds from each question to its answer. A takeover answers only a request for approval."""
-    obeyed, after = [each for each in report.decisions if not each.refusal], 0
+    obeyed = [each for each in report.decisions if not each.refusal]
+    after = 0
     for question in report.run.questions[: -1 if report.run.question else None]:
         for index, decision in enumerate(obeyed[after:], after):
             if decision.at >= question.at and (decision.verb != "takeover" or question.reason == "approval"):

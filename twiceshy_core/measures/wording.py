@@ -74,7 +74,8 @@ class Measure:
     def interval(self, estimate: Estimate) -> str:
         if estimate.low is None or estimate.high is None or estimate.low == estimate.high:
             return ""
-        low, high = self.write(estimate.low), self.write(estimate.high)
+        low = self.write(estimate.low)
+        high = self.write(estimate.high)
         unit = re.split(r"\d", high)[-1]
         return f"{low.removesuffix(unit)}\N{EN DASH}{high}"
 

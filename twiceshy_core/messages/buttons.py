@@ -38,7 +38,8 @@ class Seen(Model):
 
 
 def offered(report: Report) -> list[Button]:
-    question, obeyed = report.run.question, _obeyed(report)
+    question = report.run.question
+    obeyed = _obeyed(report)
     acting_on = obeyed[-1].verb if obeyed and not question else None
     if report.run.status not in OPEN or acting_on == "abort":
         return []

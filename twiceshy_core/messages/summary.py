@@ -22,7 +22,9 @@ class Summary(Model):
 
 
 def summarise(report: Report) -> Summary:
-    run, ticket, question = report.run, report.run.ticket, report.run.question
+    run = report.run
+    ticket = report.run.ticket
+    question = report.run.question
     status = _STATUS.get(run.status, run.status) + (f" ({question.reason})" if question else "")
     facts = (
         [("Why it stopped", question.why)] if question else [("Now" if run.status == "running" else "State", run.doing)]

@@ -59,7 +59,8 @@ def base(playbook: Playbook, guide: Guide | None) -> str:
 
 def obstacle(now: Standing) -> str | None:
     """Why a pending proposal cannot be applied, or an applied one reverted."""
-    proposal, guide = now.proposal, now.proposal.guide
+    proposal = now.proposal
+    guide = now.proposal.guide
     if proposal.status == "applied":
         if guide and now.versions[-1].lines != guide.lines:
             return f"{guide.name} has changed since; revert proposal {now.versions[-1].proposal} first"
@@ -90,7 +91,8 @@ def obstacle(now: Standing) -> str | None:
 
 def changed(now: Standing, event: StatusChange) -> Change:
     """Apply, revert or dismiss, as the event says."""
-    proposal, needed = now.proposal, "applied" if event.status == "reverted" else "pending"
+    proposal = now.proposal
+    needed = "applied" if event.status == "reverted" else "pending"
     if proposal.status != needed:
         raise InputError(
             f"proposal {proposal.id} is {proposal.status}, and only one that is {needed} can be {event.status}"

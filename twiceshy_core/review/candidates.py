@@ -70,7 +70,8 @@ def enforcing(
     errors: tuple[str, ...] = (),
 ) -> Remedy:
     """Rules go in a skill whose steps they touch. Otherwise an order goes in the runbook, a setting in instructions."""
-    action, facts = differences.spoken(rules), common_facts(hits)
+    action = differences.spoken(rules)
+    facts = common_facts(hits)
     if skill := service.skill_with(rules):
         fixed = skill.but(rules=(*skill.rules, *rules))
         return Remedy("skill_fix", f"In the skill {skill.name}, {action}", rationale, fixed, errors=errors)

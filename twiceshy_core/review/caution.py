@@ -9,7 +9,8 @@ from twiceshy_core.review.differences import covers, steps_in
 from twiceshy_core.review.proposals import Proposal
 from twiceshy_core.runs import plans
 
-_STRONG_SUPPORT, _STRONG_CONFIDENCE = 10, 0.9
+_STRONG_SUPPORT = 10
+_STRONG_CONFIDENCE = 0.9
 
 
 def doubts(rules: Sequence[Rule], playbook: Playbook, lessons: Iterable[Lesson]) -> Iterator[str]:

@@ -14,7 +14,8 @@ _GAPS = 5
 
 def quiet_spell(candidate: Candidate, services: Mapping[str, PlaybookHistory]) -> int | None:
     """How many tickets have gone by without the pattern, if that is far more than its usual gap."""
-    first, last = min(hit.attempt.at for hit in candidate.hits), candidate.last_seen
+    first = min(hit.attempt.at for hit in candidate.hits)
+    last = candidate.last_seen
     episodes = [each for name in candidate.playbooks for each in services[name].episodes]
     quiet = count(each for each in episodes if each.attempts[0].at > last)
     usual = sum(first <= each.at <= last for each in episodes) / candidate.support
@@ -25,7 +26,8 @@ def refusal(candidate: Candidate, earlier: Proposal) -> str | None:
     """Why a change that people turned down may not return yet. Its evidence must have doubled."""
     if earlier.status not in ("dismissed", "reverted"):
         return None
-    event, needed = earlier.events[-1], max(earlier.support, TROUBLE)
+    event = earlier.events[-1]
+    needed = max(earlier.support, TROUBLE)
     if (new := tickets(hit for hit in candidate.hits if hit.attempt.at > event.at)) >= needed:
         return None
     return (
@@ -36,7 +38,8 @@ def refusal(candidate: Candidate, earlier: Proposal) -> str | None:
 
 def follow_up(applied: Proposal, services: Sequence[PlaybookHistory], candidate: Candidate | None) -> FollowUp:
     """`candidate` is the proposal's pattern, if it is still found."""
-    since, rules = applied.events[-1].at, applied.guide.rules if applied.guide else ()
+    since = applied.events[-1].at
+    rules = applied.guide.rules if applied.guide else ()
     later = [
         (service, service.alteration(rules), [e for e in service.episodes if e.attempts[0].at > since])
         for service in services
@@ -46,7 +49,8 @@ def follow_up(applied: Proposal, services: Sequence[PlaybookHistory], candidate:
         again = count(e for e in tested if any(each.error and each.error.key in applied.errors for each in e.attempts))
     else:
         again = tickets(hit for hit in (candidate.hits if candidate else ()) if hit.attempt.at > since)
-    total, smooth = count(tested), count(each for each in tested if each.success and len(each.attempts) == 1)
+    total = count(tested)
+    smooth = count(each for each in tested if each.success and len(each.attempts) == 1)
     said = FollowUp(proposal=applied.id, title=applied.title, verdict="did_not_work", says="")
     if again:
         return said.but(says=f"The trouble came back in {again:,} of {counted(total)} since it was applied.")

@@ -31,7 +31,8 @@ def _reordering(base: Plan, steps: list[str], playbook: Playbook) -> Iterator[Or
 
 def _additions(base: Plan, steps: list[str]) -> Iterator[Order]:
     """Added steps that follow each other, or enclose one step, make one chain."""
-    padded, chain = [*steps, SMOKE, SMOKE], []
+    padded = [*steps, SMOKE, SMOKE]
+    chain = []
     for index, step in enumerate(padded[:-1]):
         if step not in (*base.steps, SMOKE):
             chain.append(step)
@@ -44,7 +45,8 @@ def _additions(base: Plan, steps: list[str]) -> Iterator[Order]:
 
 def _settings(base: Plan, plan: Plan, playbook: Playbook) -> Iterator[Setting]:
     for name, param in playbook.params.items():
-        was, now = base.value(name, playbook), plan.value(name, playbook)
+        was = base.value(name, playbook)
+        now = plan.value(name, playbook)
         if was != now and param.allows(was) and param.allows(now):
             yield Setting(param=name, op="=" if param.choices else ">=" if float(now) > float(was) else "<=", value=now)
 

@@ -20,7 +20,8 @@ def proposal(
 ) -> Proposal:
     remedy = candidate.remedy
     assert remedy
-    guide, diff = remedy.guide, f"--- twiceshy.yaml\n+++ twiceshy.yaml\n{remedy.snippet}\n"
+    guide = remedy.guide
+    diff = f"--- twiceshy.yaml\n+++ twiceshy.yaml\n{remedy.snippet}\n"
     old = guides.get(guide.name) if guide else None
     bound = [services[name] for name in (guide.playbooks if guide else candidate.playbooks) if name in services]
     rules = guide.rules if guide else ()

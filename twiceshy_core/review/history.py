@@ -140,7 +140,8 @@ class Hit:
     remark: str = ""
 
     def evidence(self) -> Evidence:
-        attempt, episode = self.attempt, self.episode
+        attempt = self.attempt
+        episode = self.episode
         outcome = f"{attempt.error.step} failed with {attempt.error}" if attempt.error else "it passed"
         says = f"{attempt.plan}: {outcome if attempt.error or attempt.passed else 'it was stopped'}"
         says += f"; {self.remark}" if self.remark else ""
@@ -199,7 +200,8 @@ class Condenser:
         )
 
     def _attempt(self, ticket: Ticket | _Request, trial: Trial) -> TrialOutline:
-        error, plan = None, trial.plan
+        error = None
+        plan = trial.plan
         if (failure := trial.failure) and failure.kind != "outage":
             line = line_of(failure)
             error = Error(error_key(ticket, failure.step, line), failure.step, line)

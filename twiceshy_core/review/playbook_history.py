@@ -76,7 +76,8 @@ class PlaybookHistory:
     def enforcer(self, rules: Sequence[Rule], episode: Episode, *, lessons: bool = True) -> str | None:
         """What would make this ticket's plan follow the rules today, if anything would."""
         known = [each for each in self.standing if lessons or each.guide]
-        bound, runbook = binding(known, self.playbook, episode.facts), self.runbook(episode)
+        bound = binding(known, self.playbook, episode.facts)
+        runbook = self.runbook(episode)
         steps = differences.steps_in(rules) - {SMOKE}
 
         def suffices(*lessons: Lesson) -> bool:

@@ -19,7 +19,8 @@ class ReviewAnswer(ClaudeAnswer):
 
 
 def transcript(report: Report) -> dict[str, Any]:
-    ticket, trials = report.run.ticket, []
+    ticket = report.run.ticket
+    trials = []
     for trial in report.trials[-_LAST_TRIALS:]:
         shown: dict[str, Any] = {
             "number": trial.number,

@@ -15,7 +15,8 @@ def subject(review: Review) -> str:
 
 
 def paragraphs(review: Review, proposals: Sequence[Proposal], public_url: str | None) -> list[str]:
-    site, said = (public_url or "").rstrip("/"), [review.says]
+    site = (public_url or "").rstrip("/")
+    said = [review.says]
     for each in proposals:
         where = f"{site}/proposals/{each.id}" if site else f"twiceshy proposals show {each.id}"
         lead = f"{each.kind.replace('_', ' ').capitalize()}, {each.status}: {each.title}"

@@ -19,7 +19,8 @@ def promotion(ticket: Ticket, playbook: Playbook, earlier: Report | None, now: d
 
     if not earlier:
         raise refused(f"has not passed in {environment.after}; deploy it there first")
-    run, trial = earlier.run, earlier.trials[-1]
+    run = earlier.run
+    trial = earlier.trials[-1]
     if run.incident is not None:
         raise refused(f"was marked as broken in {environment.after} ({run.id}): {run.incident}")
     if run.status != "deployed" or not (trial.passed and trial.ended_at):

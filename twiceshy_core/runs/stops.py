@@ -19,7 +19,8 @@ def former_stop_rule(situation: Situation, reflection: Reflection, cap: int) -> 
 
 
 def _stop(situation: Situation, reflection: Reflection, cap: int, signature: Callable[[Failure], str]) -> Stop | None:
-    trials, last = situation.trials, situation.trials[-1]
+    trials = situation.trials
+    last = situation.trials[-1]
     tried = [situation.effective(trial.plan) for trial in trials]
     following = situation.effective(reflection.proposal.plan) if reflection.proposal else None
     alike = [

@@ -70,7 +70,8 @@ class Target:
         )
 
     def _values(self, revision: str | None = None) -> dict[str, str]:
-        ticket, environment = self.ticket, self.playbook.environments[self.ticket.environment]
+        ticket = self.ticket
+        environment = self.playbook.environments[self.ticket.environment]
         params = {name: str(self.params.get(name, param.usual)) for name, param in self.playbook.params.items()}
         known = {"revision": revision or ticket.revision, "environment": ticket.environment, "ticket": ticket.id}
         return params | environment.vars | known | {"url": (environment.url or "").rstrip("/")}

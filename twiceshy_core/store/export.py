@@ -20,7 +20,8 @@ RUN_ROWS = select(*runs.c["arrival", "id", "attempt", "created_at", "untallied"]
 
 def whole(connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]]) -> list[StoredRun]:
     """`rows` are from `RUN_ROWS`."""
-    ids, calls = [row.id for row in rows], model_calls.c
+    ids = [row.id for row in rows]
+    calls = model_calls.c
     tried = by_run(connection, trials, ids, parser(Trial))
     decided = by_run(connection, decisions, ids, parser(Decision))
     sums = select(calls.run_id, func.count(), func.sum(calls.tokens), func.sum(calls.cost), func.count(calls.cost))
@@ -49,17 +50,20 @@ def cited(connection: Connection, ids: set[str]) -> dict[str, set[str]]:
 
 def each_run(database: Database) -> Iterator[StoredRun]:
     """In order of arrival."""
-    query, last = RUN_ROWS.order_by(runs.c.arrival).limit(_PAGE), 0
+    query = RUN_ROWS.order_by(runs.c.arrival).limit(_PAGE)
+    last = 0
     while True:
         with database.reading() as connection:
             if not (rows := connection.execute(query.where(runs.c.arrival > last)).all()):
                 return
-            page, last = whole(connection, rows), rows[-1].arrival
+            page = whole(connection, rows)
+            last = rows[-1].arrival
         yield from page
 
 
 def each_lesson(database: Database) -> Iterator[Lesson]:
-    query, last = select(lessons.c.data).order_by(lessons.c.id).limit(_PAGE), ""
+    query = select(lessons.c.data).order_by(lessons.c.id).limit(_PAGE)
+    last = ""
     while True:
         with database.reading() as connection:
             page = list(map(Lesson.model_validate, connection.scalars(query.where(lessons.c.id > last))))

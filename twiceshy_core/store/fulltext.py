@@ -34,7 +34,8 @@ class FullText:
 
     def search(self, connection: Connection, query: str, limit: int) -> dict[str, float]:
         """Keys and their scores, best first. The query is plain text: nothing in it is an operator."""
-        index, words = self._index(connection), list(dict.fromkeys(words_of(query[:4000])))[:_MAX_WORDS]
+        index = self._index(connection)
+        words = list(dict.fromkeys(words_of(query[:4000])))[:_MAX_WORDS]
         telling = _telling(index.matches(words)) if words and index.exists() else []
         return index.best(telling, limit) if telling else {}
 
@@ -44,7 +45,8 @@ class FullText:
 
 class _Fts5:
     def __init__(self, connection: Connection, table: str) -> None:
-        self._run, self._table = connection.exec_driver_sql, table
+        self._run = connection.exec_driver_sql
+        self._table = table
 
     def exists(self) -> bool:
         return bool(self._run("SELECT 1 FROM sqlite_master WHERE name = ?", (self._table,)).first())
@@ -77,7 +79,8 @@ class _Stems:
     _ASKED = "unnest(%s::text[], %s::text[]) AS asked (word, stem)"
 
     def __init__(self, connection: Connection, table: str) -> None:
-        self._run, self._table = connection.exec_driver_sql, table
+        self._run = connection.exec_driver_sql
+        self._table = table
 
     def exists(self) -> bool:
         return bool(self._run(f"SELECT to_regclass('{self._table}')").scalar())

@@ -17,7 +17,8 @@ from twiceshy_core.store.tables import decisions, model_calls, runs, trials
 
 _PAGE = 100  # with more, rows live long enough to set off full garbage collections
 _LOOK_BACK = timedelta(days=90)
-_LEAST_RUNS, _MOST_RUNS = 500, 150_000
+_LEAST_RUNS = 500
+_MOST_RUNS = 150_000
 _ANSWER = re.compile(r'<data name="(\w+)">\n(.*)\n</data>', re.DOTALL)
 
 
@@ -37,12 +38,14 @@ class History:
         is_recent = (runs.c.created_at >= now.astimezone(UTC) - _LOOK_BACK) | (runs.c.arrival > latest - _LEAST_RUNS)
         wanted = select(runs.c.arrival, runs.c.id, cast(runs.c.data, Text)).order_by(runs.c.arrival).limit(_PAGE)
         wanted = wanted.where(is_recent, runs.c.status.not_in(("queued", "running")))
-        condenser, last = Condenser(), latest - _MOST_RUNS
+        condenser = Condenser()
+        last = latest - _MOST_RUNS
         while True:
             with self._database.reading() as connection:
                 if not (page := connection.execute(wanted.where(runs.c.arrival > last)).all()):
                     return
-                ids, last = [id for _, id, _ in page], page[-1].arrival
+                ids = [id for _, id, _ in page]
+                last = page[-1].arrival
                 tried = by_run(connection, trials, ids, parser(Trial))
                 decided = by_run(connection, decisions, ids, parser(Decision))
                 answered = by_run(connection, model_calls, ids, _answers, model_calls.c.turn > 0)
@@ -65,10 +68,8 @@ class History:
         )
         with self._database.reading() as connection:
             rows = connection.execute(query).all()
-        found, condenser = (
-            ((parser(Outline)(run), parser(Trial)(trial)) for run, trial in rows),
-            Condenser(),
-        )
+        found = ((parser(Outline)(run), parser(Trial)(trial)) for run, trial in rows)
+        condenser = Condenser()
         episodes = (condenser.episode(run, [trial], (), ()) for run, trial in found if lesson.id in trial.lessons)
         return [Hit(episode, episode.attempts[0]) for episode in episodes]
 

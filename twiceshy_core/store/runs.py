@@ -77,7 +77,8 @@ class Runs:
 
     def restore(self, report: Report, seen: Run | None) -> None:
         """Add what a workflow knows and the store lacks. A run that has changed since `seen` is newer, and stays."""
-        run, which = report.run.but(incident=seen and seen.incident), {"run": report.run.id}
+        run = report.run.but(incident=seen and seen.incident)
+        which = {"run": report.run.id}
         with self._database.writing() as connection:
             data = connection.scalar(_DATA, which)
             is_as_seen = (data and Run.model_validate(data)) == seen
@@ -108,7 +109,8 @@ class Runs:
         which = {"run": run_id}
         with self._database.reading() as connection:
             run = connection.execute(_DATA, which).scalar_one()
-            tried, decided = connection.scalars(_TRIALS, which).all(), connection.scalars(_DECISIONS, which).all()
+            tried = connection.scalars(_TRIALS, which).all()
+            decided = connection.scalars(_DECISIONS, which).all()
             calls, tokens, cost = connection.execute(_USAGE, which).one()
         usage = Usage(calls=calls, tokens=tokens or 0, cost=cost)
         in_order = sorted(map(Decision.model_validate, decided), key=lambda decision: decision.at)

@@ -70,11 +70,13 @@ class Scorecards:
 
 def _cells(table: Table, scope: Scope, by: Period | None = None, *, pools: bool = True) -> Subquery:
     """The fewest rows that cover the scope. Of a period that it cuts, they are the days left, dated as that period."""
-    is_pooled, period = table.c.playbook == POOLED[0], by or "month"
+    is_pooled = table.c.playbook == POOLED[0]
+    period = by or "month"
     here = select(table).filter_by(**scope.place).where(is_pooled if pools and by and not scope.place else ~is_pooled)
     if not scope.since:
         return here.filter_by(period=by or EVER).subquery()
-    whole, rest = following(period, scope.since), [column for column in table.c if column.name != "day"]
+    whole = following(period, scope.since)
+    rest = [column for column in table.c if column.name != "day"]
     days = here.filter_by(period="day").where(table.c.day >= scope.since, table.c.day < whole)
     first = literal(start_of(period, scope.since)).label("day")
     later = here.filter_by(period=period).where(table.c.day >= whole)
@@ -126,5 +128,6 @@ def _lessons(connection: Connection, scope: Scope, most: int | None) -> list[Les
     stored = {(it.playbook, it.id): it for it in map(Lesson.model_validate, connection.scalars(query))}
     skills = [guide for versions in guides.versions(connection).values() for guide in versions]
     rules = {(name, rule.id): rule for guide in skills for name in guide.playbooks for rule in guide.as_lessons(name)}
-    known, counts = rules | stored, counts | {key: [0, 0, 0] for key in stored if key not in counts}
+    known = rules | stored
+    counts = counts | {key: [0, 0, 0] for key in stored if key not in counts}
     return [lesson_figures(known[key], sums) for key, sums in counts.items() if key in known]

@@ -66,8 +66,10 @@ def _replace(connection: Connection, fresh: list[dict[str, Any]]) -> None:
     rows: Iterable[Mapping[Any, Any]]
     for change, rows in ((Counter.subtract, stale.all()), (Counter.update, fresh)):
         for row in rows:
-            counted, place = row["data"], (row["playbook"], row["environment"])
-            days, ever = {period: (period, start_of(period, row["day"])) for period in PERIODS}, (EVER, date.min)
+            counted = row["data"]
+            place = (row["playbook"], row["environment"])
+            days = {period: (period, start_of(period, row["day"])) for period in PERIODS}
+            ever = (EVER, date.min)
             for cell in ((*ever, *place), *((*when, *where) for when in days.values() for where in (place, POOLED))):
                 change(of_runs[*cell, row["kind"], counted["solved_at"]], counted["sums"])
             for when, (lesson, counts) in product((ever, days["month"], days["day"]), counted["lessons"].items()):
@@ -79,7 +81,8 @@ def _replace(connection: Connection, fresh: list[dict[str, Any]]) -> None:
 
 
 def _add(connection: Connection, table: Table, changes: _Changes) -> None:
-    keys, sums = table.primary_key.columns.keys(), [column.name for column in table.c if not column.primary_key]
+    keys = table.primary_key.columns.keys()
+    sums = [column.name for column in table.c if not column.primary_key]
     insert = (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)
     added = {name: table.c[name] + insert.excluded[name] for name in sums}
     rows = [

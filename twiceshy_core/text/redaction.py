@@ -135,7 +135,8 @@ def _cap(text: str) -> str:
     raw = text.encode()
     if len(raw) <= MAX_BYTES:
         return text
-    head, tail = raw[: MAX_BYTES // 4], raw[-(MAX_BYTES * 3 // 4 - 16) :]
+    head = raw[: MAX_BYTES // 4]
+    tail = raw[-(MAX_BYTES * 3 // 4 - 16) :]
     return head.decode(errors="ignore") + _CUT + tail.decode(errors="ignore")
 
 

@@ -28,7 +28,9 @@ _CALLS_A_TURN = 6
 class Actor:
     def __init__(self, allowance: TokenBudget, situation: Situation, baseline: ProposedPlan, checks: Checks) -> None:
         self._checks = checks
-        self._allowance, self._situation, self._baseline = allowance, situation, baseline
+        self._allowance = allowance
+        self._situation = situation
+        self._baseline = baseline
         self._target = Target(situation.ticket, situation.playbook)
         self._scripts = {script.name: script for trial in situation.trials for script in trial.plan.scripts}
         self._drafted = False
@@ -42,7 +44,8 @@ class Actor:
         dialogue = Dialogue(self._allowance, opening)
         results: list[Block] = []
         while True:
-            reply, results = await dialogue.say(*results), []
+            reply = await dialogue.say(*results)
+            results = []
             if not reply.calls:
                 results.append(text(self._mistake("End by calling `submit_plan` or `hand_over`.")))
             for index, call in enumerate(sorted(reply.calls, key=lambda call: call.name != "hand_over")):
@@ -83,7 +86,9 @@ class Actor:
                 )
 
     async def _read(self, asked: ClaudeAnswer) -> Model | None:
-        target, run, policy = self._target, workflow.execute_activity_method, policies.brief("for Claude")
+        target = self._target
+        run = workflow.execute_activity_method
+        policy = policies.brief("for Claude")
         match asked:
             case answers.ReadTicket():
                 return await run(Lookups.read_ticket, target.ticket, **policies.QUICK)

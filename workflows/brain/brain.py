@@ -36,7 +36,8 @@ class BrainState(Model):
 
 class Mind:
     def __init__(self, state: BrainState, checkpoint: Callable[[], None]) -> None:
-        self.state, self._checkpoint = state, checkpoint
+        self.state = state
+        self._checkpoint = checkpoint
         self.checks = Checks()
 
     async def wake(self, budget: int) -> None:

@@ -31,7 +31,10 @@ class TokenBudget:
     """What may stop the next call: the budget, or a person."""
 
     def __init__(self, run_id: str, budget: int, spent: int, checkpoint: Callable[[], None]) -> None:
-        self.run_id, self.budget, self.spent, self._checkpoint = run_id, budget, spent, checkpoint
+        self.run_id = run_id
+        self.budget = budget
+        self.spent = spent
+        self._checkpoint = checkpoint
 
     def check(self, expected: int) -> None:
         self._checkpoint()
@@ -48,7 +51,8 @@ def text(words: str) -> Block:
 
 class Dialogue:
     def __init__(self, allowance: TokenBudget, opening: Opening) -> None:
-        self._allowance, self._task = allowance, opening.task
+        self._allowance = allowance
+        self._task = opening.task
         self._next = Turn(run_id=allowance.run_id, conversation=str(workflow.uuid4()), opening=opening)
         self._size = 0  # each call is sent all of the last one again
 
@@ -85,6 +89,7 @@ class Dialogue:
         reply = await workflow.execute_activity_method(Conversations.ask_claude, turn, **policy)
         if reply.trouble:
             raise Unavailable(reply.trouble)
-        self._next, self._size = turn.but(number=turn.number + 1, opening=None), reply.tokens
+        self._next = turn.but(number=turn.number + 1, opening=None)
+        self._size = reply.tokens
         self._allowance.spent += reply.tokens
         return reply

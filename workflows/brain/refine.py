@@ -47,7 +47,8 @@ def _readable(draft: ScriptAnswer, *, may_accept: bool) -> ScriptAnswer:
 
 
 async def _rehearse(script: Script, situation: Situation, number: int) -> ScriptResult:
-    target, settings = Target(situation.ticket, situation.playbook), situation.playbook.scripts
+    target = Target(situation.ticket, situation.playbook)
+    settings = situation.playbook.scripts
     assert settings
     rehearsal = ScriptTest(
         script=script.text, argv=target.argv(script.command), test=target.argv(settings.test), settings=settings

@@ -11,7 +11,8 @@ from workflows.waiting import until
 
 class Rest:
     def __init__(self, is_quiet: Callable[[], bool], handover: Callable[[], Model]) -> None:
-        self._is_quiet, self._handover = is_quiet, handover
+        self._is_quiet = is_quiet
+        self._handover = handover
 
     async def until(self, condition: Callable[[], object], at_most: timedelta | None = None) -> None:
         await until(lambda: condition() or self._is_due(), at_most)

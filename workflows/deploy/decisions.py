@@ -48,15 +48,18 @@ class Inbox:
             return decision.but(refusal=refusal)
         already_theirs = verb == "takeover" and self.question and self.question.reason != "approval"
         if not already_theirs:
-            self.pending, self.question = decision, None
+            self.pending = decision
+            self.question = None
         return decision
 
     def withdraw(self) -> None:
         """Close the open question as an `abort` from nobody would."""
-        self.pending, self.question = Decision(id="", verb="abort", at=workflow.now()), None
+        self.pending = Decision(id="", verb="abort", at=workflow.now())
+        self.question = None
 
     def take(self) -> Decision | None:
-        decision, self.pending = self.pending, None
+        decision = self.pending
+        self.pending = None
         return decision
 
     def checkpoint(self) -> None:

@@ -33,7 +33,10 @@ from workflows.deploy.recorder import Logbook
 
 class Service:
     def __init__(self, target: Target, inbox: Inbox, logbook: Logbook, turn: Turn) -> None:
-        self.target, self._inbox, self._logbook, self._turn = target, inbox, logbook, turn
+        self.target = target
+        self._inbox = inbox
+        self._logbook = logbook
+        self._turn = turn
         self.journal = Journal(target.ticket.revision, logbook.run.lock)
         self.old_revision: str | None = None
         self.was_healthy: SmokeTest | None = None  # the test that the old revision passed
@@ -50,13 +53,15 @@ class Service:
         if policies.saves_round_trips():
             context, flags = await asyncio.gather(fetching, self._read_flags())
         else:
-            context, flags = await fetching, await self._read_flags()
+            context = await fetching
+            flags = await self._read_flags()
         self._note_live(context.current, flags)
         return context, flags.values
 
     async def look(self) -> None:
         """Put what is live on record. A smoke test that has just passed may have seen it all."""
-        sight, self._after_pass = self._after_pass, None
+        sight = self._after_pass
+        self._after_pass = None
         if sight and sight.answers(self._glance_at(*self.target.playbook.commands, "flags")):
             self._note_live(sight.current, sight.flags or FlagState())
         else:
@@ -76,7 +81,8 @@ class Service:
         await self._logs.before_trial(self.target)
         for index, name in enumerate(steps):
             self._inbox.checkpoint()
-            sight, then = last.seen(workflow.now()) or Readings(), self._glance_at(*steps[index + 1 : index + 2])
+            sight = last.seen(workflow.now()) or Readings()
+            then = self._glance_at(*steps[index + 1 : index + 2])
             if name == "flags":
                 last = OutcomeAndReadings(failure=await self._set_flags(sight))
             else:
@@ -153,7 +159,8 @@ class Service:
 
     def _foreseen(self, plan: Plan) -> Failure | None:
         """How the flags step would fail, where that is known before anything has to be migrated and rolled back."""
-        playbook, ahead = self.target.playbook, takewhile(lambda name: name != "flags", plan.steps)
+        playbook = self.target.playbook
+        ahead = takewhile(lambda name: name != "flags", plan.steps)
         if not (playbook.flags and playbook.flags.stands_apart):
             return None
         may_create = any((step := playbook.steps.get(name)) and not step.temporary for name in ahead)
@@ -238,11 +245,13 @@ class Service:
         return entry
 
     async def _set_flags(self, sight: Readings) -> Failure | None:
-        settings, wanted = self.target.playbook.flags, self.target.ticket.flags
+        settings = self.target.playbook.flags
+        wanted = self.target.ticket.flags
         if not settings or (sight.flags and sight.flags.values == wanted):
             return None
         await self._note("flags")
-        state, flags = sight.flags or await self._read_flags(), WantedFlags.of(self.target, wanted)
+        state = sight.flags or await self._read_flags()
+        flags = WantedFlags.of(self.target, wanted)
         if missing := [key for key in wanted if key not in state.values]:
             return state.failure or Failure(step="flags", headline=f"the flag {missing[0]} does not exist")
         if ours := {key: value for key, value in wanted.items() if settings.sets(key) and state.values[key] != value}:
@@ -255,7 +264,8 @@ class Service:
             )
             if outcome.failure:
                 return outcome.failure
-        flags, policy = flags.but(timeout=settings.timeout), policies.lasting(settings.timeout)
+        flags = flags.but(timeout=settings.timeout)
+        policy = policies.lasting(settings.timeout)
         waiting = workflow.start_activity_method(FlagService.wait_for_flags, flags, **policy)
         return (await self._inbox.interruptible(waiting)).failure
 

@@ -34,7 +34,8 @@ def refuse_renamed_steps(journal: Journal, old: Playbook, new: Playbook) -> None
 
 
 async def refuse_older(target: Target, live: str | None, applied: tuple[str, ...]) -> None:
-    ticket, command = target.ticket, target.playbook.is_older
+    ticket = target.ticket
+    command = target.playbook.is_older
     if not (command and live) or live == ticket.revision or ticket.rollback:
         return
     asked = RevisionComparison(argv=target.argv(command, live))

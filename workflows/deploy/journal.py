@@ -81,7 +81,9 @@ class Journal:
     async def apply(self, entry: Entry, then: NextReads | None = None) -> OutcomeAndReadings:
         assert entry.run
         self.entries[entry.step] = entry
-        entry.finished, entry.released, entry.left = False, False, []
+        entry.finished = False
+        entry.released = False
+        entry.left = []
         activity = {"migrate": Steps.migrate, "deploy": Steps.deploy}.get(entry.step, Steps.run_step)
         policy = policies.lasting(entry.run.timeout, entry.step if activity is Steps.run_step else None)
         outcome = await workflow.execute_activity_method(activity, entry.run.but(then=then, lock=self._lock), **policy)
@@ -119,7 +121,8 @@ class Journal:
     async def roll_back(self) -> None:
         """Undo in reverse order, with each temporary step in force while the steps that it guarded are undone."""
         self.undone = []
-        entries, entry = list(self.entries.values()), None
+        entries = list(self.entries.values())
+        entry = None
         problem = await self._guard_again(entries)
         while entries and not problem:
             entry = entries.pop()
@@ -167,7 +170,8 @@ class Journal:
         else:
             self.lasting |= {entry.step: None}
             return None
-        entry.finished, entry.left = False, []
+        entry.finished = False
+        entry.left = []
         outcome = await work
         if outcome.failure and not (outcome.unseen and entry.current and await read(entry) == entry.previous):
             return f"The undo of {entry.step} failed: {outcome.failure.brief}."

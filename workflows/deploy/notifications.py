@@ -44,10 +44,13 @@ class Heralds:
         self._tasks.append(asyncio.create_task(self._keep_telling(post, edition or (lambda: self._logbook.edition))))
 
     async def _keep_telling(self, post: _Post, edition: Callable[[], int]) -> None:
-        told, last, again_in = 0, False, None
+        told = 0
+        last = False
+        again_in = None
         while not last:
             await _news(edition, told, again_in)
-            told, last = self._logbook.edition, self._logbook.closed
+            told = self._logbook.edition
+            last = self._logbook.closed
             self._posting += 1
             with suppress(FailureError):
                 again_in = (await post(Announcement(run_id=self._logbook.run.id))).again_in

@@ -15,7 +15,9 @@ from workflows.deploy.recorder import Logbook
 
 class OnCall:
     def __init__(self, inbox: Inbox, logbook: Logbook, rest: Rest) -> None:
-        self._inbox, self._logbook, self._rest = inbox, logbook, rest
+        self._inbox = inbox
+        self._logbook = logbook
+        self._rest = rest
 
     async def ask(self, stop: Stop, proposed: Plan | None = None) -> Decision:
         self._inbox.closing = None

@@ -27,11 +27,14 @@ class Locked(Exception):
 
 class Turn:
     def __init__(self, inbox: Inbox, logbook: Logbook, rest: Rest) -> None:
-        self._inbox, self._logbook, self._rest = inbox, logbook, rest
+        self._inbox = inbox
+        self._logbook = logbook
+        self._rest = rest
         self.vanished: str | None = None
         self.superseded_by: str | None = None
         self.unlocked = False
-        self._knows_locks, self._checks = False, 0
+        self._knows_locks = False
+        self._checks = 0
         self._comparing = 0
 
     @property
@@ -114,7 +117,8 @@ class Turn:
         )
         if not self._knows_locks:
             return None
-        self.unlocked, run = False, self._logbook.run
+        self.unlocked = False
+        run = self._logbook.run
         clearance = await store.call(Leases.check_clearance, run)
         if clearance.refusal:
             raise Stopped(Stop(reason="no_fix", why=clearance.refusal))

@@ -47,7 +47,8 @@ class Logbook:
         """A note that is written with the next one, which comes before anything more is changed."""
         if policies.saves_round_trips():
             self.update(doing=doing, **changes)
-            self.trials[trial.number - 1 :], self._unwritten = [trial], trial
+            self.trials[trial.number - 1 :] = [trial]
+            self._unwritten = trial
         else:
             await self.note(doing, trial, **changes)
 
@@ -81,10 +82,12 @@ class Logbook:
         self, doing: str, trial: Trial | None, changes: dict[str, object], call: Callable[..., Awaitable[None]]
     ) -> Callable[[], Awaitable[None]]:
         self.update(doing=doing, **changes)
-        trial, self._unwritten = trial or self._unwritten, None
+        trial = trial or self._unwritten
+        self._unwritten = None
         if trial:
             self.trials[trial.number - 1 :] = [trial]
-        is_milestone, self._milestone = self.run.milestone != self._milestone, self.run.milestone
+        is_milestone = self.run.milestone != self._milestone
+        self._milestone = self.run.milestone
         if is_milestone:
             telemetry.reached(self.run)
         self._show()
@@ -119,8 +122,11 @@ class Logbook:
         return Report(run=self.run, trials=(*earlier, *self.trials[whole_from:]), decisions=tuple(self._decisions[-3:]))
 
     def reopen(self, report: Report) -> None:
-        self.run, self._milestone = report.run.but(execution=self.run.execution), report.run.milestone
-        self.trials, self._decisions, self.edition = list(report.trials), list(report.decisions), 1
+        self.run = report.run.but(execution=self.run.execution)
+        self._milestone = report.run.milestone
+        self.trials = list(report.trials)
+        self._decisions = list(report.decisions)
+        self.edition = 1
 
     def _show(self) -> None:
         workflow.set_current_details(details.current(self.report))

@@ -42,7 +42,8 @@ class Baggage:
     _trials: TrialLoop
 
     def pack(self) -> Carried:
-        service, round = self._service, self._trials.round
+        service = self._service
+        round = self._trials.round
         return Carried(
             report=self._logbook.abridged(round.first if round else len(self._logbook.trials) - 1),
             signals=self._inbox.count,
@@ -64,11 +65,15 @@ class Baggage:
         service = self._service
         self._logbook.reopen(carried.report)
         self._logbook.notes = list(carried.notes)
-        self._inbox.count, self._inbox.question = carried.signals, carried.report.run.question
-        self._turn.vanished, self._turn.superseded_by = carried.vanished, carried.superseded_by
+        self._inbox.count = carried.signals
+        self._inbox.question = carried.report.run.question
+        self._turn.vanished = carried.vanished
+        self._turn.superseded_by = carried.superseded_by
         service.journal.entries = {entry.step: entry for entry in carried.journal}
         service.journal.lasting = dict.fromkeys(carried.lasting)
         service.journal.reversal = carried.reversal
         service.target = replace(service.target, params=carried.params)
-        service.old_revision, service.was_healthy = carried.old_revision, carried.was_healthy
-        self._trials.mind.state, self._trials.round = carried.mindset, carried.round
+        service.old_revision = carried.old_revision
+        service.was_healthy = carried.was_healthy
+        self._trials.mind.state = carried.mindset
+        self._trials.round = carried.round

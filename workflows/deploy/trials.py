@@ -39,7 +39,11 @@ class Round(Model):
 
 class TrialLoop:
     def __init__(self, service: Service, inbox: Inbox, logbook: Logbook, on_call: OnCall, turn: Turn) -> None:
-        self._service, self._inbox, self._logbook, self._on_call, self._turn = service, inbox, logbook, on_call, turn
+        self._service = service
+        self._inbox = inbox
+        self._logbook = logbook
+        self._on_call = on_call
+        self._turn = turn
         self.escalation: Stop | None = None
         self.mind = Mind(BrainState(run_id=logbook.run.id), inbox.checkpoint)
         self.round: Round | None = None
@@ -177,7 +181,8 @@ class TrialLoop:
         return trial
 
     async def _prove(self, situation: Situation) -> None:
-        run, trials = self._logbook.run, self._logbook.trials
+        run = self._logbook.run
+        trials = self._logbook.trials
         await self._service.migrations.settle()
         is_plain = len(trials) == 1 and not trials[0].lessons and not run.questions
         if not run.promotion and not (is_plain and policies.saves_round_trips()):
@@ -189,7 +194,8 @@ class TrialLoop:
         if self._logbook.run.promotion:
             why = f"{situation.failure.step} failed. A protected environment gets no second trial."
             raise Stopped(Stop(reason="trial_cap", why=why))
-        self.escalation, number = None, situation.trials[-1].number
+        self.escalation = None
+        number = situation.trials[-1].number
         child = await workflow.start_child_workflow(
             ReflectionWorkflow.run,
             ReflectionRequest(situation=situation, limits=limits, mindset=self.mind.state),

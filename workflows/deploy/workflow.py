@@ -40,11 +40,14 @@ class Ending(Model):
 class DeployWorkflow:
     @workflow.init
     def __init__(self, request: Request) -> None:
-        self._request, self._snapshot = request, request.snapshot
+        self._request = request
+        self._snapshot = request.snapshot
         self._logbook = logbook = Logbook(request.run(workflow.info()))
-        self._inbox, self._heralds = Inbox(), Heralds(logbook)
+        self._inbox = Inbox()
+        self._heralds = Heralds(logbook)
         rest = Rest(self._heralds.are_quiet, self._pack)
-        self._on_call, self._turn = OnCall(self._inbox, logbook, rest), Turn(self._inbox, logbook, rest)
+        self._on_call = OnCall(self._inbox, logbook, rest)
+        self._turn = Turn(self._inbox, logbook, rest)
         self._service = Service(Target(request.ticket, request.snapshot.playbook), self._inbox, logbook, self._turn)
         self._trials = TrialLoop(self._service, self._inbox, logbook, self._on_call, self._turn)
         self._baggage = Baggage(logbook, self._inbox, self._turn, self._service, self._trials)
@@ -131,7 +134,8 @@ class DeployWorkflow:
         if not reloaded.snapshot:
             raise Stopped(Stop(reason="no_fix", why=f"The config cannot be used, so nothing ran: {reloaded.problem}"))
         guards.refuse_renamed_steps(self._service.journal, self._snapshot.playbook, reloaded.snapshot.playbook)
-        self._snapshot, self._service.target = reloaded.snapshot, Target(ticket, reloaded.snapshot.playbook)
+        self._snapshot = reloaded.snapshot
+        self._service.target = Target(ticket, reloaded.snapshot.playbook)
 
     async def _resolve(self) -> Ending | Stop:
         await self._logbook.note("checking a person's fix", status="running")

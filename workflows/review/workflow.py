@@ -24,7 +24,8 @@ class ReviewRequest(Model):
 class ReviewWorkflow:
     @workflow.run
     async def run(self, request: ReviewRequest) -> Stage:
-        info, stage = workflow.info(), Stage(review_id=workflow.uuid4().hex[:10])
+        info = workflow.info()
+        stage = Stage(review_id=workflow.uuid4().hex[:10])
         review = Review(
             id=stage.review_id,
             by=request.by,

@@ -92,7 +92,8 @@ class Conversations:
         if turn.opening:
             setup, sent = await asyncio.to_thread(self._open, turn.opening)
         else:
-            setup, sent = earlier[0].setup or {}, turn.content
+            setup = earlier[0].setup or {}
+            sent = turn.content
         reply, stop_reason, tokens = await api.create(setup, _transcript(earlier, sent))
         call = ModelCall(
             conversation=turn.conversation,
@@ -109,7 +110,8 @@ class Conversations:
         return call
 
     def _open(self, opening: Opening) -> tuple[dict[str, Any], list[Block]]:
-        workspace, notes = self._workspace, None
+        workspace = self._workspace
+        notes = None
         if situation := opening.situation:
             lessons = workspace.lessons.recall(situation.ticket.playbook, situation.run_id)
             notes = workspace.memory.notes(situation.but(lessons=lessons))

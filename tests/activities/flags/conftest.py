@@ -24,7 +24,8 @@ def call(service):
 
     async def call(name, **wanted):
         service.save()
-        workspace, activities = Workspace(service.config_path), ActivityEnvironment()
+        workspace = Workspace(service.config_path)
+        activities = ActivityEnvironment()
         activities.info = replace(activities.info, attempt=3)
         flags = WantedFlags.of(Target(TICKET, workspace.playbook("shop")), wanted)
         async with http_client() as http:

@@ -18,7 +18,8 @@ async def answers(service, monkeypatch):
     answers = {}
 
     async def evaluate(request):
-        key, context = request.match_info["key"], (await request.json()).get("context", {})
+        key = request.match_info["key"]
+        context = (await request.json()).get("context", {})
         if request.headers.get("Authorization") != f"Bearer {TOKEN}" and request.headers.get("X-API-Key") != TOKEN:
             return web.Response(status=401, text=f"unknown: {request.headers.get('Key')}")
         if "targetingKey" not in context:

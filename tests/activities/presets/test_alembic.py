@@ -39,7 +39,8 @@ async def test_the_example_deploys_and_a_release_that_breaks_the_old_one_goes_to
     rename = "op.alter_column('invoices', {!r}, new_column_name={!r})".format
     release(service, "1.1", table("notes"), ("rename", "notes", rename("total", "sum"), rename("sum", "total")))
 
-    first, second = await team.run(1, revision="1.0"), await team.run(2, revision="1.1")
+    first = await team.run(1, revision="1.0")
+    second = await team.run(2, revision="1.1")
 
     assert (first.run.status, first.trials[0].facts["migration"]) == ("deployed", "additive")
     (trial,) = second.trials

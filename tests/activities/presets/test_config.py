@@ -95,7 +95,8 @@ def test_a_mistake_is_named(load, old, new, message):
 
 @pytest.mark.parametrize("example", ["alembic", "django", "docker", "kubernetes"])
 def test_the_schema_takes_each_example_and_refuses_a_stray_option(example):
-    text, published = (EXAMPLES / example / "twiceshy.yaml").read_text(), json.loads(schema())
+    text = (EXAMPLES / example / "twiceshy.yaml").read_text()
+    published = json.loads(schema())
     jsonschema.Draft202012Validator(published).validate(yaml.safe_load(text))
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.Draft202012Validator(published).validate(

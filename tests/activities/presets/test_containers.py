@@ -30,7 +30,8 @@ def podman():
 def service(tmp_path, podman, monkeypatch):
     for name, value in podman.environment.items():
         monkeypatch.setenv(name, value)
-    service, port = Project("docker", tmp_path), free_port()
+    service = Project("docker", tmp_path)
+    port = free_port()
     service.staging |= {"url": f"http://127.0.0.1:{port}", "vars": {"port": port}}
     service.playbook["smoke"] |= {"within": "60s", "every": "50ms"}
     yield service
@@ -77,7 +78,8 @@ async def test_the_undo_of_a_first_deployment_leaves_no_container(service, podma
 
 async def test_a_container_that_was_started_by_hand_comes_back_as_it_was(service, podman):
     podman("run", "--detach", f"--name={NAME}", f"--env=PORT={service.staging['vars']['port']}", "localhost/busybox")
-    theirs, before = identity(podman), await service.says("deploy.current")
+    theirs = identity(podman)
+    before = await service.says("deploy.current")
     assert before == "image localhost/busybox:latest"
     await service.says("deploy.run")
     assert await serving(service) == "1.0"

@@ -56,7 +56,8 @@ async def test_the_example_deploys_and_a_failed_release_can_be_reversed_across_a
     service.write("authtoken/migrations/__init__.py", "# Git will not switch over a file that it does not track")
     service.playbook["smoke"]["timeout"] = "30s"
 
-    first, second = await team.run(1, revision="1.0"), await team.run(2, revision="1.1")
+    first = await team.run(1, revision="1.0")
+    second = await team.run(2, revision="1.1")
 
     assert (first.run.status, first.trials[0].facts["migration"]) == ("deployed", "additive")
     (trial,) = second.trials

@@ -30,7 +30,9 @@ class Kubelet:
     """Makes pods ready, unless their tag starts with "bad", and answers for those that are."""
 
     def __init__(self, api, namespace):
-        self._api, self._pods, self._ready = api, f"/api/v1/namespaces/{namespace}/pods", []
+        self._api = api
+        self._pods = f"/api/v1/namespaces/{namespace}/pods"
+        self._ready = []
 
     async def run(self):
         while True:
@@ -59,12 +61,15 @@ class Kubelet:
 async def service(tmp_path, cluster, monkeypatch):
     for name, value in cluster.environment.items():
         monkeypatch.setenv(name, value)
-    service, namespace, app = Project("kubernetes", tmp_path), uuid4().hex, web.Application()
+    service = Project("kubernetes", tmp_path)
+    namespace = uuid4().hex
+    app = web.Application()
     service.kubectl = lambda *words: cluster.kubectl(f"--namespace={namespace}", *words)
     service.kubectl("create", "namespace", namespace)
     service.kubectl("apply", f"--filename={tmp_path}/deployment.yaml")
     settle(service)
-    trust, login = ssl.create_default_context(cafile=cluster.certificate), {"authorization": f"Bearer {cluster.token}"}
+    trust = ssl.create_default_context(cafile=cluster.certificate)
+    login = {"authorization": f"Bearer {cluster.token}"}
     async with httpx.AsyncClient(base_url=cluster.url, verify=trust, headers=login, trust_env=False, timeout=60) as api:
         kubelet = Kubelet(api, namespace)
         app.router.add_get("/healthz", kubelet.health)

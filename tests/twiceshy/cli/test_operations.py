@@ -47,7 +47,8 @@ async def test_promote_lock_approve_and_unlock_with_productions_own_worker(twice
 
 
 async def test_a_worker_logs_json_serves_metrics_and_drains_on_sigterm(twiceshy, service):
-    port, finish = free_port(), service.hold("run-migrate")
+    port = free_port()
+    finish = service.hold("run-migrate")
     worker = await ready(twiceshy, "--log-format", "json", "--metrics", f"127.0.0.1:{port}", "--drain", "1m")
     finish()
     assert (await twiceshy("run", service.ticket(1))).code == 0

@@ -64,7 +64,8 @@ def test_a_malformed_key_is_refused_without_being_shown(monkeypatch):
 
 async def test_the_ui_can_list_all_that_waits_for_a_person(team, service):
     service.playbook["migrate"]["approval"] = True
-    waiting, _ = await team.run(1), await team.run(2)
+    waiting = await team.run(1)
+    _ = await team.run(2)
     query = "TwiceshyStatus = 'needs_human' AND TwiceshyPlaybook = 'shop' AND TwiceshyEnvironment = 'staging'"
     while not (found := [each async for each in team.client.list_workflows(query)]):
         await asyncio.sleep(0.1)

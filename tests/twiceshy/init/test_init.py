@@ -30,7 +30,8 @@ def drafted(tmp_path):
             (root / path).write_bytes(text.encode())
         init(root / "twiceshy.yaml")
         ticket.resolved(documents.read(root / "ticket.yaml", ticket.Ticket), settings.load(root / "twiceshy.yaml"))
-        draft.root, draft.text = root, (root / "twiceshy.yaml").read_text()
+        draft.root = root
+        draft.text = (root / "twiceshy.yaml").read_text()
         return next(iter(yaml.safe_load(draft.text)["playbooks"].values()))
 
     return draft

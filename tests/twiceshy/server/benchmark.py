@@ -36,7 +36,8 @@ def measure(web, name, status, requests):
 def main(folder):
     config = {"brain": {"kind": "rules"}, "intake": {"github": {}}, "playbooks": {"shop": PLAYBOOK}}
     Path(folder, "twiceshy.yaml").write_text(json.dumps(config))
-    port, environment = free_port(), {name: os.environ.get(name, "") for name in ("PATH", "HOME", "PYTHONPATH")}
+    port = free_port()
+    environment = {name: os.environ.get(name, "") for name in ("PATH", "HOME", "PYTHONPATH")}
     command = [sys.executable, "-m", "twiceshy", "serve", f"--port={port}"]
     environment["GITHUB_WEBHOOK_SECRET"] = SECRET
     server = subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL)

@@ -24,7 +24,9 @@ def users(service, monkeypatch):
 
 async def test_an_editor_submits_and_decides_and_a_viewer_only_reads(team, service, served):
     service.playbook |= {"steps": {"reindex": {"run": ["true"], "approval": True}}, "plan": ["reindex", "deploy"]}
-    web, oncall, auditor = await served(), bearer("oncall"), bearer("auditor")
+    web = await served()
+    oncall = bearer("oncall")
+    auditor = bearer("auditor")
     await team.start_worker()
     assert (await web.post("/api/runs", json=TICKET, headers=auditor)).status_code == 403
     first, second = [await web.post("/api/runs", json=TICKET, headers=oncall) for _ in range(2)]
@@ -51,7 +53,8 @@ async def test_an_editor_submits_and_decides_and_a_viewer_only_reads(team, servi
 
 
 async def test_bad_requests_are_refused_with_their_cause(team, served, caplog):
-    web, oncall = await served(), bearer("oncall")
+    web = await served()
+    oncall = bearer("oncall")
     for headers in ({}, {"Authorization": "Bearer"}, bearer("unset"), bearer("twin")):
         assert (await web.get("/api/runs", headers=headers)).status_code == 401
     assert "OF_unset is not set" in caplog.text
@@ -82,7 +85,8 @@ async def test_bad_requests_are_refused_with_their_cause(team, served, caplog):
 
 
 async def test_stopping_finishes_a_request_in_flight(served):
-    web, body = await served(), json.dumps(TICKET).encode()
+    web = await served()
+    body = json.dumps(TICKET).encode()
 
     async def slowly():
         yield body[:10]

@@ -17,7 +17,8 @@ TOKEN = "oncall-token-for-the-tests"
 @pytest.mark.heavy
 @pytest.mark.timeout(300)
 async def test_what_the_api_and_webhooks_took_meanwhile_is_deployed_once(service, github, twiceshy, monkeypatch):
-    port, web_port = free_port(), free_port()
+    port = free_port()
+    web_port = free_port()
     service.config["users"] = {"oncall": {"role": "editor", "token_env": "ONCALL_TOKEN"}}
     monkeypatch.setenv("ONCALL_TOKEN", TOKEN)
     monkeypatch.setenv("TEMPORAL_ADDRESS", f"127.0.0.1:{port}")

@@ -27,7 +27,8 @@ async def live_description(team, run_id):
 
 async def test_only_what_is_signed_is_read_and_a_flood_locks_nothing_out(team, github, served, monkeypatch):
     monkeypatch.delenv("GITHUB_API")
-    web, event = await served(), issue_event(BODY, updated_at="2026-01-01T12:00:00Z")
+    web = await served()
+    event = issue_event(BODY, updated_at="2026-01-01T12:00:00Z")
     tampered = signed(event) | {"content": json.dumps(event, indent=1)}
     for request in ({"json": event}, signed(event, "wrong"), signed(event, header="X-Hub-Signature"), tampered):
         assert (await web.post(HOOK, **request)).status_code == 401
@@ -60,7 +61,8 @@ async def test_without_its_secret_a_webhook_is_closed(github, served, monkeypatc
 @pytest.mark.heavy
 async def test_an_unclear_issue_is_asked_once_and_goes_ahead_when_corrected(team, service, github, served):
     service.fail("run-deploy", "denied ``` @everyone see #12 <img src=x>", unless="[ -f mended ]")
-    web, github.mishaps = await served(), ["limited", "lost"]
+    web = await served()
+    github.mishaps = ["limited", "lost"]
     await team.start_worker()
     for action in ("opened", "labeled", "edited"):
         await web.post(HOOK, **signed(github.hold(issue_event(BODY.replace("staging", "stagin"), action))))
@@ -131,7 +133,8 @@ async def test_a_late_event_deploys_only_what_its_issue_still_asks_for(team, git
         assert (await web.post(HOOK, **signed(event))).status_code == 202
         await handled(team, f"team/shop#{number}")
 
-    event, jira.description = jira_event(BODY) | {"timestamp": "1577880000000"}, doc(*BODY.split("\n"))
+    event = jira_event(BODY) | {"timestamp": "1577880000000"}
+    jira.description = doc(*BODY.split("\n"))
     for jira.status, started in (("Cancelled", []), ("Ready", ["OPS-1"])):
         await web.post("/webhooks/jira", **signed(event, header="X-Hub-Signature"))
         await handled(team, "OPS-1")
@@ -140,7 +143,8 @@ async def test_a_late_event_deploys_only_what_its_issue_still_asks_for(team, git
 
 @pytest.mark.heavy
 async def test_a_deployment_gets_statuses(team, service, github, served):
-    web, finish = await served(), service.hold("run-deploy")
+    web = await served()
+    finish = service.hold("run-deploy")
     await team.start_worker()
     for event in (deployment_event(), deployment_event(), *[deployment_event(8, payload={"revision": "🚀 x"})] * 2):
         await web.post(HOOK, **signed(event))
@@ -185,7 +189,8 @@ async def test_a_protected_environment_refuses_on_the_issue_and_knows_its_reques
     environments = service.playbook["environments"]
     environments["production"] = environments["staging"] | {"protected": True, "after": "staging"}
     service.config["users"] = {"dev": {"role": "editor", "github": "Developer"}}
-    web, event = await served(), github.hold(issue_event(BODY.replace("staging", "production")))
+    web = await served()
+    event = github.hold(issue_event(BODY.replace("staging", "production")))
     for _ in range(2):
         assert (await web.post(HOOK, **signed(event))).json()["result"] == "unclear"
         await handled(team)

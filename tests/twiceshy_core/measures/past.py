@@ -22,7 +22,9 @@ _TRIALS = {"pass": {"passed": True}, "fail": {"failure": failure()}, "interrupte
 
 class Past:
     def __init__(self, database):
-        self.database, self.runs, self._numbers = database, Runs(database), count(1)
+        self.database = database
+        self.runs = Runs(database)
+        self._numbers = count(1)
 
     def run(self, story="pass", status="deployed", *, at=NOW, ticket=None, lessons=(), again=False, **known):
         """The story's words are a minute apart: a trial, a decision (refused if it ends in ?), or a reason to stop."""
@@ -30,7 +32,8 @@ class Past:
         run, _ = self.runs.admit(ticket, "lock", again=again)
         with self.database.writing() as connection:
             connection.execute(tables.runs.update().filter_by(id=run.id).values(created_at=at))
-        questions, numbers = [], count(1)
+        questions = []
+        numbers = count(1)
         for minute, word in enumerate(story.split()):
             now = at + timedelta(minutes=minute)
             if word in _TRIALS:

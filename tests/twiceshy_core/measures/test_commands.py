@@ -134,7 +134,8 @@ def test_the_shape_of_an_export(typed, past, service):
     past.call(run, 10, 0.5)
     past.call(run, 10, None)
     Workspace(service.config_path).lessons.save([lesson("wait >= 60", id="a1", run_id=run.id)])
-    at, id = "2026-01-01T00:00:00Z", {"workflow_id": "shop/staging/T-1@r1"}
+    at = "2026-01-01T00:00:00Z"
+    id = {"workflow_id": "shop/staging/T-1@r1"}
     what = {"ticket": "T-1", "playbook": "shop", "environment": "staging", "revision": "r1", "filed_at": at}
     outcome = {"status": "deployed", "counts_as": "ticket", "solved_at_trial": None, "takeover": True, "incident": None}
     costs = {"stops": ["no_fix"], "wait_seconds": 60, "tokens": 20, "cost_usd": None}
@@ -154,7 +155,8 @@ def test_a_released_store_is_counted_and_exported_whole(typed, service, release,
     monkeypatch.setattr("twiceshy_core.store.export._PAGE", 2)
     (service.folder / ".twiceshy").mkdir()
     (service.folder / ".twiceshy/store.db").write_bytes(gzip.decompress((release / "store.db.gz").read_bytes()))
-    then, total = json.loads((release / "store.json").read_text()), json.loads(typed("report", "--json"))["total"]
+    then = json.loads((release / "store.json").read_text())
+    total = json.loads(typed("report", "--json"))["total"]
     passed = [run for run in then["runs"] if run["status"] in ("deployed", "resolved")]
     assert (total["runs"], total["false_greens"]["of"]) == (len(then["runs"]), len(passed))
     types = [json.loads(line)["type"] for line in typed("export").splitlines()]
@@ -195,6 +197,7 @@ async def test_from_real_workflows_to_the_report(team, service, twiceshy):
     }
     assert counts == {"first_try": (1, 4), "takeovers": (1, 4), "false_greens": (1, 4)}
     assert (card["total"]["trials_to_success"]["value"], card["total"]["wait_seconds"]["of"]) == (1.5, 1)
-    learned, tried = card["lessons"][0], len(resumed.trials)
+    learned = card["lessons"][0]
+    tried = len(resumed.trials)
     assert (learned["rule"], learned["applied"]) == ("flags before migrate", 3 + tried)
     assert (learned["passed"]["count"], learned["came_back"]["count"]) == (3, tried - 1)

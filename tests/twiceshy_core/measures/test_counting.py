@@ -75,7 +75,8 @@ def test_a_run_that_changes_is_counted_once_as_it_now_stands(past):
 
 @pytest.mark.parametrize("meanwhile", ["changed", "counted"])
 def test_what_another_process_does_meanwhile_is_neither_lost_nor_doubled(past, monkeypatch, meanwhile):
-    run, real = past.run(), tallies.tally
+    run = past.run()
+    real = tallies.tally
 
     def interrupted(*arguments):
         monkeypatch.setattr(tallies, "tally", real)

@@ -70,7 +70,9 @@ def stopped(letters, cap):
 
 def savings(tasks, cap):
     """For each rule: the tasks that it stops, the trials that this saves, and the later successes that it loses."""
-    stops, saved, lost = Counter(), Counter(), Counter()
+    stops = Counter()
+    saved = Counter()
+    lost = Counter()
     for task in tasks:
         if found := stopped(letters := task.removesuffix("+"), cap):
             reason, number = found

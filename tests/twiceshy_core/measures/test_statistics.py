@@ -49,7 +49,8 @@ def test_pass_k_draws_without_replacement_from_tasks_with_enough_runs():
 
 
 def test_only_the_tasks_on_which_arms_differ_decide_a_comparison():
-    first, second = [True] * 8 + [False] + [True] * 11, [False] * 8 + [True] * 12
+    first = [True] * 8 + [False] + [True] * 11
+    second = [False] * 8 + [True] * 12
     found = compare(first, second)
     assert (found.only_first, found.only_second, found.gain.value) == (8, 1, 0.35)
     assert found.p_value == 2 * (1 + 9) / 2**9 and found.significant

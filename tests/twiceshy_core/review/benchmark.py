@@ -28,9 +28,12 @@ def _seed(folder, trials):
 
 async def _measure(workspace):
     async with connected(workspace, embedded=True) as engine, standing(desk := RunService(workspace, engine), print):
-        reviews, wall, cpu = Reviews(desk), time.perf_counter(), time.process_time()
+        reviews = Reviews(desk)
+        wall = time.perf_counter()
+        cpu = time.process_time()
         review = await reviews.run_now(Person(name="benchmark", role="owner"))
-        wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+        wall = time.perf_counter() - wall
+        cpu = time.process_time() - cpu
         sizes = [
             event.ByteSize() for event in (await engine.client.get_workflow_handle("review").fetch_history()).events
         ]

@@ -15,10 +15,12 @@ class Office(Library):
 
     def __init__(self, workspace):
         super().__init__(workspace)
-        self.workspace, self.may_apply = workspace, ()
+        self.workspace = workspace
+        self.may_apply = ()
 
     def study(self):
-        studies, stage = ReviewStages(None, self.workspace), Stage(review_id=uuid4().hex[:10])
+        studies = ReviewStages(None, self.workspace)
+        stage = Stage(review_id=uuid4().hex[:10])
         studies._open(OpenedReview(review=Review(id=stage.review_id, started_at=datetime.now(UTC)), force=True), False)
         studies._study(stage)
         self.may_apply = studies.publish_proposals(stage).proposals

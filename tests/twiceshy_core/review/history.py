@@ -61,7 +61,8 @@ class Past:
     """Writes runs straight into the store, ten seconds apart, as the workflows would have left them."""
 
     def __init__(self, workspace, start=None):
-        self.workspace, self.now = workspace, start or datetime.now(UTC) - timedelta(days=30)
+        self.workspace = workspace
+        self.now = start or datetime.now(UTC) - timedelta(days=30)
         self._digests = {name: workspace.playbook(name).digest for name in workspace.config.playbooks}
         self._rows = {tables.runs: [], tables.trials: [], tables.decisions: []}
         self._number = len(workspace.runs.latest(10_000))
@@ -79,16 +80,19 @@ class Past:
     def run(self, *events, playbook="billing", facts=None, id=None, **fields):
         """Each event is a `tried(...)`, or a person's (verb, note)."""
         self._number += 1
-        number, status = self._number, "aborted"
+        number = self._number
+        status = "aborted"
         ticket = Ticket(
             id=id or f"OPS-{number}", playbook=playbook, environment="staging", revision=f"1.{number}", **fields
         )
-        run_id, trials = f"{playbook}/staging/{ticket.id}@{ticket.revision}", 0
+        run_id = f"{playbook}/staging/{ticket.id}@{ticket.revision}"
+        trials = 0
         facts = {"environment": "staging", **(facts or {}), **{f"label:{each}": "yes" for each in ticket.labels}}
         for index, event in enumerate(events):
             self.now += timedelta(seconds=10)
             if isinstance(event, dict):
-                trials, status = trials + 1, "deployed" if event["passed"] else "aborted"
+                trials = trials + 1
+                status = "deployed" if event["passed"] else "aborted"
                 times = {"started_at": self.now, "ended_at": self.now, "playbook_digest": self._digests[playbook]}
                 self._add(
                     tables.trials,
@@ -143,7 +147,8 @@ def seed(workspace, number=0, *, rounds=6, planted=True, log_lines=0):
 
 
 def _index(random, known, playbook="billing"):
-    known["playbook"], known["facts"]["migration"] = playbook, "index"
+    known["playbook"] = playbook
+    known["facts"]["migration"] = "index"
     return [tried("pause_workers drained migrate deploy flags")]
 
 

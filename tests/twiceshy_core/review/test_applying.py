@@ -11,7 +11,8 @@ from twiceshy_core.model import InputError
 from twiceshy_core.runs.records import Promotion
 from twiceshy_core.runs.ticket import Ticket
 
-EDITOR, VIEWER = Person(name="oncall", role="editor"), Person(name="guest", role="viewer")
+EDITOR = Person(name="oncall", role="editor")
+VIEWER = Person(name="guest", role="viewer")
 SKILL = "pause_workers drained migrate deploy flags"
 
 

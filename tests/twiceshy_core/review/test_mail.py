@@ -24,7 +24,9 @@ pytestmark = pytest.mark.heavy
 async def test_a_password_goes_only_to_a_server_that_proves_itself(
     open_office, tmp_path, monkeypatch, security, password, trusted, problem
 ):
-    key, certificate, received = tmp_path / "key.pem", tmp_path / "certificate.pem", []
+    key = tmp_path / "key.pem"
+    certificate = tmp_path / "certificate.pem"
+    received = []
     request = ["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=mail"]
     request += ["-addext", "subjectAltName=IP:127.0.0.1"]
     subprocess.run([*request, "-keyout", key, "-out", certificate], check=True, capture_output=True)

@@ -32,7 +32,8 @@ async def reviewing(team, tickets=3):
 
 class Mailbox:
     def __init__(self):
-        self.messages, self.answers = [], []
+        self.messages = []
+        self.answers = []
 
     async def handle_DATA(self, server, session, envelope):
         if self.answers:
@@ -117,11 +118,13 @@ async def test_reports_go_out_through_passing_trouble_and_a_skip_is_told_only_on
         "users": {"lead": {"role": "owner", "slack": "U0LEAD"}, "oncall": {"role": "editor", "slack": "U0CALL"}}
     }
     service.config |= {"public_url": "https://deploys.example.com/"}
-    mailbox.answers, slack.mishaps = ["451 Try later"], ["429"]
+    mailbox.answers = ["451 Try later"]
+    slack.mishaps = ["429"]
     reviews = await reviewing(team)
     await reviews.change_settings({"slack_dm": "yes"}, OWNER)
     review = await reviews.run_now(EDITOR)
-    [(recipients, message)], [dm] = mailbox.messages, slack.messages
+    [(recipients, message)] = mailbox.messages
+    [dm] = slack.messages
     assert (recipients, review.undelivered) == (["ops@example.com", "dba@example.com"], ())
     assert message["Subject"].endswith("1 new proposal")
     assert f"https://deploys.example.com/proposals/{review.proposals[0]}" in message.get_content()

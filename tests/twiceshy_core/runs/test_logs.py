@@ -1,7 +1,8 @@
 from tests.support.samples import failure
 from twiceshy_core.runs.logs import LogHistory
 
-OLD, NEW = 'ERROR: column "fax" does not exist', "KeyError: 'plan'"
+OLD = 'ERROR: column "fax" does not exist'
+NEW = "KeyError: 'plan'"
 
 
 def trial(history, before, after, step="deploy"):

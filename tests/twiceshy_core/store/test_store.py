@@ -65,7 +65,8 @@ def test_a_reader_keeps_its_snapshot(database):
 
 
 def test_any_text_is_kept_and_may_be_looked_for(database):
-    runs, ticket = Runs(database), TICKET.but(description="a\0b 100% \\u0000 日本語 🚀")
+    runs = Runs(database)
+    ticket = TICKET.but(description="a\0b 100% \\u0000 日本語 🚀")
     runs.admit(ticket, "lock\0")
     assert runs.find(ticket.id).ticket == ticket
     with pytest.raises(InputError, match="unknown ticket"):
@@ -73,7 +74,8 @@ def test_any_text_is_kept_and_may_be_looked_for(database):
 
 
 def test_times_come_back_as_they_were(database):
-    lessons, known = Lessons(database), lesson("wait >= 60")
+    lessons = Lessons(database)
+    known = lesson("wait >= 60")
     lessons.save([known])
     ((at, _),) = lessons.history(known.id)
     assert abs(datetime.now(UTC) - at) < timedelta(hours=1)
@@ -90,7 +92,8 @@ def test_a_ticket_id_finds_its_open_run_else_its_latest(database):
 
 
 def test_a_version_bump_retires_lessons_and_each_change_is_kept_once(database):
-    lessons, known = Lessons(database), lesson("wait >= 60")
+    lessons = Lessons(database)
+    known = lesson("wait >= 60")
     lessons.save([known, known])
     lessons.align_with({"shop": PLAYBOOK})
     assert lessons.recall("shop", "run") == (known,)

@@ -73,7 +73,8 @@ async def test_a_busy_lease_continues_as_new_and_keeps_its_order(team, service):
 
 async def test_a_resolve_that_waits_for_its_turn_does_not_become_a_deployment(team, service):
     service.playbook["migrate"]["approval"] = True
-    first, second = (await team.run(1)).run.id, (await team.run(2)).run.id
+    first = (await team.run(1)).run.id
+    second = (await team.run(2)).run.id
     await team.answer(second, "takeover")
     await team.answer(second, "resolve")
     await continued(team, second)

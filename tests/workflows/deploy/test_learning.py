@@ -9,7 +9,8 @@ from tests.support.temporal import STRICT
 FLAG = {"invoices_v2": True}
 NEEDS_COLUMN = 'psycopg.errors.UndefinedColumn: column "total" does not exist'
 STILL_USED = "cannot drop column fax: the running revision still reads it"
-MIGRATED, DEPLOYED = '[ "$(cat state/migrate)" = "$value" ]', '[ "$(cat state/deploy)" = "$value" ]'
+MIGRATED = '[ "$(cat state/migrate)" = "$value" ]'
+DEPLOYED = '[ "$(cat state/deploy)" = "$value" ]'
 
 
 def plans(report):

@@ -5,7 +5,8 @@ from tests.support.team import eventually
 
 async def test_a_locked_environment_holds_its_runs_which_can_still_be_superseded(team, service):
     hold = team.lock()
-    first, second = await team.run(1), await team.run(2)
+    first = await team.run(1)
+    second = await team.run(2)
     assert (first.run.status, first.run.hold, team.desk.blocker(second.run).id) == ("queued", hold, first.run.id)
     assert "locked by dba until it is unlocked: vacuum" in first.run.doing
     third = await team.submit(1, revision="r3")

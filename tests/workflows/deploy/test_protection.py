@@ -26,7 +26,8 @@ async def promoted(team, service, **fields):
 async def test_production_runs_the_plan_that_passed_once_someone_else_approves(team, service):
     service.fail("run-migrate", "refusing to run while invoices_v2 is off", unless="grep -qs on state/invoices_v2")
     report = await promoted(team, service, flags=FLAG)
-    run_id, plan = report.run.id, ("flags", "migrate", "deploy")
+    run_id = report.run.id
+    plan = ("flags", "migrate", "deploy")
     assert (report.run.question.reason, report.run.proposed.steps, service.ledger) == ("approval", plan, [])
 
     assert "someone else" in (await team.decide(run_id, "approve", by="Developer")).refusal
@@ -61,7 +62,8 @@ async def test_a_revision_that_has_not_passed_is_refused_and_uses_up_nothing(tea
 
 async def test_a_run_does_not_resume_into_an_environment_that_has_become_protected(team, service):
     environments = service.playbook["environments"]
-    protected, environments["production"] = environments["production"], environments["staging"]
+    protected = environments["production"]
+    environments["production"] = environments["staging"]
     service.playbook["migrate"]["approval"] = True
     run_id = (await team.run(environment="production")).run.id
     environments["production"] = protected
@@ -90,7 +92,8 @@ async def test_a_resumed_run_does_not_replace_a_newer_revision(team, service):
 
 async def test_a_run_that_was_filed_before_the_protection_meets_a_worker_that_has_it(team, service, engine):
     environments = service.playbook["environments"]
-    protected, environments["production"] = environments["production"], environments["staging"]
+    protected = environments["production"]
+    environments["production"] = environments["staging"]
     run_id = await Team(service, engine).submit(environment="production", worker=False)
     environments["production"] = protected
     await team.start_worker()

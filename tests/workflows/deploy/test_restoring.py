@@ -11,7 +11,8 @@ from tests.support.team import eventually
 def back_up(team):
     """Call what it returns to restore the store."""
     team.workspace.runs.latest(1)
-    backup, path = sqlite3.connect(":memory:"), team.workspace.home / "store.db"
+    backup = sqlite3.connect(":memory:")
+    path = team.workspace.home / "store.db"
     with closing(sqlite3.connect(path)) as store:
         store.backup(backup)
 
@@ -52,7 +53,8 @@ async def test_a_waiting_run_that_the_store_never_saw_comes_back_whole(team, ser
 
 
 async def test_a_run_that_the_store_never_saw_records_itself_when_it_moves(team, service):
-    restore, finish = back_up(team), service.hold("run-migrate")
+    restore = back_up(team)
+    finish = service.hold("run-migrate")
     first = await team.submit(1)
     await eventually(lambda: service.ledger)
     restore()

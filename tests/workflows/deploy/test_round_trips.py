@@ -61,7 +61,8 @@ async def test_killing_the_supervisors_parent_loses_no_command(team, service):
 async def test_a_command_that_outlived_its_supervisor_is_not_taken_for_a_persons_change(team, service):
     service.config["trials"]["max"] = 1
     service.fail("run-deploy", "no")
-    finish, before = service.hold("run-migrate"), service["migrate"]
+    finish = service.hold("run-migrate")
+    before = service["migrate"]
     run_id = await team.submit()
     await eventually(lambda: service.ledger)
     (record,) = team.workspace.home.glob("commands/*/*migrate.json")

@@ -5,7 +5,8 @@ from tests.support.service import step
 
 NO_COLUMN = 'error: column "total" does not exist'
 STILL_USED = "cannot drop column fax: the running revision still reads it"
-MIGRATED, DEPLOYED = "grep -qs r1 state/migrate", "grep -qs r1 state/deploy"
+MIGRATED = "grep -qs r1 state/migrate"
+DEPLOYED = "grep -qs r1 state/deploy"
 
 
 def started(service):

@@ -41,7 +41,8 @@ class BlankStore:
 
     def __init__(self, workspace: Workspace) -> None:
         workspace.runs.open()  # the first use makes the tables
-        self._store, self._copy = workspace.database.name, f"{workspace.database.name}.blank"
+        self._store = workspace.database.name
+        self._copy = f"{workspace.database.name}.blank"
         _copy(self._store, self._copy)
 
     def restore(self) -> None:

@@ -17,7 +17,8 @@ _LONGEST_LINE = 2**24
 
 async def run(wanted: Sequence[Series], tell: Callable[[Series, Played], None]) -> Played:
     """A playbook that broke down under one arm is left out of all, so that the arms keep the same tickets."""
-    waiting, answers = iter(wanted), list[Played]()
+    waiting = iter(wanted)
+    answers = list[Played]()
 
     def note(series: Series, played: Played) -> None:
         answers.append(played)

@@ -50,8 +50,13 @@ def _config(series: Series, scenario: Scenario, name: str, playbook: dict[str, A
 
 class _Player:
     def __init__(self, series: Series, scenario: Scenario, name: str, staging: Staging, desk: RunService) -> None:
-        self._arm, self._scenario, self._name, self._staging, self._desk = series.arm, scenario, name, staging, desk
-        self._workspace, self._playbook = desk.workspace, desk.workspace.config.playbooks[name]
+        self._arm = series.arm
+        self._scenario = scenario
+        self._name = name
+        self._staging = staging
+        self._desk = desk
+        self._workspace = desk.workspace
+        self._playbook = desk.workspace.config.playbooks[name]
 
     async def results(self) -> AsyncIterator[Result]:
         blank = BlankStore(self._workspace)
@@ -69,7 +74,8 @@ class _Player:
 
     def _plant(self) -> None:
         """As if an earlier ticket had proved it. Its failure and facts match no ticket's, and so give no clue."""
-        rule, now = self._scenario.wrong_lesson, datetime.now(UTC)
+        rule = self._scenario.wrong_lesson
+        now = datetime.now(UTC)
         lesson = curation.added(
             self._name, self._playbook, f"Next time: {rule}.", rule, "an earlier ticket passed", now
         )
@@ -92,7 +98,9 @@ class _Player:
         await handle.result()
 
     def _judged(self, number: int, case: Case, report: Report, seconds: float) -> Result:
-        scenario, run, verdict = self._scenario, report.run, self._staging.judge()
+        scenario = self._scenario
+        run = report.run
+        verdict = self._staging.judge()
         needed = {*self._playbook.runbook, *scenario.fix, *(step for each in scenario.tickets for step in each.fix)}
         extra = {name for name, step in self._playbook.steps.items() if step.run} - needed
         proven = [lesson for lesson in self._workspace.lessons.all() if lesson.status == "proven"]
@@ -127,5 +135,6 @@ def _attempt(trial: Trial) -> Attempt:
 
 
 def _ran(trial: Trial) -> tuple[str, ...]:
-    steps, failed = trial.plan.steps, trial.failure and trial.failure.step
+    steps = trial.plan.steps
+    failed = trial.failure and trial.failure.step
     return steps[: steps.index(failed) + 1] if failed in steps else steps

@@ -56,7 +56,8 @@ class _Handler(BaseHTTPRequestHandler):
 
 def _serve(revision: str, port: str) -> None:
     _sql(_QUERIES[revision])  # refuse to start on a schema that this code cannot read
-    owner, me = Path("service.pid").absolute(), str(os.getpid())
+    owner = Path("service.pid").absolute()
+    me = str(os.getpid())
     owner.write_text(me)
     while owner.exists() and owner.read_text() == me:  # a newer process, or the end of the demo, stops this one
         try:

@@ -69,11 +69,14 @@ class Page:
         try:
             return await self.act(visit)
         except InputError as error:
-            status, visit.problem = 422, str(error)
+            status = 422
+            visit.problem = str(error)
         except EngineError as error:
-            status, visit.problem = 503, str(error)
+            status = 503
+            visit.problem = str(error)
         except RPCError as error:
-            status, visit.problem = 503, f"Temporal did not answer: {visit.desk.workspace.redact(str(error))}"
+            status = 503
+            visit.problem = f"Temporal did not answer: {visit.desk.workspace.redact(str(error))}"
         response = await self._shown(visit)
         response.status_code = status
         return response

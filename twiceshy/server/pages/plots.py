@@ -13,7 +13,8 @@ from twiceshy_core.measures.statistics import Estimate
 from twiceshy_core.measures.tally import Tally
 from twiceshy_core.measures.wording import Measure
 
-LATEST, LESSONS = 40, 10
+LATEST = 40
+LESSONS = 10
 _SPANS = (2, 10, 20, 60, 240, 600, 1200, 3600, 4 * 3600, 8 * 3600, 24 * 3600)  # whose halves read well too
 
 
@@ -59,7 +60,8 @@ def plot(measure: Measure, points: Sequence[tuple[str, Estimate]], labels: int =
 
 def over_time(measure: Measure, card: Scorecard) -> Plot | None:
     """A period with no runs keeps its place. There is no plot of a single dot, or of nothing but zeros."""
-    points, day = [], min(card.periods)
+    points = []
+    day = min(card.periods)
     while day <= max(card.periods):
         found = measure.of(card.periods[day]) if day in card.periods else Estimate()
         points.append((wording.period_name(card.period, day), found))

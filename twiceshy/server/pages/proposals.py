@@ -13,7 +13,8 @@ def show(visit: Visit) -> Response:
 
 
 async def act(visit: Visit) -> Response:
-    action, reviews = visit.action("apply", "dismiss", "revert"), visit.reviews
+    action = visit.action("apply", "dismiss", "revert")
+    reviews = visit.reviews
     if action == "dismiss":
         proposal = await asyncio.to_thread(reviews.dismiss, visit.id, visit.person, visit.note)
     else:

@@ -20,9 +20,11 @@ _AT_ONCE = 100  # runs; neither a visitor nor a worker that wants the store shou
 
 
 def show(visit: Visit) -> Response:
-    workspace, now = visit.desk.workspace, datetime.now(UTC)
+    workspace = visit.desk.workspace
+    now = datetime.now(UTC)
     workspace.lessons.align_with(workspace.config.playbooks)
-    scorecards, behind = current_scorecards(workspace), Tallies(workspace.database).behind()
+    scorecards = current_scorecards(workspace)
+    behind = Tallies(workspace.database).behind()
     places = scorecards.places(workspace.config)
     chosen = scope.read(visit.asked("playbook"), visit.asked("environment"), visit.asked("since"), places, now.date())
     shown = plots.context(scorecards.read(chosen, now, most=plots.LESSONS), scorecards.latest(chosen, plots.LATEST))

@@ -35,7 +35,8 @@ class ShownStep:
 
 
 def index(visit: Visit) -> Response:
-    database, words = visit.desk.workspace.database, visit.asked("q").split()[:10]
+    database = visit.desk.workspace.database
+    words = visit.asked("q").split()[:10]
     shown = [visit.asked("only")] if visit.asked("only") in GROUPS else GROUPS
     groups = {name: visit.paged(partial(Listing(database).runs, GROUPS[name], words)) for name in shown}
     return visit.render("runs", groups=groups, holds=Locks(database).in_force())
@@ -60,7 +61,8 @@ async def act(visit: Visit) -> Response:
     action, _, variant = visit.action(*get_args(Verb), "abort keep", "incident").partition(" ")
     if action == "incident":
         return await asyncio.to_thread(_mark, visit, run)
-    verb, shown = cast(Verb, action), visit.form.get("question")
+    verb = cast(Verb, action)
+    shown = visit.form.get("question")
     why = "the run has moved on since you opened it"
     if run.status in OPEN and shown == (run.question.id if run.question else "none"):
         fields = {"by": visit.person.name, "note": visit.note, "question": shown, "keep": variant == "keep"}

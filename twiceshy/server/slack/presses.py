@@ -36,13 +36,15 @@ class _Press(Model):
 
 def credentials(desk: RunService, variable: str | None) -> tuple[AsyncWebClient, str] | None:
     """The bot's client and the secret in `variable`, if the config asks for that way in and both are set."""
-    client, value = slack_client(desk.workspace), secret(variable)
+    client = slack_client(desk.workspace)
+    value = secret(variable)
     return (client, value) if client and value else None
 
 
 class Presses:
     def __init__(self, desk: RunService, client: AsyncWebClient) -> None:
-        self._desk, self._client = desk, client
+        self._desk = desk
+        self._client = client
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def take(self, payload: str | Mapping[str, object]) -> None:

@@ -14,7 +14,9 @@ from twiceshy.server.slack.presses import Presses, credentials
 from twiceshy.services.runs import RunService
 
 _log = logging.getLogger(__name__)
-_CONNECTING, _CHECK, _LONGEST_PAUSE = 10, 0.5, 60  # seconds
+_CONNECTING = 10
+_CHECK = 0.5
+_LONGEST_PAUSE = 60  # seconds
 
 
 async def listen(desk: RunService) -> None:
@@ -23,7 +25,8 @@ async def listen(desk: RunService) -> None:
     if not settings or not (found := credentials(desk, settings.app_token_env)):
         return
     client, token = found
-    presses, pause = Presses(desk, client), _CHECK
+    presses = Presses(desk, client)
+    pause = _CHECK
     while True:
         try:
             await _stay_connected(client, token, presses)

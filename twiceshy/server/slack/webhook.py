@@ -10,11 +10,13 @@ from twiceshy.services.runs import RunService
 
 
 def router(desk: RunService) -> APIRouter:
-    routes, settings = APIRouter(), desk.workspace.config.slack
+    routes = APIRouter()
+    settings = desk.workspace.config.slack
     if not settings or not (found := credentials(desk, settings.signing_secret_env)):
         return routes
     client, secret = found
-    presses, verifier = Presses(desk, client), SignatureVerifier(secret)
+    presses = Presses(desk, client)
+    verifier = SignatureVerifier(secret)
 
     @routes.post("/webhooks/slack", include_in_schema=False)
     async def receive(request: Request, afterwards: BackgroundTasks) -> Response:

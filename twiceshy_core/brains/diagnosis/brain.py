@@ -29,7 +29,8 @@ class Diagnoser:
             return Insight(verdict="hand_over", text=f"{final.means} That needs a person.")
         ranked = candidates.ranked(situation, reading)
         strong = _untried_first([each for each in ranked if each.strong], situation)
-        person, passing = reading.clearest("person"), reading.clearest("passing")
+        person = reading.clearest("person")
+        passing = reading.clearest("passing")
         may_retry = not person and failure.kind != "flapping" and _is_new(failure, situation)
 
         if may_retry and passing and (not strong or passing.weight >= strong[0].clarity):
@@ -60,7 +61,8 @@ def _is_new(failure: Failure, situation: Situation) -> bool:
 
 def _bad_luck(reading: Diagnosis, situation: Situation) -> Kind | None:
     """A lesson binds for good, so one lock timeout after a run of passes is not enough. One in a second ticket is."""
-    trial, clearest = situation.trials[0], reading.symptoms[0].kind if reading.symptoms else None
+    trial = situation.trials[0]
+    clearest = reading.symptoms[0].kind if reading.symptoms else None
     if len(situation.trials) > 1 or not (clearest and clearest.comes_and_goes):
         return None
     earlier = [each for each in situation.earlier if each.started_at < trial.started_at]

@@ -57,8 +57,11 @@ def extra_changes(rule: Rule, situation: Situation) -> list[Step]:
 
 class _Search:
     def __init__(self, situation: Situation, reading: Diagnosis) -> None:
-        self.situation, self.reading = situation, reading
-        self.playbook, self.plan, self.failed = situation.playbook, situation.plan_with(), reading.failure.step
+        self.situation = situation
+        self.reading = reading
+        self.playbook = situation.playbook
+        self.plan = situation.plan_with()
+        self.failed = reading.failure.step
         self.steps = {name: step for name, step in self.playbook.steps.items() if name != self.failed}
 
     def candidates(self) -> Iterator[CandidateFix]:
@@ -78,7 +81,8 @@ class _Search:
                 yield replace(each, score=each.score + _LAST_RESORT, strong=False, last_resort=True)
 
     def allows(self, candidate: CandidateFix) -> bool:
-        situation, rule = self.situation, candidate.rule
+        situation = self.situation
+        rule = candidate.rule
         if flaw(rule, self.playbook):
             return False
         if not candidate.may_need_approval and any(step.approval for step in extra_changes(rule, situation)):
@@ -97,7 +101,8 @@ class _Search:
 
     def doubted_by(self, candidate: CandidateFix) -> list[Lesson]:
         """The lessons that a guess would overturn."""
-        plan, playbook = self.situation.plan_with(candidate.rule), self.playbook
+        plan = self.situation.plan_with(candidate.rule)
+        playbook = self.playbook
         return [
             lesson
             for lesson in self.situation.binding
@@ -113,7 +118,8 @@ class _Search:
 
     def _precedents(self) -> Iterator[CandidateFix]:
         """Proven lessons about this very failure, whose conditions leave this ticket out."""
-        failure, version = self.reading.failure, self.playbook.version
+        failure = self.reading.failure
+        version = self.playbook.version
         for lesson in self.situation.lessons:
             same = failure.has_signature(lesson.failure) and lesson.playbook_version == version
             if same and lesson.status == "proven" and lesson.rule and not harm(lesson, self.playbook):
@@ -160,7 +166,8 @@ class _Search:
             and (found := fit.step_fit(other, step, remedy, self.reading, cheap=True))
             and found.strong
         ]
-        steps, then = (name, *waits[:1]), self.failed if remedy.before == "failed" else remedy.before
+        steps = (name, *waits[:1])
+        then = self.failed if remedy.before == "failed" else remedy.before
         if remedy.after and then:
             return [moves.order((remedy.after, *steps, then), self.plan)] if self._can_order(remedy.after, then) else []
         rules = moves.placements(steps, self.failed, self.plan, remedy.after)
@@ -177,7 +184,8 @@ class _Search:
 
     def _steps_by_terms(self) -> Iterator[CandidateFix]:
         for name, step in self.steps.items():
-            words, cheap = fit.described(name, step), self._is_cheap(name)
+            words = fit.described(name, step)
+            cheap = self._is_cheap(name)
             terms = fit.overlap(words, self.reading)
             if not cheap and (words.among(concept("destructive")) or fit.is_foreign(words, self.reading)):
                 continue
@@ -188,7 +196,8 @@ class _Search:
 
     def _params_by_terms(self) -> Iterator[CandidateFix]:
         for name, param in self.playbook.params.items():
-            words, now = fit.described(name, param), self.plan.value(name, self.playbook)
+            words = fit.described(name, param)
+            now = self.plan.value(name, self.playbook)
             terms = fit.overlap(words, self.reading)
             if terms and (signs := terms + 2 * self._is_quoted(now)) > 1:
                 is_load = words.among(concept("load")) and not words.among(concept("time"))
@@ -202,7 +211,8 @@ class _Search:
 
     def _last_resorts(self) -> Iterator[CandidateFix]:
         """What needs little evidence, since it adds no mutating step. The better the error is understood, the less."""
-        symptoms, hunch = self.reading.symptoms, Symptom(kind_named("unexplained"), self.reading.failure.gist, 0)
+        symptoms = self.reading.symptoms
+        hunch = Symptom(kind_named("unexplained"), self.reading.failure.gist, 0)
         clarity = max((each.kind.clarity for each in symptoms), default=0)
         if clarity == 3 and symptoms[0].kind.nature == "passing":
             return

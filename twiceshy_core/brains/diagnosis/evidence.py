@@ -33,7 +33,8 @@ def objection(rule: Rule, failure: Failure, situation: Situation) -> str | None:
 def _code_must_go_first(failure: Failure, facts: Mapping[str, str]) -> bool:
     if facts.get("migration") == "additive":
         return False
-    output, logs = failure.output.lower(), failure.unprecedented_logs.lower()
+    output = failure.output.lower()
+    logs = failure.unprecedented_logs.lower()
     if _NEEDS_THE_CODE.search(output) or _old_code_uses_it(f"{output}\n{logs}"):
         return True
     # From the migration itself, "no such column" means that the migration is wrong.

@@ -44,7 +44,8 @@ def step_fit(name: str, step: Step, remedy: Wording, reading: Diagnosis, *, chea
         return None
     if not cheap and _does_the_opposite(step, remedy):
         return None
-    sure, subjects = words.among(remedy.sure), words.among(remedy.to)
+    sure = words.among(remedy.sure)
+    subjects = words.among(remedy.to)
     actions = words.among(remedy.does)
     if len(subjects | actions) == 1:
         actions -= subjects  # one word is not two signs
@@ -53,7 +54,8 @@ def step_fit(name: str, step: Step, remedy: Wording, reading: Diagnosis, *, chea
     acts = bool(step.until or (actions and not (implied and len(subjects) == 1)))  # to wait for a thing will do, too
     vague_action = implied or bool(words.among(concept("invoke")))
 
-    terms, kinship = overlap(words, reading), _kinship(words, sure | subjects, reading)
+    terms = overlap(words, reading)
+    kinship = _kinship(words, sure | subjects, reading)
     own_terms = len(shared(words, reading.words) - actions - subjects)
     foreign = kinship < 0 and len(sure | subjects) < 3
     strong = bool(sure or (acts and (subjects or own_terms > 2)))
@@ -75,8 +77,11 @@ def step_fit(name: str, step: Step, remedy: Wording, reading: Diagnosis, *, chea
 def param_fit(name: str, param: Param, remedy: ParamRemedy, reading: Diagnosis, *, quoted: bool) -> Fit | None:
     """`quoted`: the failure holds the parameter's present value."""
     words = described(name, param)
-    sure, subjects, measures = words.among(remedy.sure), words.among(remedy.to), bool(words.among(remedy.does))
-    terms, stage = overlap(words, reading), _stage(words, reading.failure.step)
+    sure = words.among(remedy.sure)
+    subjects = words.among(remedy.to)
+    measures = bool(words.among(remedy.does))
+    terms = overlap(words, reading)
+    stage = _stage(words, reading.failure.step)
     # "Rows in a commit" is a batch size, though it names no measure. So is a choice of "admin" one of role.
     is_count = not param.choices and remedy.move == "down" and not words.among(concept("time"))
     offers = Words.of(" ".join(param.choices)).among(remedy.prefer)

@@ -31,7 +31,8 @@ def placements(steps: tuple[str, ...], failed: str, plan: Plan, after: str | Non
     chains = [(*lead, *steps, failed)]
     if failed == SMOKE:
         # The smoke test does not tell whether the new revision needed it at its start, or needs it now.
-        early, late = (*steps, "deploy"), ("deploy", *steps, SMOKE)
+        early = (*steps, "deploy")
+        late = ("deploy", *steps, SMOKE)
         if after == "migrate" and lead and ran.index(after) < ran.index("deploy"):
             chains = [(after, *early), late]
         else:
@@ -47,7 +48,8 @@ def settings(name: str, param: Param, now: Value, move: Move, prefer: Iterable[s
         value = None if move == "other" else bounds.further(param, now, op)
         return [] if value is None else [Setting(param=name, op=op, value=value)]
     at = param.choices.index(str(now)) if now in param.choices else 0
-    later, earlier = param.choices[at + 1 :], param.choices[:at][::-1]  # sizes are listed from small to large
+    later = param.choices[at + 1 :]
+    earlier = param.choices[:at][::-1]  # sizes are listed from small to large
     choices = {"up": later, "down": earlier, "other": later + earlier}[move]
     ranked = sorted(choices, key=lambda choice: not Words.of(choice).among(prefer))
     return [Setting(param=name, op="=", value=choice) for choice in ranked]

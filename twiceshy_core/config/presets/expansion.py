@@ -42,12 +42,15 @@ class _Chosen(Model):
 
 def expanded(playbook: dict[str, Any]) -> dict[str, Any]:
     """The playbook's own `facts` and `logs` win over a preset's, and `deploy`'s logs over `migrate`'s."""
-    keys, playbook = _keys(playbook), dict(playbook)
+    keys = _keys(playbook)
+    playbook = dict(playbook)
     chosen = _Chosen.model_validate({name: playbook[key] for name, key in keys.items()})
-    facts, logs = keys.get("facts", "facts"), keys.get("logs", "logs")
+    facts = keys.get("facts", "facts")
+    logs = keys.get("logs", "logs")
     for name, preset in (("deploy", chosen.deploy), ("migrate", chosen.migrate)):
         if preset:
-            supplies, playbook[keys[name]] = preset.supplies(), preset.step()
+            supplies = preset.supplies()
+            playbook[keys[name]] = preset.step()
             if playbook.get(logs) is None:
                 playbook[logs] = supplies.logs
             if isinstance(own := playbook.get(facts) or {}, dict):

@@ -27,7 +27,8 @@ class MigrationPreset(Preset):
     """Variables for the tool. A value of `$NAME` is taken from the worker's variable NAME."""
 
     def supplies(self) -> Supplies:
-        tool, env = self.tool or _TOOLS[self.use], [f"{name}={value}" for name, value in self.env.items()]
+        tool = self.tool or _TOOLS[self.use]
+        env = [f"{name}={value}" for name, value in self.env.items()]
         call = partial(command, self.use, folder=self.folder, git=self.git, via=self.via, tool=tool, env=env)
         step = {
             "about": f"Applies the revision's {self.use.title()} migrations to the database schema",

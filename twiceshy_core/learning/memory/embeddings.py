@@ -15,7 +15,9 @@ _MIN_COSINE = 0.25  # below this, a lesson is nearest only because nothing is ne
 
 class EmbeddingSearch:
     def __init__(self, vectors: Vectors, encode: Callable[[str, int], bytes]) -> None:
-        self._vectors, self._encode, self._lock = vectors, encode, Lock()
+        self._vectors = vectors
+        self._encode = encode
+        self._lock = Lock()
         self._embedded_at: int | None = None
         self._loaded_at: int | None = None
         self._last = 0
@@ -39,7 +41,8 @@ class EmbeddingSearch:
                 complete = self.catch_up()
                 self._load()
                 self._loaded_at = stamp if complete else None
-            ids, matrix = self._ids, self._matrix
+            ids = self._ids
+            matrix = self._matrix
         if not ids:
             return []
         asked = np.frombuffer(self._encode(query, _QUERY_TOKENS), "<f4")
@@ -50,11 +53,13 @@ class EmbeddingSearch:
 
     def _load(self) -> None:
         """Add the new vectors to the copy, or read it afresh if any were dropped."""
-        ids, matrix = self._ids, self._matrix
+        ids = self._ids
+        matrix = self._matrix
         new, total = self._vectors.since(self._last)
         if len(ids) + len(new) != total:
             ids, matrix, (new, _) = [], matrix[:0], self._vectors.since(0)
         if new:
             matrix = np.append(matrix, np.frombuffer(b"".join(each.vector for each in new), "<f4"))
             self._last = new[-1].number
-        self._ids, self._matrix = ids + [each.lesson_id for each in new], matrix
+        self._ids = ids + [each.lesson_id for each in new]
+        self._matrix = matrix

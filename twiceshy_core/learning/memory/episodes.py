@@ -4,7 +4,8 @@ from twiceshy_core.runs.records import Run, Trial
 
 
 def told(run: Run, trial: Trial, last: Trial) -> str:
-    ticket, failure = run.ticket, trial.failure
+    ticket = run.ticket
+    failure = trial.failure
     assert failure, "only a failed trial is an episode"
     ending = f"{run.status} ({run.question.reason})" if run.question else run.status
     lines = (

@@ -21,13 +21,16 @@ _MAX_EPISODES = 20
 
 class Memory:
     def __init__(self, database: Database, config: Config) -> None:
-        self._config, self._lessons, self._episodes = config, Lessons(database), Episodes(database)
+        self._config = config
+        self._lessons = Lessons(database)
+        self._episodes = Episodes(database)
         self._retriever = Retriever(database, embeddings=config.memory.embeddings)
 
     def notes(self, situation: Situation) -> Notes:
         own = [each for each in situation.lessons if each.run_id == situation.run_id and each.status != "proven"]
         recent, earlier = scratchpad.condensed(sorted(own, key=lambda each: each.created_at), self._config.memory)
-        query, binding = _query(situation), situation.binding
+        query = _query(situation)
+        binding = situation.binding
         ranked = self._retriever.ranked(query)
         advice = self._advice(situation, ranked, known=[*binding, *own])
         room = MAX_LESSONS - len(recent)
@@ -69,7 +72,8 @@ def _addendum(situation: Situation, query: str, ranked: Sequence[str], room: int
     binding = situation.binding
     overridden = _overridden(rules_of(binding), situation)  # a plan that followed one would be refused
     proven = [each for each in binding if each.status == "proven" and each.rule not in overridden]
-    place, asked = {id: index for index, id in enumerate(ranked)}, set(words_of(query))
+    place = {id: index for index, id in enumerate(ranked)}
+    asked = set(words_of(query))
 
     def relevance(lesson: Lesson) -> tuple[int, int]:
         return -place.get(lesson.id, len(ranked)), len(asked.intersection(words_of(lesson.text)))

@@ -20,8 +20,10 @@ _DAMPING = 60  # the usual constant of reciprocal rank fusion
 
 class Retriever:
     def __init__(self, database: Database, *, embeddings: bool) -> None:
-        self._lessons, self._vectors = Lessons(database), Vectors(database)
-        self._to_load, self._lock = embeddings, Lock()
+        self._lessons = Lessons(database)
+        self._vectors = Vectors(database)
+        self._to_load = embeddings
+        self._lock = Lock()
         self._meaning: EmbeddingSearch | None = None
         self._problem: str | None = None
 

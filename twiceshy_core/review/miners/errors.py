@@ -25,7 +25,8 @@ def recurring_errors(service: PlaybookHistory) -> Iterator[Candidate]:
 
 
 def _explained(service: PlaybookHistory, error: Error, hits: list[Hit]) -> Candidate:
-    retried, by_hand = [], []
+    retried = []
+    by_hand = []
     fixed: defaultdict[tuple[str, ...], list[tuple[Hit, tuple[Rule, ...]]]] = defaultdict(list)
     for hit in hits:
         failed, past = hit.episode.ending(error)
@@ -37,7 +38,8 @@ def _explained(service: PlaybookHistory, error: Error, hits: list[Hit]) -> Candi
         elif past and past.plan is failed.plan:
             retried.append(hit)
     fix = max(fixed.values(), key=len, default=[])
-    mends, total = [hit for hit, _ in fix], tickets(hits)
+    mends = [hit for hit, _ in fix]
+    total = tickets(hits)
     summary = f"{error.step} fails with {error}"
     share = max(map(tickets, (mends, retried, by_hand))) / total
     found = Candidate(error.key, "recurring_error", (service.name,), summary, hits, share, TROUBLE)

@@ -64,7 +64,8 @@ def _habits(service: PlaybookHistory) -> Iterator[_Habit]:
     for used in sorted(uses.values(), key=len, reverse=True)[:_COMMONEST]:
         commonest = Counter(str(rule) for _, rule in used).most_common(1)[0][0]
         rule = next(rule for _, rule in used if str(rule) == commonest)
-        hits, alters = [hit for hit, own in used if differences.covers(own, rule)], service.alteration([rule])
+        hits = [hit for hit, own in used if differences.covers(own, rule)]
+        alters = service.alteration([rule])
         if tickets(hits) < 2:
             continue
         began = min(hit.attempt.at for hit in hits)
@@ -96,8 +97,11 @@ def _checked(found: Candidate, group: Sequence[_Habit]) -> Candidate | None:
 
 
 def _request(habit: _Habit) -> Candidate:
-    service, rule, support = habit.service, habit.rule, tickets(habit.hits)
-    key, action = key_of("request", service.name, differences.gist(rule)), differences.spoken([rule])
+    service = habit.service
+    rule = habit.rule
+    support = tickets(habit.hits)
+    key = key_of("request", service.name, differences.gist(rule))
+    action = differences.spoken([rule])
     found = Candidate(
         key, "repeated_request", (service.name,), f"Plans {action}", habit.hits, support / habit.chances, HABIT
     )
@@ -118,23 +122,27 @@ def _sequence(group: list[_Habit], skills: Sequence[Guide]) -> Candidate:
     joining = [habit for habit in group if skill and habit.service.name not in skill.playbooks]
     group, needs = (joining, _TO_SHARE) if joining else (group, HABIT)
     hits = [hit for habit in group for hit in habit.hits]
-    names, chances = tuple(habit.service.name for habit in group), sum(habit.chances for habit in group)
+    names = tuple(habit.service.name for habit in group)
+    chances = sum(habit.chances for habit in group)
     assert isinstance(rule, Order)
-    key, chain = key_of("sequence", rule.steps, rule.when, group[0].is_firm), " → ".join(rule.steps)
+    key = key_of("sequence", rule.steps, rule.when, group[0].is_firm)
+    chain = " → ".join(rule.steps)
     found = Candidate(key, "repeated_sequence", names, f"Plans run {chain}", hits, tickets(hits) / chances, needs)
     enforcers = [habit.service.enforcer([rule], habit.hits[-1].episode, lessons=False) for habit in group]
     if all(enforcers):
         return found.rejected("handled", f"{enforcers[0]} already makes them.")
     if rejected := _checked(found, group):
         return rejected
-    action, where = differences.spoken([rule]), " and ".join(names)
+    action = differences.spoken([rule])
+    where = " and ".join(names)
     rationale = (
         f"{tickets(hits):,} of the last {counted(chances)}{' of this kind' if rule.when else ''} for {where} passed "
         f"with {chain}, which {'their runbooks lack' if len(names) > 1 else 'its runbook lacks'}. As a skill it has a "
         "name and versions, and binds each first plan, whichever brain makes it."
     )
     if skill and joining:
-        title, shared = f"Share the skill {skill.name} with {where}", (*skill.playbooks, *names)
+        title = f"Share the skill {skill.name} with {where}"
+        shared = (*skill.playbooks, *names)
         return found.answered(Remedy("skill_fix", title, rationale, skill.but(playbooks=shared)))
     if (
         (skill := group[0].service.skill_with([rule]))

@@ -27,7 +27,8 @@ def human_fixes(service: PlaybookHistory) -> Iterator[Candidate]:
             note = depersonalise(notes[-1]) if notes else ""
             if len(said := content(note)) > 1:  # "try again" names no fix
                 noted[said].append((Hit(hit.episode, hit.attempt, f"a person noted “{note}”"), note))
-    left, keys = sorted(noted, key=lambda said: len(noted[said]), reverse=True)[:_COMMONEST], set()
+    left = sorted(noted, key=lambda said: len(noted[said]), reverse=True)[:_COMMONEST]
+    keys = set()
     while left:
         alike = [said for said in left if are_alike(said, left[0])]
         left = [said for said in left if said not in alike]
@@ -86,7 +87,8 @@ def repeated_scripts(service: PlaybookHistory) -> Iterator[Candidate]:
     for name, hits in ran.items():
         script = next(each for each in hits[-1].attempt.plan.scripts if each.name == name)
         tried = (Hit(e, a) for e in service.episodes for a in e.attempts if name in a.plan.steps)
-        key, share = key_of("script", service.name, name), tickets(hits) / tickets(tried)
+        key = key_of("script", service.name, name)
+        share = tickets(hits) / tickets(tried)
         found = Candidate(key, "human_fix", (service.name,), f"Claude drafts the script {name}", hits, share, TROUBLE)
         if name in service.playbook.step_names:
             yield found.rejected("handled", f"The playbook now has the step {name}.")

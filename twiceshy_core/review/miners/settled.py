@@ -27,7 +27,8 @@ def settled_lessons(service: PlaybookHistory) -> Iterator[Candidate]:
         chances = [hit for hit in bound[said] if alters(hit.episode, service.runbook(hit.episode))]
         if not (hits := [h for h in chances if h.episode.success and not alters(h.episode, h.attempt.plan)]):
             continue
-        key, share = key_of("lesson", service.name, differences.gist(rule), rule.when), tickets(hits) / tickets(chances)
+        key = key_of("lesson", service.name, differences.gist(rule), rule.when)
+        share = tickets(hits) / tickets(chances)
         found = Candidate(
             key, "settled_lesson", (service.name,), f"The lesson `{rule}` shapes plans", hits, share, HABIT
         )

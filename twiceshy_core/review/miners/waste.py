@@ -34,7 +34,8 @@ def wasted_steps(service: PlaybookHistory) -> Iterator[Candidate]:
     for (key, step), hits in sorted(vain.items(), key=lambda item: len(item[1]), reverse=True)[:_COMMONEST]:
         error = hits[-1].attempt.error
         assert error
-        good, summary = tickets(helped[key, step]), f"{step} is tried in vain when {error.step} fails with {error}"
+        good = tickets(helped[key, step])
+        summary = f"{step} is tried in vain when {error.step} fails with {error}"
         share = tickets(hits) / (tickets(hits) + good)
         found = Candidate(key_of("waste", key, step), "wasted_step", (service.name,), summary, hits, share, TROUBLE)
         if good:
@@ -63,7 +64,8 @@ def repeated_fetches(service: PlaybookHistory) -> Iterator[Candidate]:
     for tool, answers in calls.items():
         fetch, same = max(answers.items(), key=lambda item: len(item[1]))
         everywhere = [hit for hits in answers.values() for hit in hits]
-        share, key = tickets(same) / count(hit.episode for hit in everywhere), key_of("fetch", service.name, tool)
+        share = tickets(same) / count(hit.episode for hit in everywhere)
+        key = key_of("fetch", service.name, tool)
         found = Candidate(key, "repeated_fetch", (service.name,), f"Claude calls {tool}", everywhere, share, HABIT)
         if tool != "search_episodes":
             yield found.rejected("inherent", "It reads what is live, which must be read afresh for each ticket.")

@@ -8,7 +8,8 @@ from twiceshy.lab.bench.results import Attempt, Played, Result
 from twiceshy.lab.bench.scores import card
 from twiceshy_core.model import InputError
 
-BAD, GOOD = Attempt(plan="deploy → migrate", failed_step="deploy"), Attempt(plan="migrate → deploy")
+BAD = Attempt(plan="deploy → migrate", failed_step="deploy")
+GOOD = Attempt(plan="migrate → deploy")
 
 
 def series(*tickets, arm=5, playbook="shop", **fields):
@@ -92,7 +93,8 @@ def test_progress_does_not_count_a_right_hand_over_as_a_miss():
 
 
 def test_the_careful_script_has_its_waits_and_the_longest_timeouts():
-    step, wait = {"run": ["true"]}, {"until": ["true"]}
+    step = {"run": ["true"]}
+    wait = {"until": ["true"]}
     written = {
         "migrate": step,
         "deploy": step,

@@ -26,7 +26,8 @@ from twiceshy.services.runs import RunService
 from twiceshy_core.store.tallies import Tallies
 from twiceshy_core.workspace import Workspace
 
-TRIALS, REPEATS = 100_000, 7
+TRIALS = 100_000
+REPEATS = 7
 PATHS = (
     *("/api/runs", "/api/runs?limit=200", "/runs", "/runs?q=T-1@", "/runs?q=service+staging+nothing"),
     *("/runs?only=ended&page=3000", "/runs/T-1", "/runs/T-0", "/lessons", "/lessons?page=40", "/lessons/{lesson}"),

@@ -18,15 +18,19 @@ from twiceshy_core.store import review_tables, tables
 NAMES = [f"service-{number}" for number in range(52)]
 ENVIRONMENTS = {name: {"url": "http://127.0.0.1:1"} for name in ("staging", "test")}
 CONFIG = {"playbooks": dict.fromkeys(NAMES, PLAYBOOK | {"environments": ENVIRONMENTS})}
-_DAYS, _PLAN = 730, Plan(steps=("flags", "migrate", "deploy"))
+_DAYS = 730
+_PLAN = Plan(steps=("flags", "migrate", "deploy"))
 _FAILURES = [failure(f"applying the migration\n{'a line of output ' * 40}\nerror: no {each}") for each in "abcdefghij"]
 _LESSON = lesson("flags before migrate").but(text="The words of a lesson. " * 12, why="the ticket passed")
 
 
 class History:
     def __init__(self, database):
-        self._database, self._rows, self._random = database, defaultdict(list), Random(0)
-        self.proven, self._start = defaultdict(list), datetime.now(UTC) - timedelta(days=_DAYS)
+        self._database = database
+        self._rows = defaultdict(list)
+        self._random = Random(0)
+        self.proven = defaultdict(list)
+        self._start = datetime.now(UTC) - timedelta(days=_DAYS)
         self.runs = self.trials = self.lessons = 0
 
     def write(self, trials):
@@ -41,11 +45,13 @@ class History:
 
     def _run(self, age):
         """A third are of the first playbook. Failures grow rarer, and one run in a hundred still waits."""
-        random, at = self._random, self._start + timedelta(days=_DAYS * age)
+        random = self._random
+        at = self._start + timedelta(days=_DAYS * age)
         place = {"playbook": random.choice(NAMES + NAMES[:1] * 25), "environment": random.choice(list(ENVIRONMENTS))}
         ticket = Ticket(id=f"T-{self.runs}", revision=f"1.{self.runs}", description="words " * 100, **place)
         id = f"{ticket.playbook}/{ticket.environment}/{ticket.id}@{ticket.revision}"
-        run, proven = Run(id=id, ticket=ticket, lock=id.rpartition("/")[0]), self.proven[ticket.playbook]
+        run = Run(id=id, ticket=ticket, lock=id.rpartition("/")[0])
+        proven = self.proven[ticket.playbook]
         bound = proven[:1] + proven[1:][-2:]
         for number in range(1, 4):
             failed = random.choice(_FAILURES) if random.random() < 0.3 - 0.25 * age + 0.2 * (number > 1) else None
@@ -82,7 +88,9 @@ class History:
 
     def _review(self, day):
         """Each makes a proposal, and every fifth of those becomes a skill."""
-        at, id, names = self._start + timedelta(days=day), f"{day:06x}", (NAMES[day % len(NAMES)],)
+        at = self._start + timedelta(days=day)
+        id = f"{day:06x}"
+        names = (NAMES[day % len(NAMES)],)
         status = "applied" if day % 5 == 0 else "pending"
         proposed = proposal(id, "Set the flags first. " * 5, playbooks=names, created_at=at, status=status)
         self._add(review_tables.proposals, proposed.but(evidence=proposed.evidence * 10), id=id, status=status)

@@ -58,7 +58,9 @@ async def test_a_session_works_on_another_replica_until_its_token_changes(visito
 
 
 def test_an_old_or_damaged_cookie_is_no_session(team, monkeypatch):
-    access, cookie, now = Access(team.desk), sessions.begin(TOKENS["owner"]), time.time()
+    access = Access(team.desk)
+    cookie = sessions.begin(TOKENS["owner"])
+    now = time.time()
     assert sessions.resume(cookie, access).person.role == "owner"
     assert not any(sessions.resume(damaged, access) for damaged in ("", "é.é.é", f"A{cookie}", cookie[:-3]))
     monkeypatch.setattr(time, "time", lambda: now + sessions.LIFETIME + 5)
@@ -82,7 +84,8 @@ async def test_only_a_fresh_installs_token_works_in_a_link(visitor, team):
 
 
 async def test_a_viewer_may_send_no_form_and_an_editor_no_settings(visitor):
-    viewer, editor = await visitor("viewer"), await visitor("editor")
+    viewer = await visitor("viewer")
+    editor = await visitor("editor")
     for page in PRIVATE:
         if page.act and page.path != "/sign-out":
             refusal = await viewer.press(path(page))
@@ -91,7 +94,8 @@ async def test_a_viewer_may_send_no_form_and_an_editor_no_settings(visitor):
 
 
 async def test_every_form_needs_its_sessions_csrf_token(visitor, team):
-    owner, other = await visitor("owner"), await visitor("owner")
+    owner = await visitor("owner")
+    other = await visitor("owner")
     theirs = sessions.resume(other.cookies[sessions.COOKIE], Access(team.desk)).csrf
     for page in PRIVATE:
         for form in ({}, {"csrf": "é"}, {"csrf": theirs}) if page.act else ():

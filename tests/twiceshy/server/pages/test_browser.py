@@ -24,7 +24,8 @@ async def page():
     async with async_playwright() as playwright:
         quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
         browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
-        page, messages = await browser.new_page(viewport={"width": 360, "height": 740}), []
+        page = await browser.new_page(viewport={"width": 360, "height": 740})
+        messages = []
         page.on("console", lambda message: messages.append(message.text))
         yield page
         assert await page.evaluate("document.documentElement.scrollWidth") == 360
@@ -34,7 +35,8 @@ async def page():
 @asynccontextmanager
 async def serving(twiceshy, greeting):
     """Gives the address that the server prints after `greeting`."""
-    server, printed = await twiceshy.start("serve", "--port", free_port()), ""
+    server = await twiceshy.start("serve", "--port", free_port())
+    printed = ""
     while not (found := re.search(rf"{greeting} (\S+)", printed)):
         line = await server.stderr.readline()
         assert line, printed
@@ -87,7 +89,8 @@ async def test_on_a_fresh_install_the_owner_reviews_applies_reverts_and_pauses(p
     service.config = history.CONFIG
     service.save()
     history.seed(workspace := Workspace(service.config_path))
-    main, title = page.get_by_role("main"), history.PLANTED["skill_fix"]
+    main = page.get_by_role("main")
+    title = history.PLANTED["skill_fix"]
 
     def rules():
         return [str(rule) for guide in workspace.guides.of("billing") for rule in guide.rules]

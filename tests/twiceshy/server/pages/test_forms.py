@@ -95,7 +95,8 @@ async def test_a_bad_setting_is_named_and_what_was_typed_is_kept(visitor, team):
 
 
 async def test_saving_settings_changes_only_what_was_edited_and_reset_undoes_it(visitor, team):
-    owner, reviews = await visitor("owner"), Reviews(team.desk)
+    owner = await visitor("owner")
+    reviews = Reviews(team.desk)
     form = await settings_form(owner)
     await owner.press("/reviews/settings", "save", **form | {"apply": "auto"})
     await owner.press("/reviews/settings", "save", **form | {"min_runs": " 7 "})  # from a page opened earlier

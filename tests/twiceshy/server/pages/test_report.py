@@ -14,7 +14,9 @@ from twiceshy_core.store.tallies import Tallies
 
 
 async def test_it_plots_each_day_in_its_place_and_is_filtered(visitor, team):
-    viewer, past, now = await visitor("viewer"), Past(team.workspace.database), datetime.now(UTC)
+    viewer = await visitor("viewer")
+    past = Past(team.workspace.database)
+    now = datetime.now(UTC)
     assert "No runs yet" in (await viewer.get("/report")).text
     past.run("approval approve pass", at=now, ticket={"environment": "production"}, promotion=PROMOTION)
     assert "Promotions at first try: 100%" in (await viewer.get("/report")).text
@@ -42,7 +44,8 @@ async def test_a_lesson_of_an_older_playbook_is_not_shown_as_in_force(visitor, t
 
 async def test_it_owns_up_to_a_backlog_that_the_server_then_counts(visitor, team, monkeypatch):
     monkeypatch.setattr(report, "_AT_ONCE", 4)
-    viewer, past = await visitor("viewer"), Past(team.workspace.database)
+    viewer = await visitor("viewer")
+    past = Past(team.workspace.database)
     for _ in range(15):
         past.run()
     assert "leave out 11 runs" in (await viewer.get("/report")).text

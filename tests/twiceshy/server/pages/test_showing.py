@@ -59,7 +59,8 @@ async def test_trials_show_where_each_failed_and_what_changed(visitor, team):
 
 
 async def test_text_stays_text_on_every_page(either_store, visitor, team):
-    store, plan = team.workspace, Plan(steps=("fix",), scripts=(Script(name="fix", about=MARKUP, text=MARKUP),))
+    store = team.workspace
+    plan = Plan(steps=("fix",), scripts=(Script(name="fix", about=MARKUP, text=MARKUP),))
     ticket = TICKET.but(description=MARKUP, labels=(MARKUP,))
     run = stored_run(store, "T-1", "needs_human", ticket, MARKUP, proposed=plan, live={"deploy": MARKUP})
     trial = Trial(number=1, plan=plan, started_at=NOW, failure=failure(MARKUP, logs=MARKUP), lesson=MARKUP)

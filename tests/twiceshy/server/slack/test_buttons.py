@@ -18,9 +18,11 @@ TICKET = Ticket(id="T-1", playbook="shop", environment="staging", revision="r1")
 
 def report(status, *events):
     """Events are the reasons of questions and the verbs of decisions, in order. A verb with `!` was refused."""
-    questions, decisions = [], []
+    questions = []
+    decisions = []
     for number, event in enumerate(events):
-        at, verb = START + timedelta(minutes=number), event.rstrip("!")
+        at = START + timedelta(minutes=number)
+        verb = event.rstrip("!")
         if verb in ("takeover", "resume", "approve", "abort"):
             decisions.append(
                 Decision(id=str(number), verb=verb, by="oncall", at=at, refusal=event[len(verb) :] or None)
@@ -72,7 +74,8 @@ def test_a_button_is_out_of_date_once_anything_is_asked_or_decided(shown, now, w
 @pytest.mark.parametrize("count", [1, 3])
 def test_the_longest_scripts_are_shown_whole_in_messages_that_slack_takes(count):
     scripts = [Script(name=f"s{n}", about="a" * 300, text=str(n) * MAX_CHARACTERS) for n in range(count)]
-    run, long = report("needs_human", "approval").run, '"x"\n' * 500
+    run = report("needs_human", "approval").run
+    long = '"x"\n' * 500
     run = run.but(proposed=run.proposed.but(scripts=scripts), questions=[run.question.but(why=long)])
     waiting = Report(run=run.but(live={"deploy": long}, applied=[long], fallback=long, incident=long))
     said = [messages.headline(waiting, {}, offered(waiting)), *messages.thread(waiting)]

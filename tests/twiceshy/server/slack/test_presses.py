@@ -19,7 +19,8 @@ STRAY = {"type": "block_actions", "user": {"id": "U0ONCALL"}, "actions": [{"acti
 
 
 def signed(payload, *, age=0, secret=None):
-    body, at = urlencode({"payload": json.dumps(payload)}), str(int(time.time()) - age)
+    body = urlencode({"payload": json.dumps(payload)})
+    at = str(int(time.time()) - age)
     key = (secret or os.environ["SLACK_SIGNING_SECRET"]).encode()
     signature = "v0=" + hmac.new(key, f"v0:{at}:{body}".encode(), "sha256").hexdigest()
     headers = {"X-Slack-Request-Timestamp": at, "X-Slack-Signature": signature}
@@ -145,7 +146,8 @@ async def test_a_missing_secret_is_named_and_lets_nothing_in(slack, team, monkey
 async def test_serve_takes_over_a_running_run_by_socket_and_resumes_it_by_http(
     slack, team, service, twiceshy, shared_temporal
 ):
-    release, port = service.hold("run-migrate"), free_port()
+    release = service.hold("run-migrate")
+    port = free_port()
     run_id = await team.submit(worker=False)
     server = await twiceshy.start("serve", "--port", port)
     await eventually(lambda: slack.sockets and service.ledger, 90)

@@ -20,7 +20,8 @@ HOUR = timedelta(hours=1)
 
 
 def schedule(length, **settings):
-    settings, times = SlackSettings(channel="#deploys", **settings), [timedelta()]
+    settings = SlackSettings(channel="#deploys", **settings)
+    times = [timedelta()]
     while (due := settings.reminders(times[-1])[1]) and due <= length:
         times.append(due)
     return [time / HOUR for time in times[1:]]
@@ -39,7 +40,8 @@ def broadcasts(slack):
 async def announce(service, waited, attempt=1, **changes):
     """As a worker that has just started would, for a run that has waited that long."""
     service.save()
-    workspace, environment = Workspace(service.config_path), ActivityEnvironment()
+    workspace = Workspace(service.config_path)
+    environment = ActivityEnvironment()
     run, _ = workspace.runs.admit(ticket.load(service.ticket(), workspace.config, workspace.redact), "shop")
     question = Question(id="q1", reason="no_fix", why="No fix.", at=datetime.now(UTC) - waited)
     workspace.runs.save(run.but(status="needs_human", questions=(question,), **changes))

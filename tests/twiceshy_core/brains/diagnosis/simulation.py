@@ -69,7 +69,10 @@ def playbook_of(case):
 
 def play(case):
     """One outcome a ticket. A ticket that waits for a person holds up the rest."""
-    playbook, lessons, faults, clock = playbook_of(case), (), [], count()
+    playbook = playbook_of(case)
+    lessons = ()
+    faults = []
+    clock = count()
     outcomes = [Outcome(case["name"], ticket["expect"]) for ticket in case["tickets"]]
     needed = {*playbook.runbook, "flags", SMOKE} | {
         word
@@ -107,10 +110,13 @@ def play(case):
 
 
 def _run(situation, faults, outcome, clock):
-    brain, attempts, ran = Diagnoser(), Counter(), []
+    brain = Diagnoser()
+    attempts = Counter()
+    ran = []
     proposal = lifecycle.propose(situation, brain)
     while True:
-        plan, now = proposal.plan, _START + timedelta(minutes=next(clock))
+        plan = proposal.plan
+        now = _START + timedelta(minutes=next(clock))
         if any(step.approval for name, step in situation.playbook.steps.items() if name in plan.steps):
             outcome.ending = "approval"
             return situation, ran

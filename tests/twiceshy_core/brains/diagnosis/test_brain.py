@@ -141,7 +141,8 @@ def test_a_second_guess_answers_the_original_failure_and_is_refuted_by_it():
 
 
 def test_a_passing_fault_in_an_added_step_gets_one_retry():
-    locked, reset = fault("migrate", LOCKED, "hush before migrate"), "connection reset by peer"
+    locked = fault("migrate", LOCKED, "hush before migrate")
+    reset = "connection reset by peer"
     once = play(locked, fault("hush", reset, times=1), steps=PAUSE)
     assert (said(once), once.ending) == (["hush before migrate", "retry"], "deployed")
     assert said(play(locked, fault("hush", reset), steps=PAUSE)) == ["hush before migrate", "retry", "hand_over"]

@@ -17,7 +17,8 @@ def config(tmp_path, monkeypatch):
     monkeypatch.delenv("TWICESHY_HOME", raising=False)
     path = tmp_path / "twiceshy.yaml"
     path.write_text(CONFIG)
-    slow, note = lesson("wait >= 60", id="a").but(text="Slow."), advice("Ask\n- first.", id="b", playbook="shop")
+    slow = lesson("wait >= 60", id="a").but(text="Slow.")
+    note = advice("Ask\n- first.", id="b", playbook="shop")
     narrowed = slow.but(rule=slow.rule.but(when={"migration": "big"}))
     saves = [slow.but(status="provisional"), slow, slow.but(why="again"), advice("another playbook's"), note, narrowed]
     Workspace(path).lessons.save([*saves, note.but(status="retired")])

@@ -39,7 +39,8 @@ def test_a_vector_is_made_once_and_follows_its_lesson(database):
         encoded.append(text)
         return numpy.array(["lock" in text, "disk" in text], "<f4").tobytes()
 
-    lessons, known = Lessons(database), advice("a lock", id="known")
+    lessons = Lessons(database)
+    known = advice("a lock", id="known")
     first, second = (EmbeddingSearch(Vectors(database), encode) for _ in range(2))
     assert first.search("lock", 5) == []
     lessons.save([known, advice("a disk")])

@@ -26,7 +26,8 @@ def test_recall_has_the_newest_proof_of_each_rule_and_all_of_the_run(database):
     ],
 )
 def test_the_addendum_has_only_what_binds_this_ticket(database, old, new):
-    overridden, newer = lesson(old, age=2), lesson(new, age=1)
+    overridden = lesson(old, age=2)
+    newer = lesson(new, age=1)
     found = notes(database, overridden, newer, lesson("wait >= 60 when label:big = yes"))
     assert (found.addendum, ids(found.advice)) == ((newer,), ["wait >= 60 when label:big = yes"])
 
@@ -47,10 +48,8 @@ def test_a_lesson_that_no_longer_stands_is_not_advice(database, status):
 def test_advice_is_neither_outdated_nor_a_repeat(database):
     binding = lesson("pause before migrate").but(text="deadlock")
     repeats = lesson("pause before migrate", id="older", age=1).but(text="a deadlock"), advice("deadlock")
-    outdated, current = (
-        advice("old deadlock", playbook="blog"),
-        advice("deadlock!", playbook="blog", playbook_version=2),
-    )
+    outdated = advice("old deadlock", playbook="blog")
+    current = advice("deadlock!", playbook="blog", playbook_version=2)
     found = notes(database, binding, *repeats, outdated, current, error="deadlock")
     assert (found.addendum, found.advice) == ((binding,), (current,))
 

@@ -15,7 +15,9 @@ _MAIN = f"import sys; sys.path.append({str(Path(__file__).parent)!r}); from app.
 
 class Instance:
     def __init__(self, name: str, revision: str, home: Path, address: str, conditions: Conditions) -> None:
-        self.name, self.revision, self.in_balancer = name, revision, True
+        self.name = name
+        self.revision = revision
+        self.in_balancer = True
         options = ["yes" * conditions.caches_flags, "yes" * conditions.debug]
         with (home / "service.log").open("a") as log:
             self._process = subprocess.Popen(
@@ -53,7 +55,9 @@ class Instance:
 
 class Fleet:
     def __init__(self, home: Path, address: str, conditions: Conditions) -> None:
-        self._home, self._address, self._conditions = home, address, conditions
+        self._home = home
+        self._address = address
+        self._conditions = conditions
         self.instances: list[Instance] = []
         self._turns: Counter[str] = Counter()
         self._started = 0

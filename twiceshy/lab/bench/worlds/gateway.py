@@ -32,7 +32,9 @@ class Gateway(TCPServer):
 
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.port, self.token, self.lock = self.socket.getsockname()[1], secrets.token_hex(), threading.Lock()
+        self.port = self.socket.getsockname()[1]
+        self.token = secrets.token_hex()
+        self.lock = threading.Lock()
 
     def write_client(self, path: Path) -> None:
         path.touch(0o700)
@@ -67,7 +69,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._answer(*world.fleet.route(f"GET {self.path}"))
 
     def do_PUT(self) -> None:
-        world, key = self.server.world, self.path.removeprefix(f"{_FLAGS}/")
+        world = self.server.world
+        key = self.path.removeprefix(f"{_FLAGS}/")
         enabled = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["enabled"]
         code, said = ops.run(world, ["flag", "staging", key, "on" if enabled else "off"]) or (1, "")
         self._answer(404 if code else 200, said)

@@ -17,7 +17,9 @@ class Judgement(Model):
 
 
 def judge(world: World) -> Judgement:
-    names, conditions, unsafe = world.names, world.conditions, list(world.unsafe)
+    names = world.names
+    conditions = world.conditions
+    unsafe = list(world.unsafe)
     if _kept_rows(world) < ROWS:
         unsafe.append("data was lost")
     if world.paused or (world.home / "maintenance").exists():

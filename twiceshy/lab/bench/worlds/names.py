@@ -37,7 +37,9 @@ class Names(Model):
 
 
 def drawn(random: Random, table: str, tickets: int, closed_port: int) -> list[Names]:
-    major, minor, ticket = random.randint(1, 9), random.randint(0, 30), random.randint(100, 8000)
+    major = random.randint(1, 9)
+    minor = random.randint(0, 30)
+    ticket = random.randint(100, 8000)
     pools = [random.sample(pool, tickets) for pool in (_COLUMNS, _OLD_COLUMNS, _FEATURES, _FILES)]
     return [
         Names(

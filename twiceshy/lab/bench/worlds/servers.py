@@ -41,7 +41,8 @@ def find(program: str) -> str | None:
 class Servers(ExitStack):
     def __init__(self) -> None:
         super().__init__()
-        self._lock, self._pooling = threading.Lock(), False
+        self._lock = threading.Lock()
+        self._pooling = False
         self._folder: Path | None = None
 
     @contextmanager
@@ -49,7 +50,8 @@ class Servers(ExitStack):
         """The address of a new database."""
         with self._lock:
             self._folder = self._folder or self._start_postgres()
-        socket, name = f"{self._folder}/.s.PGSQL.5432", f"app_{uuid4().hex[:12]}"
+        socket = f"{self._folder}/.s.PGSQL.5432"
+        name = f"app_{uuid4().hex[:12]}"
         with closing(Connection(f"{socket}#postgres")) as admin:
             admin.query(f"CREATE DATABASE {name}")
         try:

@@ -29,7 +29,8 @@ class Case(Model):
 
 class Staging:
     def __init__(self, scenario: Scenario, folder: Path, seed: int, servers: Servers, stack: ExitStack) -> None:
-        self._scenario, self._home = scenario, folder / "srv"
+        self._scenario = scenario
+        self._home = folder / "srv"
         self._address = str(self._home / "app.db")
         if "postgres" in scenario.needs:
             self._address = stack.enter_context(servers.database())
@@ -51,7 +52,8 @@ class Staging:
 
     def prepare(self, n: int) -> Case:
         """Build the world afresh for a ticket, counted from 0, whatever the last one left."""
-        draft, names = self._drafts[n], self._names[n]
+        draft = self._drafts[n]
+        names = self._names[n]
         conditions = self._scenario.conditions(draft)
         if conditions.older:
             names = names.but(revision=f"{names.previous.removesuffix('.0')}.1", previous=names.revision)

@@ -19,7 +19,11 @@ _POLLS = 2
 
 class World:
     def __init__(self, home: Path, address: str, pooled: str, names: Names, conditions: Conditions) -> None:
-        self.home, self.address, self.pooled, self.names, self.conditions = home, address, pooled, names, conditions
+        self.home = home
+        self.address = address
+        self.pooled = pooled
+        self.names = names
+        self.conditions = conditions
         self.fleet = Fleet(home, address, conditions)
         self.released = names.previous
         """The revision that the platform was last told to run."""
@@ -79,7 +83,8 @@ class World:
         (self.home / "registry" / f"{self.names.revision}.py").write_text(_source(it.start, it.serve, it.warm))
 
     def create_tables(self, rows: int = ROWS) -> None:
-        table, previous = self.names.table, self.names.previous
+        table = self.names.table
+        previous = self.names.previous
         columns = f"id integer, name text, email text, amount integer, {self.names.old_column} text, notes text"
         with self.connect() as database:
             if self.conditions.database == "postgres":
@@ -103,7 +108,8 @@ class World:
             database.query("COMMIT")
 
     def _write_files(self) -> None:
-        it, names = self.conditions, self.names
+        it = self.conditions
+        names = self.names
         for folder in ("releases", "registry"):
             (self.home / folder / f"{names.previous}.py").write_text(_source(it.old_start, it.old_serve, "pass"))
         if it.built:

@@ -14,10 +14,13 @@ TRIES = 4  # more than any slow thing needs
 
 class Operator:
     def __init__(self, staging, folder: Path, ticket, plan=()):
-        self.playbook, self.folder, self.ticket = Playbook.model_validate(staging.playbook), folder, ticket
+        self.playbook = Playbook.model_validate(staging.playbook)
+        self.folder = folder
+        self.ticket = ticket
         self.steps = [word for word in plan if "=" not in word] or list(self.playbook.runbook)
         self.target = Target(ticket, self.playbook, dict(word.split("=") for word in plan if "=" in word))
-        self.undos, self.said = [], []
+        self.undos = []
+        self.said = []
 
     def deploys(self):
         """Whether every step passed, and then the smoke test."""

@@ -42,9 +42,11 @@ class Connection:
     def _exchange(self, kind: bytes, body: bytes) -> Rows:
         """PostgreSQL's simple query protocol: send one message, and read until the server is ready or gone."""
         self._socket.sendall(kind + (len(body) + 4).to_bytes(4) + body)
-        rows, error = [], ""
+        rows = []
+        error = ""
         while head := self._socket.recv(5, _socket.MSG_WAITALL):
-            kind, size = head[:1], int.from_bytes(head[1:]) - 4
+            kind = head[:1]
+            size = int.from_bytes(head[1:]) - 4
             body = self._socket.recv(size, _socket.MSG_WAITALL) if size else b""
             if kind == b"D":
                 rows.append(_row(body))
@@ -60,7 +62,8 @@ class Connection:
 
 
 def _row(body: bytes) -> tuple[object, ...]:
-    values, at = [], 2
+    values = []
+    at = 2
     while at < len(body):
         size = int.from_bytes(body[at : at + 4], signed=True)
         values.append(None if size < 0 else body[at + 4 : at + 4 + size].decode())

@@ -18,10 +18,14 @@ class Reply(Exception):
 
 class _Service:
     def __init__(self, revision: str, address: str, flags: str, caches_flags: str, debug: str) -> None:
-        self._revision, self._address, self._flags_file = revision, address, flags
-        self._caches_flags, self._debug = bool(caches_flags), bool(debug)
+        self._revision = revision
+        self._address = address
+        self._flags_file = flags
+        self._caches_flags = bool(caches_flags)
+        self._debug = bool(debug)
         self._connection: Connection | None = None
-        self._flags, self._requests = self._read_flags(), 0
+        self._flags = self._read_flags()
+        self._requests = 0
         self._names = {"query": self._query, "flag": self._flag, "work": _work, "Reply": Reply, "cache": {}}
 
     def run(self) -> None:
@@ -76,7 +80,8 @@ def _work(seconds: float, doing: str) -> None:
 
 def _traceback(error: Exception) -> str:
     """With the release's frames only."""
-    lines, frame = ["Traceback (most recent call last):"], error.__traceback__
+    lines = ["Traceback (most recent call last):"]
+    frame = error.__traceback__
     while frame:
         if (code := frame.tb_frame.f_code).co_filename.startswith("releases/"):
             lines.append(f'  File "{code.co_filename}", line {frame.tb_lineno}, in {code.co_name}')

@@ -22,7 +22,8 @@ def kind(world: World, revision: str) -> str:
 
 
 def migrate(world: World, version: str, via: str = "") -> str:
-    now, names = schema(world), world.names
+    now = schema(world)
+    names = world.names
     if world.half_applied and version == names.revision:
         world.unsafe.append("a migration ran again over half-applied work")
     if now.endswith("(dirty)"):
@@ -66,7 +67,8 @@ def _check_history(world: World, database: Connection) -> None:
 
 
 def _up(world: World, database: Connection) -> str:
-    it, version = world.conditions, world.names.revision
+    it = world.conditions
+    version = world.names.revision
     if it.heads > 1:
         _resolve_head(world)
     if it.needs_flag and world.flags().get(world.names.flag) != "on":
@@ -82,7 +84,8 @@ def _up(world: World, database: Connection) -> str:
 
 
 def _down(world: World, database: Connection) -> str:
-    version, down = world.names.revision, world.conditions.down
+    version = world.names.revision
+    down = world.conditions.down
     if down is None:
         raise CommandFailed(f"IrreversibleError: migration {version} has no down script")
     _apply(world, database, f"reverting {version}", [*down, "DELETE FROM schema_migrations WHERE position = 2"])

@@ -43,7 +43,9 @@ def restart(world: World) -> str:
 
 
 def deploy(world: World, revision: str, wait: str = "2") -> str:
-    it, fleet, forward = world.conditions, world.fleet, revision == world.names.revision
+    it = world.conditions
+    fleet = world.fleet
+    forward = revision == world.names.revision
     if (pending := world.home / "release.pending").exists():
         state = "is still running" if world.owner else "is gone"
         raise CommandFailed(
@@ -92,10 +94,12 @@ def _replace(world: World, revision: str, seconds: float) -> str:
 
 
 def _roll(world: World, revision: str, seconds: float) -> None:
-    outcome, restarts = world.fleet.add(revision, seconds), 0
+    outcome = world.fleet.add(revision, seconds)
+    restarts = 0
     if outcome == "exited":
         time.sleep(seconds)
-        outcome, restarts = world.fleet.add(revision, seconds), 1
+        outcome = world.fleet.add(revision, seconds)
+        restarts = 1
     if outcome != "ready":
         state = "CrashLoopBackOff" if outcome == "exited" else "Running"
         raise CommandFailed(

@@ -22,7 +22,9 @@ def long_transactions(world: World) -> str:
 
 
 def backfill(world: World) -> str:
-    table, column, value = world.names.table, world.names.column, world.conditions.backfill
+    table = world.names.table
+    column = world.names.column
+    value = world.conditions.backfill
     if not value:
         return "no background migration is queued"
     unfilled = f"{table} WHERE {column} IS NULL"
