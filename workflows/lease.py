@@ -1,12 +1,26 @@
-"""One workflow for each lock. It grants the environment in order of arrival, and never takes it back by time."""
+"""The lease lets one run at a time have an environment. It goes in order of arrival, and never runs out by time.
+
+A run calls `take` and `release`. Each lock has a `LeaseWorkflow`, which holds its queue.
+"""
 
 from contextlib import suppress
 
 from temporalio import workflow
 from temporalio.exceptions import FailureError
 
-from activities.leases import Holder, Leases, Queue
+from activities.leases import Holder, Leases, Queue, lease_id
+from twiceshy_core.runs.records import Run
 from workflows import policies, store
+
+
+async def take(run: Run) -> bool:
+    """True if the lease was free. Otherwise the run has joined the queue, and will be sent `lease_granted`."""
+    return await store.call(Leases.take_lease, run)
+
+
+async def release(run: Run) -> None:
+    with suppress(FailureError):  # the lease was never asked for, or someone terminated it
+        await workflow.get_external_workflow_handle(lease_id(run)).signal("release", run.id)
 
 
 @workflow.defn
@@ -31,7 +45,7 @@ class LeaseWorkflow:
     @workflow.signal(description="Internal: runs queue for the environment")
     def join(self, queue: Queue) -> None:
         self._runs += [run for run in queue.runs if run not in self._runs]
-        if policies.saves_round_trips() and queue.runs[-1:] == tuple(self._runs[:1]):
+        if queue.runs[-1:] == tuple(self._runs[:1]):
             self._granted = False  # the holder asks again, so its worker died before it knew that it had the lease
 
     @workflow.signal(description="Internal: a run has ended")
@@ -42,7 +56,7 @@ class LeaseWorkflow:
 
     async def _grant(self, holder: str) -> None:
         self._granted = True
-        if await _tell(Queue(runs=(holder,), vanished=self._vanished)):
+        if await store.call(Leases.grant_lease, Queue(runs=(holder,), vanished=self._vanished)):
             self._vanished = None
         else:
             await self._check(holder)
@@ -51,7 +65,7 @@ class LeaseWorkflow:
         """Wait for the holder's release. While others queue, make sure now and then that it is still there."""
 
         def is_over() -> bool:
-            return holder not in self._runs or (policies.saves_round_trips() and not self._granted)
+            return holder not in self._runs or not self._granted
 
         await workflow.wait_condition(lambda: is_over() or len(self._runs) > 1)
         if not is_over():
@@ -64,12 +78,3 @@ class LeaseWorkflow:
         if found.state != "alive":
             self._vanished = holder if found.state == "vanished" else self._vanished
             self.release(holder)
-
-
-async def _tell(grant: Queue) -> bool:
-    if policies.saves_round_trips():
-        return await store.call(Leases.grant_lease, grant)
-    with suppress(FailureError):
-        await workflow.get_external_workflow_handle(grant.runs[0]).signal("lease_granted", grant)
-        return True
-    return False

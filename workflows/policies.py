@@ -1,10 +1,7 @@
 """Every timeout and retry policy."""
 
-from collections import Counter
 from datetime import timedelta
-from weakref import WeakKeyDictionary
 
-from temporalio import workflow
 from temporalio.common import RetryPolicy
 from temporalio.workflow import ActivityCancellationType, ActivityConfig, LocalActivityConfig
 
@@ -36,25 +33,6 @@ ANNOUNCE = ActivityConfig(
     heartbeat_timeout=_LOST_WORKER,
     retry_policy=RetryPolicy(maximum_attempts=30, maximum_interval=timedelta(minutes=2)),
 )
-
-_VISITS: WeakKeyDictionary[object, Counter[str]] = WeakKeyDictionary()
-
-
-def saves_round_trips() -> bool:
-    """False for a workflow that began before 0.3.0. A patch would cost every later one a write to Temporal's index."""
-    return workflow.memo_value("format", 0, type_hint=int) >= 3
-
-
-def is_current(place: str) -> bool:
-    """False only while replaying what 0.3.0 or earlier did at `place`, a name that a run never comes back to."""
-    return workflow.memo_value("format", 0, type_hint=int) >= 4 or workflow.patched(place)
-
-
-def is_current_here(place: str) -> bool:
-    """For a place that a run may come back to. A patch answers only once, so each visit has its own."""
-    visits = _VISITS.setdefault(workflow.instance(), Counter())
-    visits[place] += 1
-    return is_current(f"{place}-{visits[place]}")
 
 
 def lasting(limit: timedelta, summary: str | None = None) -> ActivityConfig:

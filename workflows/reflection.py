@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 
+from pydantic import Field
 from temporalio import workflow
 
 from activities.records import Learned, Records
@@ -11,66 +12,67 @@ from twiceshy_core.config.settings import Trials
 from twiceshy_core.learning.lifecycle import Reflection
 from twiceshy_core.model import Model
 from twiceshy_core.runs.stops import former_stop_rule, stop_rule
-from workflows import policies
-from workflows.brain.brain import BrainState, Mind
-from workflows.deploy.decisions import TAKEN_OVER, Stopped
+from workflows import compat, policies
+from workflows.brain.brain import BrainState
+from workflows.brain.fallback import ClaudeOrRules
+from workflows.compat import Change
+from workflows.stopping import TAKEN_OVER, Stopped
 from workflows.waiting import uncancellable
 
 
 class ReflectionRequest(Model):
     situation: Situation
     limits: Trials
-    mindset: BrainState
+    brain: BrainState = Field(validation_alias=compat.BRAIN_STATE)
 
 
 class Reflected(Model):
     proposal: ProposedPlan | None
     """None after an escalation or a takeover."""
-    mindset: BrainState
+    brain: BrainState = Field(validation_alias=compat.BRAIN_STATE)
 
 
 @workflow.defn
 class ReflectionWorkflow:
     @workflow.init
-    def __init__(self, setback: ReflectionRequest) -> None:
-        self._situation = setback.situation
-        self._limits = setback.limits
-        self._mind = Mind(setback.mindset, _checkpoint)
+    def __init__(self, request: ReflectionRequest) -> None:
+        self._situation = request.situation
+        self._limits = request.limits
+        self._brain = ClaudeOrRules(request.brain, _checkpoint)
 
     @workflow.run
     async def run(self, _: ReflectionRequest) -> Reflected:
         try:
-            proposal = await uncancellable(self._learn())
+            proposed = await uncancellable(self._learn())
             _checkpoint()
             with suppress(asyncio.CancelledError):
                 await workflow.sleep(self._limits.backoff.after(len(self._situation.trials)), summary="backoff")
             _checkpoint()
-            return Reflected(proposal=proposal, mindset=self._mind.state)
+            return Reflected(proposal=proposed, brain=self._brain.state)
         except Stopped as stopped:
             if stopped.stop != TAKEN_OVER:
                 await workflow.get_external_workflow_handle(self._situation.run_id).signal("escalate", stopped.stop)
-            return Reflected(proposal=None, mindset=self._mind.state)
+            return Reflected(proposal=None, brain=self._brain.state)
 
     async def _learn(self) -> ProposedPlan | None:
         """Write the lesson and work out the next plan, or raise `Stopped`."""
         situation = self._situation
         cap = self._limits.max
-        reflection = await self._mind.reflect(situation)
-        await self._write(reflection)
+        reflection = await self._brain.reflect(situation)
+        await self._write_lesson(reflection)
         if reflection.proposal and reflection.insight.verdict == "lesson" and len(situation.trials) < cap:
-            reflection = reflection.but(proposal=await self._mind.improve(situation, reflection.proposal))
-        rule = stop_rule if policies.is_current("stop-rules") else former_stop_rule
+            reflection = reflection.but(proposal=await self._brain.plan(situation, reflection.proposal))
+        rule = stop_rule if compat.has(Change.STOP_RULES) else former_stop_rule
         if stop := rule(situation, reflection, cap):
             raise Stopped(stop)
         return reflection.proposal
 
-    async def _write(self, reflection: Reflection) -> None:
+    async def _write_lesson(self, reflection: Reflection) -> None:
         trial = self._situation.trials[-1]
-        insight = reflection.insight
-        if insight.verdict == "lesson":
-            trial = trial.but(lesson=insight.text)
+        if reflection.insight.verdict == "lesson":
+            trial = trial.but(lesson=reflection.insight.text)
         elif not stop_rule(self._situation, reflection, self._limits.max):  # a stop gives its own reason
-            trial = trial.but(remark=insight.text)
+            trial = trial.but(remark=reflection.insight.text)
         learned = Learned(run_id=self._situation.run_id, trial=trial, lessons=reflection.changed)
         await workflow.execute_activity_method(Records.write_lesson, learned, **policies.QUICK)
 

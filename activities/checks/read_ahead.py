@@ -1,16 +1,20 @@
 """Reads what a run needs next, at the end of the activity before, which saves a round trip through Temporal."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from typing import Self
 
 from pydantic import Field
 
 from activities.commands.context import Observer, Questions
 from activities.flags import FlagService, FlagState, WantedFlags
 from twiceshy_core.config.fields import Command
+from twiceshy_core.config.playbook import FLAGS
 from twiceshy_core.model import Model
 from twiceshy_core.runs.failures import Outcome
+from twiceshy_core.runs.target import Target
 
 _SECONDS = 20  # well inside every activity's margin
 _FRESH = timedelta(seconds=10)
@@ -20,6 +24,16 @@ class NextReads(Model):
     current: dict[str, Command] = Field(default={})
     flags: WantedFlags | None = None
 
+    @classmethod
+    def of(cls, target: Target, steps: Sequence[str]) -> Self:
+        current = {name: argv for name, argv in Questions.about(target).current.items() if name in steps}
+        wanted = target.ticket.flags if FLAGS in steps else None
+        return cls(current=current, flags=WantedFlags.of(target, wanted) if wanted else None)
+
+    @classmethod
+    def everything(cls, target: Target) -> Self:
+        return cls.of(target, (*target.playbook.commands, FLAGS))
+
 
 class Readings(Model):
     """What is missing here could not be read at once, so the run asks for it by an activity that insists."""
@@ -27,8 +41,8 @@ class Readings(Model):
     current: dict[str, str] = Field(default={})
     flags: FlagState | None = None
 
-    def answers(self, glance: NextReads) -> bool:
-        return self.current.keys() == glance.current.keys() and bool(self.flags) == bool(glance.flags)
+    def answers(self, reads: NextReads) -> bool:
+        return self.current.keys() == reads.current.keys() and bool(self.flags) == bool(reads.flags)
 
 
 class OutcomeAndReadings(Outcome):
@@ -45,17 +59,17 @@ class ReadAhead:
         self._observer = observer
         self._flags = flags
 
-    async def after(self, outcome: Outcome, glance: NextReads | None) -> OutcomeAndReadings:
+    async def after(self, outcome: Outcome, reads: NextReads | None) -> OutcomeAndReadings:
         sight = None
-        if glance:
+        if reads:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_SECONDS):
-                    sight = await self._look(glance)
+                    sight = await self._look(reads)
         return OutcomeAndReadings(**dict(outcome), sight=sight, at=datetime.now(UTC))
 
-    async def _look(self, glance: NextReads) -> Readings:
+    async def _look(self, reads: NextReads) -> Readings:
         context, flags = await asyncio.gather(
-            self._observer.observe(Questions(current=glance.current)), self._read(glance.flags)
+            self._observer.observe(Questions(current=reads.current)), self._read(reads.flags)
         )
         return Readings(current=context.current, flags=flags)
 

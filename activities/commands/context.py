@@ -8,6 +8,7 @@ from temporalio.exceptions import ApplicationError
 
 from activities.commands import process
 from twiceshy_core.config.fields import Command
+from twiceshy_core.config.playbook import DEPLOY
 from twiceshy_core.learning.rules import LABEL
 from twiceshy_core.model import Model
 from twiceshy_core.runs.target import Target
@@ -43,6 +44,10 @@ class Context(Model):
     """What could not be read."""
     stderr: dict[str, str] = Field(default={})
     """Of each `current` that printed nothing else."""
+
+    @property
+    def live_revision(self) -> str | None:
+        return self.current.get(DEPLOY)
 
 
 class Logs(Model):

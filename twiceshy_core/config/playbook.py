@@ -17,6 +17,9 @@ from twiceshy_core.config.smoke import Smoke
 from twiceshy_core.config.steps import Placement, StepFields
 from twiceshy_core.model import unknown
 
+DEPLOY = "deploy"
+MIGRATE = "migrate"
+FLAGS = "flags"
 SMOKE = "smoke"
 Value = int | float | str
 _RelativePath = Annotated[

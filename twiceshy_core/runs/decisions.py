@@ -8,6 +8,8 @@ from twiceshy_core.model import unknown
 from twiceshy_core.runs.records import Decision, Question, Run, Verb
 from twiceshy_core.text.redaction import depersonalise
 
+OWN_RECEIPT = "twiceshy:"
+"""Begins the receipts that twiceshy makes itself. A second decision with such a receipt is a repeat of the first."""
 _KEYS = {"note": str, "question": str, "keep": bool, "reverse": bool, "by": str, "receipt": str}
 
 

@@ -16,19 +16,18 @@ from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.records import Stop
 from twiceshy_core.runs.target import Target
 from workflows import policies
-from workflows.brain.checks import Checks
+from workflows.brain import checks
 from workflows.brain.dialogue import Dialogue, TokenBudget, Unavailable, text
 from workflows.brain.refine import refine
-from workflows.deploy.decisions import Stopped
+from workflows.stopping import Stopped
 
 _MISTAKES = 3
 _CALLS_A_TURN = 6
 
 
 class Actor:
-    def __init__(self, allowance: TokenBudget, situation: Situation, baseline: ProposedPlan, checks: Checks) -> None:
-        self._checks = checks
-        self._allowance = allowance
+    def __init__(self, budget: TokenBudget, situation: Situation, baseline: ProposedPlan) -> None:
+        self._budget = budget
         self._situation = situation
         self._baseline = baseline
         self._target = Target(situation.ticket, situation.playbook)
@@ -41,7 +40,7 @@ class Actor:
         request = f"The runbook with the binding lessons applied is: {self._baseline.plan}. "
         request += "That plan has already failed in this run. Choose another." if failed else "Choose the plan."
         opening = Opening(task="plan", playbook=self._situation.playbook, situation=self._situation, request=request)
-        dialogue = Dialogue(self._allowance, opening)
+        dialogue = Dialogue(self._budget, opening)
         results: list[Block] = []
         while True:
             reply = await dialogue.say(*results)
@@ -72,7 +71,7 @@ class Actor:
         match asked := answers.read(tools[call.name], call.input):
             case answers.SubmitPlan():
                 plan = asked.plan(self._situation.playbook, self._scripts)
-                return self._checks.claudes_plan(plan, self._situation, self._baseline)
+                return checks.claudes_plan(plan, self._situation, self._baseline)
             case answers.HandOver():
                 raise Stopped(Stop(reason="no_fix", why=f"Claude says: {asked.reason[:600]}"))
             case answers.RequestScript():
@@ -108,5 +107,6 @@ class Actor:
         if self._drafted:
             raise Unacceptable("Only one script is drafted for a plan.")
         self._drafted = True
-        script = self._scripts[asked.name] = await refine(self._allowance, self._situation, asked)
+        script = await refine(self._budget, self._situation, asked)
+        self._scripts[asked.name] = script
         return f"The step {script.name} passed its test, and you may use it.\n{data('script', script.text)}"

@@ -12,7 +12,8 @@ from twiceshy_core.brains.answers import A, Unacceptable
 from twiceshy_core.brains.calls import Block
 from twiceshy_core.runs.records import Stop
 from workflows import policies
-from workflows.deploy.decisions import Stopped
+from workflows.brain.brain import BrainState
+from workflows.stopping import Stopped
 
 T = TypeVar("T")
 _TURNS = 8
@@ -30,18 +31,16 @@ class Unavailable(Exception):
 class TokenBudget:
     """What may stop the next call: the budget, or a person."""
 
-    def __init__(self, run_id: str, budget: int, spent: int, checkpoint: Callable[[], None]) -> None:
-        self.run_id = run_id
-        self.budget = budget
-        self.spent = spent
+    def __init__(self, state: BrainState, checkpoint: Callable[[], None]) -> None:
+        self.state = state
         self._checkpoint = checkpoint
 
     def check(self, expected: int) -> None:
         self._checkpoint()
-        if self.spent + expected >= self.budget:
-            why = (
-                f"It has used {self.spent:,} tokens, and another call would pass trials.token_budget ({self.budget:,})."
-            )
+        spent = self.state.spent
+        limit = self.state.budget
+        if spent + expected >= limit:
+            why = f"It has used {spent:,} tokens, and another call would pass trials.token_budget ({limit:,})."
             raise Stopped(Stop(reason="budget", why=why))
 
 
@@ -50,10 +49,10 @@ def text(words: str) -> Block:
 
 
 class Dialogue:
-    def __init__(self, allowance: TokenBudget, opening: Opening) -> None:
-        self._allowance = allowance
+    def __init__(self, budget: TokenBudget, opening: Opening) -> None:
+        self._budget = budget
         self._task = opening.task
-        self._next = Turn(run_id=allowance.run_id, conversation=str(workflow.uuid4()), opening=opening)
+        self._next = Turn(run_id=budget.state.run_id, conversation=str(workflow.uuid4()), opening=opening)
         self._size = 0  # each call is sent all of the last one again
 
     async def say(self, *content: Block) -> ClaudeReply:
@@ -84,12 +83,12 @@ class Dialogue:
     async def _call(self, content: list[Block]) -> ClaudeReply:
         turn = self._next.but(content=content)
         new = len(turn.model_dump_json(exclude_defaults=True)) // 4  # about four characters a token
-        self._allowance.check(self._size + (min(new, _LARGEST_OPENING) if turn.opening else new))
+        self._budget.check(self._size + (min(new, _LARGEST_OPENING) if turn.opening else new))
         policy = policies.thinking(f"{self._task}, turn {turn.number + 1}")
         reply = await workflow.execute_activity_method(Conversations.ask_claude, turn, **policy)
         if reply.trouble:
             raise Unavailable(reply.trouble)
         self._next = turn.but(number=turn.number + 1, opening=None)
         self._size = reply.tokens
-        self._allowance.spent += reply.tokens
+        self._budget.state.spent += reply.tokens
         return reply

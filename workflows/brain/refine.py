@@ -1,4 +1,4 @@
-"""Self-refine: draft a script, rehearse it in the sandbox, criticise and revise."""
+"""Self-refine: draft a script, test it in the sandbox, criticise and revise."""
 
 from functools import partial
 
@@ -14,21 +14,21 @@ from twiceshy_core.runs.scripts import Script
 from twiceshy_core.runs.target import Target
 from workflows import policies
 from workflows.brain.dialogue import Dialogue, TokenBudget, text
-from workflows.deploy.decisions import Stopped
+from workflows.stopping import Stopped
 
 _DRAFTS = 3
 
 
-async def refine(allowance: TokenBudget, situation: Situation, asked: RequestScript) -> Script:
-    """A script that passed its rehearsal and Claude's own critique. It still needs a person's approval."""
+async def refine(budget: TokenBudget, situation: Situation, asked: RequestScript) -> Script:
+    """A script that passed its test and Claude's own critique. It still needs a person's approval."""
     request = f"Write the script for this step:\n{data('step', asked.model_dump())}"
     dialogue = Dialogue(
-        allowance, Opening(task="script", playbook=situation.playbook, situation=situation, request=request)
+        budget, Opening(task="script", playbook=situation.playbook, situation=situation, request=request)
     )
     draft = await dialogue.structured(ScriptAnswer, lambda draft: _readable(draft, may_accept=False))
     for number in range(1, _DRAFTS + 1):
         script = Script(name=asked.name, about=asked.purpose[:300], text=draft.script)
-        verdict = await _rehearse(script, situation, number)
+        verdict = await _test(script, situation, number)
         if number == _DRAFTS and not verdict.passed:
             break
         result = text(f"Draft {number} of {_DRAFTS}:\n{data('result', verdict.model_dump())}")
@@ -46,15 +46,15 @@ def _readable(draft: ScriptAnswer, *, may_accept: bool) -> ScriptAnswer:
     return draft
 
 
-async def _rehearse(script: Script, situation: Situation, number: int) -> ScriptResult:
+async def _test(script: Script, situation: Situation, number: int) -> ScriptResult:
     target = Target(situation.ticket, situation.playbook)
     settings = situation.playbook.scripts
     assert settings
-    rehearsal = ScriptTest(
+    test = ScriptTest(
         script=script.text, argv=target.argv(script.command), test=target.argv(settings.test), settings=settings
     )
     policy = policies.lasting(settings.timeout * 3, f"{script.name}, draft {number}")
-    verdict = await workflow.execute_activity_method(ScriptTester.rehearse_script, rehearsal, **policy)
+    verdict = await workflow.execute_activity_method(ScriptTester.rehearse_script, test, **policy)
     if verdict.stage == "sandbox":
         raise Stopped(Stop(reason="no_fix", why=f"Claude wants a script, but none can be tried: {verdict.output}"))
     return verdict

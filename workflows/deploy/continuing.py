@@ -5,21 +5,21 @@ from datetime import timedelta
 
 from temporalio import workflow
 
-from twiceshy_core.model import Model
+from activities.leases import MEMO
+from workflows import compat
+from workflows.deploy.request import Request
+from workflows.deploy.state import State
 from workflows.waiting import until
 
 
-class Rest:
-    def __init__(self, is_quiet: Callable[[], bool], handover: Callable[[], Model]) -> None:
-        self._is_quiet = is_quiet
-        self._handover = handover
+async def wait_long(state: State, condition: Callable[[], object], at_most: timedelta | None = None) -> None:
+    await until(lambda: condition() or _is_due(state), at_most)
+    if not condition() and _is_due(state):
+        compat.before_continuing_as_new()
+        request = Request.of(state.run, state.snapshot, has_slack=state.has_slack)
+        workflow.continue_as_new(request.but(state=state.abridged()), memo=MEMO)
 
-    async def until(self, condition: Callable[[], object], at_most: timedelta | None = None) -> None:
-        await until(lambda: condition() or self._is_due(), at_most)
-        if not condition() and self._is_due():
-            if workflow.patched("continue-as-new"):
-                workflow.continue_as_new(self._handover())
-            await until(condition, at_most)
 
-    def _is_due(self) -> bool:
-        return workflow.info().is_continue_as_new_suggested() and workflow.all_handlers_finished() and self._is_quiet()
+def _is_due(state: State) -> bool:
+    is_quiet = workflow.all_handlers_finished() and not state.transient.posting
+    return workflow.info().is_continue_as_new_suggested() and is_quiet

@@ -1,79 +1,100 @@
-"""People's signals. Handlers put them here, and the run acts on them when it safely can."""
+"""People's decisions. A handler accepts or refuses each at once, and the run acts on it when it safely can."""
 
 import asyncio
 from collections.abc import Awaitable
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from temporalio import workflow
 from temporalio.exceptions import ActivityError, ChildWorkflowError
 
+from activities.records import Decided, Records
 from twiceshy_core.runs import decisions
-from twiceshy_core.runs.records import Decision, Question, Run, Stop, Verb
+from twiceshy_core.runs.records import OPEN, Decision, Run, Verb
+from workflows import store
+from workflows.deploy import recorder
+from workflows.deploy.state import State
 from workflows.waiting import until
 
 T = TypeVar("T")
 
 
-class Stopped(Exception):
-    """Unwinds the run to the place where it asks a person."""
+async def receive(state: State, verb: Verb, payload: tuple[object, ...]) -> Decision:
+    """Accept or refuse it, and put it on record."""
+    decision = decisions.read(verb, payload, state.question, str(state.signals + 1), workflow.now())
+    if decision.receipt in state.transient.receipts:
+        return await _recorded(state, decision)
+    if decision.receipt.startswith(decisions.OWN_RECEIPT):
+        state.transient.receipts.add(decision.receipt)
+    state.signals += 1
+    decision = decision.but(refusal=decision.refusal or _refusal(state, decision))
+    is_theirs_already = verb == "takeover" and state.question and state.question.reason != "approval"
+    if not decision.refusal and not is_theirs_already:
+        state.pending = decision
+        state.question = None
+    return await _record(state, decision)
 
-    def __init__(self, stop: Stop) -> None:
-        self.stop = stop
+
+async def receive_and_answer(state: State, verb: Verb, fields: dict[str, Any]) -> Decision:
+    """An accepted decision is answered once the store shows that the run has left the wait that it was in."""
+    before = state.run
+    decision = await receive(state, verb, (fields,))
+    if not decision.refusal:
+        state.transient.answering += 1
+        await until(lambda: _has_moved_on(before, state.transient.written or before, verb))
+        state.transient.answering -= 1
+    return decision
 
 
-class Superseded(Exception):
-    """Ends a run that has changed nothing. Its message says what took its place."""
+async def interruptible(state: State, work: Awaitable[T]) -> T:
+    """Wait for an activity or a child that changes nothing, unless a person steps in first."""
+    task = asyncio.ensure_future(work)
+    await until(lambda: task.done() or state.pending)
+    if not task.done():
+        task.cancel()
+        await until(task.done)
+        with suppress(ActivityError, ChildWorkflowError, asyncio.CancelledError):
+            task.result()
+    state.checkpoint()
+    return task.result()
 
 
-TAKEN_OVER = Stop(reason="requested", why="A person took over.")
+def _refusal(state: State, decision: Decision) -> str | None:
+    aborting = "the run is being aborted" if state.pending and state.pending.verb == "abort" else None
+    barred = decisions.self_approval(decision, state.run) or decisions.nothing_to_reverse(decision, state.run)
+    return state.closing or aborting or barred
 
 
-class Inbox:
-    def __init__(self) -> None:
-        self.question: Question | None = None
-        self.pending: Decision | None = None
-        self.in_hand: Decision | None = None
-        """Taken, but not to be acted on until the run has its turn."""
-        self.closing: str | None = None
-        """Why nothing more can be decided."""
-        self.count = 0
-
-    def receive(self, verb: Verb, payload: tuple[object, ...], run: Run) -> Decision:
-        self.count += 1
-        decision = decisions.read(verb, payload, self.question, str(self.count), workflow.now())
-        aborting = "the run is being aborted" if self.pending and self.pending.verb == "abort" else None
-        barred = decisions.self_approval(decision, run) or decisions.nothing_to_reverse(decision, run)
-        if refusal := decision.refusal or self.closing or aborting or barred:
-            return decision.but(refusal=refusal)
-        already_theirs = verb == "takeover" and self.question and self.question.reason != "approval"
-        if not already_theirs:
-            self.pending = decision
-            self.question = None
+async def _record(state: State, decision: Decision) -> Decision:
+    version = state.playbook.version
+    decided = Decided(run=state.run, playbook_version=version, decision=decision)
+    try:
+        saved = await store.call(Records.record_decision, decided)
+    except ActivityError as error:  # raised from a handler, it would end the workflow in mid-step
+        workflow.logger.error("The store refused the record of a decision: %s", error.cause)
+        state.transient.receipts.discard(decision.receipt)
         return decision
+    state.decisions.append(saved)
+    if note := decisions.advice(saved, state.run, version):
+        state.notes.append(note)
+    recorder.show(state)
+    state.transient.news += not saved.refusal
+    return saved
 
-    def withdraw(self) -> None:
-        """Close the open question as an `abort` from nobody would."""
-        self.pending = Decision(id="", verb="abort", at=workflow.now())
-        self.question = None
 
-    def take(self) -> Decision | None:
-        decision = self.pending
-        self.pending = None
-        return decision
+async def _recorded(state: State, repeat: Decision) -> Decision:
+    """An Update that no worker took in time is sent again as a signal, and then both may arrive."""
 
-    def checkpoint(self) -> None:
-        if self.pending:
-            raise Stopped(TAKEN_OVER)
+    def first() -> Decision | None:
+        return next((each for each in state.decisions if each.receipt == repeat.receipt), None)
 
-    async def interruptible(self, work: Awaitable[T]) -> T:
-        """Wait for an activity or a child that changes nothing, unless a person steps in first."""
-        task = asyncio.ensure_future(work)
-        await until(lambda: task.done() or self.pending)
-        if not task.done():
-            task.cancel()
-            await until(task.done)
-            with suppress(ActivityError, ChildWorkflowError, asyncio.CancelledError):
-                task.result()
-        self.checkpoint()
-        return task.result()
+    await until(lambda: first() or repeat.receipt not in state.transient.receipts)
+    return first() or repeat
+
+
+def _has_moved_on(before: Run, now: Run, verb: Verb) -> bool:
+    if now.status not in OPEN:
+        return True
+    if before.status == "queued":
+        return now.status != "queued"
+    return verb == "takeover" or not before.question or now.question != before.question

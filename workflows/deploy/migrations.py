@@ -7,74 +7,85 @@ from temporalio import workflow
 from temporalio.exceptions import ActivityError
 from temporalio.workflow import ActivityConfig
 
+from activities.checks.read_ahead import NextReads, OutcomeAndReadings
 from activities.checks.schemas import MigrationNews, SchemaQuestion, Schemas
-from twiceshy_core.runs.migrations import Migration, Schema
-from twiceshy_core.runs.records import Stop
-from twiceshy_core.runs.target import Target
-from workflows import policies, store
-from workflows.deploy.decisions import Stopped
-from workflows.deploy.recorder import Logbook
+from twiceshy_core.config.playbook import DEPLOY
+from twiceshy_core.runs.migrations import Migration
+from workflows import compat, policies, store
+from workflows.compat import Change
+from workflows.deploy import commands
+from workflows.deploy.journal import Entry
+from workflows.deploy.state import State
+from workflows.stopping import no_fix
 
 
-class Migrations:
-    def __init__(self, logbook: Logbook) -> None:
-        self._logbook = logbook
-        self.schema: Schema | None = None
-        """As last read. None unless `migrate` uses a preset."""
-        self.of_trial: tuple[Migration, ...] = ()
+async def read(state: State, policy: ActivityConfig | None = None) -> None:
+    """Compare the database with the revision, if `migrate` uses a preset."""
+    question = SchemaQuestion.about(state.target, state.run.live.get(DEPLOY))
+    state.transient.database = None
+    if question and compat.has(Change.READS_THE_DATABASE):
+        policy = policy or policies.brief()
+        state.transient.database = await workflow.execute_activity_method(Schemas.read_schema, question, **policy)
+        state.update(migrations=tuple(each for each in state.run.migrations if not _is_pending(state, each)))
 
-    async def read(self, target: Target, policy: ActivityConfig | None = None) -> None:
-        question = SchemaQuestion.about(target, self._logbook.run.live.get("deploy"))
-        self.schema = None
-        if question and policies.is_current_here("read-schema"):
-            policy = policy or policies.brief()
-            self.schema = await workflow.execute_activity_method(Schemas.read_schema, question, **policy)
-            self._logbook.update(migrations=self._applied(self._logbook.run.migrations))
 
-    async def recheck(self, target: Target) -> None:
-        """An undo or a person may have taken some back."""
-        if self._logbook.run.migrations:
-            await self.read(target)
+async def recheck(state: State) -> None:
+    """An undo or a person may have taken some back."""
+    if state.run.migrations:
+        await read(state)
 
-    def refuse_if_blocked(self) -> None:
-        if self.schema and self.schema.problem:
-            raise Stopped(Stop(reason="no_fix", why=self.schema.problem))
 
-    async def before_migrate(self) -> tuple[Migration, ...]:
-        """Those that it is about to apply. They go on record first, so that a crash loses nothing."""
-        self.refuse_if_blocked()
-        pending = self.schema.pending if self.schema else ()
-        if pending:
-            await store.call(Schemas.record_migrations, self._news(kept=pending))
-        return pending
+def stop_if_blocked(state: State) -> None:
+    database = state.transient.database
+    if database and database.problem:
+        raise no_fix(database.problem)
 
-    async def after_migrate(self, target: Target, tried: tuple[Migration, ...], *, finished: bool) -> None:
-        if tried and not finished:
-            with suppress(ActivityError):  # the rollback comes next, and must not wait for the store
-                await self.read(target, policies.ONCE)
-            if not self.is_known:
-                return
-            applied = self._applied(tried)
-            news = self._news(forgotten=tuple(each.name for each in tried if each not in applied))
-            self._logbook.backlog.add(partial(store.call_apart, Schemas.record_migrations, news))
-            tried = applied
-        self.of_trial = tried
-        self._logbook.update(migrations=(*self._logbook.run.migrations, *tried))
 
-    async def settle(self) -> None:
-        """The revision has passed its smoke test, so its migrations are no longer what a failed trial left."""
-        kept = self.schema.kept if self.schema else ()
-        if names := tuple(each.name for each in (*kept, *self._logbook.run.migrations)):
-            await store.call(Schemas.record_migrations, self._news(settled=names))
+async def migrate(state: State, entry: Entry, then: NextReads) -> OutcomeAndReadings:
+    """Run the step. Its pending migrations go on record first, so that a crash loses nothing."""
+    ran_before = entry.step in state.journal.entries
+    if state.journal.entries:  # a step ahead of it may have brought other files
+        await read(state)
+    stop_if_blocked(state)
+    pending = state.transient.database.pending if state.transient.database else ()
+    if pending:
+        await store.call(Schemas.record_migrations, _news(state, kept=pending))
+    state.checkpoint()
+    outcome = await commands.run(state.journal, entry, state.run, then)
+    if _is_known(state) and entry.reverses and not (pending or ran_before or outcome.failure):
+        del state.journal.entries[entry.step]  # it had nothing to do
+    state.trial_migrations = await _applied_before_failing(state, pending) if pending and outcome.failure else pending
+    state.update(migrations=(*state.run.migrations, *state.trial_migrations))
+    return outcome
 
-    @property
-    def is_known(self) -> bool:
-        return self.schema is not None and not self.schema.unreadable
 
-    def _applied(self, migrations: tuple[Migration, ...]) -> tuple[Migration, ...]:
-        pending = {each.name for each in self.schema.pending} if self.schema else set()
-        return tuple(each for each in migrations if each.name not in pending)
+async def settle(state: State) -> None:
+    """The revision has passed its smoke test, so its migrations are no longer what a failed trial left."""
+    kept = state.transient.database.kept if state.transient.database else ()
+    if names := tuple(each.name for each in (*kept, *state.run.migrations)):
+        await store.call(Schemas.record_migrations, _news(state, settled=names))
 
-    def _news(self, **changes: object) -> MigrationNews:
-        ticket = self._logbook.run.ticket
-        return MigrationNews(playbook=ticket.playbook, environment=ticket.environment).but(**changes)
+
+async def _applied_before_failing(state: State, tried: tuple[Migration, ...]) -> tuple[Migration, ...]:
+    """The rollback comes next, so this does not wait for the store."""
+    with suppress(ActivityError):
+        await read(state, policies.ONCE)
+    if not _is_known(state):
+        return ()
+    news = _news(state, forgotten=tuple(each.name for each in tried if _is_pending(state, each)))
+    state.transient.backlog.add(partial(store.call_apart, Schemas.record_migrations, news))
+    return tuple(each for each in tried if not _is_pending(state, each))
+
+
+def _is_known(state: State) -> bool:
+    return state.transient.database is not None and not state.transient.database.unreadable
+
+
+def _is_pending(state: State, migration: Migration) -> bool:
+    database = state.transient.database
+    return database is not None and any(each.name == migration.name for each in database.pending)
+
+
+def _news(state: State, **changes: object) -> MigrationNews:
+    ticket = state.run.ticket
+    return MigrationNews(playbook=ticket.playbook, environment=ticket.environment).but(**changes)

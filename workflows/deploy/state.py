@@ -1,79 +1,145 @@
-"""What a waiting run takes along when it continues as new."""
+"""All that a run knows. The other modules are functions over it, and continuing as new passes it on whole."""
 
-from dataclasses import dataclass, replace
+import asyncio
+from dataclasses import dataclass, field
+from typing import Self
 
+from pydantic import BaseModel, Field, PrivateAttr
+
+from activities.checks.read_ahead import Readings
 from activities.checks.smoke import SmokeTest
-from twiceshy_core.config.playbook import Value
+from activities.flags import FlagState
+from activities.playbooks import Snapshot
+from twiceshy_core.brains.situation import ProposedPlan
+from twiceshy_core.config.playbook import Playbook, Value
 from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.model import Model
-from twiceshy_core.runs.records import Decision, Report
+from twiceshy_core.runs.logs import LogHistory
+from twiceshy_core.runs.migrations import Migration, Schema
+from twiceshy_core.runs.plans import Plan
+from twiceshy_core.runs.records import Decision, Question, Report, Run, Stop, Trial
+from twiceshy_core.runs.target import Target
 from workflows.brain.brain import BrainState
-from workflows.deploy.decisions import Inbox
-from workflows.deploy.executor import Service
-from workflows.deploy.journal import Entry
-from workflows.deploy.queue import Turn
-from workflows.deploy.recorder import Logbook
-from workflows.deploy.trials import Round, TrialLoop
+from workflows.deploy.journal import Journal
+from workflows.stopping import TAKEN_OVER, Stopped
+from workflows.store import Backlog
 
 
-class Carried(Model):
-    report: Report
-    signals: int
-    in_hand: Decision | None
-    vanished: str | None
-    superseded_by: str | None
-    notes: tuple[Lesson, ...]
-    journal: tuple[Entry, ...]
-    lasting: tuple[str, ...]
-    params: dict[str, Value]
-    old_revision: str | None
-    was_healthy: SmokeTest | None
-    mindset: BrainState
-    round: Round | None
-    reversal: Entry | None = None
+class Round(Model):
+    """The trials since the start, or since a person last resumed the run. Each has a fresh budget and stop rules."""
+
+    first: int
+    """How many trials came before."""
+    proposal: ProposedPlan | None = None
+    approved: Plan | None = None
 
 
 @dataclass
-class Baggage:
-    _logbook: Logbook
-    _inbox: Inbox
-    _turn: Turn
-    _service: Service
-    _trials: TrialLoop
+class Transient:
+    """Work in progress, and readings that go stale. A run that continues as new starts these afresh."""
 
-    def pack(self) -> Carried:
-        service = self._service
-        round = self._trials.round
-        return Carried(
-            report=self._logbook.abridged(round.first if round else len(self._logbook.trials) - 1),
-            signals=self._inbox.count,
-            in_hand=self._inbox.in_hand,
-            vanished=self._turn.vanished,
-            superseded_by=self._turn.superseded_by,
-            notes=tuple(self._logbook.notes),
-            journal=tuple(service.journal.entries.values()),
-            lasting=tuple(service.journal.lasting),
-            params=service.target.params,
-            old_revision=service.old_revision,
-            was_healthy=service.was_healthy,
-            mindset=self._trials.mind.state,
-            round=round,
-            reversal=service.journal.reversal,
-        )
+    backlog: Backlog = field(default_factory=Backlog)
+    unwritten: Trial | None = None
+    written: Run | None = None
+    """The run as the store has it."""
+    milestone: str = ""
+    news: int = 0
+    """Rises with each thing that is worth telling people."""
+    news_at_last_stop: int = 0
+    notifiers: list[asyncio.Task[None]] = field(default_factory=list)
+    posting: int = 0
+    comparing: int = 0
+    answering: int = 0
+    receipts: set[str] = field(default_factory=set)
+    flags: FlagState = field(default_factory=FlagState)
+    database: Schema | None = None
+    """None unless `migrate` uses a preset."""
+    read_after_pass: Readings | None = None
+    logs: LogHistory = field(default_factory=LogHistory)
 
-    def unpack(self, carried: Carried) -> None:
-        service = self._service
-        self._logbook.reopen(carried.report)
-        self._logbook.notes = list(carried.notes)
-        self._inbox.count = carried.signals
-        self._inbox.question = carried.report.run.question
-        self._turn.vanished = carried.vanished
-        self._turn.superseded_by = carried.superseded_by
-        service.journal.entries = {entry.step: entry for entry in carried.journal}
-        service.journal.lasting = dict.fromkeys(carried.lasting)
-        service.journal.reversal = carried.reversal
-        service.target = replace(service.target, params=carried.params)
-        service.old_revision = carried.old_revision
-        service.was_healthy = carried.was_healthy
-        self._trials.mind.state = carried.mindset
-        self._trials.round = carried.round
+
+class State(BaseModel):
+    # What goes on record.
+    run: Run
+    trials: list[Trial] = []
+    decisions: list[Decision] = []
+    snapshot: Snapshot
+    has_slack: bool
+
+    # People's decisions.
+    signals: int = 0
+    question: Question | None = None
+    """The one that can still be answered."""
+    pending: Decision | None = None
+    """Accepted, and to be acted on at the next checkpoint."""
+    in_hand: Decision | None = None
+    """Taken, but not to be acted on until the run has the lease."""
+    closing: str | None = None
+    """Why nothing more can be decided."""
+    notes: list[Lesson] = []
+    """People's notes that have yet to be read for a rule."""
+
+    # The queue.
+    vanished: str | None = None
+    superseded_by: str | None = None
+    withdrawn: bool = False
+    """A later revision took its place while it waited for its first approval."""
+    unlocked: bool = False
+
+    # The trials.
+    round: Round | None = None
+    brain: BrainState
+    escalation: Stop | None = None
+    params: dict[str, Value] = {}
+    journal: Journal = Field(default_factory=Journal)
+    old_revision: str | None = None
+    was_healthy: SmokeTest | None = None
+    """The test that the old revision passed."""
+    tolerated: tuple[str, ...] = ()
+    """The failures that the latest test passed in spite of."""
+    trial_migrations: tuple[Migration, ...] = ()
+
+    _transient: Transient = PrivateAttr(default_factory=Transient)
+
+    @property
+    def transient(self) -> Transient:
+        return self._transient
+
+    @property
+    def playbook(self) -> Playbook:
+        return self.snapshot.playbook
+
+    @property
+    def target(self) -> Target:
+        return Target(self.run.ticket, self.playbook, self.params)
+
+    @property
+    def report(self) -> Report:
+        return Report(run=self.run, trials=tuple(self.trials), decisions=tuple(self.decisions))
+
+    @property
+    def current_round(self) -> Round:
+        assert self.round, "no round has begun"
+        return self.round
+
+    def update(self, **changes: object) -> None:
+        """Change the run. It is written with the next note."""
+        self.run = self.run.but(**changes)
+
+    def checkpoint(self) -> None:
+        """A place where the run can safely stop for a person's decision."""
+        if self.pending:
+            raise Stopped(TAKEN_OVER)
+
+    def trials_in_brief(self, count: int) -> list[Trial]:
+        """The first few, without their output."""
+        return [
+            trial.but(failure=trial.failure and trial.failure.but(output=trial.failure.gist[:300], logs=""))
+            for trial in self.trials[:count]
+        ]
+
+    def abridged(self) -> Self:
+        """Small enough to start a new history with. The store has the rest."""
+        whole_from = self.round.first if self.round else len(self.trials) - 1
+        trials = [*self.trials_in_brief(whole_from), *self.trials[whole_from:]]
+        return self.model_copy(update={"trials": trials, "decisions": self.decisions[-3:]})

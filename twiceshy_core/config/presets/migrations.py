@@ -51,6 +51,11 @@ def reversal(step: StepFields | None) -> Command | None:
     return call and Call(call.program, "downgrade", (*call.options, ("to", "{previous}"))).argv
 
 
+def is_migration_preset(command: Command) -> bool:
+    call = Call.of(command)
+    return call is not None and call.program in _TOOLS
+
+
 def is_reversal(command: Command | None) -> bool:
     """Whether this is a preset's downgrade, filled in or not. Runs that began with 0.3.0 have one as their `undo`."""
     call = Call.of(command) if command else None

@@ -1,0 +1,75 @@
+"""All that is kept so that workflows which began under 0.3.0 still replay.
+
+Such a workflow does as 0.3.0 did for as long as it replays its old history, and as this release does from then on.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from pydantic import AliasChoices
+from temporalio import workflow
+
+from activities.leases import MEMO
+
+
+class Change(Enum):
+    """Each way in which this release's sequence of commands differs from that of 0.3.0."""
+
+    KEEPS_MIGRATIONS = auto()
+    """0.3.0 ran a preset's downgrade in each rollback."""
+    READS_THE_DATABASE = auto()
+    """It did not compare the database with the revision."""
+    READS_INCIDENTS = auto()
+    """It did not look for incidents before an approval."""
+    ASKS_AGAIN = auto()
+    """Its approvals held even if the risk changed meanwhile."""
+    READS_LOGS_FIRST = auto()
+    """It read the logs only after a failure."""
+    WAITS_FOR_COMMANDS = auto()
+    """It acted on a decision while an earlier command might be alive."""
+    NOTICES_RENAMED_STEPS = auto()
+    """It resumed under a config that had renamed an applied step."""
+    ENDS_THE_ROUND = auto()
+    """It kept the round when a run that had continued as new was resumed at an approval."""
+    WRITES_ASIDE = auto()
+    """It waited for each write to the store, even on the way to an undo."""
+    STRICTER_CHECKS = auto()
+    """It let a plan or a lesson move a safeguard, or change an order on no evidence."""
+    STOP_RULES = auto()
+    """It told failures apart by `former_stop_rule`."""
+
+
+@dataclass
+class _Replay:
+    visits: int = 0
+    is_over: bool = False
+
+
+_REPLAYS: WeakKeyDictionary[object, _Replay] = WeakKeyDictionary()
+BRAIN_STATE = AliasChoices("brain", "mindset")
+"""The names of the brain's state in a reflection's request and result."""
+
+
+def has(change: Change) -> bool:
+    """False only while replaying what 0.3.0 did. A patch answers only once, so each visit has its own until one holds.
+
+    A new workflow is known by its memo, since a patch would cost each of them a write to Temporal's index.
+    """
+    if workflow.memo_value("format", 0, type_hint=int) >= MEMO["format"]:
+        return True
+    replay = _REPLAYS.setdefault(workflow.instance(), _Replay())
+    replay.visits += 1
+    replay.is_over = replay.is_over or workflow.patched(f"{change.name}-{replay.visits}")
+    return replay.is_over
+
+
+def before_continuing_as_new() -> None:
+    workflow.deprecate_patch("continue-as-new")
+
+
+def state_fields(carried: dict[str, Any]) -> dict[str, Any]:
+    """What 0.3.0 took along when it continued as new, as the fields of a `State`."""
+    journal = {"entries": {entry["step"]: entry for entry in carried["journal"]}, "lasting": carried["lasting"]}
+    return {**carried, **carried["report"], "journal": journal, "brain": carried["mindset"]}

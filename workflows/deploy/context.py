@@ -1,0 +1,90 @@
+"""Looking at the service: each step's `current`, the facts, the flags and the database. Nothing here changes it."""
+
+import asyncio
+from contextlib import suppress
+
+from temporalio import workflow
+from temporalio.exceptions import ActivityError
+
+from activities.checks.read_ahead import NextReads
+from activities.commands.context import Context, Observer, Questions
+from activities.flags import FlagState
+from activities.trackers.tracker import Tracker
+from twiceshy_core.brains.situation import Situation, release_facts
+from twiceshy_core.runs.records import UNREADABLE, Run
+from twiceshy_core.runs.ticket import Ticket
+from workflows import policies
+from workflows.deploy import flags, migrations, queue, recorder
+from workflows.deploy.state import State
+from workflows.stopping import unsafe
+
+
+async def fetch_context_and_read_flags(state: State) -> tuple[Context, Situation]:
+    """What was found, and the same as a brain is told it. Stops the run if the service is not fit to be changed."""
+    await recorder.note(state, "fetching context", status="running")
+    found = await _observe(state)
+    state.checkpoint()
+    if found.problems:
+        raise unsafe(f"The state of the service is unknown: {'; '.join(found.problems)}")
+    await queue.give_way_to_live(state, found.live_revision)
+    await migrations.read(state)
+    migrations.stop_if_blocked(state)
+    found = found.but(facts=release_facts(found.facts, state.trials))
+    first = state.current_round.first
+    return found, Situation(
+        run_id=state.run.id,
+        ticket=await _read_issue(state.run),
+        playbook=state.playbook,
+        facts=found.facts,
+        flags=state.transient.flags.values,
+        trials=tuple(state.trials[first:]),
+        before_resume=tuple(state.trials_in_brief(first)),
+    )
+
+
+async def record_what_is_live(state: State) -> None:
+    """For the person who reads the run next. A smoke test that has just passed may have read it all."""
+    if not state.run.has_lease:
+        return
+    readings = state.transient.read_after_pass
+    state.transient.read_after_pass = None
+    if readings and readings.answers(NextReads.everything(state.target)):
+        _update_live(state, readings.current, readings.flags or FlagState())
+        return
+    try:
+        await _observe(state)
+        await migrations.recheck(state)
+    except ActivityError:
+        state.update(live={}, applied=state.journal.applied)
+
+
+async def _observe(state: State) -> Context:
+    questions = Questions.about(state.target)
+    fetching = workflow.execute_activity_method(Observer.fetch_context, questions, **policies.brief())
+    found, flag_state = await asyncio.gather(fetching, flags.read(state))
+    _update_live(state, found.current, flag_state)
+    return found
+
+
+def _update_live(state: State, current: dict[str, str], flag_state: FlagState) -> None:
+    journal = state.journal
+    journal.mark(current)
+    state.transient.flags = flag_state
+    live = {name: current.get(name, UNREADABLE) for name in Questions.about(state.target).current}
+    live |= {f"flag {key}": flag_state.said(key) for key in state.run.ticket.flags}
+    state.update(
+        live=live,
+        live_at=workflow.now(),
+        applied=journal.applied,
+        undoable=journal.undoable,
+        can_reverse=journal.can_reverse,
+    )
+
+
+async def _read_issue(run: Run) -> Ticket:
+    """The ticket, with what its issue says now as its description. A tracker that is down stops nothing."""
+    with suppress(ActivityError):
+        if run.origin:
+            live = await workflow.execute_activity_method(Tracker.read_issue, run, **policies.OPTIONAL)
+            return run.ticket.but(description=live.description)
+    return run.ticket

@@ -1,0 +1,71 @@
+"""The smoke test, and the same checks on the old revision before the first change and after an undo."""
+
+from datetime import timedelta
+
+from temporalio import workflow
+
+from activities.checks.read_ahead import NextReads, OutcomeAndReadings
+from activities.checks.smoke import Evaluator, SmokeTest
+from activities.commands.context import Context
+from twiceshy_core.config.fields import spoken
+from twiceshy_core.config.playbook import DEPLOY
+from twiceshy_core.runs.baseline import Baseline, was_raised
+from twiceshy_core.runs.failures import Failure
+from twiceshy_core.runs.switch import Switch
+from workflows import policies
+from workflows.deploy import logs, recorder
+from workflows.deploy.decisions import interruptible
+from workflows.deploy.state import State
+from workflows.deploy.undo import Undoer
+from workflows.stopping import unsafe
+
+
+async def test(state: State) -> Failure | None:
+    target = state.target
+    within = spoken(state.playbook.smoke.within)
+    state.checkpoint()
+    await recorder.catch_up(state)
+    await Undoer(state.journal, state.run).release()
+    # Until the test has run, users may have a broken revision, so it does not wait for the store.
+    await recorder.note_unless(state, lambda: True, f"smoke test (up to {within})")
+    checks = SmokeTest.of(state.playbook.smoke, target.probes(target.ticket.revision, state.old_revision))
+    switch = Switch.of(target, state.run.before.get(DEPLOY), state.old_revision)
+    checks = checks.but(switch=switch, then=NextReads.everything(target))
+    policy = policies.lasting(checks.longest, f"within {within}")
+    outcome = await interruptible(state, workflow.start_activity_method(Evaluator.smoke_test, checks, **policy))
+    state.transient.read_after_pass = outcome.seen(workflow.now())
+    state.tolerated = outcome.tolerated
+    return outcome.failure and await logs.add_to(state, outcome.failure)
+
+
+async def check_before_first_change(state: State, found: Context, then: NextReads) -> OutcomeAndReadings:
+    """The old revision may be unhealthy. It is a failure only if twiceshy itself cannot run the checks."""
+    target = state.target
+    revision = target.ticket.revision
+    state.old_revision = found.live_revision
+    state.update(before=state.run.live | (state.run.before if state.journal.applied else {}))
+    baseline = Baseline.of(target, found.current, found.stderr)
+    checks = SmokeTest.of(state.playbook.smoke, target.probes(state.old_revision))
+    once = checks.but(within=timedelta(), samples=0, baseline=baseline, then=then)
+    policy = policies.lasting(once.longest, "before any change")
+    outcome = await workflow.execute_activity_method(Evaluator.check_health, once, **policy)
+    state.old_revision = outcome.served or state.old_revision
+    state.was_healthy = None
+    if not outcome.failure or outcome.is_well:
+        expected = baseline.after_undo(outcome.served) if outcome.failure else state.old_revision
+        probes = (each.but(old_name="the undone revision") for each in target.probes(expected, revision))
+        state.was_healthy = checks.but(probes=tuple(probes))
+    asked = " ".join(question.why for question in state.run.questions)
+    if outcome.doubt and not state.journal.applied and not was_raised(outcome.doubt, asked):
+        raise unsafe(outcome.doubt)
+    return outcome if outcome.failure and outcome.failure.kind == "outage" else outcome.but(failure=None)
+
+
+async def check_after_undo(state: State) -> Failure | None:
+    """Only a revision that was healthy before has to be healthy again."""
+    if not (checks := state.was_healthy):
+        return None
+    policy = policies.lasting(checks.longest, "after the undo")
+    outcome = await workflow.execute_activity_method(Evaluator.check_health, checks, **policy)
+    state.tolerated = tuple(f"after the undo, {each}" for each in outcome.tolerated)
+    return outcome.failure
