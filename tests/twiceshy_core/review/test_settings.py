@@ -13,6 +13,11 @@ def test_settings_are_read_as_people_type_them():
     assert (settings.enabled, settings.email) == (False, ("ops@example.com", "dba@example.com"))
 
 
+@pytest.mark.parametrize("schedule", ["@weekly", "05 1-9/2,22 * jul 7", "7/99 * * jan-3 sun-sat", "0 0 31 2 *"])
+def test_a_schedule_that_temporal_accepts_is_kept_as_it_is(schedule):
+    assert ReviewSettings().under({"schedule": schedule}).schedule == schedule
+
+
 @pytest.mark.parametrize(
     ("name", "value", "said"),
     [
@@ -20,6 +25,12 @@ def test_settings_are_read_as_people_type_them():
         ("schedule", "0 24 * * *", "no hour"),
         ("schedule", "*/0 * * * *", "no minute"),
         ("schedule", "0 1 * * fri-mon", "no day of week"),
+        ("schedule", "0 0 1 * * *", "not a cron expression"),
+        ("schedule", "0 1 L * *", "no day of month"),
+        ("schedule", "0 1 * * 5L", "no day of week"),
+        ("schedule", "0 1 * * mon#2", "no day of week"),
+        ("schedule", "*/2/3 * * * *", "no minute"),
+        ("schedule", "*/99999999999999999999 * * * *", "no minute"),
         ("timezone", "CEST", "not a time zone"),
         ("email", "ops@example", "not an e-mail address"),
         ("email", ["ops@example.com\nBcc: other@example.com"], "not an e-mail address"),
