@@ -1,7 +1,7 @@
 """Checks a cron expression as it is set. Temporal, which runs it, would say nothing until a worker starts."""
 
 import re
-from datetime import datetime
+from datetime import UTC, datetime
 
 from cronsim import CronSim, CronSimError
 
@@ -39,7 +39,7 @@ def checked(text: str) -> str:
 def _is_valid(field: str, part: str) -> bool:
     """Each field is read alone, since cronsim refuses a date that never comes, and Temporal accepts one."""
     try:
-        CronSim(" ".join(part if each == field else "*" for each in _FIELDS), datetime.min)
+        CronSim(" ".join(part if each == field else "*" for each in _FIELDS), datetime.now(UTC))
     except CronSimError:
         return False
     return bool(_KNOWN_TO_TEMPORAL.fullmatch(part))

@@ -1,4 +1,7 @@
-"""The figures in docs/pages.md. Run `python -m tests.twiceshy.server.pages.benchmark`, with `--postgres` for that store."""
+"""The figures in docs/pages.md.
+
+Run `python -m tests.twiceshy.server.pages.benchmark`, with `--postgres` for that store.
+"""
 
 import asyncio
 import json

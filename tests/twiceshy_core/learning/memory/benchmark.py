@@ -1,4 +1,7 @@
-"""The figures in docs/memory.md. Run `python -m tests.twiceshy_core.learning.memory.benchmark`, with the `embeddings` extra."""
+"""The figures in docs/memory.md.
+
+Run `python -m tests.twiceshy_core.learning.memory.benchmark`, with the `embeddings` extra.
+"""
 
 import random
 import re
