@@ -5,7 +5,7 @@ from typing import Literal
 
 from temporalio import activity
 
-from twiceshy_core.brains.diagnosis.brain import Diagnoser
+from twiceshy_core.brains.diagnosis.brain import diagnose
 from twiceshy_core.brains.situation import Insight, ProposedPlan, Situation
 from twiceshy_core.learning import lifecycle, reuse
 from twiceshy_core.learning.lifecycle import Reflection
@@ -28,28 +28,13 @@ class Reflecting(Model):
     """Claude's. Without one the rules brain is asked."""
 
 
-class _Answered(Diagnoser):
-    def __init__(self, insight: Insight) -> None:
-        self._insight = insight
-
-    def reflect(self, situation: Situation) -> Insight:
-        return self._insight
-
-
-class _Guided(Diagnoser):
-    """It is not shown the steps that are known to be no help with this error."""
-
-    def __init__(self, guides: list[Guide]) -> None:
-        self._dead_ends = [dead_end for guide in guides for dead_end in guide.dead_ends]
-
-    def reflect(self, situation: Situation) -> Insight:
-        error = error_key(situation.ticket, situation.failure.step, line_of(situation.failure))
-        hidden = {each.step for each in self._dead_ends if each.error == error} - {
-            *situation.plan_with().steps,
-            *situation.trials[-1].plan.steps,
-        }
-        steps = {name: step for name, step in situation.playbook.steps.items() if name not in hidden}
-        return super().reflect(situation.but(playbook=situation.playbook.but(steps=steps)))
+def diagnose_with_guides(guides: list[Guide], situation: Situation) -> Insight:
+    """The rules brain is not shown the steps that are known to be no help with this error."""
+    error = error_key(situation.ticket, situation.failure.step, line_of(situation.failure))
+    dead_ends = {each.step for guide in guides for each in guide.dead_ends if each.error == error}
+    hidden = dead_ends - {*situation.plan_with().steps, *situation.trials[-1].plan.steps}
+    steps = {name: step for name, step in situation.playbook.steps.items() if name not in hidden}
+    return diagnose(situation.but(playbook=situation.playbook.but(steps=steps)))
 
 
 class RulesActivities:
@@ -75,12 +60,15 @@ class RulesActivities:
         earlier = await asyncio.to_thread(self._workspace.runs.first_trials, situation.ticket.playbook, _EARLIER)
         situation = situation.but(earlier=tuple(earlier))
         guides = await asyncio.to_thread(self._workspace.guides.of, situation.ticket.playbook)
-        brain = _Answered(given) if given else _Guided(guides)
-        return await asyncio.to_thread(lifecycle.after_failure, situation, brain, now)
+
+        def insight(judged: Situation) -> Insight:
+            return given or diagnose_with_guides(guides, judged)
+
+        return await asyncio.to_thread(lifecycle.after_failure, situation, insight, now)
 
     def propose(self, planning: Planning) -> ProposedPlan:
         situation = self._recalled(planning.situation)
-        proposal = lifecycle.propose(situation, Diagnoser())
+        proposal = lifecycle.propose(situation)
         if planning.may_reuse and self._workspace.config.brain.reuse_plans:
             earlier = self._workspace.runs.first_trials(situation.ticket.playbook)
             if plan := reuse.routine_plan(situation, earlier):

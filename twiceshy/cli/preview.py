@@ -9,7 +9,6 @@ from activities.commands.context import Observer, Questions
 from twiceshy.cli import lessons
 from twiceshy.cli.output import console, print_json, print_rows
 from twiceshy.server.run_json import risk_json
-from twiceshy_core.brains.diagnosis.brain import Diagnoser
 from twiceshy_core.brains.situation import ProposedPlan, Situation
 from twiceshy_core.config.presets.calls import describe
 from twiceshy_core.learning import lifecycle
@@ -31,7 +30,7 @@ def plan(config: Path, path: Path, json: bool) -> int:
         return 1
     known = workspace.lessons.recall(asked.playbook, "") if workspace.database.exists else ()
     situation = Situation(run_id="", ticket=asked, playbook=playbook, facts=context.facts, lessons=known)
-    proposal = ProposedPlan(plan=promotion.plan) if promotion else lifecycle.propose(situation, Diagnoser())
+    proposal = ProposedPlan(plan=promotion.plan) if promotion else lifecycle.propose(situation)
     behind = [lesson for lesson in proposal.lessons if lesson.rule and proposal.plan.follows(lesson.rule, playbook)]
     target = Target(asked, playbook, proposal.plan.params)
     at_stake = _assess(workspace, target, proposal.plan, context.current.get("deploy"))

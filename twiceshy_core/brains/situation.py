@@ -1,7 +1,7 @@
 """What a brain is told, and what it answers."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal, Protocol
+from typing import Literal
 
 from pydantic import Field
 
@@ -132,11 +132,3 @@ class ProposedPlan(Model):
     plan: Plan
     lessons: tuple[Lesson, ...] = ()
     brain: Planner = "rules"
-
-
-class Brain(Protocol):
-    """A brain only reads. Code checks what it answers before anything changes."""
-
-    def plan(self, situation: Situation) -> Plan: ...
-
-    def reflect(self, situation: Situation) -> Insight: ...

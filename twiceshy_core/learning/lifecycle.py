@@ -1,11 +1,11 @@
 """How trials change lessons: written, grown, refuted, proven, narrowed, contested, archived."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from itertools import takewhile
 
 from twiceshy_core.brains.diagnosis import evidence
-from twiceshy_core.brains.situation import Brain, Insight, ProposedPlan, Situation, ruling
+from twiceshy_core.brains.situation import Insight, ProposedPlan, Situation, ruling
 from twiceshy_core.config.placeholders import names_in
 from twiceshy_core.learning import bounds, prose
 from twiceshy_core.learning.lessons import Lesson, lesson_id, rules_of
@@ -24,14 +24,14 @@ class Reflection(Model):
     """None if the brain sees no safe fix."""
 
 
-def propose(situation: Situation, brain: Brain) -> ProposedPlan:
-    return ProposedPlan(plan=brain.plan(situation), lessons=tuple(situation.binding))
+def propose(situation: Situation) -> ProposedPlan:
+    return ProposedPlan(plan=situation.plan_with(), lessons=tuple(situation.binding))
 
 
-def after_failure(situation: Situation, brain: Brain, now: datetime) -> Reflection:
+def after_failure(situation: Situation, diagnose: Callable[[Situation], Insight], now: datetime) -> Reflection:
     """Judge the scratchpad by the last trial, ask the brain, and work out the next plan."""
-    if retry := _second_chance(situation, brain):
-        return Reflection(insight=retry, proposal=_again(propose(situation, brain), situation))
+    if retry := _second_chance(situation, diagnose):
+        return Reflection(insight=retry, proposal=_again(propose(situation), situation))
     changed = [*_judged(situation), *_judged_prose(situation)] if situation.failure.kind != "outage" else []
     situation = situation.knowing(*changed)
     if situation.failure.kind == "outage":
@@ -40,9 +40,9 @@ def after_failure(situation: Situation, brain: Brain, now: datetime) -> Reflecti
         )
     elif grown := [lesson for lesson in changed if lesson.status == "provisional"]:
         insight = Insight(verdict="lesson", text=grown[-1].text, rule=grown[-1].rule)
-    elif (insight := _checked(brain.reflect(situation), situation)).verdict == "lesson":
+    elif (insight := _checked(diagnose(situation), situation)).verdict == "lesson":
         changed.append(_written(insight, situation, now))
-    proposal = None if insight.verdict == "hand_over" else propose(situation.knowing(*changed), brain)
+    proposal = None if insight.verdict == "hand_over" else propose(situation.knowing(*changed))
     if proposal and not changed:
         proposal = _again(proposal, situation)
     return Reflection(insight=insight, changed=tuple(changed), proposal=proposal)
@@ -126,13 +126,13 @@ def _again(proposal: ProposedPlan, situation: Situation) -> ProposedPlan:
     return proposal if faults else proposal.but(plan=last.plan, brain=last.brain)
 
 
-def _second_chance(situation: Situation, brain: Brain) -> Insight | None:
+def _second_chance(situation: Situation, diagnose: Callable[[Situation], Insight]) -> Insight | None:
     """A passing fault in a step that a lesson added says nothing against the lesson, so it gets one plain retry."""
     failure = situation.failure
     again = any(trial.failure and trial.failure.step == failure.step for trial in situation.trials[-2:-1])
     if again or failure.kind == "outage" or not situation.added_step_failed:
         return None
-    insight = _checked(brain.reflect(situation), situation)
+    insight = _checked(diagnose(situation), situation)
     return insight if insight.verdict == "retry" else None
 
 

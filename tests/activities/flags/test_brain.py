@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.samples import NOW, TICKET, after_trial, situation
-from twiceshy_core.brains.diagnosis.brain import Diagnoser
+from twiceshy_core.brains.diagnosis.brain import diagnose
 from twiceshy_core.learning import lifecycle
 from twiceshy_core.runs.failures import Failure
 
@@ -20,5 +20,5 @@ from twiceshy_core.runs.failures import Failure
 def test_none_becomes_a_lesson(headline, output, kind, verdict):
     before = situation().but(ticket=TICKET.but(flags={"tax_lines": True}))
     failed = after_trial(before, Failure(step="flags", headline=headline, output=output, kind=kind))
-    reflection = lifecycle.after_failure(failed, Diagnoser(), NOW)
+    reflection = lifecycle.after_failure(failed, diagnose, NOW)
     assert (reflection.insight.verdict, reflection.changed) == (verdict, ())

@@ -5,15 +5,8 @@ from twiceshy_core.brains.situation import Insight
 from twiceshy_core.learning import lifecycle, prose
 
 
-class Scripted:
-    def __init__(self, insight=None):
-        self.insight = insight or Insight(verdict="hand_over", text="No idea.")
-
-    def plan(self, situation):
-        return situation.plan_with()
-
-    def reflect(self, situation):
-        return self.insight
+def answering(insight=None):
+    return lambda _: insight or Insight(verdict="hand_over", text="No idea.")
 
 
 def guess(text, **more):
@@ -26,15 +19,15 @@ def states(lessons):
 
 def test_a_lesson_whose_failure_recurs_is_refuted_and_leaves_the_next_plan():
     failed = after_trial(situation(guess("pause before migrate")), failure())
-    reflection = lifecycle.after_failure(failed, Scripted(Insight(verdict="retry", text="Again.")), NOW)
+    reflection = lifecycle.after_failure(failed, answering(Insight(verdict="retry", text="Again.")), NOW)
     assert states(reflection.changed) == {"pause before migrate": "refuted"}
     assert "pause" not in reflection.proposal.plan.steps
 
 
 def test_a_bound_grows_to_its_limit_before_it_is_refuted():
-    first = lifecycle.after_failure(after_trial(situation(guess("wait >= 95")), failure()), Scripted(), NOW)
+    first = lifecycle.after_failure(after_trial(situation(guess("wait >= 95")), failure()), answering(), NOW)
     assert first.proposal.plan.params == {"wait": 300}
-    second = lifecycle.after_failure(after_trial(situation(*first.changed), failure()), Scripted(), NOW)
+    second = lifecycle.after_failure(after_trial(situation(*first.changed), failure()), answering(), NOW)
     assert states(second.changed) == {"wait >= 300": "refuted"}
 
 
@@ -85,7 +78,7 @@ def test_only_lessons_that_stand_and_fit_the_playbook_bind():
     ],
 )
 def test_ungrounded_prose_is_refused(text, problem):
-    brain = Scripted(Insight(verdict="lesson", text=text, rule=rule("pause before migrate")))
+    brain = answering(Insight(verdict="lesson", text=text, rule=rule("pause before migrate")))
     reflection = lifecycle.after_failure(after_trial(situation(), failure()), brain, NOW)
     assert (reflection.changed, reflection.proposal) == ((), None)
     assert problem in reflection.insight.text
@@ -134,5 +127,5 @@ def test_a_pass_proves_no_lesson_about_a_step_that_had_finished_and_stayed_appli
 
 def test_a_lesson_that_an_earlier_release_wrote_is_still_refuted_by_its_failure():
     written = lesson("pause before migrate", "provisional", failure=failure().former_signature)
-    reflection = lifecycle.after_failure(after_trial(situation(written), failure()), Scripted(), NOW)
+    reflection = lifecycle.after_failure(after_trial(situation(written), failure()), answering(), NOW)
     assert states(reflection.changed) == {"pause before migrate": "refuted"}

@@ -1,6 +1,6 @@
 import pytest
 
-from activities.brain.rules import Planning, RulesActivities, _Guided
+from activities.brain.rules import Planning, RulesActivities, diagnose_with_guides
 from tests.support.samples import after_trial
 from tests.twiceshy_core.review.history import PLAYBOOK, Past, afterwards, flag_trap, learned, plain, tried
 from twiceshy.services.proposals import Forbidden
@@ -122,8 +122,8 @@ def test_the_rules_brain_stops_trying_a_dead_end(open_office):
     office.change(office.only())
     failure = tried(error=error)["failure"]
     twice = after_trial(after_trial(situation(office), failure), failure)
-    assert str(_Guided([]).reflect(twice).rule) == "pause_workers before migrate"
-    assert "pause_workers" not in str(_Guided(office.workspace.guides.of("billing")).reflect(twice).rule)
+    assert str(diagnose_with_guides([], twice).rule) == "pause_workers before migrate"
+    assert "pause_workers" not in str(diagnose_with_guides(office.workspace.guides.of("billing"), twice).rule)
     assert "Do not add pause_workers" in office.workspace.playbook("billing").instructions
 
 

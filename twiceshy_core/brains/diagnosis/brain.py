@@ -8,42 +8,38 @@ from twiceshy_core.brains.situation import Insight, Situation
 from twiceshy_core.config.playbook import SMOKE
 from twiceshy_core.learning import prose
 from twiceshy_core.runs.failures import Failure
-from twiceshy_core.runs.plans import Plan
 
 _VAGUE = 2  # up to this clarity, a plain retry comes before any extra mutating step
 
 
-class Diagnoser:
-    def plan(self, situation: Situation) -> Plan:
-        return situation.plan_with()
+def diagnose(situation: Situation) -> Insight:
+    failure = _open_failure(situation)
+    reading = symptoms.read(failure, situation.ticket.flags, situation.playbook.steps)
+    insight = _answer(reading, situation)
+    return insight.but(ruled_out=candidates.ruled_out(situation, reading))
 
-    def reflect(self, situation: Situation) -> Insight:
-        failure = _open_failure(situation)
-        reading = symptoms.read(failure, situation.ticket.flags, situation.playbook.steps)
-        insight = self._answer(reading, situation)
-        return insight.but(ruled_out=candidates.ruled_out(situation, reading))
 
-    def _answer(self, reading: Diagnosis, situation: Situation) -> Insight:
-        failure = reading.failure
-        if final := next((each.kind for each in reading.symptoms if each.kind.final), None):
-            return Insight(verdict="hand_over", text=f"{final.means} That needs a person.")
-        ranked = candidates.ranked(situation, reading)
-        strong = _untried_first([each for each in ranked if each.strong], situation)
-        person = reading.clearest("person")
-        passing = reading.clearest("passing")
-        may_retry = not person and failure.kind != "flapping" and _is_new(failure, situation)
+def _answer(reading: Diagnosis, situation: Situation) -> Insight:
+    failure = reading.failure
+    if final := next((each.kind for each in reading.symptoms if each.kind.final), None):
+        return Insight(verdict="hand_over", text=f"{final.means} That needs a person.")
+    ranked = candidates.ranked(situation, reading)
+    strong = _untried_first([each for each in ranked if each.strong], situation)
+    person = reading.clearest("person")
+    passing = reading.clearest("passing")
+    may_retry = not person and failure.kind != "flapping" and _is_new(failure, situation)
 
-        if may_retry and passing and (not strong or passing.weight >= strong[0].clarity):
-            return Insight(verdict="retry", text=f"{passing.kind.means} That often passes, so the plan is tried again.")
-        if may_retry and (luck := _bad_luck(reading, situation)):
-            return Insight(verdict="retry", text=f"{luck.means} This plan has passed lately, so it is tried again.")
-        if strong and (strong[0].clarity > _VAGUE or not may_retry or not _adds_changes(strong[0], situation)):
-            return _lesson(strong[0], failure, situation)
-        if may_retry and not situation.added_step_failed:
-            return Insight(verdict="retry", text="Nothing clearly points to a fix, so the same plan is tried again.")
-        if guesses := [each for each in ranked if _is_worth_a_guess(each, reading, situation)]:
-            return _lesson(guesses[0], failure, situation)
-        return Insight(verdict="hand_over", text=_explanation(reading) + _blame(failure, situation))
+    if may_retry and passing and (not strong or passing.weight >= strong[0].clarity):
+        return Insight(verdict="retry", text=f"{passing.kind.means} That often passes, so the plan is tried again.")
+    if may_retry and (luck := _bad_luck(reading, situation)):
+        return Insight(verdict="retry", text=f"{luck.means} This plan has passed lately, so it is tried again.")
+    if strong and (strong[0].clarity > _VAGUE or not may_retry or not _adds_changes(strong[0], situation)):
+        return _lesson(strong[0], failure, situation)
+    if may_retry and not situation.added_step_failed:
+        return Insight(verdict="retry", text="Nothing clearly points to a fix, so the same plan is tried again.")
+    if guesses := [each for each in ranked if _is_worth_a_guess(each, reading, situation)]:
+        return _lesson(guesses[0], failure, situation)
+    return Insight(verdict="hand_over", text=_explanation(reading) + _blame(failure, situation))
 
 
 def _open_failure(situation: Situation) -> Failure:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import yaml
 
-from twiceshy_core.brains.diagnosis.brain import Diagnoser
+from twiceshy_core.brains.diagnosis.brain import diagnose
 from twiceshy_core.brains.situation import Situation
 from twiceshy_core.config.playbook import SMOKE, Playbook
 from twiceshy_core.learning import lifecycle
@@ -110,10 +110,9 @@ def play(case):
 
 
 def _run(situation, faults, outcome, clock):
-    brain = Diagnoser()
     attempts = Counter()
     ran = []
-    proposal = lifecycle.propose(situation, brain)
+    proposal = lifecycle.propose(situation)
     while True:
         plan = proposal.plan
         now = _START + timedelta(minutes=next(clock))
@@ -133,7 +132,7 @@ def _run(situation, faults, outcome, clock):
         if not failure:
             outcome.ending = "deployed"
             return situation.knowing(*lifecycle.after_pass(situation)), ran
-        reflection = lifecycle.after_failure(situation, brain, now)
+        reflection = lifecycle.after_failure(situation, diagnose, now)
         outcome.insights.append(reflection.insight)
         situation = situation.knowing(*reflection.changed)
         if stop := stops.stop_rule(situation, reflection, CAP):

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.twiceshy_core.brains.diagnosis import simulation
-from twiceshy_core.brains.diagnosis.brain import Diagnoser
+from twiceshy_core.brains.diagnosis.brain import diagnose
 from twiceshy_core.brains.situation import Situation
 from twiceshy_core.learning import lifecycle, prose
 from twiceshy_core.learning.lessons import Lesson
@@ -135,7 +135,7 @@ def test_a_second_guess_answers_the_original_failure_and_is_refuted_by_it():
     situation = after(outcome.trials[0].failure).but(playbook=simulation.playbook_of({"steps": steps, "tickets": []}))
     for count in (1, 2, 3):
         situation = situation.but(trials=outcome.trials[:count])
-        situation = situation.knowing(*lifecycle.after_failure(situation, Diagnoser(), NOW).changed)
+        situation = situation.knowing(*lifecycle.after_failure(situation, diagnose, NOW).changed)
     original = outcome.trials[0].failure.signature
     assert [(lesson.status, lesson.failure) for lesson in situation.lessons] == [("refuted", original)] * 2
 
@@ -209,7 +209,7 @@ def test_a_proven_lesson_about_the_same_failure_is_extended_to_this_ticket():
         created_at=NOW,
         failure=failure.signature,
     )
-    insight = Diagnoser().reflect(after(failure, lessons=(lesson,), facts={"size": "small"}))
+    insight = diagnose(after(failure, lessons=(lesson,), facts={"size": "small"}))
     assert str(insight.rule) == "hush before deploy when size = small"
 
 
@@ -220,7 +220,7 @@ def test_a_lock_timeout_on_a_plan_that_has_been_passing_teaches_nothing_until_it
     passed = failed.but(passed=True, failure=None)
 
     def verdict(*earlier, trials=situation.trials):
-        return Diagnoser().reflect(situation.but(earlier=(situation.trials[0], *earlier), trials=trials)).verdict
+        return diagnose(situation.but(earlier=(situation.trials[0], *earlier), trials=trials)).verdict
 
     assert verdict(passed) == "retry"
     assert [verdict(), verdict(failed, passed), verdict(passed, trials=situation.trials * 2)] == ["lesson"] * 3
@@ -244,13 +244,13 @@ def proven(*steps, **more):
 def test_only_a_guess_with_evidence_overturns_a_lesson_and_only_a_learned_one(error, lesson, expected):
     situation = after(Failure(step="migrate", headline="exited with code 1", logs=error), lessons=(lesson,))
     situation = situation.but(trials=situation.trials * 2, playbook=situation.playbook.but(params={}))
-    assert str(Diagnoser().reflect(situation).rule) == expected
+    assert str(diagnose(situation).rule) == expected
 
 
 def test_a_hand_over_names_the_lesson_that_added_the_failed_step():
     situation = after(Failure(step="hush", headline="exited with code 1"), lessons=(proven("hush", "migrate"),))
     situation = situation.but(trials=situation.trials * 2, playbook=situation.playbook.but(params={}))
-    assert Diagnoser().reflect(situation).text.endswith("twiceshy lessons retire 3f9a")
+    assert diagnose(situation).text.endswith("twiceshy lessons retire 3f9a")
 
 
 def test_a_migration_that_stopped_part_way_is_not_run_again_whatever_would_fit():
@@ -272,7 +272,7 @@ def test_a_pending_release_is_not_taken_from_a_living_owner(owner, expected):
 @given(st.text(), st.text())
 def test_a_lesson_quotes_the_failure_whatever_surrounds_the_message(before, behind):
     failure = Failure(step="migrate", headline="exited with code 1", output=f"{before} {LOCKED} {behind}")
-    insight = Diagnoser().reflect(after(failure))
+    insight = diagnose(after(failure))
     assert insight.verdict != "lesson" or prose.objection(insight.text, failure) is None
 
 
@@ -281,5 +281,5 @@ def test_large_repetitive_output_is_read_quickly(unit):
     noise = unit * (16_000 // len(unit))
     situation = after(Failure(step="migrate", headline="exited with code 1", output=noise, logs=noise))
     started = time.process_time()
-    Diagnoser().reflect(situation)
+    diagnose(situation)
     assert time.process_time() - started < 2

@@ -12,7 +12,7 @@ from tests.twiceshy_core.brains.diagnosis.test_brain import (
     play,
     said,
 )
-from twiceshy_core.brains.diagnosis.brain import Diagnoser
+from twiceshy_core.brains.diagnosis.brain import diagnose
 from twiceshy_core.runs.failures import Failure
 
 CODE_FIRST = "deploy before migrate"
@@ -69,7 +69,7 @@ def rule_after(failure, plan=()):
     situation = after(failure)
     playbook = situation.playbook.but(plan=plan, params={})
     trial = situation.trials[0].but(plan=situation.but(playbook=playbook).plan_with(), started_at=NOW)
-    return str(Diagnoser().reflect(situation.but(playbook=playbook, trials=(trial, trial))).rule)
+    return str(diagnose(situation.but(playbook=playbook, trials=(trial, trial))).rule)
 
 
 def test_an_error_that_was_logged_before_the_trial_changes_no_order():
