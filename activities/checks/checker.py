@@ -12,7 +12,7 @@ from activities import credentials
 from activities.commands import process
 from twiceshy_core.config.auth import Auth
 from twiceshy_core.config.fields import spoken
-from twiceshy_core.config.playbook import SMOKE
+from twiceshy_core.config.steps import SMOKE
 from twiceshy_core.runs.failures import Failure
 from twiceshy_core.runs.probes import Probe, ProbeReply
 from twiceshy_core.text.output import clean

@@ -11,7 +11,7 @@ from pydantic import Field
 from activities.commands.context import Observer, Questions
 from activities.flags import FlagService, FlagState, WantedFlags
 from twiceshy_core.config.fields import Command
-from twiceshy_core.config.playbook import FLAGS
+from twiceshy_core.config.steps import FLAGS
 from twiceshy_core.model import Model
 from twiceshy_core.runs.failures import Outcome
 from twiceshy_core.runs.target import Target

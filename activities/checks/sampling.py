@@ -9,8 +9,8 @@ from activities.checks.read_ahead import NextReads
 from activities.commands.context import READ_SECONDS, Observer, Questions
 from twiceshy_core.config.auth import Auth
 from twiceshy_core.config.fields import spoken
-from twiceshy_core.config.playbook import SMOKE
 from twiceshy_core.config.smoke import Smoke
+from twiceshy_core.config.steps import DEPLOY, SMOKE
 from twiceshy_core.model import Model
 from twiceshy_core.runs.baseline import Baseline
 from twiceshy_core.runs.failures import Failure, Outcome
@@ -157,8 +157,8 @@ class Sampling:
     async def _read_current(self) -> Checked:
         if not (switch := self._test.switch):
             return Checked()
-        context = await self._observer.observe(Questions(current={"deploy": switch.current}))
-        failure = switch.judge(context.current.get("deploy"), "".join(context.problems))
+        context = await self._observer.observe(Questions(current={DEPLOY: switch.current}))
+        failure = switch.judge(context.current.get(DEPLOY), "".join(context.problems))
         return Checked(failure, is_stale=bool(failure))
 
     async def _pause(self) -> None:

@@ -15,7 +15,7 @@ from activities.checks.read_ahead import OutcomeAndReadings, ReadAhead
 from activities.checks.sampling import Sampling
 from activities.checks.sampling import SmokeTest as SmokeTest
 from activities.commands.context import Observer
-from twiceshy_core.config.playbook import SMOKE
+from twiceshy_core.config.steps import SMOKE
 from twiceshy_core.runs.failures import Failure, Outcome
 from twiceshy_core.runs.switch import Switch
 from twiceshy_core.workspace import Workspace

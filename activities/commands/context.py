@@ -8,7 +8,7 @@ from temporalio.exceptions import ApplicationError
 
 from activities.commands import process
 from twiceshy_core.config.fields import Command
-from twiceshy_core.config.playbook import DEPLOY
+from twiceshy_core.config.steps import DEPLOY
 from twiceshy_core.learning.rules import LABEL
 from twiceshy_core.model import Model
 from twiceshy_core.runs.target import Target

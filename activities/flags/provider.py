@@ -10,6 +10,7 @@ from pydantic import Field
 from twiceshy_core.config import flags
 from twiceshy_core.config.auth import Auth
 from twiceshy_core.config.fields import Command
+from twiceshy_core.config.steps import FLAGS
 from twiceshy_core.model import Model
 from twiceshy_core.runs.failures import Failure
 from twiceshy_core.runs.target import Target
@@ -67,7 +68,7 @@ class FlagError(Exception):
     """A provider did not do as it was asked. Unless it refused, that is an outage, which teaches nothing."""
 
     def __init__(self, headline: str, output: str = "", code: int | None = None, *, refused: bool = False) -> None:
-        failure = Failure(step="flags", headline=headline, output=output, code=code)
+        failure = Failure(step=FLAGS, headline=headline, output=output, code=code)
         self.failure = failure if refused else failure.but(kind="outage")
 
 

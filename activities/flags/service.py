@@ -15,6 +15,7 @@ from activities.flags.provider import Absence, FlagError, FlagState, Provider, W
 from activities.flags.unleash import Unleash
 from activities.flags.web import WebProvider
 from twiceshy_core.config.fields import spoken
+from twiceshy_core.config.steps import FLAGS
 from twiceshy_core.runs.failures import Failure, Outcome
 from twiceshy_core.workspace import Workspace
 
@@ -60,7 +61,7 @@ class FlagService:
             if time.monotonic() >= deadline or "archived" in state.absent.values():
                 headline = f"{', '.join(wrong)} was not set by anyone within {spoken(flags.timeout)}"
                 now = "\n".join(f"{key} is {state.said(key)}" for key in wrong)
-                late = Failure(step="flags", kind="timeout", headline=headline, output=now)
+                late = Failure(step=FLAGS, kind="timeout", headline=headline, output=now)
                 return Outcome(failure=state.failure or late)
             await asyncio.sleep(min(2, flags.timeout.total_seconds() / 10))
 
@@ -86,7 +87,7 @@ class FlagService:
 
 
 def _absent(key: str, how: Absence) -> Failure:
-    return Failure(step="flags", headline=f"the flag {key} {'is archived' if how == 'archived' else 'does not exist'}")
+    return Failure(step=FLAGS, headline=f"the flag {key} {'is archived' if how == 'archived' else 'does not exist'}")
 
 
 def _retry_outage(failure: Failure | None) -> None:

@@ -11,7 +11,8 @@ from pydantic import ConfigDict, ValidationError
 
 from twiceshy_core.brains.situation import Insight, Situation
 from twiceshy_core.config.fields import ANY_CASE
-from twiceshy_core.config.playbook import SMOKE, Playbook, Value, number
+from twiceshy_core.config.playbook import Playbook, Value, number
+from twiceshy_core.config.steps import BUILT_IN_STEPS
 from twiceshy_core.learning import prose, rules
 from twiceshy_core.learning.rules import Rule
 from twiceshy_core.model import InputError, Model
@@ -107,7 +108,7 @@ class RequestScript(ClaudeAnswer):
     def check(self, playbook: Playbook) -> None:
         if not re.fullmatch(r"[a-z][a-z0-9_]{0,40}", self.name):
             raise Unacceptable("name: use up to 40 lower-case letters, digits and underscores")
-        if self.name in (*playbook.step_names, "migrate", "flags", SMOKE):
+        if self.name in (*playbook.step_names, *BUILT_IN_STEPS):
             raise Unacceptable(f"name: {self.name} is taken")
 
 

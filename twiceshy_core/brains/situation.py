@@ -6,7 +6,8 @@ from typing import Literal
 from pydantic import Field
 
 from twiceshy_core.config.pins import Pin, cycle
-from twiceshy_core.config.playbook import SMOKE, Playbook
+from twiceshy_core.config.playbook import Playbook
+from twiceshy_core.config.steps import SMOKE
 from twiceshy_core.learning.lessons import Lesson, binding, rules_of
 from twiceshy_core.learning.rules import Rule, Setting
 from twiceshy_core.model import Model
@@ -80,7 +81,7 @@ class Situation(Model):
     def effective(self, plan: Plan) -> Plan:
         """Without steps that have nothing to do, for comparing plans."""
         idle = all(self.flags.get(key) == wanted for key, wanted in self.ticket.flags.items())
-        return plan.but(steps=tuple(step for step in plan.steps if not (idle and step == "flags")))
+        return plan.but(steps=plan.steps_to_run(sets_flags=not idle))
 
     def exercises(self, plan: Plan, rule: Rule) -> bool:
         """Whether the plan follows the rule in earnest, and not because a step is absent or has nothing to do."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
-from twiceshy_core.config.steps import Placement
+from twiceshy_core.config.steps import DEPLOY, FLAGS, MIGRATE, Placement
 
 
 class Pin(NamedTuple):
@@ -26,13 +26,13 @@ def written(steps: Mapping[str, Placement]) -> list[Pin]:
 
 def ahead_of_migrate(safeguard: str) -> Pin:
     why = f"{safeguard} is a safeguard, and stays ahead of migrate unless it has `movable: true`"
-    return Pin(safeguard, "migrate", why)
+    return Pin(safeguard, MIGRATE, why)
 
 
 def after_failure(safeguard: str, steps: Sequence[str]) -> list[Pin]:
     """`steps` are those of the plan in which it failed."""
     at = steps.index(safeguard)
-    behind = dict.fromkeys((*steps[at + 1 :], "migrate", "deploy", "flags"))
+    behind = dict.fromkeys((*steps[at + 1 :], MIGRATE, DEPLOY, FLAGS))
     why = f"the safeguard {safeguard} failed, so nothing behind it may go first unless it has `movable: true`"
     return [Pin(safeguard, step, why) for step in behind if step not in steps[:at]]
 

@@ -14,13 +14,18 @@ from twiceshy_core.config.pins import Pin, after_failure, ahead_of_migrate, cycl
 from twiceshy_core.config.placeholders import names_in
 from twiceshy_core.config.presets import expansion
 from twiceshy_core.config.smoke import Smoke
-from twiceshy_core.config.steps import Placement, StepFields
+from twiceshy_core.config.steps import (
+    BUILT_IN_STEPS,
+    DEPLOY,
+    FLAGS,
+    MIGRATE,
+    SMOKE,
+    Placement,
+    StepFields,
+    before_migrate,
+)
 from twiceshy_core.model import unknown
 
-DEPLOY = "deploy"
-MIGRATE = "migrate"
-FLAGS = "flags"
-SMOKE = "smoke"
 Value = int | float | str
 _RelativePath = Annotated[
     str, shaped(r"(?!/)(?!(.*/)?\.\.(/|$))(?![./]*$).+", "name a file or folder under the config's")
@@ -108,8 +113,8 @@ class Playbook(Section):
     plan: tuple[str, ...] = ()
     """The runbook: required steps, in their default order. By default migrate, deploy, flags."""
     flags: Flags | None = None
-    migrate: Annotated[Step | None, expansion.or_preset("migrate", Step | None)] = None
-    deploy: Annotated[Step, expansion.or_preset("deploy", Step)]
+    migrate: Annotated[Step | None, expansion.or_preset(MIGRATE, Step | None)] = None
+    deploy: Annotated[Step, expansion.or_preset(DEPLOY, Step)]
     steps: dict[Name, Step] = Field(default={})
     """What else the agent may use."""
     params: dict[Identifier, Param] = Field(default={})
@@ -126,15 +131,20 @@ class Playbook(Section):
     @property
     def commands(self) -> dict[str, Step]:
         """Every step but `flags`, by name."""
-        return ({"migrate": self.migrate} if self.migrate else {}) | {"deploy": self.deploy} | self.steps
+        return ({MIGRATE: self.migrate} if self.migrate else {}) | {DEPLOY: self.deploy} | self.steps
 
     @property
     def step_names(self) -> tuple[str, ...]:
-        return (*self.commands, *(["flags"] if self.flags else []))
+        return (*self.commands, *([FLAGS] if self.flags else []))
 
     @property
     def runbook(self) -> tuple[str, ...]:
         return self.plan or tuple(name for name in self.step_names if name not in self.steps)
+
+    @property
+    def runbook_with_flags(self) -> tuple[str, ...]:
+        """A ticket's flags are set even where the runbook does not mention them."""
+        return self.runbook if FLAGS in self.runbook else (*self.runbook, FLAGS)
 
     @property
     def safeguards(self) -> tuple[str, ...]:
@@ -143,8 +153,7 @@ class Playbook(Section):
 
     def safeguards_before_migrate(self, steps: Sequence[str]) -> tuple[str, ...]:
         """Of a plan's steps, in its order. None if it does not migrate."""
-        ahead = steps[: steps.index("migrate")] if "migrate" in steps else ()
-        return tuple(name for name in ahead if name in self.safeguards)
+        return tuple(name for name in before_migrate(steps) if name in self.safeguards)
 
     @property
     def pins(self) -> list[Pin]:
@@ -158,7 +167,7 @@ class Playbook(Section):
 
     @property
     def _placements(self) -> dict[str, Placement]:
-        return {**self.commands, **({"flags": self.flags} if self.flags else {})}
+        return {**self.commands, **({FLAGS: self.flags} if self.flags else {})}
 
     @property
     def digest(self) -> str:
@@ -188,7 +197,7 @@ class Playbook(Section):
 
     @model_validator(mode="after")
     def _names_are_sound(self) -> Self:
-        if taken := self.steps.keys() & {"migrate", "deploy", "flags", SMOKE}:
+        if taken := self.steps.keys() & set(BUILT_IN_STEPS):
             raise ValueError(f"steps: {min(taken)!r} is a built-in step; choose another name")
         if not self.deploy.run or self.deploy.temporary:
             raise ValueError("deploy: needs `run`, and cannot be temporary")
@@ -199,7 +208,7 @@ class Playbook(Section):
                 raise ValueError(f"plan: {unknown('step', name, self.step_names)}")
             if self.plan.count(name) > 1:
                 raise ValueError(f"plan: {name!r} is listed twice")
-        if "deploy" not in self.runbook:
+        if DEPLOY not in self.runbook:
             raise ValueError("plan: must include 'deploy'")
         if self.is_older and not self.deploy.current:
             raise ValueError("is_older: needs deploy.current, which says what is live")

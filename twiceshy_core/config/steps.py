@@ -1,9 +1,21 @@
-"""The fields of a step, which a preset takes too."""
+"""The names of the built-in steps, and the fields of a step, which a preset takes too."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Annotated
 
 from twiceshy_core.config.fields import Command, Limit, Section, Text, shaped
+
+MIGRATE = "migrate"
+DEPLOY = "deploy"
+FLAGS = "flags"
+SMOKE = "smoke"
+BUILT_IN_STEPS = (MIGRATE, DEPLOY, FLAGS, SMOKE)
+
+
+def before_migrate(steps: Sequence[str]) -> Sequence[str]:
+    """The steps that run ahead of the migration. Empty if there is no migration."""
+    return steps[: steps.index(MIGRATE)] if MIGRATE in steps else ()
 
 
 class Placement(Section):

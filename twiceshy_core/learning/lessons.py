@@ -8,7 +8,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from twiceshy_core.config.playbook import SMOKE, Playbook
+from twiceshy_core.config.playbook import Playbook
+from twiceshy_core.config.steps import SMOKE
 from twiceshy_core.learning.rules import Order, Rule, flaw
 from twiceshy_core.model import Model
 from twiceshy_core.runs import plans

@@ -3,7 +3,7 @@
 import re
 from textwrap import shorten
 
-from twiceshy_core.config.playbook import SMOKE
+from twiceshy_core.config.steps import FLAGS, SMOKE
 from twiceshy_core.learning.rules import Order, Rule
 from twiceshy_core.runs.failures import Failure
 from twiceshy_core.text.redaction import depersonalise
@@ -23,15 +23,25 @@ def write(failure: Failure, rule: Rule, evidence: str = "") -> str:
     quote = shorten(line, 220, placeholder="") or line[:220]
     tool = "The smoke test" if failure.step == SMOKE else f"The {failure.step} step"
     if isinstance(rule, Order):
-        names = [{"flags": "the ticket's flags", SMOKE: "the smoke test"}.get(step, step) for step in rule.steps]
-        verb = "set" if rule.steps[0] == "flags" else "run"
+        names = _step_names(rule)
         cause = f"It ran without {names[0]} ahead of {'it' if rule.steps[-1] == failure.step else names[-1]}."
-        advice = f"{verb} {', then '.join(names[:-1])}{',' if len(names) > 2 else ''} before {names[-1]}"
     else:
-        bound = {">=": "at least ", "<=": "at most ", "=": ""}[rule.op]
         cause = f"Its {rule.param} was { {'>=': 'too low', '<=': 'too high', '=': 'the wrong one'}[rule.op] }."
-        advice = f"set {rule.param} to {bound}{rule.value}"
-    return f"{tool} should have passed, but failed with “{quote}”. {cause} Next time, {advice}."
+    return f"{tool} should have passed, but failed with “{quote}”. {cause} Next time, {action(rule)}."
+
+
+def action(rule: Rule) -> str:
+    """The rule as an order to a person: "run pause, then drained, before migrate"."""
+    if not isinstance(rule, Order):
+        bound = {">=": "at least ", "<=": "at most ", "=": ""}[rule.op]
+        return f"set {rule.param} to {bound}{rule.value}"
+    *first, last = _step_names(rule)
+    verb = "set" if rule.steps[0] == FLAGS else "run"
+    return f"{verb} {', then '.join(first)}{',' if len(first) > 1 else ''} before {last}"
+
+
+def _step_names(order: Order) -> list[str]:
+    return [{FLAGS: "the ticket's flags", SMOKE: "the smoke test"}.get(step, step) for step in order.steps]
 
 
 def objection(text: str, failure: Failure) -> str | None:

@@ -7,7 +7,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from twiceshy_core.config.playbook import SMOKE, Playbook, Value, number
+from twiceshy_core.config.playbook import Playbook, Value, number
+from twiceshy_core.config.steps import SMOKE
 from twiceshy_core.model import InputError, Model, named, unknown
 
 LABEL = "label:"

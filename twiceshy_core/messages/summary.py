@@ -2,6 +2,7 @@
 
 import shlex
 
+from twiceshy_core.config.steps import FLAGS, MIGRATE
 from twiceshy_core.model import Model
 from twiceshy_core.runs import risk
 from twiceshy_core.runs.records import UNREADABLE, Decision, Report, Run, Trial
@@ -84,7 +85,7 @@ def undo_line(trial: Trial) -> str:
         parts.append(f"rolled back {', '.join(trial.undone)}")
     if trial.kept:
         names = risk.listed([each.name for each in trial.migrations])
-        kept = [f"migrate ({names})" if step == "migrate" and names else step for step in trial.kept]
+        kept = [f"migrate ({names})" if step == MIGRATE and names else step for step in trial.kept]
         parts.append(f"left {', '.join(kept)} applied")
     if not parts:
         parts.append("no undo was run, as `current` shows no change")
@@ -119,10 +120,10 @@ def _changes(report: Report) -> str:
         "not undone: ": run.applied,
         "could not be read: ": unread,
         "read as before: ": same,
-        "undone, with no `current` to check it by: ": [s for s in run.undone if s not in (*run.before, "flags")],
+        "undone, with no `current` to check it by: ": [s for s in run.undone if s not in (*run.before, FLAGS)],
     }
     parts = [label + ", ".join(names) for label, names in groups.items() if names]
-    if "migrate" in run.undone:
+    if MIGRATE in run.undone:
         parts.append("migrate was undone, and what that did to the rows was not checked")
     return "; ".join(parts) or "no step is on record as applied"
 

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import combinations
 
-from twiceshy_core.config.playbook import SMOKE, Playbook
+from twiceshy_core.config.playbook import Playbook
+from twiceshy_core.config.steps import SMOKE
+from twiceshy_core.learning import prose
 from twiceshy_core.learning.rules import LABEL, Order, Rule, Setting, flaw
 from twiceshy_core.runs import plans
 from twiceshy_core.runs.plans import Plan
@@ -83,18 +85,10 @@ def subjects(rule: Rule) -> set[str]:
 
 def spoken(rules: Sequence[Rule]) -> str:
     """As an order to a person: "run pause, then drained, before migrate when migration is index"."""
-    return " and ".join(map(_action, rules)) + "".join(f" {condition(*each)}" for each in rules[0].when.items())
+    return " and ".join(map(prose.action, rules)) + "".join(f" {condition(*each)}" for each in rules[0].when.items())
 
 
 def condition(fact: str, value: str) -> str:
     if fact.startswith(LABEL):
         return f"for tickets {'' if value == 'yes' else 'not '}labelled {fact.removeprefix(LABEL)}"
     return f"when {fact} is {value}"
-
-
-def _action(rule: Rule) -> str:
-    if isinstance(rule, Setting):
-        return f"set {rule.param} to { {'>=': 'at least ', '<=': 'at most ', '=': ''}[rule.op] }{rule.value}"
-    *first, last = ({"flags": "the ticket's flags", SMOKE: "the smoke test"}.get(step, step) for step in rule.steps)
-    verb = "set" if rule.steps[0] == "flags" else "run"
-    return f"{verb} {', then '.join(first)}{',' if len(first) > 1 else ''} before {last}"

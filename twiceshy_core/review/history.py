@@ -205,7 +205,7 @@ class Condenser:
         if (failure := trial.failure) and failure.kind != "outage":
             line = line_of(failure)
             error = Error(error_key(ticket, failure.step, line), failure.step, line)
-        steps = plan.steps if ticket.flags else tuple(step for step in plan.steps if step != "flags")
+        steps = plan.steps_to_run(sets_flags=bool(ticket.flags))
         if (key := (steps, *sorted(plan.params.items()), *plan.scripts)) not in self._plans:
             self._plans[key] = plan.but(steps=steps)
         return TrialOutline(

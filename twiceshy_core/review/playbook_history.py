@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
-from twiceshy_core.config.playbook import SMOKE, Playbook
+from twiceshy_core.config.playbook import Playbook
+from twiceshy_core.config.steps import SMOKE
 from twiceshy_core.learning.lessons import Lesson, binding, harm, rules_of
 from twiceshy_core.learning.rules import Rule, flaw
 from twiceshy_core.review import differences
@@ -28,8 +29,8 @@ class PlaybookHistory:
 
     def __post_init__(self) -> None:
         self._differences: dict[tuple[int, int], tuple[Rule, ...]] = {}
-        idle = Plan(steps=tuple(step for step in self.playbook.runbook if step != "flags"))
-        self._runbooks = (idle, Plan(steps=tuple(dict.fromkeys([*self.playbook.runbook, "flags"]))))
+        with_flags = Plan(steps=self.playbook.runbook_with_flags)
+        self._runbooks = (Plan(steps=with_flags.steps_to_run(sets_flags=False)), with_flags)
 
     def runbook(self, episode: Episode) -> Plan:
         return self._runbooks[episode.has_flags]
@@ -127,7 +128,7 @@ class PlaybookHistory:
             if key not in known:
                 old = self._fitted(plan)
                 new = plans.amended(old, self.playbook, [rule for rule in fitting if rule.applies(episode.facts)])
-                steps = tuple(step for step in new.steps if step != "flags" or episode.has_flags)
+                steps = new.steps_to_run(sets_flags=episode.has_flags)
                 known[key] = (steps, new.params) != (old.steps, old.params)
             return known[key]
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from twiceshy_core.config.placeholders import names_in
 from twiceshy_core.config.presets.calls import Call
+from twiceshy_core.config.steps import DEPLOY
 from twiceshy_core.model import Model
 from twiceshy_core.runs import revisions
 from twiceshy_core.runs.probes import Match, Part, Probe, ProbeReply
@@ -68,7 +69,7 @@ class Baseline(Model):
         )
         revision = target.ticket.revision
         labels = tuple(probe.label for probe in target.probes(revision) if probe.expects_revision)
-        return cls(revision=revision, live=current.get("deploy"), readings=readings, revision_checks=labels)
+        return cls(revision=revision, live=current.get(DEPLOY), readings=readings, revision_checks=labels)
 
     def doubt(self, answers: Answers, redact: Callable[[str], str]) -> str | None:
         is_serving = self._is_serving(answers)
@@ -181,7 +182,7 @@ def was_raised(doubt: str, earlier: str) -> bool:
 
 def _about_current(reading: CurrentOutput, is_serving: bool) -> _Doubt | None:
     lead = f"The `current` of {reading.step}"
-    is_deploy = reading.step == "deploy"
+    is_deploy = reading.step == DEPLOY
     lines = _lines(reading.value)
     remarks = [line for line in lines if _REMARK.search(line) or len(line.split()) > 3]
     if reading.is_passed_on and len(lines) > 1 and (is_deploy or 0 < len(remarks) < len(lines)):

@@ -6,7 +6,8 @@ from itertools import pairwise
 from pydantic import Field
 
 from twiceshy_core.config.pins import Pin, cycle
-from twiceshy_core.config.playbook import SMOKE, Playbook, Value
+from twiceshy_core.config.playbook import Playbook, Value
+from twiceshy_core.config.steps import DEPLOY, FLAGS, MIGRATE, SMOKE, before_migrate
 from twiceshy_core.learning.rules import Order, Rule, Setting
 from twiceshy_core.model import Model, unknown
 from twiceshy_core.runs.scripts import Script
@@ -31,8 +32,16 @@ class Plan(Model):
         return all(first in steps[: steps.index(then)] for first, then in rule.pairs if then in steps)
 
     @property
+    def migrates(self) -> bool:
+        return MIGRATE in self.steps
+
+    @property
     def deploys_first(self) -> bool:
-        return "migrate" in self.steps and "deploy" in self.steps[: self.steps.index("migrate")]
+        return DEPLOY in before_migrate(self.steps)
+
+    def steps_to_run(self, *, sets_flags: bool) -> tuple[str, ...]:
+        """`flags` is left out if it has nothing to do."""
+        return tuple(step for step in self.steps if sets_flags or step != FLAGS)
 
     def __str__(self) -> str:
         params = ", ".join(f"{name}={value}" for name, value in self.params.items())
@@ -40,15 +49,14 @@ class Plan(Model):
 
 
 def required(playbook: Playbook, ticket: Ticket) -> tuple[str, ...]:
-    """The runbook. A ticket's flags are set even where the runbook does not mention them."""
-    return (*playbook.runbook, *(["flags"] if ticket.flags and "flags" not in playbook.runbook else []))
+    return playbook.runbook_with_flags if ticket.flags else playbook.runbook
 
 
 def ruled_out(rule: Rule, playbook: Playbook, pins: Sequence[Pin] | None = None) -> str | None:
     """Why no plan may follow the rule, if none may. Here and below, `pins` are by default the playbook's own."""
     if not isinstance(rule, Order):
         return None
-    held = _among(playbook.pins if pins is None else pins, (*playbook.runbook, "flags"), [rule])
+    held = _among(playbook.pins if pins is None else pins, playbook.runbook_with_flags, [rule])
     circle = cycle([*rule.pairs, *((pin.first, pin.then) for pin in held)])
     whys = (pin.why for pair in pairwise(circle) for pin in held if (pin.first, pin.then) == pair)
     return ", and ".join(dict.fromkeys(whys)) or None

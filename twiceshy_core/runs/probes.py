@@ -9,7 +9,7 @@ from pydantic import Field
 
 from twiceshy_core.config.auth import Auth
 from twiceshy_core.config.fields import Command
-from twiceshy_core.config.playbook import SMOKE
+from twiceshy_core.config.steps import SMOKE
 from twiceshy_core.model import Model
 from twiceshy_core.runs.failures import Failure
 from twiceshy_core.text.output import clean

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.config.presets.migrations import is_reversal
+from twiceshy_core.config.steps import before_migrate
 from twiceshy_core.runs.migrations import Migration, Schema
 from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.records import Promotion, Risk
@@ -16,13 +17,11 @@ _SHOWN = 12
 
 
 def assess(plan: Plan, playbook: Playbook, live: str | None, database: Schema | None) -> Risk:
-    migrates = "migrate" in plan.steps
-    ahead = plan.steps[: plan.steps.index("migrate")] if migrates else ()
     undo = playbook.migrate.undo if playbook.migrate else None
-    own = {name: playbook.steps[name] for name in ahead if name in playbook.steps}
+    own = {name: playbook.steps[name] for name in before_migrate(plan.steps) if name in playbook.steps}
     return Risk(
         live=live,
-        migrates=migrates,
+        migrates=plan.migrates,
         database=database,
         migrate_has_undo=bool(undo) and not is_reversal(undo),
         safeguards=tuple(own),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from twiceshy_core.config.fields import Command
-from twiceshy_core.config.playbook import SMOKE
+from twiceshy_core.config.steps import DEPLOY, SMOKE
 from twiceshy_core.model import Model
 from twiceshy_core.runs import revisions
 from twiceshy_core.runs.baseline import values_in
@@ -26,7 +26,7 @@ class Switch(Model):
     def of(cls, target: Target, before: str | None, old_revision: str | None) -> "Switch | None":
         """None if `current` has no reason to move, as when the live revision is deployed again."""
         revision = target.ticket.revision
-        current = target.playbook.commands["deploy"].current
+        current = target.playbook.commands[DEPLOY].current
         old = old_revision or ""
         if not current or before is None or revisions.is_named(revision, before) or revisions.are_same(revision, old):
             return None
@@ -38,11 +38,11 @@ class Switch(Model):
 
     def was_made_by(self, ended: Iterable[Run]) -> bool:
         """Whether the last run that moved `current` did so for this same revision. The runs come newest first."""
-        moved = (run for run in ended if run.before and run.before.get("deploy") != run.live.get("deploy"))
+        moved = (run for run in ended if run.before and run.before.get(DEPLOY) != run.live.get(DEPLOY))
         run = next(moved, None)
         if not run or run.status not in ("deployed", "resolved"):
             return False
-        return run.live.get("deploy") == self.before and revisions.are_same(run.ticket.revision, self.ticket.revision)
+        return run.live.get(DEPLOY) == self.before and revisions.are_same(run.ticket.revision, self.ticket.revision)
 
     def judge(self, now: str | None, problem: str = "") -> Failure | None:
         revision = self.ticket.revision

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, ScalarSelect, String, bindparam, func, select
 
 from twiceshy_core.brains.calls import Usage
+from twiceshy_core.config.steps import DEPLOY
 from twiceshy_core.model import InputError, unknown
 from twiceshy_core.runs.records import OPEN, Decision, Report, Run, Trial
 from twiceshy_core.runs.ticket import Ticket
@@ -172,7 +173,7 @@ class Runs:
         later = later.where(runs.c.arrival > _arrival(run)).order_by(runs.c.arrival.desc())
         with self._database.reading() as connection, connection.scalars(later) as rows:
             for each in map(Run.model_validate, rows):
-                if each.status in ("deployed", "resolved") or "deploy" in each.applied:
+                if each.status in ("deployed", "resolved") or DEPLOY in each.applied:
                     return each if each.ticket.revision != run.ticket.revision else None
         return None
 

@@ -6,7 +6,7 @@ from activities.checks.read_ahead import NextReads, OutcomeAndReadings
 from activities.commands.context import Observer, Questions
 from activities.commands.steps import Steps
 from activities.flags import FlagService, WantedFlags
-from twiceshy_core.config.playbook import DEPLOY, MIGRATE
+from twiceshy_core.config.steps import DEPLOY, MIGRATE
 from twiceshy_core.runs.failures import Outcome
 from twiceshy_core.runs.records import Run
 from workflows import policies

@@ -5,8 +5,9 @@ from temporalio import workflow
 from activities.checks.read_ahead import NextReads, OutcomeAndReadings, Readings
 from activities.commands.context import Context
 from activities.commands.steps import Mutation, Poll, Steps
-from twiceshy_core.config.playbook import FLAGS, MIGRATE, Step
+from twiceshy_core.config.playbook import Step
 from twiceshy_core.config.presets.migrations import reversal
+from twiceshy_core.config.steps import FLAGS, MIGRATE
 from twiceshy_core.runs.failures import Failure
 from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.risk import still_applied
@@ -21,7 +22,7 @@ from workflows.stopping import unsafe
 
 async def run_steps(state: State, plan: Plan, found: Context) -> Failure | None:
     """As far as they pass. Each activity also reads what the next step needs, which saves a round trip."""
-    steps = [name for name in plan.steps if name != FLAGS or state.run.ticket.flags]
+    steps = plan.steps_to_run(sets_flags=bool(state.run.ticket.flags))
     last = OutcomeAndReadings(failure=flags.foreseen_failure(state, plan))
     if not last.failure and not state.journal.entries:
         last = await smoke.check_before_first_change(state, found, NextReads.of(state.target, steps[:1]))

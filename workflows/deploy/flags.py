@@ -5,7 +5,7 @@ from itertools import takewhile
 from temporalio import workflow
 
 from activities.flags import FlagService, FlagState, WantedFlags
-from twiceshy_core.config.playbook import FLAGS
+from twiceshy_core.config.steps import FLAGS
 from twiceshy_core.runs.failures import Failure
 from twiceshy_core.runs.plans import Plan
 from workflows import policies

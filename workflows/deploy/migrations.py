@@ -9,7 +9,7 @@ from temporalio.workflow import ActivityConfig
 
 from activities.checks.read_ahead import NextReads, OutcomeAndReadings
 from activities.checks.schemas import MigrationNews, SchemaQuestion, Schemas
-from twiceshy_core.config.playbook import DEPLOY
+from twiceshy_core.config.steps import DEPLOY
 from twiceshy_core.runs.migrations import Migration
 from workflows import compat, policies, store
 from workflows.compat import Change

@@ -8,7 +8,7 @@ from activities.checks.read_ahead import NextReads, OutcomeAndReadings
 from activities.checks.smoke import Evaluator, SmokeTest
 from activities.commands.context import Context
 from twiceshy_core.config.fields import spoken
-from twiceshy_core.config.playbook import DEPLOY
+from twiceshy_core.config.steps import DEPLOY
 from twiceshy_core.runs.baseline import Baseline, was_raised
 from twiceshy_core.runs.failures import Failure
 from twiceshy_core.runs.switch import Switch

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from twiceshy_core.config.playbook import MIGRATE
+from twiceshy_core.config.steps import MIGRATE
 from twiceshy_core.runs.records import Run
 from workflows import compat
 from workflows.compat import Change

@@ -10,7 +10,7 @@ from typing import cast, get_args
 from fastapi import Response
 
 from twiceshy.server.pages.visit import Visit
-from twiceshy_core.config.playbook import SMOKE
+from twiceshy_core.config.steps import SMOKE
 from twiceshy_core.measures.wording import counted
 from twiceshy_core.messages.summary import decision_line, summarise
 from twiceshy_core.model import InputError

@@ -5,7 +5,7 @@ from twiceshy_core.brains.diagnosis.candidates import CandidateFix
 from twiceshy_core.brains.diagnosis.knowledge import Kind
 from twiceshy_core.brains.diagnosis.symptoms import Diagnosis
 from twiceshy_core.brains.situation import Insight, Situation
-from twiceshy_core.config.playbook import SMOKE
+from twiceshy_core.config.steps import SMOKE
 from twiceshy_core.learning import prose
 from twiceshy_core.runs.failures import Failure
 

@@ -8,7 +8,8 @@ from twiceshy_core.brains.diagnosis.knowledge import StepRemedy, concept, kind_n
 from twiceshy_core.brains.diagnosis.symptoms import Diagnosis, Symptom
 from twiceshy_core.brains.diagnosis.words import Words
 from twiceshy_core.brains.situation import Situation, ruling
-from twiceshy_core.config.playbook import SMOKE, Step, Value
+from twiceshy_core.config.playbook import Step, Value
+from twiceshy_core.config.steps import DEPLOY, SMOKE
 from twiceshy_core.learning.lessons import Lesson, harm
 from twiceshy_core.learning.rules import Order, Rule, flaw
 
@@ -172,7 +173,7 @@ class _Search:
             return [moves.order((remedy.after, *steps, then), self.plan)] if self._can_order(remedy.after, then) else []
         rules = moves.placements(steps, self.failed, self.plan, remedy.after)
         # Ahead of the deploy, a wait for its effects has nothing to wait for.
-        return rules[:1] if self.steps[name].until and remedy.after == "deploy" else rules
+        return rules[:1] if self.steps[name].until and remedy.after == DEPLOY else rules
 
     def _params(self, symptom: Symptom) -> Iterator[CandidateFix]:
         for remedy in symptom.kind.params:
@@ -191,7 +192,7 @@ class _Search:
                 continue
             if terms >= (1 if cheap else _TERMS_FOR_A_CHANGE):
                 follows = step.until or words.among(concept("follow_up"))
-                rules = moves.placements((name,), self.failed, self.plan, "deploy" if follows else None)
+                rules = moves.placements((name,), self.failed, self.plan, DEPLOY if follows else None)
                 yield from _alternatives(rules, 1.2 * min(terms, 6), False, self._line_about(words))
 
     def _params_by_terms(self) -> Iterator[CandidateFix]:
@@ -222,7 +223,7 @@ class _Search:
                 and name not in self.plan.steps
                 and not fit.is_foreign(fit.described(name, step), self.reading)
             ):
-                rule = moves.placements((name,), self.failed, self.plan, "deploy")[0]
+                rule = moves.placements((name,), self.failed, self.plan, DEPLOY)[0]
                 yield CandidateFix(rule, _ANY_WAIT, False, hunch.line)
         if clarity < 3:
             yield from self._orders(hunch)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from twiceshy_core.brains.diagnosis.knowledge import kind_named
 from twiceshy_core.brains.situation import Situation
+from twiceshy_core.config.steps import MIGRATE
 from twiceshy_core.learning.rules import Rule
 from twiceshy_core.runs.failures import Failure
 
@@ -38,7 +39,7 @@ def _code_must_go_first(failure: Failure, facts: Mapping[str, str]) -> bool:
     if _NEEDS_THE_CODE.search(output) or _old_code_uses_it(f"{output}\n{logs}"):
         return True
     # From the migration itself, "no such column" means that the migration is wrong.
-    is_relayed = failure.step != "migrate" or _FROM_THE_SERVICE.search(output)
+    is_relayed = failure.step != MIGRATE or _FROM_THE_SERVICE.search(output)
     return _shows("schema_ahead", f"{output if is_relayed else ''}\n{logs}")
 
 

@@ -7,6 +7,7 @@ from twiceshy_core.brains.diagnosis.knowledge import ParamRemedy, Wording, conce
 from twiceshy_core.brains.diagnosis.symptoms import Diagnosis
 from twiceshy_core.brains.diagnosis.words import Words
 from twiceshy_core.config.playbook import Param, Step
+from twiceshy_core.config.steps import DEPLOY, MIGRATE
 
 _CLAUSE = re.compile(r"\b(?:and|then|so)\b|[,;]")
 
@@ -125,4 +126,4 @@ def _kinship(words: Words, expected: set[str], reading: Diagnosis) -> float:
 def _stage(words: Words, failed: str) -> float:
     """A migration's timeout does nothing for a rollout, nor the other way round."""
     migrating, deploying = (bool(words.among(concept(name))) for name in ("migrating", "deploying"))
-    return 0.5 * (migrating - deploying) * {"migrate": 1, "deploy": -1}.get(failed, 0)
+    return 0.5 * (migrating - deploying) * {MIGRATE: 1, DEPLOY: -1}.get(failed, 0)

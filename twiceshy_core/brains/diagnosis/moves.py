@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from typing import Literal
 
 from twiceshy_core.brains.diagnosis.words import Words
-from twiceshy_core.config.playbook import SMOKE, Param, Value
+from twiceshy_core.config.playbook import Param, Value
+from twiceshy_core.config.steps import DEPLOY, FLAGS, MIGRATE, SMOKE, before_migrate
 from twiceshy_core.learning import bounds
 from twiceshy_core.learning.rules import Order, Setting
 from twiceshy_core.runs.plans import Plan
@@ -18,9 +19,9 @@ def ahead_of(step: str, plan: Plan) -> tuple[str, ...]:
 
 def order(steps: tuple[str, ...], plan: Plan) -> Order:
     """Moving `deploy` forward does not take it past the migration, unless that is the point."""
-    if steps[0] == "deploy" and "migrate" not in steps and "migrate" in ahead_of("deploy", plan):
-        overtakes = any(step in ahead_of("migrate", plan) for step in steps[1:])
-        return Order(steps=("migrate", *steps) if overtakes else steps)
+    if steps[0] == DEPLOY and MIGRATE not in steps and plan.migrates and not plan.deploys_first:
+        overtakes = any(step in before_migrate(plan.steps) for step in steps[1:])
+        return Order(steps=(MIGRATE, *steps) if overtakes else steps)
     return Order(steps=steps)
 
 
@@ -31,14 +32,14 @@ def placements(steps: tuple[str, ...], failed: str, plan: Plan, after: str | Non
     chains = [(*lead, *steps, failed)]
     if failed == SMOKE:
         # The smoke test does not tell whether the new revision needed it at its start, or needs it now.
-        early = (*steps, "deploy")
-        late = ("deploy", *steps, SMOKE)
-        if after == "migrate" and lead and ran.index(after) < ran.index("deploy"):
+        early = (*steps, DEPLOY)
+        late = (DEPLOY, *steps, SMOKE)
+        if after == MIGRATE and lead and ran.index(after) < ran.index(DEPLOY):
             chains = [(after, *early), late]
         else:
             chains = [*chains, early] if lead else [early, late]
     if steps[0] in ran:  # it ran, so perhaps too early
-        chains += [(other, *steps, failed) for other in ("deploy", "migrate", "flags") if other in ran]
+        chains += [(other, *steps, failed) for other in (DEPLOY, MIGRATE, FLAGS) if other in ran]
     return [Order(steps=chain) for chain in chains if len(set(chain)) == len(chain)]
 
 

@@ -9,12 +9,12 @@ from pydantic import BeforeValidator, PlainValidator
 from twiceshy_core.config.presets.deploys import ContainerPreset, KubernetesPreset
 from twiceshy_core.config.presets.migrations import MigrationPreset
 from twiceshy_core.config.presets.preset import Preset
-from twiceshy_core.config.steps import StepFields
+from twiceshy_core.config.steps import DEPLOY, MIGRATE, StepFields
 from twiceshy_core.model import Model, named, unknown
 
 _PRESETS: dict[str, dict[str, type[Preset]]] = {
-    "migrate": {"alembic": MigrationPreset, "django": MigrationPreset},
-    "deploy": {"docker": ContainerPreset, "podman": ContainerPreset, "kubernetes": KubernetesPreset},
+    MIGRATE: {"alembic": MigrationPreset, "django": MigrationPreset},
+    DEPLOY: {"docker": ContainerPreset, "podman": ContainerPreset, "kubernetes": KubernetesPreset},
 }
 
 
@@ -36,8 +36,8 @@ def _one_of(presets: dict[str, type[Preset]]) -> PlainValidator:
 class _Chosen(Model):
     """A model, so that an error names its field."""
 
-    migrate: Annotated[Preset | None, _one_of(_PRESETS["migrate"])] = None
-    deploy: Annotated[Preset | None, _one_of(_PRESETS["deploy"])] = None
+    migrate: Annotated[Preset | None, _one_of(_PRESETS[MIGRATE])] = None
+    deploy: Annotated[Preset | None, _one_of(_PRESETS[DEPLOY])] = None
 
 
 def expanded(playbook: dict[str, Any]) -> dict[str, Any]:
@@ -47,7 +47,7 @@ def expanded(playbook: dict[str, Any]) -> dict[str, Any]:
     chosen = _Chosen.model_validate({name: playbook[key] for name, key in keys.items()})
     facts = keys.get("facts", "facts")
     logs = keys.get("logs", "logs")
-    for name, preset in (("deploy", chosen.deploy), ("migrate", chosen.migrate)):
+    for name, preset in ((DEPLOY, chosen.deploy), (MIGRATE, chosen.migrate)):
         if preset:
             supplies = preset.supplies()
             playbook[keys[name]] = preset.step()

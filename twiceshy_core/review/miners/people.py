@@ -4,7 +4,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 
-from twiceshy_core.config.playbook import SMOKE
+from twiceshy_core.config.steps import SMOKE
 from twiceshy_core.learning.rules import Order
 from twiceshy_core.review.candidates import TROUBLE, Candidate, Remedy, counted, enforcing, narrowed, slug
 from twiceshy_core.review.history import Episode, Hit, key_of, tickets

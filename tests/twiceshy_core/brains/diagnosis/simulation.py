@@ -15,7 +15,8 @@ import yaml
 
 from twiceshy_core.brains.diagnosis.brain import diagnose
 from twiceshy_core.brains.situation import Situation
-from twiceshy_core.config.playbook import SMOKE, Playbook
+from twiceshy_core.config.playbook import Playbook
+from twiceshy_core.config.steps import SMOKE
 from twiceshy_core.learning import lifecycle
 from twiceshy_core.runs import stops
 from twiceshy_core.runs.failures import Failure

@@ -9,12 +9,13 @@ from pydantic import ConfigDict, Field
 
 from twiceshy.lab.bench.worlds import servers
 from twiceshy.lab.bench.worlds.conditions import Conditions
+from twiceshy_core.config.steps import DEPLOY, FLAGS
 from twiceshy_core.model import Model
 
 Nature = Literal["fine", "fixable", "passing", "person", "stale"]
 """The runbook passes; another plan does; a plain retry does; no plan does; or the ticket must not be deployed."""
 _HERE = Path(__file__).parent
-_FOLLOWS = {"old-instances": "deploy", "flag-status": "flags"}  # other waits come first, or where the fix has them
+_FOLLOWS = {"old-instances": DEPLOY, "flag-status": FLAGS}  # other waits come first, or where the fix has them
 
 
 class TicketTemplate(Model):
