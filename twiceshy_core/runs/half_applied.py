@@ -8,8 +8,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from twiceshy_core.config.steps import DEPLOY
-
 PHRASES = (
     "Dirty database version",  # golang-migrate
     "Please restore backups and roll back database",  # Flyway, where it could not roll back
@@ -63,7 +61,7 @@ def sign(step: str, argv: Sequence[str], folder: Path, output: str) -> str | Non
     """Words that go on from "exited with code 1, ", or None if the command may be run again."""
     command = " ".join(argv)
     # A deploy may show an application's logs, and one that is not undone keeps users waiting. So only errors count.
-    is_deploy = step == DEPLOY
+    is_deploy = step == "deploy"
     statements = (*_failed_statements(command, folder, output), "" if is_deploy else output)
     if any(map(_CONCURRENT.search, statements)) and not _NEVER_BEGAN.search(output):
         return "in or after a concurrent index build, which leaves an invalid index when it fails"
