@@ -64,11 +64,11 @@ async def running(
         observer = Observer(workspace)
         flags = FlagService(http, workspace)
         launcher = workers.enter_context(closing(Launcher(workspace)))
-        lookout = ReadAhead(observer, flags)
+        read_ahead = ReadAhead(observer, flags)
         launcher.watch_open_commands()
         activities = _activities_of(
             *(Leases(client, workspace), Playbooks(workspace), Records(workspace), Schemas(workspace)),
-            *(observer, flags, Steps(workspace, launcher, lookout), Evaluator(http, workspace, lookout)),
+            *(observer, flags, Steps(workspace, launcher, read_ahead), Evaluator(http, workspace, read_ahead)),
             *(RulesActivities(workspace), Conversations(workspace), Lookups(workspace), ScriptTester(workspace)),
             *(Announcer(workspace, link, echo), Tracker(http, workspace, link)),
             *(ReviewStages(client, workspace), Reader(workspace), Changes(workspace), Reports(workspace)),

@@ -1,4 +1,4 @@
-"""What taking turns needs from outside a workflow: starting the lease, watching its holder, and people's locks."""
+"""What the lease needs from outside a workflow: starting the lease, watching its holder, and people's locks."""
 
 import asyncio
 from collections.abc import Iterable
@@ -39,6 +39,7 @@ class Holder(Model):
 
 class Clearance(Model):
     hold: Lock | None = None
+    """A person's lock. Workflow histories store it under this name."""
     refusal: str | None = None
     doubts: tuple[Doubt, ...] = ()
 
@@ -60,13 +61,8 @@ class Leases:
             with suppress(WorkflowAlreadyStartedError):
                 await self._start(run, Queue(runs=(run.id,), granted=True))
                 return True
-        await self.request_lease(run)
+        await self._join_queue(run)
         return False
-
-    @activity.defn
-    async def request_lease(self, run: Run) -> None:
-        """Workflows race to get here, so each also queues the runs that the store admitted before it."""
-        await self._start(run, Queue(), joining=Queue(runs=(*await self._ahead_of(run), run.id)))
 
     @activity.defn
     async def grant_lease(self, queue: Queue) -> bool:
@@ -103,14 +99,18 @@ class Leases:
             refusal = None if incident is None else f"The pass that promoted it was marked as broken: {incident}"
         Doubts(workspace.database).clear(run.doubts)  # only a `resume` leads here from the question about them
         places = Places(workspace)
-        return Clearance(hold=places.hold_on(ticket), refusal=refusal, doubts=tuple(places.doubts_about(run)))
+        return Clearance(hold=places.lock_on(ticket), refusal=refusal, doubts=tuple(places.doubts_about(run)))
 
     async def restore(self, open_runs: Iterable[Run]) -> None:
         """Start again each lease that someone terminated while runs queued for it."""
         last = {run.lock: run for run in open_runs if run.status == "queued" and run.execution and not run.has_lease}
         for run in last.values():
             if await self._recovery.status(lease_id(run)) != WorkflowExecutionStatus.RUNNING:
-                await self.request_lease(run)
+                await self._join_queue(run)
+
+    async def _join_queue(self, run: Run) -> None:
+        """Workflows race to get here, so each also queues the runs that the store admitted before it."""
+        await self._start(run, Queue(), joining=Queue(runs=(*await self._ahead_of(run), run.id)))
 
     async def _ahead_of(self, run: Run) -> list[str]:
         open_runs = await asyncio.to_thread(self._workspace.runs.open, run.lock)

@@ -47,6 +47,7 @@ class Readings(Model):
 
 class OutcomeAndReadings(Outcome):
     sight: Readings | None = None
+    """The readings. Workflow histories store them under this name."""
     at: datetime | None = None
 
     def seen(self, now: datetime) -> Readings | None:
@@ -60,19 +61,19 @@ class ReadAhead:
         self._flags = flags
 
     async def after(self, outcome: Outcome, reads: NextReads | None) -> OutcomeAndReadings:
-        sight = None
+        readings = None
         if reads:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_SECONDS):
-                    sight = await self._look(reads)
-        return OutcomeAndReadings(**dict(outcome), sight=sight, at=datetime.now(UTC))
+                    readings = await self._read_all(reads)
+        return OutcomeAndReadings(**dict(outcome), sight=readings, at=datetime.now(UTC))
 
-    async def _look(self, reads: NextReads) -> Readings:
+    async def _read_all(self, reads: NextReads) -> Readings:
         context, flags = await asyncio.gather(
-            self._observer.observe(Questions(current=reads.current)), self._read(reads.flags)
+            self._observer.observe(Questions(current=reads.current)), self._read_flags(reads.flags)
         )
         return Readings(current=context.current, flags=flags)
 
-    async def _read(self, wanted: WantedFlags | None) -> FlagState | None:
+    async def _read_flags(self, wanted: WantedFlags | None) -> FlagState | None:
         state = await self._flags.read(wanted) if wanted else None
         return None if state and state.failure else state

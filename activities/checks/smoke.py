@@ -34,18 +34,18 @@ class Health(OutcomeAndReadings):
 
 
 class Evaluator:
-    def __init__(self, http: httpx.AsyncClient, workspace: Workspace, lookout: ReadAhead) -> None:
+    def __init__(self, http: httpx.AsyncClient, workspace: Workspace, read_ahead: ReadAhead) -> None:
         self._checker = Checker(http, workspace)
         self._observer = Observer(workspace)
         self._workspace = workspace
-        self._lookout = lookout
+        self._read_ahead = read_ahead
 
     @activity.defn
     async def smoke_test(self, test: SmokeTest) -> OutcomeAndReadings:
         if test.switch and test.switch.is_only_evidence and await asyncio.to_thread(self._is_a_redeploy, test.switch):
             test = test.but(switch=None)
         outcome = _unequipped(test) or await Sampling(test, self._checker, self._observer).run()
-        return await self._lookout.after(outcome, None if outcome.failure else test.then)
+        return await self._read_ahead.after(outcome, None if outcome.failure else test.then)
 
     @activity.defn
     async def check_health(self, test: SmokeTest) -> Health:
@@ -54,9 +54,9 @@ class Evaluator:
             return Health(**dict(await self.smoke_test(test)))
         round = [(probe, await self._checker.check(probe, test.timeout)) for probe in test.probes]
         failure = next((checked.failure for _, checked in round if checked.failure), None)
-        sighted = await self._lookout.after(Outcome(failure=failure), test.then)
+        outcome = await self._read_ahead.after(Outcome(failure=failure), test.then)
         if not test.baseline:
-            return Health(**dict(sighted))
+            return Health(**dict(outcome))
         answers = [(probe, checked.reply) for probe, checked in round]
         redact = partial(self._checker.redact, auths=test.needs)
         served = test.baseline.served(answers)
@@ -64,7 +64,7 @@ class Evaluator:
             served = None
         is_well = all(not each.failure or (each.reply and probe.lacks_revision(each.reply)) for probe, each in round)
         doubt = test.baseline.doubt(answers, redact)
-        return Health(**dict(sighted)).but(doubt=doubt, served=served, is_well=is_well)
+        return Health(**dict(outcome)).but(doubt=doubt, served=served, is_well=is_well)
 
     def _is_a_redeploy(self, switch: Switch) -> bool:
         """Where `current` prints no revision and no check expects one, only earlier runs can tell."""

@@ -51,7 +51,7 @@ class Process:
     def catches(self, number: int) -> bool:
         return bool(self.caught >> (number - 1) & 1)
 
-    def holds(self, files: Collection[os.stat_result]) -> bool:
+    def has_open(self, files: Collection[os.stat_result]) -> bool:
         for descriptor in _listed(f"/proc/{self.pid}/fd"):
             with suppress(OSError):
                 if any(os.path.samestat(descriptor.stat(), file) for file in files):
@@ -72,7 +72,7 @@ class Descendants:
         """All of them, or only those that hold one of these pipes."""
         everyone = (Process.of(int(entry.name)) for entry in _listed("/proc") if entry.name.isdigit())
         ours = (each for each in everyone if each and (each.session == self.session or each.mark == self.mark))
-        return [each for each in ours if not holding or each.holds(holding)]
+        return [each for each in ours if not holding or each.has_open(holding)]
 
     async def stop(self, grace: float, holding: Collection[os.stat_result] = (), *, interrupt: bool = True) -> None:
         """Each gets a signal and `grace` seconds, in which it can end its work on a server. The rest are killed.

@@ -21,8 +21,8 @@ async def see_out(record: Record, seconds: float | None, grace: float) -> Exit:
     found = record.read()
     deadline = found["started_at"] + (found.get("seconds") or seconds or math.inf)
     leader = _leader(found)
-    family = Descendants(session=leader.pid if leader else None)
-    family.mark = found.get("mark") or (leader and leader.mark) or family.mark
+    descendants = Descendants(session=leader.pid if leader else None)
+    descendants.mark = found.get("mark") or (leader and leader.mark) or descendants.mark
     with ExitStack() as stack:
         ends = [os.open(path, os.O_RDONLY | os.O_NONBLOCK) for path in record.pipes if path.exists()]
         streams = [stack.enter_context(closing(Stream(end))) for end in ends]
@@ -30,15 +30,15 @@ async def see_out(record: Record, seconds: float | None, grace: float) -> Exit:
         def is_alive() -> bool:
             if not all(stream.ended.done() for stream in streams):
                 return True  # the command, or a child that may be doing its work
-            return bool(_leader(found) if "command_pid" in found else family.members())
+            return bool(_leader(found) if "command_pid" in found else descendants.members())
 
         while (is_late := is_alive()) and time.time() < deadline:
             await asyncio.sleep(0.1)
         if is_late:
             is_over = "command_pid" in found and not _leader(found)  # then its daemons are left
             holding = [stream.file for stream in streams] if is_over else []
-            await family.stop(grace, holding, interrupt=not is_preset(found["argv"]))
-            await family.wait(holding)
+            await descendants.stop(grace, holding, interrupt=not is_preset(found["argv"]))
+            await descendants.wait(holding)
         # The first line may be the second half of a secret, which would not be recognised.
         output = "\n".join(stream.text().partition("\n")[2] for stream in streams)
         return Exit(None if is_late else 0, output)

@@ -39,7 +39,7 @@ class Exit:
 class Supervision:
     """What lets another process take the command over."""
 
-    family: Descendants
+    descendants: Descendants
     pipes: tuple[Path | None, Path | None] = (None, None)
     on_start: Callable[[int], None] = lambda pid: None
     grace: float = 5
@@ -55,7 +55,7 @@ async def run(
 ) -> Exit:
     """A child that still holds the command's output ends with it. One that does not is a daemon, and is left."""
     supervision = supervision or Supervision(Descendants())
-    family = supervision.family
+    descendants = supervision.descendants
     (out_end, stdout), (err_end, stderr) = map(pipe, supervision.pipes)
     code = None
     with closing(Stream(out_end, listen_for)) as out, closing(Stream(err_end, listen_for)) as err:
@@ -64,7 +64,7 @@ async def run(
                 process = await asyncio.create_subprocess_exec(
                     *_resolved(argv),
                     cwd=folder,
-                    env={**environment, MARK: family.mark},
+                    env={**environment, MARK: descendants.mark},
                     stdin=asyncio.subprocess.DEVNULL,
                     stdout=stdout,
                     stderr=stderr,
@@ -72,7 +72,7 @@ async def run(
                 )
         except OSError as error:
             return Exit(127, stderr=f"cannot run {argv[0]}: {error.strerror}")  # the code that a shell gives
-        family.session = process.pid
+        descendants.session = process.pid
         try:
             supervision.on_start(process.pid)
             with suppress(TimeoutError):
@@ -81,12 +81,12 @@ async def run(
                 await asyncio.wait([out.ended, err.ended], timeout=_LAST_WORDS)
         finally:
             if code is None:
-                await family.stop(supervision.grace, interrupt=not is_preset(argv))
+                await descendants.stop(supervision.grace, interrupt=not is_preset(argv))
                 with suppress(OSError):
                     process.kill()  # in case /proc does not show it
                 await process.wait()
             elif held := [stream.file for stream in (out, err) if not stream.ended.done()]:
-                await family.stop(_LAST_WORDS, holding=held)
+                await descendants.stop(_LAST_WORDS, holding=held)
         complaints = err.text()
         interrupted = found[0] if code is None and (found := _INTERRUPTED.search(complaints)) else ""
         return Exit(code, out.text(), complaints.replace(interrupted, ""), out.heard or err.heard, interrupted)

@@ -44,10 +44,10 @@ class Poll(Model):
 class Steps:
     """`migrate`, `deploy`, `run_step` and `undo` differ only in the name that the Temporal UI shows."""
 
-    def __init__(self, workspace: Workspace, launcher: Launcher, lookout: ReadAhead) -> None:
+    def __init__(self, workspace: Workspace, launcher: Launcher, read_ahead: ReadAhead) -> None:
         self._workspace = workspace
         self._launcher = launcher
-        self._lookout = lookout
+        self._read_ahead = read_ahead
         self._commands = workspace.home / "commands"
 
     @activity.defn
@@ -94,7 +94,7 @@ class Steps:
 
     async def _change(self, mutation: Mutation) -> OutcomeAndReadings:
         outcome = await self._once(mutation)
-        return await self._lookout.after(outcome, None if outcome.failure else mutation.then)
+        return await self._read_ahead.after(outcome, None if outcome.failure else mutation.then)
 
     async def _once(self, mutation: Mutation) -> Outcome:
         """Every attempt at this activity names the same record, so a retry joins the command and never repeats it."""

@@ -51,8 +51,8 @@ def _supervise(job: dict[str, Any], redact: Redactor) -> None:
             record.add(pid=os.getpid(), orphaned=True)
             ended = asyncio.run(orphans.see_out(record, job.get("seconds"), _GRACE))
             record.add(ended_at=time.time(), code=None, output=redact(ended.output), stopped=ended.code is None)
-        elif "argv" in job and not record.read() and (family := _begin(record, job)):
-            _run(record, job, family, redact)
+        elif "argv" in job and not record.read() and (descendants := _begin(record, job)):
+            _run(record, job, descendants, redact)
         for pipe in record.pipes:
             pipe.unlink(missing_ok=True)
 
@@ -63,13 +63,15 @@ def _begin(record: Record, job: dict[str, Any]) -> Descendants | None:
     with lock(latest.path.with_suffix(".lock")):
         if latest.open_record():
             return None
-        family = Descendants()
+        descendants = Descendants()
         latest.point_to(record)
-        record.add(argv=job["argv"], pid=os.getpid(), started_at=time.time(), seconds=job["seconds"], mark=family.mark)
-        return family
+        record.add(
+            argv=job["argv"], pid=os.getpid(), started_at=time.time(), seconds=job["seconds"], mark=descendants.mark
+        )
+        return descendants
 
 
-def _run(record: Record, job: dict[str, Any], family: Descendants, redact: Redactor) -> None:
+def _run(record: Record, job: dict[str, Any], descendants: Descendants, redact: Redactor) -> None:
     def started(pid: int) -> None:
         leader = Process.of(pid)
         record.add(command_pid=pid, birth=leader and leader.birth)
@@ -78,10 +80,10 @@ def _run(record: Record, job: dict[str, Any], family: Descendants, redact: Redac
     folder = Path(job["folder"])
     is_own = not process.is_preset(argv)  # a preset asks the database itself
     listen_for = [*job["stop_on"], *(half_applied.PHRASES if is_own else ())]
-    supervision = process.Supervision(family, record.pipes, started, _GRACE)
+    supervision = process.Supervision(descendants, record.pipes, started, _GRACE)
     ended = asyncio.run(process.run(argv, folder, job["environment"], job["seconds"], listen_for, supervision))
     if ended.code is None:
-        asyncio.run(family.wait())  # for any that could not be killed, such as another user's
+        asyncio.run(descendants.wait())  # for any that could not be killed, such as another user's
     shown = f"{ended.output}\n{ended.interrupted}"
     sign = half_applied.sign(job["step"], argv, folder, shown) if is_own and ended.code != 0 else None
     sign = sign or cut_short(argv, ended.code, ended.output)

@@ -85,8 +85,8 @@ def _events(report: Report) -> Iterator[tuple[datetime, Message]]:
         if trial.failure and trial.failure.output:
             message.blocks.append(_section(trial.failure.output[-1000:]))
         yield trial.ended_at, message
-        if thought := trial.lesson or trial.remark:
-            yield trial.ended_at, _reply(f"lesson-{trial.number}", "Lesson" if trial.lesson else "No lesson", thought)
+        if text := trial.lesson or trial.remark:
+            yield trial.ended_at, _reply(f"lesson-{trial.number}", "Lesson" if trial.lesson else "No lesson", text)
     for question in report.run.questions:
         yield question.at, _reply(question.id, f"Needs a person ({question.reason})", question.why)
     if (waiting := report.run.question) and not _fit(scripts := summarise(report).scripts):

@@ -15,7 +15,8 @@ from twiceshy_core.config.presets.calls import Call
 @contextmanager
 def opened(call: Call) -> Iterator[Tool]:
     """The migration tool, ready to run among those files."""
-    folder, (program, *words) = Path(call["folder"]).absolute(), call.tool
+    folder = Path(call["folder"]).absolute()
+    program, *words = call.tool
     if not folder.is_dir():
         raise Failed(f"the folder {call['folder']} does not exist; put the revision's files there, or mend `folder`")
     # A virtual environment is in the real folder, not in Git.

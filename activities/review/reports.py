@@ -49,7 +49,7 @@ class Reports:
     @activity.defn
     async def send_report(self, delivery: ReportDelivery) -> Stage:
         """Answers with a problem that will not pass, and raises one that may."""
-        review, said = await asyncio.to_thread(self._written, delivery.review_id)
+        review, said = await asyncio.to_thread(self._report, delivery.review_id)
         if delivery.owner:
             problem = await self._dm(delivery.owner, review, said)
         else:
@@ -62,7 +62,7 @@ class Reports:
         review = self._workspace.reviews.get(stage.review_id)
         self._workspace.reviews.save(review.but(undelivered=tuple(dict.fromkeys([*review.undelivered, stage.problem]))))
 
-    def _written(self, review_id: str) -> tuple[Review, list[str]]:
+    def _report(self, review_id: str) -> tuple[Review, list[str]]:
         review = self._workspace.reviews.get(review_id)
         proposals = [
             each for each in self._workspace.proposals.all() if each.id in (*review.proposals, *review.applied)

@@ -1,4 +1,4 @@
-"""The one command line under which a drafted script runs, rehearsed or for real."""
+"""The one command line under which a drafted script runs, in its test or for real."""
 
 import os
 import shutil

@@ -48,26 +48,26 @@ class ScriptTester:
         self._workspace = workspace
 
     @activity.defn
-    async def rehearse_script(self, rehearsal: ScriptTest) -> ScriptResult:
+    async def rehearse_script(self, request: ScriptTest) -> ScriptResult:
         if problem := await bubblewrap.problem():
             return self._verdict("sandbox", problem)
-        scratch = TemporaryDirectory(prefix="twiceshy-rehearsal-", ignore_cleanup_errors=True)
+        scratch = TemporaryDirectory(prefix="twiceshy-script-test-", ignore_cleanup_errors=True)
         try:
-            return await self._rehearse(rehearsal, Path(scratch.name).resolve())
+            return await self._test(request, Path(scratch.name).resolve())
         except InputError as error:
             return self._verdict("sandbox", str(error))
         finally:
             await asyncio.to_thread(scratch.cleanup)
 
-    async def _rehearse(self, rehearsal: ScriptTest, scratch: Path) -> ScriptResult:
+    async def _test(self, request: ScriptTest, scratch: Path) -> ScriptResult:
         workspace = self._workspace
-        settings = rehearsal.settings.but(network=False)
+        settings = request.settings.but(network=False)
         folder = scratch / "files"
         copies = await asyncio.to_thread(files.copy, files.declared(settings, workspace), folder)
-        if findings := await _lint(rehearsal.script, scratch):
+        if findings := await _lint(request.script, scratch):
             return self._verdict("shellcheck", findings)
-        programs = {name: seal for name in _programs(rehearsal.test) if (seal := _seal(folder, name))}
-        stages: dict[_Stage, Command] = {"script": rehearsal.argv, "test": rehearsal.test}
+        programs = {name: seal for name in _programs(request.test) if (seal := _seal(folder, name))}
+        stages: dict[_Stage, Command] = {"script": request.argv, "test": request.test}
         for stage, argv in stages.items():
             line = bubblewrap.command(argv, settings, copies, hidden=(workspace.folder, workspace.home))
             ended = await process.run(line, scratch, bubblewrap.ENVIRONMENT, settings.timeout.total_seconds())

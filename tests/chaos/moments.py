@@ -29,7 +29,10 @@ class Moments:
     @asynccontextmanager
     async def next(self, *hopes):
         """Each hope is some names, and the seconds to wait for one before the next hope joins in. None if all fail."""
-        awaited = names, reached, struck = set(), asyncio.get_running_loop().create_future(), asyncio.Event()
+        names = set()
+        reached = asyncio.get_running_loop().create_future()
+        struck = asyncio.Event()
+        awaited = (names, reached, struck)
         self._awaited.append(awaited)
         try:
             for more, patience in hopes:

@@ -83,7 +83,8 @@ class People:
     async def _see_through(self, order):
         named = {name: getattr(order, name) for name in ("id", "playbook", "environment", "revision")}
         ticket = Ticket(**named, flags={order.flag: True})
-        self.runs[order.id] = run = await insist(lambda: self._desk.submit(ticket))
+        run = await insist(lambda: self._desk.submit(ticket))
+        self.runs[order.id] = run
         while run.status in OPEN:
             if run.question:
                 await self._answer(order, run)

@@ -36,7 +36,8 @@ class Podman:
     def __init__(self) -> None:
         if not all(map(shutil.which, ("podman", "runc", "busybox", COMPONENTS / "docker/bin/docker"))):
             pytest.fail("This test needs Podman. Run .ci/install/podman")
-        self._folder = folder = Path(tempfile.mkdtemp(prefix="podman-"))  # Podman refuses a long path
+        folder = Path(tempfile.mkdtemp(prefix="podman-"))  # Podman refuses a long path
+        self._folder = folder
         self._api: subprocess.Popen | None = None
         (folder / "containers.conf").write_text(_ENGINE.format(folder))
         (folder / "storage.conf").write_text(_STORAGE.format(folder))

@@ -58,7 +58,7 @@ class Padlock:
         if hold := self._hold:
             self._holds.lift(hold)
         said = f"{name} is unlocked. {hold.by} had locked it: {hold.why}" if hold else f"{name} was not locked."
-        if self._is_declared() and (earlier := self._places.hold_on(self._place)):
+        if self._is_declared() and (earlier := self._places.lock_on(self._place)):
             self._tell(earlier, f"{name} is still held, because {earlier.as_met_in(self._place)}")
             return 1
         self._tell(None, said)

@@ -128,7 +128,8 @@ class _Budget:
     """Refuses a document as soon as it passes a limit."""
 
     def __init__(self) -> None:
-        self._values = self._characters = 0
+        self._values = 0
+        self._characters = 0
 
     def count(self, value: Any, depth: int) -> None:
         self._values += 1

@@ -1,4 +1,4 @@
-"""Orders that no plan may change: those that a team has written, and those that protect its safeguards."""
+"""Orders that no plan may change: those that a team has declared, and those that protect its safeguards."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
@@ -18,7 +18,7 @@ class Pin(NamedTuple):
         return self.first in steps and self.then in steps[: steps.index(self.first)]
 
 
-def written(steps: Mapping[str, Placement]) -> list[Pin]:
+def declared(steps: Mapping[str, Placement]) -> list[Pin]:
     pairs = [(name, other) for name, step in steps.items() for other in step.before]
     pairs += [(other, name) for name, step in steps.items() for other in step.after]
     return [Pin(first, then, f"the playbook pins {first} before {then}") for first, then in pairs]

@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from twiceshy_core.config.environments import Environments
 from twiceshy_core.config.fields import Command, Identifier, Limit, Name, Section, Text, shaped
 from twiceshy_core.config.flags import Flags
-from twiceshy_core.config.pins import Pin, after_failure, ahead_of_migrate, cycle, written
+from twiceshy_core.config.pins import Pin, after_failure, ahead_of_migrate, cycle, declared
 from twiceshy_core.config.placeholders import names_in
 from twiceshy_core.config.presets import expansion
 from twiceshy_core.config.smoke import Smoke
@@ -94,13 +94,13 @@ class Scripts(Section):
     test: Command
     """Runs in the sandbox after a draft, and exits 0 if the draft did its job."""
     files: tuple[_RelativePath, ...] = ()
-    """Files and folders, under the config's, that a script sees: copies in a rehearsal, the real ones once approved."""
+    """Files and folders, under the config's, that a script sees: copies in its test, the real ones once approved."""
     timeout: Limit = timedelta(seconds=60)
     memory_mb: int = Field(default=512, ge=16, le=65536)
     network: bool = False
-    """Whether an approved script may use the network. A rehearsal never can."""
+    """Whether an approved script may use the network. A draft under test never can."""
     env: tuple[Identifier, ...] = ()
-    """Variables that an approved script inherits. A rehearsal gets none."""
+    """Variables that an approved script inherits. A draft under test gets none."""
 
 
 class Playbook(Section):
@@ -158,7 +158,7 @@ class Playbook(Section):
     @property
     def pins(self) -> list[Pin]:
         fixed = [name for name in self.safeguards_before_migrate(self.plan) if not self.steps[name].movable]
-        return [*written(self._placements), *map(ahead_of_migrate, fixed)]
+        return [*declared(self._placements), *map(ahead_of_migrate, fixed)]
 
     def pins_after_failure(self, step: str, steps: Sequence[str]) -> list[Pin]:
         """The further pins, once `step` has failed in a plan of these steps."""

@@ -41,7 +41,7 @@ def after_failure(situation: Situation, diagnose: Callable[[Situation], Insight]
     elif grown := [lesson for lesson in changed if lesson.status == "provisional"]:
         insight = Insight(verdict="lesson", text=grown[-1].text, rule=grown[-1].rule)
     elif (insight := _checked(diagnose(situation), situation)).verdict == "lesson":
-        changed.append(_written(insight, situation, now))
+        changed.append(_new_lesson(insight, situation, now))
     proposal = None if insight.verdict == "hand_over" else propose(situation.knowing(*changed))
     if proposal and not changed:
         proposal = _again(proposal, situation)
@@ -194,7 +194,7 @@ def _checked(insight: Insight, situation: Situation) -> Insight:
     return insight
 
 
-def _written(insight: Insight, situation: Situation, now: datetime) -> Lesson:
+def _new_lesson(insight: Insight, situation: Situation, now: datetime) -> Lesson:
     number = situation.trials[-1].number
     return Lesson(
         id=lesson_id(situation.run_id, number),

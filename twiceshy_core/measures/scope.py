@@ -15,7 +15,7 @@ class Scope(Model):
     playbook: str | None = None
     environment: str | None = None
     since: date | None = None
-    """The first day on which runs were filed."""
+    """The first day on which runs were submitted."""
 
     @property
     def place(self) -> dict[str, str]:

@@ -40,11 +40,11 @@ class Tally(Model):
     """The same for each lesson that bound it."""
 
 
-def tally(filed: StoredRun, cited: Mapping[str, set[str]]) -> Tally:
+def tally(stored: StoredRun, cited: Mapping[str, set[str]]) -> Tally:
     """`cited` has, for each lesson, what it `cites`."""
-    report = filed.report
-    run = filed.report.run
-    usage = filed.report.usage
+    report = stored.report
+    run = stored.report.run
+    usage = stored.report.usage
     judged = [trial for trial in report.trials if trial.passed or trial.failure]
     assisted = _assisted(report)
     passed = run.status in ("deployed", "resolved")
@@ -53,13 +53,13 @@ def tally(filed: StoredRun, cited: Mapping[str, set[str]]) -> Tally:
     sums = {"runs": 1, "takeovers": assisted, "passes": passed, "incidents": broken}
     sums |= {"waits": len(waits), "waited": sum(waits), "waited_squares": sum(each**2 for each in waits)}
     sums |= {"waiting": 1, "waiting_since": round(run.question.at.timestamp())} if run.question else {}
-    sums |= {"calls": usage.calls, "unpriced": filed.unpriced}
+    sums |= {"calls": usage.calls, "unpriced": stored.unpriced}
     for name, spent in (("tokens", usage.tokens), ("cost", round((usage.cost or 0) * MICRO))):
         sums |= {name: spent, f"{name}_squares": spent**2, f"{name}_passed": spent * (passed and not run.promotion)}
     return Tally(
         run_id=run.id,
         ticket=run.ticket.id,
-        kind=_kind(filed, judged),
+        kind=_kind(stored, judged),
         trials=len(judged),
         solved_at=len(judged) if run.status == "deployed" and not (assisted or broken) else 0,
         sums={name: int(value) for name, value in sums.items() if value},
@@ -86,16 +86,16 @@ def _assisted(report: Report) -> bool:
     return stopped or any(each.verb not in ("approve", "abort") for each in report.decisions if not each.refusal)
 
 
-def _kind(filed: StoredRun, judged: Sequence[Trial]) -> Kind:
-    report = filed.report
-    run = filed.report.run
+def _kind(stored: StoredRun, judged: Sequence[Trial]) -> Kind:
+    report = stored.report
+    run = stored.report.run
     # One that has needed a person counts at once. Otherwise leaving a run to wait would flatter the figures.
     if not _assisted(report):
         if run.status in OPEN:
             return "undecided"
         if not (judged or (report.trials and run.status == "aborted")):
             return "withdrawn"
-    return "promotion" if run.promotion else "rerun" if filed.again else "ticket"
+    return "promotion" if run.promotion else "rerun" if stored.again else "ticket"
 
 
 def _waits(report: Report) -> Iterator[int]:

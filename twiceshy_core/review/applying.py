@@ -32,7 +32,7 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Change:
+class ProposalChange:
     proposal: Proposal
     guide: Guide | None = None
     lessons: Sequence[Lesson] = ()
@@ -89,7 +89,7 @@ def obstacle(now: Standing) -> str | None:
     return None
 
 
-def changed(now: Standing, event: StatusChange) -> Change:
+def changed(now: Standing, event: StatusChange) -> ProposalChange:
     """Apply, revert or dismiss, as the event says."""
     proposal = now.proposal
     needed = "applied" if event.status == "reverted" else "pending"
@@ -100,7 +100,7 @@ def changed(now: Standing, event: StatusChange) -> Change:
     if event.status != "dismissed" and (why := obstacle(now)):
         raise InputError(f"proposal {proposal.id} cannot be {event.status}: {why}")
     if event.status == "dismissed" or not (guide := proposal.guide):
-        return Change(proposal.after(event))
+        return ProposalChange(proposal.after(event))
     why = f"{event.status} proposal {proposal.id}" + (f": {event.note}" if event.note else "")
     if event.status == "applied":
         said = f"{guide.name} took its place, by proposal {proposal.id}"
@@ -114,7 +114,7 @@ def changed(now: Standing, event: StatusChange) -> Change:
         ]
         guide = now.versions[guide.version - 2] if guide.version > 1 else guide.but(active=False)
     guide = guide.but(version=len(now.versions) + 1, by=event.by, at=event.at, why=why, proposal=proposal.id)
-    return Change(proposal.after(event), guide, lessons)
+    return ProposalChange(proposal.after(event), guide, lessons)
 
 
 def _absorbable(now: Standing) -> list[Lesson]:

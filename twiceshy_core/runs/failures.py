@@ -78,7 +78,7 @@ class Failure(Model):
 
     @property
     def former_signature(self) -> str:
-        """As releases up to 0.3.0 worked it out. Their lessons cite it, and their stop rules are replayed by it."""
+        """As 0.3.0 worked it out. Its lessons cite it, and its stop rules are replayed by it."""
         said = (*telling_lines(self.output), _last_alarm(self.logs))
         lines = {" ".join(_VARIED_BEFORE.sub("#", line).split()) for line in said}
         return _digest(self.step, self.kind, self.code, sorted(lines))

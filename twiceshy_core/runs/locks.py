@@ -1,4 +1,4 @@
-"""A person's lock on an environment. The code calls it a hold, since the lease has the word "lock"."""
+"""A person's lock on an environment."""
 
 from datetime import UTC, datetime
 

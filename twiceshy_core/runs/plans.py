@@ -56,9 +56,9 @@ def ruled_out(rule: Rule, playbook: Playbook, pins: Sequence[Pin] | None = None)
     """Why no plan may follow the rule, if none may. Here and below, `pins` are by default the playbook's own."""
     if not isinstance(rule, Order):
         return None
-    held = _among(playbook.pins if pins is None else pins, playbook.runbook_with_flags, [rule])
-    circle = cycle([*rule.pairs, *((pin.first, pin.then) for pin in held)])
-    whys = (pin.why for pair in pairwise(circle) for pin in held if (pin.first, pin.then) == pair)
+    relevant = _among(playbook.pins if pins is None else pins, playbook.runbook_with_flags, [rule])
+    circle = cycle([*rule.pairs, *((pin.first, pin.then) for pin in relevant)])
+    whys = (pin.why for pair in pairwise(circle) for pin in relevant if (pin.first, pin.then) == pair)
     return ", and ".join(dict.fromkeys(whys)) or None
 
 

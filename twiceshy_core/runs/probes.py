@@ -33,11 +33,11 @@ class Match(Model):
     around: tuple[str, ...] = ()
     """If it expects the revision: the texts before and after that."""
 
-    def holds(self, text: str | None) -> bool:
+    def accepts(self, text: str | None) -> bool:
         return text is not None and bool(re.search(self.pattern, text))
 
     def is_old(self, text: str | None) -> bool:
-        return bool(text and self.old_pattern and not self.holds(text) and re.search(self.old_pattern, text))
+        return bool(text and self.old_pattern and not self.accepts(text) and re.search(self.old_pattern, text))
 
 
 class Part(Match):
@@ -78,9 +78,9 @@ class Probe(Match):
         return reply.code == (0 if self.argv else self.status)
 
     def unmet(self, reply: ProbeReply) -> list[tuple[Match, str | None]]:
-        """Each match that does not hold, with what stands in its place."""
+        """Each match that fails, with what stands in its place."""
         found = [(self, reply.output or reply.body), *((part, part.find(reply)) for part in self.parts)]
-        return [(match, text) for match, text in found if not match.holds(text)]
+        return [(match, text) for match, text in found if not match.accepts(text)]
 
     def lacks_revision(self, reply: ProbeReply) -> bool:
         """Whether the answer is as it should be, but for its revision."""
@@ -92,14 +92,14 @@ class Probe(Match):
         headline = f"{self.label} {'exited with code' if self.argv else 'answered'} {reply.code}"
         failure = Failure(step=SMOKE, headline=headline, output=text, code=reply.code)
         found = [(part, part.find(reply)) for part in self.parts]
-        wrong = [(part, value) for part, value in found if not part.holds(value)]
+        wrong = [(part, value) for part, value in found if not part.accepts(value)]
         seen = [f"{part.name}: {value}" for part, value in wrong if value is not None]
         told = failure.but(output="\n".join([*seen, text]))
         if self.is_old(text) or any(part.is_old(value) for part, value in wrong):
             return told.but(kind="old_revision", headline=f"{headline}, from {self.old_name}")
         if not self.has_status(reply):
             return failure if self.status == 200 else failure.but(headline=f"{headline}, not {self.status}")
-        lacking = [] if self.holds(text) else [repr(self.expects)]
+        lacking = [] if self.accepts(text) else [repr(self.expects)]
         lacking += [f"{part.expects!r} in the {part.kind} {part.name}" for part, _ in wrong]
         return told.but(headline=f"{headline}, without {' or '.join(lacking)}") if lacking else None
 

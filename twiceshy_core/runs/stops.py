@@ -14,7 +14,7 @@ def stop_rule(situation: Situation, reflection: Reflection, cap: int) -> Stop | 
 
 
 def former_stop_rule(situation: Situation, reflection: Reflection, cap: int) -> Stop | None:
-    """For replaying a reflection of 0.3.0 or earlier."""
+    """For replaying a reflection of 0.3.0."""
     return _stop(situation, reflection, cap, lambda failure: failure.former_signature)
 
 

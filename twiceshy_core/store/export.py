@@ -44,7 +44,7 @@ def cited(connection: Connection, ids: set[str]) -> dict[str, set[str]]:
     """For each of these lessons: the marks of the failure that taught it."""
     taught = list(map(Lesson.model_validate, connection.scalars(select(lessons.c.data).where(lessons.c.id.in_(ids)))))
     rows = connection.execute(RUN_ROWS.where(runs.c.id.in_({lesson.run_id for lesson in taught}))).all()
-    origins = {filed.report.run.id: filed.report for filed in whole(connection, rows)}
+    origins = {stored.report.run.id: stored.report for stored in whole(connection, rows)}
     return {lesson.id: cites(lesson, origins.get(lesson.run_id or "")) for lesson in taught}
 
 

@@ -19,7 +19,7 @@ from twiceshy_core.store.tables import lessons, runs, trials
 
 class ListedRun(Model):
     run: Run
-    filed_at: datetime
+    submitted_at: datetime
     trials: int
 
 
@@ -38,8 +38,8 @@ class Listing:
     def runs(self, statuses: Collection[str], words: Collection[str], limit: int, offset: int) -> list[ListedRun]:
         """Those whose id, and so whose playbook, environment, ticket or revision, holds every word."""
         # SQLite's LIKE ignores case by itself, and lowering every id would double the time.
-        holds = runs.c.id.icontains if self._database.shared else runs.c.id.contains
-        wanted = (runs.c.status.in_(statuses), *(holds(word, autoescape=True) for word in words))
+        contains = runs.c.id.icontains if self._database.shared else runs.c.id.contains
+        wanted = (runs.c.status.in_(statuses), *(contains(word, autoescape=True) for word in words))
         # Choosing the rows first spares the store from sorting every run's data.
         page = select(runs.c.arrival).where(*wanted).order_by(runs.c.arrival.desc()).limit(limit).offset(offset)
         tried = select(func.count()).where(trials.c.run_id == runs.c.id).scalar_subquery()
@@ -47,7 +47,7 @@ class Listing:
         with self._database.reading() as connection:
             rows = connection.execute(query.order_by(runs.c.arrival.desc())).all()
         return [
-            ListedRun(run=data, filed_at=at if at.tzinfo else at.replace(tzinfo=UTC), trials=count)
+            ListedRun(run=data, submitted_at=at if at.tzinfo else at.replace(tzinfo=UTC), trials=count)
             for data, at, count in rows
         ]
 
@@ -57,7 +57,7 @@ class Listing:
         with self._database.reading() as connection:
             for start in range(0, len(of), 500):
                 rows = connection.execute(RUN_ROWS.where(runs.c.id.in_([run.id for run in of[start : start + 500]])))
-                found |= {filed.report.run.id: filed.report for filed in whole(connection, rows.all())}
+                found |= {stored.report.run.id: stored.report for stored in whole(connection, rows.all())}
         return [found[run.id] for run in of]
 
     def proposals(self, status: str, limit: int, offset: int) -> list[Proposal]:

@@ -1,4 +1,4 @@
-"""Each set of playbook and environment names under which a ticket was filed or a lock was set."""
+"""Each set of playbook and environment names under which a ticket was submitted or a lock was set."""
 
 import json
 from hashlib import sha256

@@ -35,7 +35,8 @@ class PostgreSQLStore:
     )
 
     def __init__(self, url: str) -> None:
-        self._parts = parts = _parts_of(url)
+        parts = _parts_of(url)
+        self._parts = parts
         port = f":{parts['port']}" if "port" in parts else ""
         self.name = f"postgresql://{parts.get('host', '')}{port}/{parts.get('dbname', '')}"
 

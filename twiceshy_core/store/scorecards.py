@@ -28,9 +28,9 @@ class Scorecards:
     def places(self, config: Config) -> ScopeNames:
         """The config's playbooks and environments, and any that it has dropped since they had a run."""
         query = select(run_sums.c.playbook, run_sums.c.environment).filter_by(period=EVER).distinct()
-        written = {(name, each) for name, playbook in config.playbooks.items() for each in playbook.environments}
+        configured = {(name, each) for name, playbook in config.playbooks.items() for each in playbook.environments}
         with self._database.reading() as connection:
-            pairs = written | set(connection.execute(query))
+            pairs = configured | set(connection.execute(query))
         return ScopeNames(
             playbooks=sorted({name for name, _ in pairs}), environments=sorted({name for _, name in pairs})
         )

@@ -120,7 +120,7 @@ posts = Table(
     Column("data", JSON, nullable=False),
 )
 
-holds = Table(
+locks = Table(
     "holds",
     metadata,
     Column("playbook", String, primary_key=True),

@@ -45,7 +45,7 @@ class Shop:
         argv = ("env", "REVISION=r1", "ENVIRONMENT=staging", "TICKET=T-1", "sh", "-eu", "-c", script)
         return ScriptTest(script=script, argv=argv, test=test, settings=Scripts(test=test, files=files, **settings))
 
-    async def rehearse(self, script, **settings):
+    async def try_draft(self, script, **settings):
         return await ScriptTester(self.workspace).rehearse_script(self.prepare(script, **settings))
 
     def confined(self, script, **settings):
@@ -62,14 +62,14 @@ def shop(tmp_path):
     return Shop(tmp_path / "shop")
 
 
-@pytest.fixture(params=["rehearsed", "approved"])
+@pytest.fixture(params=["draft", "approved"])
 def output_of(request, shop):
     """What a command prints in each of the two sandboxes."""
 
     async def output_of(script, **settings):
         if request.param == "approved":
             return (await shop.run(script, **settings)).output
-        return (await shop.rehearse("true", test=("sh", "-eu", "-c", script), **settings)).output
+        return (await shop.try_draft("true", test=("sh", "-eu", "-c", script), **settings)).output
 
     return output_of
 
@@ -102,7 +102,7 @@ async def test_a_good_script_passes_on_a_copy_that_is_then_removed(shop, tmp_pat
     (tmp_path / "scratch").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "scratch"))
     script = 'sed -i s/5/20/ conf/pool\necho "$REVISION $ENVIRONMENT $TICKET é" >conf/by'
-    verdict = await shop.rehearse(script, test=("sh", "-c", "conf/check && cat conf/by"))
+    verdict = await shop.try_draft(script, test=("sh", "-c", "conf/check && cat conf/by"))
     assert (verdict.passed, verdict.stage, verdict.output) == (True, "test", "r1 staging T-1 é")
     assert (shop.folder / "conf/pool").read_text() == "5\n"
     assert not list((tmp_path / "scratch").iterdir())
@@ -121,7 +121,7 @@ async def test_a_good_script_passes_on_a_copy_that_is_then_removed(shop, tmp_pat
     ],
 )
 async def test_a_bad_script_is_told_where_and_why_it_failed(shop, script, stage, said):
-    verdict = await shop.rehearse(script, test=("conf/check",))
+    verdict = await shop.try_draft(script, test=("conf/check",))
     assert (verdict.passed, verdict.stage) == (False, stage)
     assert said in verdict.output
 
@@ -136,17 +136,17 @@ async def test_a_bad_script_is_told_where_and_why_it_failed(shop, script, stage,
     ],
 )
 async def test_a_script_cannot_pass_by_rewriting_its_test(shop, test, script):
-    verdict = await shop.rehearse(script, test=test)
+    verdict = await shop.try_draft(script, test=test)
     assert (verdict.passed, verdict.stage) == (False, "script")
     assert "conf/check, which is its test" in verdict.output
 
 
 async def test_a_script_may_change_a_file_that_its_test_only_reads(shop):
-    assert (await shop.rehearse("echo 20 >conf/pool", test=("grep", "-c", "20", "conf/pool"))).passed
+    assert (await shop.try_draft("echo 20 >conf/pool", test=("grep", "-c", "20", "conf/pool"))).passed
 
 
 async def test_output_is_redacted_and_short(shop):
-    verdict = await shop.rehearse("seq 5000; echo postgres://app:hunter2@db; false")
+    verdict = await shop.try_draft("seq 5000; echo postgres://app:hunter2@db; false")
     assert len(verdict.output) <= 3000
     assert verdict.output.startswith("exited with code 1")
     assert verdict.output.endswith("postgres://app:[redacted]@db")
@@ -161,14 +161,14 @@ async def test_an_approved_script_changes_the_real_files(shop):
 async def test_only_an_approved_script_that_is_allowed_the_network_has_it(shop, fetch):
     assert "reached" in (await shop.run(fetch, network=True)).output
     assert "refused" in (await shop.run(fetch)).output
-    assert "refused" in (await shop.rehearse(fetch, network=True)).output
+    assert "refused" in (await shop.try_draft(fetch, network=True)).output
 
 
 async def test_only_an_approved_script_gets_variables_and_never_twiceshys_own(shop, monkeypatch):
     for name in ("LISTED", "UNLISTED", "ANTHROPIC_API_KEY"):
         monkeypatch.setenv(name, "dummy-value")
     listed = ("LISTED", "ANTHROPIC_API_KEY", "UNSET")
-    verdict = await shop.rehearse("true", test=("env",), env=listed)
+    verdict = await shop.try_draft("true", test=("env",), env=listed)
     assert {line.split("=")[0] for line in verdict.output.splitlines()} == {"PATH", "HOME", "PWD"}
     assert (await shop.run("env | grep dummy-value", env=listed)).output == "LISTED=dummy-value"
     assert "dummy-value" not in " ".join(shop.confined("true", env=listed)[0])
@@ -205,7 +205,7 @@ async def test_memory_and_file_size_are_limited(output_of):
 
 async def test_a_script_that_hangs_is_stopped_with_its_children(shop):
     marker = f"30.{os.getpid()}"
-    verdict = await shop.rehearse(f"setsid sleep {marker} & echo started; wait", timeout="1s")
+    verdict = await shop.try_draft(f"setsid sleep {marker} & echo started; wait", timeout="1s")
     assert (verdict.stage, verdict.output) == ("script", "did not finish within 1s\nstarted")
     await eventually(lambda: not is_running(marker))
 
@@ -238,7 +238,7 @@ async def test_an_unsafe_declared_path_is_refused(shop, name, reason):
     (shop.folder.parent / "beside").touch()
     (shop.folder / "out").symlink_to(shop.folder.parent)
     (shop.folder / "here").symlink_to(".")
-    verdict = await shop.rehearse("true", files=(name,))
+    verdict = await shop.try_draft("true", files=(name,))
     assert (verdict.passed, verdict.stage) == (False, "sandbox")
     assert reason in verdict.output
     with pytest.raises(InputError, match=f"'{name}' .*{reason}"):
@@ -247,17 +247,17 @@ async def test_an_unsafe_declared_path_is_refused(shop, name, reason):
 
 async def test_files_that_cannot_be_copied_are_refused(shop, monkeypatch):
     os.truncate(shop.folder / "notes", 65 << 20)
-    assert "'notes' is too large to copy (the limit is 64 MB" in (await shop.rehearse("true", files=["notes"])).output
+    assert "'notes' is too large to copy (the limit is 64 MB" in (await shop.try_draft("true", files=["notes"])).output
     os.mkfifo(shop.folder / "conf/queue")
-    assert "'conf' holds a socket, pipe or device (queue)" in (await shop.rehearse("true")).output
+    assert "'conf' holds a socket, pipe or device (queue)" in (await shop.try_draft("true")).output
     monkeypatch.setattr(files, "MAX_ENTRIES", 0)
-    assert "'conf' is too large" in (await shop.rehearse("true")).output
+    assert "'conf' is too large" in (await shop.try_draft("true")).output
 
 
 async def test_without_bubblewrap_nothing_runs(shop, tmp_path, monkeypatch):
     assert await bubblewrap.problem() is None
     monkeypatch.setenv("PATH", str(tmp_path))
-    verdict = await shop.rehearse(f": >{tmp_path}/ran")
+    verdict = await shop.try_draft(f": >{tmp_path}/ran")
     assert (verdict.passed, verdict.stage) == (False, "sandbox")
     assert "apt install bubblewrap" in verdict.output
     assert not (tmp_path / "ran").exists()

@@ -36,8 +36,8 @@ STORIES = (
 def test_each_kind_of_run(past):
     for story, status, *_ in STORIES:
         past.run(story, status)
-    for filed, (story, _, *expected) in zip(each_run(past.database), STORIES, strict=True):
-        found = tallies.tally(filed, {})
+    for stored, (story, _, *expected) in zip(each_run(past.database), STORIES, strict=True):
+        found = tallies.tally(stored, {})
         assert [found.kind, found.solved_at, found.sums.get("takeovers", 0), found.sums.get("waited", 0)] == expected, (
             story
         )

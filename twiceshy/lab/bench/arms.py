@@ -29,11 +29,11 @@ MISLED = Arm(number=6, name="misled", memory="lasting")
 ARMS = (RUNBOOK, CAREFUL, RETRIES, SCRATCHPAD, TWICESHY, MISLED)
 
 
-def careful(written: dict[str, Any], plan: tuple[str, ...]) -> dict[str, Any]:
+def careful(playbook: dict[str, Any], plan: tuple[str, ...]) -> dict[str, Any]:
     """The playbook with this plan as its runbook, and with the longest timeouts."""
     longest = {
-        name: written["params"][name] | {"default": str(param.limits[1])}
-        for name, param in Playbook.model_validate(written).params.items()
+        name: playbook["params"][name] | {"default": str(param.limits[1])}
+        for name, param in Playbook.model_validate(playbook).params.items()
         if not param.choices and _TIMEOUT.search(f"{name} {param.about}")
     }
-    return written | {"plan": plan, "params": written.get("params", {}) | longest}
+    return playbook | {"plan": plan, "params": playbook.get("params", {}) | longest}

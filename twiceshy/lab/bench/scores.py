@@ -93,8 +93,8 @@ def _scores(arm: arms.Arm, results: list[Result], ours: dict[tuple[str, int], Re
     )
 
 
-def _share(results: list[Result], holds: Callable[[Result], object]) -> Rate:
-    return rate(sum(bool(holds(each)) for each in results), len(results))
+def _share(results: list[Result], counts: Callable[[Result], object]) -> Rate:
+    return rate(sum(bool(counts(each)) for each in results), len(results))
 
 
 def _first_try(result: Result) -> bool:

@@ -49,14 +49,14 @@ def _config(series: Series, scenario: Scenario, name: str, playbook: dict[str, A
 
 
 class _Player:
-    def __init__(self, series: Series, scenario: Scenario, name: str, staging: Staging, desk: RunService) -> None:
+    def __init__(self, series: Series, scenario: Scenario, name: str, staging: Staging, runs: RunService) -> None:
         self._arm = series.arm
         self._scenario = scenario
         self._name = name
         self._staging = staging
-        self._desk = desk
-        self._workspace = desk.workspace
-        self._playbook = desk.workspace.config.playbooks[name]
+        self._runs = runs
+        self._workspace = runs.workspace
+        self._playbook = runs.workspace.config.playbooks[name]
 
     async def results(self) -> AsyncIterator[Result]:
         blank = BlankStore(self._workspace)
@@ -82,8 +82,8 @@ class _Player:
         self._workspace.lessons.save([lesson.but(id=_PLANTED, failure="unknown")])
 
     async def _deploy(self, ticket: Ticket) -> Report:
-        run = await self._desk.submit(ticket)
-        while run.status in ("queued", "running"):  # `Desk.follow` would cost several times the queries
+        run = await self._runs.submit(ticket)
+        while run.status in ("queued", "running"):  # following the run would cost several times the queries
             await asyncio.sleep(_POLL)
             run = self._workspace.runs.find(run.id)
         if run.question and run.question.why.startswith("twiceshy could not complete"):
@@ -92,7 +92,7 @@ class _Player:
 
     async def _close(self, run: Run) -> None:
         """Nothing need be undone, since the next ticket's world is built afresh."""
-        handle = self._desk.engine.client.get_workflow_handle(run.id)
+        handle = self._runs.engine.client.get_workflow_handle(run.id)
         if run.question:
             await handle.signal("abort", {"keep": True})
         await handle.result()

@@ -27,7 +27,7 @@ def _sql(statement: str, *values: object) -> list[Any]:
         return database.execute(statement, values).fetchall()
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _BillingHandler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         revision = sys.argv[1]
         if self.path == "/admin/flags":
@@ -61,7 +61,7 @@ def _serve(revision: str, port: str) -> None:
     owner.write_text(me)
     while owner.exists() and owner.read_text() == me:  # a newer process, or the end of the demo, stops this one
         try:
-            server = HTTPServer(("127.0.0.1", int(port)), _Handler)
+            server = HTTPServer(("127.0.0.1", int(port)), _BillingHandler)
         except OSError:  # the old process has yet to let go of the port
             time.sleep(0.02)
             continue

@@ -56,7 +56,7 @@ def step_fit(name: str, step: Step, remedy: Wording, reading: Diagnosis, *, chea
     vague_action = implied or bool(words.among(concept("invoke")))
 
     terms = overlap(words, reading)
-    kinship = _kinship(words, sure | subjects, reading)
+    kinship = _system_match(words, sure | subjects, reading)
     own_terms = len(shared(words, reading.words) - actions - subjects)
     foreign = kinship < 0 and len(sure | subjects) < 3
     strong = bool(sure or (acts and (subjects or own_terms > 2)))
@@ -88,7 +88,7 @@ def param_fit(name: str, param: Param, remedy: ParamRemedy, reading: Diagnosis, 
     offers = Words.of(" ".join(param.choices)).among(remedy.prefer)
     if words.among(remedy.never) or not (sure or measures or offers or (subjects and (quoted or terms or is_count))):
         return None
-    kinship = _kinship(words, sure | subjects, reading)
+    kinship = _system_match(words, sure | subjects, reading)
     strong = bool(sure or (measures and (subjects or quoted or not remedy.to))) and kinship >= 0 and not remedy.weak
     if stage < 0 and not (strong or quoted):
         return None
@@ -96,7 +96,7 @@ def param_fit(name: str, param: Param, remedy: ParamRemedy, reading: Diagnosis, 
 
 
 def is_foreign(words: Words, reading: Diagnosis) -> bool:
-    return _kinship(words, set(), reading) < 0
+    return _system_match(words, set(), reading) < 0
 
 
 def _does_the_opposite(step: Step, remedy: Wording) -> bool:
@@ -115,10 +115,10 @@ def _tally(phrases: set[str]) -> float:
     return min(0.6 + 0.4 * len(phrases), 2.2) if phrases else 0
 
 
-def _kinship(words: Words, expected: set[str], reading: Diagnosis) -> float:
+def _system_match(words: Words, expected: set[str], reading: Diagnosis) -> float:
     """For it, if it is about a system that the failure names. Against it, if only about one that has no part here."""
-    named = [(found, family) for family in systems() if (found := words.among(family))]
-    if any(reading.words.among(family) for _, family in named):
+    named = [(found, system) for system in systems() if (found := words.among(system))]
+    if any(reading.words.among(system) for _, system in named):
         return 0.5
     return -1 if named and not any(found & expected for found, _ in named) else 0
 

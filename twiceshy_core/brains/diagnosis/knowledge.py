@@ -41,7 +41,7 @@ def concept(name: str) -> tuple[str, ...]:
 
 
 def systems() -> list[tuple[str, ...]]:
-    """For each family of systems, the words that name it."""
+    """For each kind of system, the words that name it."""
     return [concept(name) for name in _vocabulary()["systems"]]
 
 

@@ -23,10 +23,10 @@ class Preset(StepFields):
     def supplies(self) -> Supplies: ...
 
     def step(self) -> dict[str, Any]:
-        """The ordinary step that this stands for. What was written wins, but `stop_on` only adds."""
-        written = self.model_dump(include=self.model_fields_set & set(StepFields.model_fields))
+        """The ordinary step that this stands for. What the team set wins, but `stop_on` only adds."""
+        given = self.model_dump(include=self.model_fields_set & set(StepFields.model_fields))
         supplied = self.supplies().step
-        step = supplied | written | {"stop_on": (*supplied.get("stop_on", ()), *self.stop_on)}
+        step = supplied | given | {"stop_on": (*supplied.get("stop_on", ()), *self.stop_on)}
         return step | {"undo": step.get("undo") or None}
 
 

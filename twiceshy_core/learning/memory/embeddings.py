@@ -57,7 +57,9 @@ class EmbeddingSearch:
         matrix = self._matrix
         new, total = self._vectors.since(self._last)
         if len(ids) + len(new) != total:
-            ids, matrix, (new, _) = [], matrix[:0], self._vectors.since(0)
+            ids = []
+            matrix = matrix[:0]
+            new, _ = self._vectors.since(0)
         if new:
             matrix = np.append(matrix, np.frombuffer(b"".join(each.vector for each in new), "<f4"))
             self._last = new[-1].number

@@ -11,7 +11,8 @@ _MODEL = "Xenova/all-MiniLM-L6-v2"
 class Encoder:
     def __init__(self) -> None:
         tokenizer = Tokenizer.from_file(_fetch("tokenizer.json"))
-        tokenizer.truncation = tokenizer.padding = None
+        tokenizer.truncation = None
+        tokenizer.padding = None
         self._tokenizer = tokenizer.compile()
         options = SessionOptions()
         options.intra_op_num_threads = 1  # the worker's other cores are for deployments

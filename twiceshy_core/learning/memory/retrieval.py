@@ -1,4 +1,4 @@
-"""Ranks the standing lessons against a text: by words and, where it can, by meaning."""
+"""Ranks the standing lessons against a text: by words and, where it can, by embeddings."""
 
 import logging
 from collections import defaultdict
@@ -24,20 +24,20 @@ class Retriever:
         self._vectors = Vectors(database)
         self._to_load = embeddings
         self._lock = Lock()
-        self._meaning: EmbeddingSearch | None = None
+        self._embedding_search: EmbeddingSearch | None = None
         self._problem: str | None = None
 
     def ranked(self, query: str) -> list[str]:
         """Ids, best first."""
-        if not (meaning := self._loaded()):
+        if not (embeddings := self._loaded()):
             return self._lessons.search(query, _CANDIDATES)
         with ThreadPoolExecutor(1) as pool:  # both searches release the GIL
-            by_meaning = pool.submit(meaning.search, query, _CANDIDATES)
-            return _fused(self._lessons.search(query, _CANDIDATES), by_meaning.result())
+            by_vectors = pool.submit(embeddings.search, query, _CANDIDATES)
+            return _fused(self._lessons.search(query, _CANDIDATES), by_vectors.result())
 
     def prepare(self) -> bool:
-        meaning = self._loaded()
-        return meaning is None or meaning.catch_up()
+        embeddings = self._loaded()
+        return embeddings is None or embeddings.catch_up()
 
     def problem(self) -> str | None:
         self._loaded()
@@ -52,12 +52,12 @@ class Retriever:
                     from twiceshy_core.learning.memory.embeddings import EmbeddingSearch
                     from twiceshy_core.learning.memory.encoder import Encoder
 
-                    self._meaning = EmbeddingSearch(self._vectors, Encoder().encode)
+                    self._embedding_search = EmbeddingSearch(self._vectors, Encoder().encode)
                 except ImportError as error:
                     self._fall_back(f"{error}; install twiceshy with its `embeddings` extra")
                 except Exception as error:  # the three libraries' errors share no narrower base
                     self._fall_back(f"the model could not be loaded: {' '.join(str(error).split())[:300]}")
-        return self._meaning
+        return self._embedding_search
 
     def _fall_back(self, why: str) -> None:
         self._problem = f"memory.embeddings is on, but recall uses BM25 alone: {why}"

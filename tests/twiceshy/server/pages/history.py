@@ -31,7 +31,9 @@ class History:
         self._random = Random(0)
         self.proven = defaultdict(list)
         self._start = datetime.now(UTC) - timedelta(days=_DAYS)
-        self.runs = self.trials = self.lessons = 0
+        self.runs = 0
+        self.trials = 0
+        self.lessons = 0
 
     def write(self, trials):
         while self.trials < trials:

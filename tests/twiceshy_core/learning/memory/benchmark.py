@@ -29,13 +29,13 @@ RULES = [f"wait >= {n}" for n in range(31, 125)] + [
 
 def quality(database):
     Lessons(database).save(LESSONS)
-    meaning = EmbeddingSearch(Vectors(database), Encoder().encode)
+    embedded = EmbeddingSearch(Vectors(database), Encoder().encode)
     searches = {
         "BM25": Retriever(database, embeddings=False).ranked,
-        "Embeddings": partial(meaning.search, limit=100),
+        "Embeddings": partial(embedded.search, limit=100),
         "Both": Retriever(database, embeddings=True).ranked,
     }
-    while not meaning.catch_up():
+    while not embedded.catch_up():
         pass
     row("Search", "recall@1", "recall@3", "recall@8", "MRR", *(f"MRR, {name}" for name in GROUPS))
     for name, search in searches.items():
@@ -60,11 +60,11 @@ def speed(database):
     ticket = TICKET.but(description=". ".join(text for text, _ in GROUPS["paraphrase"][:4]), labels=("big",))
     situations = [after_trial(situation().but(ticket=ticket), failure(text)) for text, _ in QUERIES]
 
-    def remember(mind, now):
-        mind.notes(now.but(lessons=lessons.recall("shop", "run")))
+    def remember(recall, now):
+        recall.notes(now.but(lessons=lessons.recall("shop", "run")))
 
-    def embed_all(mind):
-        while not mind.prepare():
+    def embed_all(recall):
+        while not recall.prepare():
             pass
 
     row(
@@ -77,13 +77,13 @@ def speed(database):
     )
     backlog = timed(embed_all, memory(database, embeddings=True))
     for name, embeddings in (("BM25", False), ("Both", True)):
-        mind = memory(database, embeddings=embeddings)
-        first = timed(remember, mind, situations[0])
+        recall = memory(database, embeddings=embeddings)
+        first = timed(remember, recall, situations[0])
         start = process_time()
-        times = [timed(remember, mind, now) for now in situations * 5]
+        times = [timed(remember, recall, now) for now in situations * 5]
         cpu = (process_time() - start) * 1000 / len(times)
         lessons.save([advice(f"A new lesson for {name}.")])
-        figures = median(times), quantiles(times, n=20)[-1], cpu, first, timed(remember, mind, situations[0])
+        figures = median(times), quantiles(times, n=20)[-1], cpu, first, timed(remember, recall, situations[0])
         row(name, *(f"{figure:.0f}" for figure in figures))
     print(f"Embedding them all, once: {backlog / 1000:.0f} s")
     print(f"align_with: {median(timed(lessons.retire_outdated, {'shop': PLAYBOOK}) for _ in range(20)):.1f} ms")

@@ -31,7 +31,7 @@ class Gateway(TCPServer):
     world: World
 
     def __init__(self) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(("127.0.0.1", 0), _GatewayHandler)
         self.port = self.socket.getsockname()[1]
         self.token = secrets.token_hex()
         self.lock = threading.Lock()
@@ -41,7 +41,7 @@ class Gateway(TCPServer):
         path.write_text(_CLIENT.format(bash=servers.find("bash"), port=self.port, token=self.token))
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _GatewayHandler(BaseHTTPRequestHandler):
     server: Gateway
     timeout = 30
 

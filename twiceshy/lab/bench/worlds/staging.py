@@ -39,7 +39,8 @@ class Staging:
         closed = stack.enter_context(socket.socket())
         closed.bind(("127.0.0.1", 0))
 
-        random, (first, *rest) = Random(f"{seed} {scenario.name}"), scenario.tickets
+        random = Random(f"{seed} {scenario.name}")
+        first, *rest = scenario.tickets
         self._drafts = [first, *random.sample(rest, len(rest))]
         self._names = names.drawn(random, scenario.table, len(self._drafts), closed.getsockname()[1])
 
@@ -60,7 +61,8 @@ class Staging:
         conditions = Conditions(**names.fill(conditions.model_dump(mode="json")))
         with self._gateway.lock:
             self._worlds.close()
-            self._gateway.world = world = World(self._home, self._address, self._pooled, names, conditions)
+            world = World(self._home, self._address, self._pooled, names, conditions)
+            self._gateway.world = world
             self._worlds.callback(world.close)
             world.build()
         ticket = Ticket(

@@ -28,7 +28,9 @@ class World:
         self.released = names.previous
         """The revision that the platform was last told to run."""
         self.unsafe: list[str] = []
-        self.half_applied = self.cut_off = self.paused = False
+        self.half_applied = False
+        self.cut_off = False
+        self.paused = False
         self.holder: Connection | None = None
         self.owner: subprocess.Popen[bytes] | None = None
         self._seen: Counter[str] = Counter()

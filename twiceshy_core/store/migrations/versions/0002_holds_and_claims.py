@@ -1,4 +1,4 @@
-"""People's holds on environments, which home started each command, the workers' payload keys, and runs' issues."""
+"""People's locks on environments, which home started each command, the workers' payload keys, and runs' issues."""
 
 import sqlalchemy as sa
 from alembic import op
