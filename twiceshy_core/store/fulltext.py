@@ -1,4 +1,4 @@
-"""BM25 search: by FTS5 in SQLite, and by the same formula over arrays of stems in PostgreSQL."""
+"""Search by words, as each database does it: FTS5 and BM25 in SQLite, `tsvector` and `ts_rank` in PostgreSQL."""
 
 import json
 import re
@@ -15,6 +15,7 @@ _FILLER = frozenset(
 )
 _MAX_WORDS = 40
 _MAX_MATCHES = 2000
+_BY_LENGTH = 1  # `ts_rank` then divides by the logarithm of a text's length, so that long logs do not always win
 
 
 class FullText:
@@ -39,8 +40,8 @@ class FullText:
         telling = _telling(index.matches(words)) if words and index.exists() else []
         return index.best(telling, limit) if telling else {}
 
-    def _index(self, connection: Connection) -> "_Fts5 | _Stems":
-        return (_Fts5 if connection.dialect.name == "sqlite" else _Stems)(connection, self._table)
+    def _index(self, connection: Connection) -> "_Fts5 | _TsVector":
+        return (_Fts5 if connection.dialect.name == "sqlite" else _TsVector)(connection, self._table)
 
 
 class _Fts5:
@@ -73,10 +74,8 @@ class _Fts5:
         return dict(self._run(found, (" OR ".join(f'"{word}"' for word in words), limit)).all())
 
 
-class _Stems:
-    """PostgreSQL's own ranking ignores how rare a word is, and its English drops such words as "down" and "out"."""
-
-    _ASKED = "unnest(%s::text[], %s::text[]) AS asked (word, stem)"
+class _TsVector:
+    """It is given stems, since PostgreSQL's `english` configuration drops such words as "down" and "out"."""
 
     def __init__(self, connection: Connection, table: str) -> None:
         self._run = connection.exec_driver_sql
@@ -86,35 +85,28 @@ class _Stems:
         return bool(self._run(f"SELECT to_regclass('{self._table}')").scalar())
 
     def create(self) -> None:
-        self._run(f"CREATE TABLE {self._table} (id bigserial, key text PRIMARY KEY, size integer, stems text[])")
-        self._run(f"CREATE INDEX ON {self._table} USING gin (stems) WITH (fastupdate = off)")
+        self._run(f"CREATE TABLE {self._table} (id bigserial, key text PRIMARY KEY, words tsvector)")
+        self._run(f"CREATE INDEX ON {self._table} USING gin (words) WITH (fastupdate = off)")
 
     def remove(self, key: str) -> None:
         self._run(f"DELETE FROM {self._table} WHERE key = %s", (key,))
 
     def add(self, key: str, words: list[str]) -> None:
-        size = len(words) + 1  # as in FTS5, where the tag counts
-        self._run(f"INSERT INTO {self._table} (key, size, stems) VALUES (%s, %s, %s)", (key, size, _stems(words)))
+        insert = f"INSERT INTO {self._table} (key, words) VALUES (%s, to_tsvector('simple', %s))"
+        self._run(insert, (key, " ".join(_stems(words))))
 
     def matches(self, words: list[str]) -> dict[str, int]:
-        count = f"SELECT count(*) FROM {self._table} WHERE stems @> ARRAY[stem]"
-        return dict(self._run(f"SELECT word, ({count}) FROM {self._ASKED}", (words, _stems(words))).all())
+        count = f"SELECT count(*) FROM {self._table} WHERE words @@ plainto_tsquery('simple', stem)"
+        asked = "unnest(%s::text[], %s::text[]) AS asked (word, stem)"
+        return dict(self._run(f"SELECT word, ({count}) FROM {asked}", (words, _stems(words))).all())
 
     def best(self, words: list[str], limit: int) -> dict[str, float]:
         found = f"""
-            WITH whole AS (SELECT count(*)::float AS texts, avg(size)::float AS usual FROM {self._table}),
-            hits AS (
-                SELECT id, key, size, cardinality(array_positions(stems, stem)) AS times,
-                       count(*) OVER (PARTITION BY word) AS holders
-                FROM {self._ASKED} JOIN {self._table} ON stems @> ARRAY[stem]
-            )
-            SELECT key, sum(
-                greatest(ln((texts - holders + 0.5) / (holders + 0.5)), 1e-6)
-                * times * 2.2 / (times + 1.2 * (0.25 + 0.75 * size / usual))
-            ) AS score
-            FROM hits, whole GROUP BY id, key ORDER BY score DESC, id DESC LIMIT %s
+            SELECT key, ts_rank(words, query, {_BY_LENGTH}) AS score
+            FROM {self._table}, websearch_to_tsquery('simple', %s) AS query
+            WHERE words @@ query ORDER BY score DESC, id DESC LIMIT %s
         """
-        return dict(self._run(found, (words, _stems(words), limit)).all())
+        return dict(self._run(found, (" or ".join(_stems(words)), limit)).all())
 
 
 def words_of(text: str) -> list[str]:

@@ -61,7 +61,7 @@ class Lessons:
         )
 
     def search(self, query: str, limit: int) -> list[str]:
-        """Ids of standing lessons, by BM25."""
+        """Ids of standing lessons, the best match first."""
         with self._database.reading() as connection:
             return list(_WORDS.search(connection, query, limit))
 

@@ -3,9 +3,12 @@ import signal
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.migration import MigrationContext
 from sqlalchemy import func, select
 from sqlalchemy.exc import OperationalError
@@ -13,12 +16,14 @@ from sqlalchemy.exc import OperationalError
 from tests.support.components import free_port
 from tests.support.samples import PLAYBOOK, TICKET, lesson
 from tests.support.stores import database, open_database
-from tests.twiceshy_core.learning.memory.labelled import LESSONS, QUERIES
+from tests.twiceshy_core.learning.memory.labelled import LESSONS, QUERIES, mrr, recall_at
 from twiceshy.cli.errors import explain
 from twiceshy_core.model import InputError
 from twiceshy_core.store import tables
 from twiceshy_core.store.database import HEAD, Database
+from twiceshy_core.store.fulltext import FullText
 from twiceshy_core.store.lessons import Lessons
+from twiceshy_core.store.postgresql import PostgreSQLStore
 from twiceshy_core.store.runs import Runs
 
 __all__ = ["database", "open_database"]
@@ -158,9 +163,36 @@ def test_a_frozen_server_is_given_up_on(postgres, tmp_path, monkeypatch):
 
 
 @pytest.mark.heavy
-def test_both_databases_rank_lessons_alike(postgres, tmp_path):
+def test_both_databases_find_the_same_lessons_and_rank_them_as_well(postgres, tmp_path):
     both = [Lessons(Database(tmp_path / "store.db", url)) for url in ("", postgres.new_schema())]
     for lessons in both:
         lessons.save(LESSONS)
-    here, there = ([lessons.search(query, 3) for query, _ in QUERIES] for lessons in both)
-    assert here == there
+    here, there = (partial(lessons.search, limit=len(LESSONS)) for lessons in both)
+    for query, _ in QUERIES:
+        assert set(there(query)) == set(here(query))
+    assert recall_at(1, there) >= recall_at(1, here)
+    assert recall_at(8, there) >= recall_at(8, here)
+    assert mrr(there) >= mrr(here) - 0.01
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("table", ["lesson_words", "trial_words"])
+def test_the_words_that_0_3_0_kept_in_postgresql_are_still_found(postgres, tmp_path, table):
+    url = postgres.new_schema()
+    with PostgreSQLStore(url).engine().begin() as connection:
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", "twiceshy_core.store:migrations")
+        command.upgrade(config, "0004")
+        run = connection.exec_driver_sql
+        run(f"CREATE TABLE {table} (id bigserial, key text PRIMARY KEY, size integer, stems text[])")
+        run(f"CREATE INDEX ON {table} USING gin (stems) WITH (fastupdate = off)")
+        insert = f"INSERT INTO {table} (key, size, stems)"
+        run(f"{insert} VALUES ('down', 4, '{{replica,down,503}}'), ('empty', 1, '{{}}')")
+        run(f"{insert} SELECT n::text, 3, '{{queri,deadlock}}' FROM generate_series(1, 2500) AS n")
+    connection.engine.dispose()
+    words = FullText(table)
+    with Database(tmp_path, url).writing() as connection:
+        words.put(connection, "new", "The host is down")
+        assert set(words.search(connection, "down", 9)) == {"down", "new"}
+        assert list(words.search(connection, "replicas said 503", 9)) == ["down"]
+        assert len(words.search(connection, "queries", 9999)) == 2500

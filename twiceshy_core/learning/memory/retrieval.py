@@ -65,7 +65,7 @@ class Retriever:
 
 
 def _fused(*rankings: Sequence[str]) -> list[str]:
-    """Reciprocal rank fusion, which needs no common scale for BM25 and cosines."""
+    """Reciprocal rank fusion, which needs no common scale for word scores and cosines."""
     scores: defaultdict[str, float] = defaultdict(float)
     for ranking in rankings:
         for rank, id in enumerate(ranking, 1):
