@@ -16,8 +16,8 @@ from tests.support.service import step
 from tests.support.team import eventually
 from tests.twiceshy.server.conftest import github, served  # noqa: F401
 from tests.twiceshy_core.review.history import Past, flag_trap
-from twiceshy.server.run_json import as_json
 from twiceshy.services.reviews import Reviews
+from twiceshy.services.run_json import as_json
 from twiceshy_core.config.users import Person
 
 RELEASE = Path(__file__).with_name("releases") / version("twiceshy")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.service import step
-from twiceshy.services.proposals import Library
+from twiceshy.services.review_records import Library
 
 STORE = Path(__file__).with_name("releases") / "0.3.0" / "harmful_lessons.db.gz"
 RUNBOOKS = {

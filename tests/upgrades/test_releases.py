@@ -11,7 +11,7 @@ from temporalio.worker import Replayer
 
 import worker
 from tests.support.temporal import STRICT
-from twiceshy.server.run_json import as_json
+from twiceshy.services.run_json import as_json
 from twiceshy_core.workspace import Workspace
 from workflows.intake import IntakeWorkflow
 

@@ -68,7 +68,7 @@ def init(config: Config = CONFIG) -> None:
 @app.command()
 def doctor(config: Config = CONFIG, json: Json = False) -> None:
     """Check the config, commands, Temporal, Slack and model."""
-    from twiceshy.cli import doctor
+    from twiceshy.services import doctor
 
     raise typer.Exit(doctor.doctor(config, json))
 
@@ -78,7 +78,7 @@ def plan(
     ticket: Annotated[Path, typer.Argument(help="A ticket file.")], config: Config = CONFIG, json: Json = False
 ) -> None:
     """Show a ticket's plan and its lessons. Changes nothing."""
-    from twiceshy.cli import preview
+    from twiceshy.services import preview
 
     raise typer.Exit(preview.plan(config, ticket, json))
 
@@ -131,7 +131,7 @@ def lock(
     json: Json = False,
 ) -> None:
     """Keep runs from changing an environment."""
-    from twiceshy.cli.locking import Padlock
+    from twiceshy.services.environments import Padlock
 
     raise typer.Exit(Padlock(config, playbook, environment, json).lock(note, until))
 
@@ -139,7 +139,7 @@ def lock(
 @app.command()
 def unlock(playbook: str, environment: str, config: Config = CONFIG, json: Json = False) -> None:
     """Let the runs that wait for a locked environment go on."""
-    from twiceshy.cli.locking import Padlock
+    from twiceshy.services.environments import Padlock
 
     raise typer.Exit(Padlock(config, playbook, environment, json).unlock())
 
@@ -213,7 +213,7 @@ def report(
 @app.command("export")
 def export_history(config: Config = CONFIG, json: Annotated[bool, typer.Option("--json", hidden=True)] = True) -> None:
     """Print every outcome, trial and lesson as JSON Lines."""
-    from twiceshy.cli import export
+    from twiceshy.services import export
 
     export.export(config)
 
@@ -281,7 +281,7 @@ def teach(
     json: Json = False,
 ) -> None:
     """Add a lesson, and make a rule of it if one fits."""
-    from twiceshy.cli import teaching
+    from twiceshy.services import teaching
 
     teaching.teach(config, playbook, text, json)
 

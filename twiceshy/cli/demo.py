@@ -8,10 +8,10 @@ from twiceshy.cli.output import console, print_report
 from twiceshy.cli.progress import Progress
 from twiceshy.cli.proposals import print_proposal
 from twiceshy.cli.session import at_desk
-from twiceshy.cli.whoami import operator
 from twiceshy.lab import stage
 from twiceshy.services.reviews import Reviews
 from twiceshy.services.runs import RunService
+from twiceshy.services.whoami import operator
 from twiceshy.services.workers import standing
 from twiceshy_core.model import InputError
 from twiceshy_core.runs.records import OPEN, Report

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from rich.text import Text
 
-from twiceshy.cli.last_config import forgiving
 from twiceshy.cli.output import COLOURS, console, print_json, print_report, print_rows
-from twiceshy.server.run_json import as_json
+from twiceshy.services.last_config import forgiving
+from twiceshy.services.run_json import as_json
 from twiceshy_core.runs import admission
 from twiceshy_core.store.doubts import Doubts
 from twiceshy_core.store.listing import Listing

@@ -6,8 +6,8 @@ from typing import Any
 
 from twiceshy.cli.output import console, print_json, print_rows
 from twiceshy.cli.report import counted
-from twiceshy.cli.whoami import operator
-from twiceshy.services.proposals import Library
+from twiceshy.services.review_records import Library
+from twiceshy.services.whoami import operator
 from twiceshy_core.learning import curation
 from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.learning.memory.addendum import Addendum

@@ -8,8 +8,8 @@ from rich.text import Text
 
 from twiceshy.cli.output import console, print_json, print_rows
 from twiceshy.cli.reviewing import with_temporal
-from twiceshy.cli.whoami import operator
-from twiceshy.services.proposals import Library
+from twiceshy.services.review_records import Library
+from twiceshy.services.whoami import operator
 from twiceshy_core.model import named
 from twiceshy_core.review.proposals import Proposal, ProposalStatus
 from twiceshy_core.workspace import Workspace

@@ -9,8 +9,8 @@ from rich.text import Text
 from twiceshy.cli import lessons, proposals
 from twiceshy.cli.output import console, print_json, print_rows
 from twiceshy.cli.reviewing import with_temporal
-from twiceshy.cli.whoami import operator
-from twiceshy.services.proposals import Library
+from twiceshy.services.review_records import Library
+from twiceshy.services.whoami import operator
 from twiceshy_core.model import InputError, named
 from twiceshy_core.review.findings import Finding, Review
 from twiceshy_core.review.settings import ADJUSTABLE

@@ -4,11 +4,11 @@ from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from twiceshy.cli.last_config import forgiving
 from twiceshy.cli.output import console, print_json, print_report
 from twiceshy.cli.progress import Progress
-from twiceshy.cli.whoami import whoami
-from twiceshy.server.run_json import as_json
+from twiceshy.services.last_config import forgiving
+from twiceshy.services.run_json import as_json
+from twiceshy.services.whoami import whoami
 from twiceshy.services.workers import Shift, covering, is_staffed
 from twiceshy_core.config.environments import DEFAULT_QUEUE
 from twiceshy_core.messages.summary import summarise

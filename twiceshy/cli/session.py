@@ -9,9 +9,10 @@ from contextlib import AsyncExitStack
 
 from temporalio import activity
 
-from twiceshy.cli import last_config, logs
+from twiceshy.cli import logs
 from twiceshy.engine.connection import Unreachable, connected
 from twiceshy.engine.encryption import agree_on_keys
+from twiceshy.services import last_config
 from twiceshy.services.runs import RunService
 from twiceshy.services.workers import claim_home
 from twiceshy_core.store.keys import Keys

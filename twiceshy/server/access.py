@@ -2,8 +2,8 @@
 
 import secrets
 
-from twiceshy.cli.whoami import operator
 from twiceshy.services.runs import RunService
+from twiceshy.services.whoami import operator
 from twiceshy_core.config.users import Person, tokens
 
 

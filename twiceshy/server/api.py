@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from twiceshy.server.access import Access
 from twiceshy.server.rate_limits import RateLimit
-from twiceshy.server.run_json import as_json
+from twiceshy.services.run_json import as_json
 from twiceshy.services.runs import RunService
 from twiceshy_core.config import documents
 from twiceshy_core.config.fields import Section

@@ -11,7 +11,7 @@ from temporalio.common import WorkflowIDConflictPolicy
 from activities.review.changes import ChangeRequest
 from twiceshy.engine.binary import EngineError
 from twiceshy.services import schedule
-from twiceshy.services.proposals import Forbidden, Library
+from twiceshy.services.review_records import Forbidden, Library
 from twiceshy.services.runs import RunService
 from twiceshy_core.config.environments import DEFAULT_QUEUE
 from twiceshy_core.config.users import Person

@@ -18,7 +18,7 @@ from tests.support.samples import lesson
 from tests.twiceshy_core.measures.past import Past
 from twiceshy.cli.app import app
 from twiceshy.cli.scorecard import print_scorecard
-from twiceshy.services.proposals import Library
+from twiceshy.services.review_records import Library
 from twiceshy_core.config.users import Person
 from twiceshy_core.model import InputError
 from twiceshy_core.workspace import Workspace
@@ -103,7 +103,7 @@ def test_a_note_that_is_not_unicode_stops_nothing(typed, past):
 
 
 def test_a_lessons_record_is_the_reports_however_old_its_trials(typed, past, service, monkeypatch):
-    monkeypatch.setattr("twiceshy.services.proposals._SEARCHED_RUNS", 1)
+    monkeypatch.setattr("twiceshy.services.review_records._SEARCHED_RUNS", 1)
     Workspace(service.config_path).lessons.save([lesson("wait >= 60", id="a1")])
     past.run("fail interrupted pass", lessons=("a1",))
     past.run(lessons=("a1",), incident="It broke.")

@@ -5,7 +5,7 @@ import pytest
 
 from activities.review.stages import OpenedReview, ReviewStages, Stage
 from tests.twiceshy_core.review.history import new_workspace
-from twiceshy.services.proposals import Library
+from twiceshy.services.review_records import Library
 from twiceshy_core.review.findings import Review
 from twiceshy_core.review.proposals import StatusChange
 

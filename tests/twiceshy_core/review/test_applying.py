@@ -3,7 +3,7 @@ import pytest
 from activities.brain.rules import Planning, RulesActivities, diagnose_with_guides
 from tests.support.samples import after_trial
 from tests.twiceshy_core.review.history import PLAYBOOK, Past, afterwards, flag_trap, learned, plain, tried
-from twiceshy.services.proposals import Forbidden
+from twiceshy.services.review_records import Forbidden
 from twiceshy_core.brains.situation import Situation
 from twiceshy_core.config.users import Person
 from twiceshy_core.learning import lifecycle

@@ -11,7 +11,7 @@ from tests.support.team import eventually
 from tests.twiceshy_core.review.history import Past, flag_trap, new_workspace, seed
 from twiceshy.engine.connection import connected
 from twiceshy.services import schedule
-from twiceshy.services.proposals import Forbidden
+from twiceshy.services.review_records import Forbidden
 from twiceshy.services.reviews import Reviews
 from twiceshy.services.runs import RunService
 from twiceshy.services.workers import standing

@@ -11,7 +11,7 @@ from aiohttp import web
 from activities.notify.messages import headline
 from tests.support.project import EXAMPLES
 from tests.support.service import step
-from twiceshy.server.run_json import as_json
+from twiceshy.services.run_json import as_json
 from twiceshy_core.config.presets.migrations import reversal
 from twiceshy_core.messages.summary import summarise, trial_line
 from workflows.deploy import details

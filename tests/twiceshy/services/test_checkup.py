@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.project import Project
-from twiceshy.cli.checkup import checkup
+from twiceshy.services.checkup import checkup
 from twiceshy_core.workspace import Workspace
 
 

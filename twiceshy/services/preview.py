@@ -8,7 +8,7 @@ from activities.checks.schemas import SchemaQuestion, Schemas
 from activities.commands.context import Observer, Questions
 from twiceshy.cli import lessons
 from twiceshy.cli.output import console, print_json, print_rows
-from twiceshy.server.run_json import risk_json
+from twiceshy.services.run_json import risk_json
 from twiceshy_core.brains.situation import ProposedPlan, Situation
 from twiceshy_core.config.presets.calls import describe
 from twiceshy_core.learning import lifecycle

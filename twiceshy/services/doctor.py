@@ -13,10 +13,10 @@ from activities.brain.claude.errors import ClaudeError
 from activities.notify.announcer import slack_client
 from activities.notify.channel import code
 from activities.sandbox import bubblewrap
-from twiceshy.cli.checkup import CheckResult, checkup
 from twiceshy.cli.output import console, print_json, print_rows
 from twiceshy.engine.binary import EngineError
 from twiceshy.engine.connection import connected
+from twiceshy.services.checkup import CheckResult, checkup
 from twiceshy_core.workspace import Workspace
 
 _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}

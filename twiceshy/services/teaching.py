@@ -10,7 +10,7 @@ from activities.brain.claude.conversations import Conversations, Turn
 from activities.brain.claude.errors import ClaudeError
 from activities.brain.claude.prompting import note_opening
 from twiceshy.cli.lessons import Notebook
-from twiceshy.cli.whoami import whoami
+from twiceshy.services.whoami import whoami
 from twiceshy_core.brains import answers
 from twiceshy_core.brains.answers import NoteReading, Unacceptable
 from twiceshy_core.config.playbook import Playbook

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.support.project import EXAMPLES
-from twiceshy.cli import last_config
+from twiceshy.services import last_config
 from twiceshy_core.model import InputError
 from twiceshy_core.workspace import Workspace
 

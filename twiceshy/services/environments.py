@@ -6,9 +6,9 @@ from pathlib import Path
 
 from twiceshy.cli import running
 from twiceshy.cli.output import print_json
-from twiceshy.cli.whoami import whoami
 from twiceshy.engine.binary import EngineError
-from twiceshy.server.run_json import lock_json
+from twiceshy.services.run_json import lock_json
+from twiceshy.services.whoami import whoami
 from twiceshy_core.model import InputError, named
 from twiceshy_core.runs.locks import Lock, end_of
 from twiceshy_core.runs.places import Places
