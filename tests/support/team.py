@@ -33,12 +33,12 @@ class Team:
         return Workspace(self.service.config_path)
 
     @cached_property
-    def desk(self):
+    def runs(self):
         return RunService(self.workspace, self.engine)
 
     async def start_worker(self):
         async def work():
-            async with standing(self.desk, self.printed.append):
+            async with standing(self.runs, self.printed.append):
                 ready.set_result(None)
                 await self._stop.wait()
 
@@ -59,16 +59,16 @@ class Team:
         if worker:
             await self.start_worker()
         loaded = ticket.load(self.service.ticket(number, **fields), self.workspace.config, self.workspace.redact)
-        return (await self.desk.submit(loaded, again=again, by=by)).id
+        return (await self.runs.submit(loaded, again=again, by=by)).id
 
     async def run(self, number=1, **fields):
         return await self.follow(await self.submit(number, **fields))
 
     async def follow(self, run_id):
-        return (await self.desk.follow([run_id], lambda reports: None))[0]
+        return (await self.runs.follow([run_id], lambda reports: None))[0]
 
     async def decide(self, run_id, verb, **fields):
-        return await self.desk.decide(self.report(run_id).run, verb, **fields)
+        return await self.runs.decide(self.report(run_id).run, verb, **fields)
 
     async def answer(self, run_id, verb, **fields):
         assert (await self.decide(run_id, verb, **fields)).refusal is None
@@ -83,7 +83,7 @@ class Team:
 
     async def unlock(self, hold):
         Locks(self.workspace.database).lift(hold)
-        await self.desk.nudge(hold)
+        await self.runs.nudge(hold)
 
     def report(self, run_id):
         return self.workspace.runs.report(run_id)

@@ -101,7 +101,7 @@ async def test_review(keep, team):
     with Past(team.workspace) as past:
         flag_trap(past, 3, playbook="shop")
     await team.start_worker()
-    reviews = Reviews(team.desk)
+    reviews = Reviews(team.runs)
     owner = Person(name="owner", role="owner")
     [proposal] = (await reviews.run_now(owner)).proposals
     await reviews.apply(proposal, owner)

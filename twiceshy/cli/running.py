@@ -114,8 +114,7 @@ def decide(config: Path, name: str, verb: Verb, note: str, keep: bool, json: boo
         progress.skip(workspace.runs.report(asked.id))
         async with covering(desk) as shift:
             await _mind_queues(desk, [asked])
-            how = {"keep": keep} | ({"reverse": True} if reverse else {})
-            decision = await desk.decide(asked, verb, note=workspace.redact(note), by=whoami(), **how)
+            decision = await desk.decide(asked, verb, by=whoami(), note=note, keep=keep, reverse=reverse)
             if not decision or decision.refusal:
                 code = reject((decision and decision.refusal) or "the run has ended")
                 await _leave(shift, progress, [asked.id])

@@ -8,15 +8,17 @@ from itertools import takewhile
 from uuid import uuid4
 
 from temporalio.client import WorkflowExecutionStatus
-from temporalio.service import RPCError, RPCStatusCode
+from temporalio.service import RPCError
 
 from activities.leases import Leases
 from activities.recovery import Recovery
 from twiceshy.engine.binary import EngineError
 from twiceshy.engine.connection import Engine, Unreachable
+from twiceshy.services import decisions
 from twiceshy.services.starting import Starter, defer, promptly
 from twiceshy_core.intake.origin import Origin
 from twiceshy_core.runs import admission
+from twiceshy_core.runs.decisions import OWN_RECEIPT
 from twiceshy_core.runs.locks import Lock
 from twiceshy_core.runs.records import OPEN, Decision, Report, Run, Verb
 from twiceshy_core.runs.renames import is_same
@@ -28,7 +30,6 @@ Watcher = Callable[[Sequence[Report]], None]
 _POLL = 0.1
 _LIVENESS = 3  # seconds between asking Temporal whether the followed workflows still exist
 _LAST_POST = 30
-_ANSWER = 60
 
 
 class RunService:
@@ -56,28 +57,44 @@ class RunService:
                 return run
             # The store was behind Temporal. Now that it is not, the ticket may need another run.
 
-    async def decide(self, run: Run, verb: Verb, **fields: object) -> Decision | None:
-        """Send a signal and wait until the run has taken it in. None if the run ended first."""
+    async def decide(
+        self,
+        run: Run,
+        verb: Verb,
+        *,
+        by: str = "",
+        note: str = "",
+        question: str | None = None,
+        keep: bool = False,
+        reverse: bool = False,
+    ) -> Decision | None:
+        """The run's answer, which is on record even if it is a refusal. None if the run ended first.
+
+        An answer is bound to the question that the person saw, so it cannot approve a later plan. Unless `question`
+        names it, that is the one in `run`.
+        """
+        if run.status not in OPEN:
+            return None
+        if question is None and run.question and verb not in ("takeover", "abort"):
+            question = run.question.id
+        receipt = OWN_RECEIPT + uuid4().hex
+        fields: dict[str, object] = {
+            "receipt": receipt,
+            "by": by,
+            "note": self.workspace.redact(note),
+            "question": question,
+            "keep": keep,
+            "reverse": reverse,
+        }
         await self.starter.start_deferred()
-        sent = uuid4().hex
-        handle = self._client.get_workflow_handle(run.id)
-        # An answer is bound to the question that the person saw, so it cannot approve a later plan.
-        question = run.question.id if run.question and verb not in ("takeover", "abort") else None
-        try:
-            await handle.signal(verb, {"receipt": sent, "question": question, **fields})
-        except RPCError as error:
-            if error.status != RPCStatusCode.NOT_FOUND:
-                raise
-        deadline = time.monotonic() + _ANSWER
-        while time.monotonic() < deadline:
-            alive = await self.recovery.is_alive(run.id)
-            report = await asyncio.to_thread(self._runs.report, run.id)
-            decision = next((each for each in report.decisions if each.receipt == sent), None)
-            moved = verb == "takeover" or not run.question or report.run.question != run.question
-            moved &= report.run.status != "queued" or run.status != "queued"
-            if not alive or (decision and (decision.refusal or moved)):
-                return decision
-            await asyncio.sleep(_POLL)
+        if decision := await decisions.send(self._client.get_workflow_handle(run.id), verb, fields):
+            return decision
+        is_alive = await self.recovery.is_alive(run.id)
+        # The signal may have been taken in although the Update was lost.
+        report = await asyncio.to_thread(self._runs.report, run.id)
+        decision = next((each for each in report.decisions if each.receipt == receipt), None)
+        if decision or not is_alive:
+            return decision
         raise EngineError(
             f"{verb} was sent, but {run.id} has yet to take it in. The Temporal UI shows what holds it up."
         )

@@ -29,5 +29,5 @@ async def test_a_rollback_is_repeated_only_once_something_else_is_live_and_never
     first = (await team.run(1, rollback=True)).run
     assert await team.submit(1, rollback=True) == first.id
     await team.run(2)
-    assert (await team.desk.submit(first.ticket, origin=Origin(tracker="jira", key="OPS-1"))).id == first.id
+    assert (await team.runs.submit(first.ticket, origin=Origin(tracker="jira", key="OPS-1"))).id == first.id
     assert ((await team.run(1, rollback=True)).run.id != first.id, service["deploy"]) == (True, "r1")

@@ -27,7 +27,7 @@ async def reviewing(team, tickets=3):
     with Past(team.workspace) as past:
         flag_trap(past, tickets, playbook="shop")
     await team.start_worker()
-    return Reviews(team.desk)
+    return Reviews(team.runs)
 
 
 class Mailbox:

@@ -65,7 +65,7 @@ async def test_an_approval_and_a_lock_outlast_the_history_that_they_began_in(tea
 async def test_a_busy_lease_continues_as_new_and_keeps_its_order(team, service):
     ids = [await team.submit(number, worker=False) for number in range(1, 7)]
     await team.start_worker()
-    await team.desk.follow(ids, lambda reports: None)
+    await team.runs.follow(ids, lambda reports: None)
     assert service.ledger[::2] == [f"run migrate r{number}" for number in range(1, 7)]
     query = "WorkflowType = 'LeaseWorkflow' AND ExecutionStatus = 'ContinuedAsNew'"
     assert (await team.client.count_workflows(query)).count

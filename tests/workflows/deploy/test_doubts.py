@@ -47,7 +47,7 @@ async def test_a_fix_by_hand_that_passes_the_smoke_test_clears_the_doubt(team, s
 async def test_the_doubt_outlasts_its_lease_and_a_run_that_was_closed_with_nobody_queued(team, service, holder):
     await team.client.get_workflow_handle("lease:shop/staging").terminate()
     await terminate(team, service, holder)
-    await team.desk.recovery.reconcile(["twiceshy"], thorough=True)
+    await team.runs.recovery.reconcile(["twiceshy"], thorough=True)
     assert team.report(holder).run.status == "aborted"
     assert holder in (await team.run(2)).run.question.why
 

@@ -6,7 +6,7 @@ from tests.support.team import eventually
 async def test_tickets_take_turns_in_order_of_arrival(team, service):
     ids = [await team.submit(number, worker=False) for number in (1, 2, 3, 4)]
     await team.start_worker()
-    await team.desk.follow(ids, lambda reports: None)
+    await team.runs.follow(ids, lambda reports: None)
     assert service.ledger == [f"run {step} r{number}" for number in (1, 2, 3, 4) for step in ("migrate", "deploy")]
 
 
@@ -21,7 +21,7 @@ async def test_environments_with_one_lock_take_turns_and_others_do_not_wait(team
     service.fail("run-migrate", "no", unless='[ "$value" != r1 ]')
     first = await team.run(1)
     queued = await team.run(2, environment="b")
-    assert (queued.run.status, team.desk.blocker(queued.run).id) == ("queued", first.run.id)
+    assert (queued.run.status, team.runs.blocker(queued.run).id) == ("queued", first.run.id)
     assert (await team.run(3, environment="c")).run.status == "deployed"
     await team.answer(first.run.id, "abort")
     assert (await team.follow(queued.run.id)).run.status == "deployed"
@@ -59,7 +59,7 @@ async def test_queued_runs_can_be_superseded_aborted_or_terminated_without_block
     ids.append(await team.submit(2, revision="r5"))
     await eventually(lambda: team.report(ids[1]).run.status == "superseded")
     finish()
-    reports = await team.desk.follow(ids, lambda reports: None)
+    reports = await team.runs.follow(ids, lambda reports: None)
     assert [report.run.status for report in reports] == ["deployed", "superseded", "aborted", "aborted", "deployed"]
     assert service.ledger == ["run migrate r1", "run deploy r1", "run migrate r5", "run deploy r5"]
 
@@ -76,7 +76,7 @@ async def test_a_lease_that_was_terminated_is_restored_with_its_holder_and_its_q
     ids = [await team.submit(number) for number in (1, 2)]
     await eventually(lambda: service.ledger and "its turn" in team.report(ids[1]).run.doing)
     await team.client.get_workflow_handle("lease:shop/staging").terminate()
-    await team.desk.restore_leases()
+    await team.runs.restore_leases()
     finish()
-    await team.desk.follow(ids, lambda reports: None)
+    await team.runs.follow(ids, lambda reports: None)
     assert service.ledger == ["run migrate r1", "run deploy r1", "run migrate r2", "run deploy r2"]

@@ -7,7 +7,7 @@ async def test_a_locked_environment_holds_its_runs_which_can_still_be_superseded
     hold = team.lock()
     first = await team.run(1)
     second = await team.run(2)
-    assert (first.run.status, first.run.hold, team.desk.blocker(second.run).id) == ("queued", hold, first.run.id)
+    assert (first.run.status, first.run.hold, team.runs.blocker(second.run).id) == ("queued", hold, first.run.id)
     assert "locked by dba until it is unlocked: vacuum" in first.run.doing
     third = await team.submit(1, revision="r3")
     await eventually(lambda: team.report(first.run.id).run.status == "superseded")

@@ -132,4 +132,4 @@ async def test_an_older_promotion_queues_behind_the_newer_one_that_waits_for_app
     await team.run(1, revision="r1")
     newer = (await promoted(team, service, revision="r2")).run.id
     older = await team.run(1, environment="production")
-    assert (team.report(newer).run.question.reason, team.desk.blocker(older.run).id) == ("approval", newer)
+    assert (team.report(newer).run.question.reason, team.runs.blocker(older.run).id) == ("approval", newer)

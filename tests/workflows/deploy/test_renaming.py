@@ -40,7 +40,7 @@ async def test_a_ticket_under_the_new_name_waits_for_the_run_under_the_old(team,
     names = rename(service)
     later = Team(service, engine)
     second = await later.follow(await later.submit(2, worker=False, **names))
-    assert (second.run.status, later.desk.blocker(second.run).id) == ("queued", first)
+    assert (second.run.status, later.runs.blocker(second.run).id) == ("queued", first)
     elsewhere = await later.submit(3, worker=False, **names | {"environment": "other"})
     assert (await later.follow(elsewhere)).run.status == "deployed"
     await team.answer(first, "abort")
@@ -59,7 +59,7 @@ async def test_a_ticket_that_may_overlap_with_two_open_runs_is_refused(team, ser
 async def test_a_doubt_follows_the_environment_to_its_new_name(team, service, engine):
     first = (await team.run(1)).run.id
     await team.client.get_workflow_handle(first).terminate()
-    assert not await team.desk.recovery.is_alive(first)
+    assert not await team.runs.recovery.is_alive(first)
     names = both(service)
     second = await Team(service, engine).submit(2, worker=False, **names)
     assert first in (await team.follow(second)).run.question.why

@@ -26,7 +26,7 @@ def back_up(team):
 async def reconciled(team, is_done, *, thorough=True):
     """Temporal's list of workflows lags a little."""
     for _ in range(100):
-        await team.desk.recovery.reconcile(["twiceshy"], thorough=thorough)
+        await team.runs.recovery.reconcile(["twiceshy"], thorough=thorough)
         if is_done():
             return
     pytest.fail("the store did not catch up")
@@ -47,7 +47,7 @@ async def test_a_waiting_run_that_the_store_never_saw_comes_back_whole(team, ser
     await reconciled(team, lambda: team.workspace.runs.get(first.run.id), thorough=thorough)
     back = team.report(first.run.id)
     assert (back.run, back.trials[0].failure) == (first.run, first.trials[0].failure)
-    assert team.desk.blocker((await team.follow(second)).run).id == first.run.id
+    assert team.runs.blocker((await team.follow(second)).run).id == first.run.id
     await team.answer(first.run.id, "abort")
     assert (await team.follow(second)).run.status == "deployed"
 

@@ -129,7 +129,7 @@ async def test_a_revision_that_was_replaced_before_a_worker_came_is_not_deployed
     if is_granted:
         await Leases(team.client, team.workspace).grant_lease(Queue(runs=(ids[0],)))
     await team.start_worker()
-    reports = await team.desk.follow(ids, lambda reports: None)
+    reports = await team.runs.follow(ids, lambda reports: None)
     assert [report.run.status for report in reports] == ["superseded", "deployed"]
     assert service.ledger == ["run migrate r5", "run deploy r5"]
 
@@ -157,7 +157,7 @@ async def test_slack_that_is_set_up_after_a_ticket_was_filed_hears_its_ending(sl
     settings = service.config.pop("slack")
     run_id = await team.submit(worker=False)
     service.config["slack"] = settings
-    del team.workspace, team.desk
+    del team.workspace, team.runs
     await team.start_worker()
     await team.follow(run_id)
     assert team.workspace.posts.of(run_id)

@@ -150,7 +150,7 @@ async def test_approve_runs_the_plan_shown_once(team, service):
     again = await team.answer(report.run.id, "approve")
     assert again.run.question.reason == "approval"
     assert service.ledger.count("run reindex") == 1
-    assert "q3 is open" in (await team.desk.decide(report.run, "approve")).refusal
+    assert "q3 is open" in (await team.runs.decide(report.run, "approve")).refusal
     assert (await team.answer(report.run.id, "abort")).run.status == "aborted"
 
 

@@ -58,7 +58,7 @@ async def test_a_session_works_on_another_replica_until_its_token_changes(visito
 
 
 def test_an_old_or_damaged_cookie_is_no_session(team, monkeypatch):
-    access = Access(team.desk)
+    access = Access(team.runs)
     cookie = sessions.begin(TOKENS["owner"])
     now = time.time()
     assert sessions.resume(cookie, access).person.role == "owner"
@@ -96,7 +96,7 @@ async def test_a_viewer_may_send_no_form_and_an_editor_no_settings(visitor):
 async def test_every_form_needs_its_sessions_csrf_token(visitor, team):
     owner = await visitor("owner")
     other = await visitor("owner")
-    theirs = sessions.resume(other.cookies[sessions.COOKIE], Access(team.desk)).csrf
+    theirs = sessions.resume(other.cookies[sessions.COOKIE], Access(team.runs)).csrf
     for page in PRIVATE:
         for form in ({}, {"csrf": "é"}, {"csrf": theirs}) if page.act else ():
             assert (await owner.post(path(page), data=form)).status_code == 403, page.path

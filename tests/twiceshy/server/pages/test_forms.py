@@ -91,12 +91,12 @@ async def test_a_bad_setting_is_named_and_what_was_typed_is_kept(visitor, team):
     assert (
         re.search(r'name="schedule" aria-invalid[^>]+value="nightly"', page.text) and ">Locks</textarea>" in page.text
     )
-    assert Reviews(team.desk).adjustments() == {}
+    assert Reviews(team.runs).adjustments() == {}
 
 
 async def test_saving_settings_changes_only_what_was_edited_and_reset_undoes_it(visitor, team):
     owner = await visitor("owner")
-    reviews = Reviews(team.desk)
+    reviews = Reviews(team.runs)
     form = await settings_form(owner)
     await owner.press("/reviews/settings", "save", **form | {"apply": "auto"})
     await owner.press("/reviews/settings", "save", **form | {"min_runs": " 7 "})  # from a page opened earlier
