@@ -42,13 +42,13 @@ class MigrationPreset(Preset):
 def inspection(step: StepFields | None) -> Command | None:
     """The read-only command that prints a `Schema` as JSON, with its placeholders. None for a team's own step."""
     call = _call_of(step)
-    return call and Call(call.program, "inspect", call.options).argv
+    return Call(call.program, "inspect", call.options).argv if call else None
 
 
 def reversal(step: StepFields | None) -> Command | None:
     """The command that takes the schema back to `{previous}`, whatever data that loses. None for a team's own step."""
     call = _call_of(step)
-    return call and Call(call.program, "downgrade", (*call.options, ("to", "{previous}"))).argv
+    return Call(call.program, "downgrade", (*call.options, ("to", "{previous}"))).argv if call else None
 
 
 def is_migration_preset(command: Command) -> bool:
