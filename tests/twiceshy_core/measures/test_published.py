@@ -1,4 +1,4 @@
-"""Outcomes from the logs of Reflexion and tau-bench, whose figures are published. docs/report.md credits them."""
+"""Outcomes from the logs of Reflexion and tau-bench, whose figures are published. See docs/measurements.md."""
 
 import json
 import os
@@ -88,7 +88,7 @@ def test_the_replay_of_sequences_by_hand():
 
 
 def test_what_the_stop_rules_save_and_lose_on_hotpotqa(published):
-    """These are the figures in docs/report.md."""
+    """These are the figures in docs/measurements.md."""
     tasks = published["hotpotqa"]
     assert (sum(len(task.removesuffix("+")) for task in tasks), sum("+" in task for task in tasks)) == (419, 53)
     assert savings(tasks, 7) == {"repeated_failure": (15, 51, 0), "oscillation": (11, 31, 0)}

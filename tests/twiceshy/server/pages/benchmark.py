@@ -1,4 +1,4 @@
-"""The figures in docs/pages.md.
+"""The figures in docs/measurements.md.
 
 Run `python -m tests.twiceshy.server.pages.benchmark`, with `--postgres` for that store.
 """

@@ -1,4 +1,4 @@
-"""The figures in docs/memory.md.
+"""The figures in docs/measurements.md.
 
 Run `python -m tests.twiceshy_core.learning.memory.benchmark`, with the `embeddings` extra.
 """
