@@ -110,7 +110,7 @@ async def _memory(folder, url):
         try:
             for number in range(_WAITING):
                 await desk.submit(site.ticket(*divmod(number, environments)))
-                while number % 20 == 19 and desk.moving():
+                while number % 20 == 19 and desk.in_progress():
                     await asyncio.sleep(0.5)
             peak = int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{worker.pid}/status").read_text())[1]) * 1024
             print(f"{len(workspace.runs.open()):,} waiting runs: the worker's peak memory is {peak / 1e6:.0f} MB")

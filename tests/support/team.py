@@ -4,7 +4,7 @@ import asyncio
 from datetime import UTC, datetime
 from functools import cached_property
 
-from twiceshy.services.runs import RunService
+from twiceshy.services.connected import ConnectedServices
 from twiceshy.services.workers import standing
 from twiceshy_core.runs import ticket
 from twiceshy_core.runs.locks import Lock
@@ -33,8 +33,12 @@ class Team:
         return Workspace(self.service.config_path)
 
     @cached_property
+    def services(self):
+        return ConnectedServices(self.workspace, self.engine)
+
+    @property
     def runs(self):
-        return RunService(self.workspace, self.engine)
+        return self.services.runs
 
     async def start_worker(self):
         async def work():
@@ -75,15 +79,15 @@ class Team:
         return await self.follow(run_id)
 
     def lock(self, until=None):
-        hold = Lock(
+        lock = Lock(
             playbook="shop", environment="staging", by="dba", why="vacuum", since=datetime.now(UTC), until=until
         )
-        Locks(self.workspace.database).save(hold)
-        return hold
+        Locks(self.workspace.database).save(lock)
+        return lock
 
-    async def unlock(self, hold):
-        Locks(self.workspace.database).lift(hold)
-        await self.runs.nudge(hold)
+    async def unlock(self, lock):
+        Locks(self.workspace.database).lift(lock)
+        await self.runs.wake(lock)
 
     def report(self, run_id):
         return self.workspace.runs.report(run_id)

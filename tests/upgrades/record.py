@@ -16,7 +16,6 @@ from tests.support.service import step
 from tests.support.team import eventually
 from tests.twiceshy.server.conftest import github, served  # noqa: F401
 from tests.twiceshy_core.review.history import Past, flag_trap
-from twiceshy.services.reviews import Reviews
 from twiceshy.services.run_json import as_json
 from twiceshy_core.config.users import Person
 
@@ -101,7 +100,7 @@ async def test_review(keep, team):
     with Past(team.workspace) as past:
         flag_trap(past, 3, playbook="shop")
     await team.start_worker()
-    reviews = Reviews(team.runs)
+    reviews = team.services.reviews
     owner = Person(name="owner", role="owner")
     [proposal] = (await reviews.run_now(owner)).proposals
     await reviews.apply(proposal, owner)

@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from tests.support.service import step
-from twiceshy.services.review_records import Library
 
 STORE = Path(__file__).with_name("releases") / "0.3.0" / "harmful_lessons.db.gz"
 RUNBOOKS = {
@@ -40,6 +39,6 @@ async def test_they_become_contested_and_shape_no_plan(team):
 
 
 async def test_each_still_leads_to_the_trial_that_taught_it(team):
-    library = Library(team.workspace)
-    assert [bool(library.lesson(lesson.id).evidence) for lesson in library.lessons()] == [True] * 4
-    assert "log line of twiceshy's own" in library.lessons("preset")[0].why
+    service = team.services.lessons
+    assert [bool(service.record(lesson.id).evidence) for lesson in service.all()] == [True] * 4
+    assert "log line of twiceshy's own" in service.all("preset")[0].why

@@ -68,7 +68,7 @@ def init(config: Config = CONFIG) -> None:
 @app.command()
 def doctor(config: Config = CONFIG, json: Json = False) -> None:
     """Check the config, commands, Temporal, Slack and model."""
-    from twiceshy.services import doctor
+    from twiceshy.cli import doctor
 
     raise typer.Exit(doctor.doctor(config, json))
 
@@ -78,7 +78,7 @@ def plan(
     ticket: Annotated[Path, typer.Argument(help="A ticket file.")], config: Config = CONFIG, json: Json = False
 ) -> None:
     """Show a ticket's plan and its lessons. Changes nothing."""
-    from twiceshy.services import preview
+    from twiceshy.cli import preview
 
     raise typer.Exit(preview.plan(config, ticket, json))
 
@@ -131,17 +131,17 @@ def lock(
     json: Json = False,
 ) -> None:
     """Keep runs from changing an environment."""
-    from twiceshy.services.environments import Padlock
+    from twiceshy.cli import locking
 
-    raise typer.Exit(Padlock(config, playbook, environment, json).lock(note, until))
+    raise typer.Exit(locking.lock(config, playbook, environment, note, until, json))
 
 
 @app.command()
 def unlock(playbook: str, environment: str, config: Config = CONFIG, json: Json = False) -> None:
     """Let the runs that wait for a locked environment go on."""
-    from twiceshy.services.environments import Padlock
+    from twiceshy.cli import locking
 
-    raise typer.Exit(Padlock(config, playbook, environment, json).unlock())
+    raise typer.Exit(locking.unlock(config, playbook, environment, json))
 
 
 @app.command()
@@ -153,9 +153,9 @@ def worker(
     metrics: Metrics = None,
 ) -> None:
     """Run a worker until it is stopped."""
-    from twiceshy.cli.working import Duty, work
+    from twiceshy.cli.working import WorkerOptions, work
 
-    raise typer.Exit(work(config, Duty(queues, drain, log_format, metrics)))
+    raise typer.Exit(work(config, WorkerOptions(queues, drain, log_format, metrics)))
 
 
 @app.command()
@@ -169,10 +169,12 @@ def serve(
     metrics: Metrics = None,
 ) -> None:
     """Run a worker, the API, webhooks and pages until stopped."""
-    from twiceshy.cli.working import Duty, work
+    from twiceshy.cli.working import WorkerOptions, work
     from twiceshy.server.app import serve
 
-    raise typer.Exit(work(config, Duty(queues, drain, log_format, metrics), lambda desk: serve(desk, host, port)))
+    raise typer.Exit(
+        work(config, WorkerOptions(queues, drain, log_format, metrics), lambda services: serve(services, host, port))
+    )
 
 
 @app.command("list")
@@ -213,9 +215,9 @@ def report(
 @app.command("export")
 def export_history(config: Config = CONFIG, json: Annotated[bool, typer.Option("--json", hidden=True)] = True) -> None:
     """Print every outcome, trial and lesson as JSON Lines."""
-    from twiceshy.services import export
+    from twiceshy.cli import report
 
-    export.export(config)
+    report.export(config)
 
 
 @app.command()
@@ -281,9 +283,9 @@ def teach(
     json: Json = False,
 ) -> None:
     """Add a lesson, and make a rule of it if one fits."""
-    from twiceshy.services import teaching
+    from twiceshy.cli import lessons
 
-    teaching.teach(config, playbook, text, json)
+    lessons.teach(config, playbook, text, json)
 
 
 app.add_typer(_lessons_app, name="lessons")
@@ -296,17 +298,17 @@ def list_lessons(
     json: Json = False,
 ) -> None:
     """List lessons."""
-    from twiceshy.cli.lessons import Notebook
+    from twiceshy.cli import lessons
 
-    Notebook(config, json).list(playbook)
+    lessons.list_lessons(config, playbook, json)
 
 
 @_lessons_app.command("show")
 def show_lesson(id: LessonId, config: Config = CONFIG, json: Json = False) -> None:
     """Show a lesson and its history."""
-    from twiceshy.cli.lessons import Notebook
+    from twiceshy.cli import lessons
 
-    Notebook(config, json).show(id)
+    lessons.show(config, id, json)
 
 
 @_lessons_app.command()
@@ -318,25 +320,25 @@ def add(
     json: Json = False,
 ) -> None:
     """Add a lesson. With --rule it binds every later plan."""
-    from twiceshy.cli.lessons import Notebook
+    from twiceshy.cli import lessons
 
-    Notebook(config, json).add(playbook, text, rule)
+    lessons.add(config, playbook, text, rule, json)
 
 
 @_lessons_app.command()
 def retire(id: LessonId, config: Config = CONFIG, note: Note = "", json: Json = False) -> None:
     """Stop a lesson from binding."""
-    from twiceshy.cli.lessons import Notebook
+    from twiceshy.cli import lessons
 
-    Notebook(config, json).retire(id, note)
+    lessons.retire(config, id, note, json)
 
 
 @_lessons_app.command()
 def restore(id: LessonId, config: Config = CONFIG, note: Note = "", json: Json = False) -> None:
     """Make a lesson bind again."""
-    from twiceshy.cli.lessons import Notebook
+    from twiceshy.cli import lessons
 
-    Notebook(config, json).restore(id, note)
+    lessons.restore(config, id, note, json)
 
 
 @_lessons_app.command()
@@ -348,9 +350,9 @@ def export(
     json: Json = False,
 ) -> None:
     """Print a playbook's addendum: its standing lessons, in Markdown."""
-    from twiceshy.cli.lessons import Notebook
+    from twiceshy.cli import lessons
 
-    Notebook(config, json).export(playbook, version, since)
+    lessons.export(config, playbook, version, since, json)
 
 
 app.add_typer(review_commands.app)

@@ -7,10 +7,10 @@ from itertools import count
 from twiceshy.cli.output import console, print_report
 from twiceshy.cli.progress import Progress
 from twiceshy.cli.proposals import print_proposal
-from twiceshy.cli.session import at_desk
+from twiceshy.cli.session import run_connected
 from twiceshy.lab import stage
-from twiceshy.services.reviews import Reviews
-from twiceshy.services.runs import RunService
+from twiceshy.services.connected import ConnectedServices
+from twiceshy.services.local import Services
 from twiceshy.services.whoami import operator
 from twiceshy.services.workers import standing
 from twiceshy_core.model import InputError
@@ -34,50 +34,50 @@ def demo(claude: bool) -> int:
     with stage.billing("claude" if claude else "rules") as workspace:
         if claude and not workspace.anthropic_key:
             raise InputError("--claude needs ANTHROPIC_API_KEY")
-        return at_desk(workspace, _play, embedded=True) or 0
+        return run_connected(Services(workspace), _play, embedded=True) or 0
 
 
-async def _play(desk: RunService) -> int:
+async def _play(services: ConnectedServices) -> int:
     screen = console()
     progress = Progress(screen)
-    url = desk.workspace.config.playbooks["billing"].environments["staging"].url
-    brain = desk.workspace.config.brain.model if desk.workspace.brain == "claude" else "rules: no model, no key"
+    url = services.config.playbooks["billing"].environments["staging"].url
+    brain = services.config.brain.model if services.runs.workspace.brain == "claude" else "rules: no model, no key"
     screen.print(f"billing 1.0 is live at {url}/healthz. The brain is {brain}.")
-    async with standing(desk, lambda report: None):
+    async with standing(services.runs, lambda report: None):
         numbers = count(1)
         for story, flags, expected in _ACTS:
             screen.print(f"\n{story}", style="bold magenta")
             for flag, number in zip(flags, numbers, strict=False):
                 ticket = Ticket(id=f"OPS-{number}", playbook="billing", environment="staging", revision=f"1.{number}")
-                run = await desk.submit(ticket.but(flags={flag: True} if flag else {}))
-                report = await _follow(desk, run.id, progress, briefly=len(flags) > 1)
+                run = await services.runs.submit(ticket.but(flags={flag: True} if flag else {}))
+                report = await _follow(services, run.id, progress, briefly=len(flags) > 1)
                 if report.run.status != expected:
                     return 1
-        if not await _review(desk):
+        if not await _review(services):
             return 1
-        _explain_takeover(desk, report)
+        _explain_takeover(services, report)
         if not (sys.stdin.isatty() and screen.is_terminal):
             screen.print("\nThere is no terminal to wait at, so the demo ends here.")
             return 0
         screen.print("\nWaiting for your signal. Ctrl-C ends the demo.", style="bold")
         while report.run.status in OPEN:
-            while desk.workspace.runs.report(report.run.id).run.question == report.run.question:
+            while services.runs.find(report.run.id).question == report.run.question:
                 await asyncio.sleep(0.2)
-            report = await _follow(desk, report.run.id, progress)
+            report = await _follow(services, report.run.id, progress)
     return 0
 
 
-async def _follow(desk: RunService, run_id: str, progress: Progress, *, briefly: bool = False) -> Report:
+async def _follow(services: ConnectedServices, run_id: str, progress: Progress, *, briefly: bool = False) -> Report:
     with progress.showing():
-        [report] = await desk.follow([run_id], progress)
+        [report] = await services.runs.follow([run_id], progress)
     if not briefly or report.run.status != "deployed":
         print_report(console(), report, trials=False, example=False)
     return report
 
 
-async def _review(desk: RunService) -> bool:
+async def _review(services: ConnectedServices) -> bool:
     screen = console()
-    reviews = Reviews(desk)
+    reviews = services.reviews
     screen.print("\nThe review. It runs each night, and looks for what recurs. Here it runs now.", style="bold magenta")
     review = await reviews.run_now(operator())
     screen.print(review.says)
@@ -89,11 +89,11 @@ async def _review(desk: RunService) -> bool:
     return review.status == "done"
 
 
-def _explain_takeover(desk: RunService, report: Report) -> None:
+def _explain_takeover(services: ConnectedServices, report: Report) -> None:
     console().print(
         f"\n{report.run.ticket.id} still waits. To take over, as the engineer on call would:\n"
-        f"  1. Open the run in the Temporal UI:  {desk.engine.link(report.run)}\n"
-        f"  2. Let both names exist for a while:  {desk.workspace.folder}/ops add-full-name\n"
+        f"  1. Open the run in the Temporal UI:  {services.engine.link(report.run)}\n"
+        f"  2. Let both names exist for a while:  {services.runs.workspace.folder}/ops add-full-name\n"
         f"  3. In the UI choose More Actions, Send a Signal, and send `resume`. Or skip 2 and send `abort`.",
         soft_wrap=True,
     )

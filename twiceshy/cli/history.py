@@ -5,20 +5,16 @@ from pathlib import Path
 from rich.text import Text
 
 from twiceshy.cli.output import COLOURS, console, print_json, print_report, print_rows
-from twiceshy.services.last_config import forgiving
+from twiceshy.services.local import open_services
 from twiceshy.services.run_json import as_json
-from twiceshy_core.runs import admission
-from twiceshy_core.store.doubts import Doubts
-from twiceshy_core.store.listing import Listing
-from twiceshy_core.store.locks import Locks
 
 
 def list_runs(config: Path, limit: int, json: bool) -> None:
-    workspace = forgiving(config)
-    reports = Listing(workspace.database).reports(workspace.runs.latest(limit))
+    services = open_services(config, forgiving=True)
+    reports = services.runs.latest(limit)
     if json:
         return print_json([as_json(report) for report in reports])
-    for warning in (*Locks(workspace.database).in_force(), *Doubts(workspace.database).all()):
+    for warning in (*services.environments.locks(), *services.environments.doubts()):
         console().print(str(warning), style="yellow", soft_wrap=True)
     if not reports:
         return print("No runs yet. Start one with `twiceshy run TICKET`.")
@@ -33,14 +29,13 @@ def list_runs(config: Path, limit: int, json: bool) -> None:
 
 
 def show(config: Path, name: str, json: bool) -> None:
-    workspace = forgiving(config)
-    runs = workspace.runs
-    report = runs.report(runs.find(name).id)
+    runs = open_services(config, forgiving=True).runs
+    report = runs.report(name)
     if json:
         return print_json(as_json(report))
     screen = console()
     print_report(screen, report)
-    if since := admission.outdated(workspace, report.run):
+    if since := runs.outdated(report.run):
         screen.print(since, style="yellow", soft_wrap=True)
     if report.trials and (failure := report.trials[-1].failure):
         for title, text in ((f"The last lines from {failure.step}", failure.output), ("The last logs", failure.logs)):

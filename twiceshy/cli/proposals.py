@@ -8,14 +8,13 @@ from rich.text import Text
 
 from twiceshy.cli.output import console, print_json, print_rows
 from twiceshy.cli.reviewing import with_temporal
-from twiceshy.services.review_records import Library
+from twiceshy.services.local import open_services
 from twiceshy.services.whoami import operator
 from twiceshy_core.model import named
 from twiceshy_core.review.proposals import Proposal, ProposalStatus
-from twiceshy_core.workspace import Workspace
 
 if TYPE_CHECKING:
-    from twiceshy.services.reviews import Reviews
+    from twiceshy.services.reviews import ReviewService
 
 _LISTED = {"id", "kind", "status", "title", "support", "confidence", "playbooks", "created_at"}
 _COLOURS = {"+": "green", "-": "red"}
@@ -31,7 +30,7 @@ def as_json(proposal: Proposal) -> dict[str, Any]:
 
 def list_proposals(config: Path, status: str | None, json: bool) -> None:
     wanted = cast(ProposalStatus, named("status", status, get_args(ProposalStatus))) if status else None
-    found = Library(Workspace(config)).proposals(wanted)
+    found = open_services(config).reviews.proposals(wanted)
     if json:
         print_json([each.model_dump(mode="json", include=_LISTED) for each in found])
     elif found:
@@ -41,27 +40,27 @@ def list_proposals(config: Path, status: str | None, json: bool) -> None:
 
 
 def show(config: Path, id: str, json: bool) -> None:
-    library = Library(Workspace(config))
-    proposal = library.proposal(id)
+    reviews = open_services(config).reviews
+    proposal = reviews.proposal(id)
     if json:
-        print_json(as_json(proposal) | {"obstacle": library.obstacle(proposal)})
+        print_json(as_json(proposal) | {"obstacle": reviews.obstacle(proposal)})
     else:
-        print_proposal(proposal, library.obstacle(proposal))
+        print_proposal(proposal, reviews.obstacle(proposal))
 
 
 def dismiss(config: Path, id: str, note: str, json: bool) -> None:
-    _confirm(Library(Workspace(config)).dismiss(id, operator(), note), json)
+    _confirm(open_services(config).reviews.dismiss(id, operator(), note), json)
 
 
 def change(config: Path, id: str, status: Literal["applied", "reverted"], note: str, json: bool) -> int:
-    workspace = Workspace(config)
-    found = workspace.proposals.find(id)
+    services = open_services(config)
+    found = services.reviews.proposal(id)
 
-    async def body(reviews: "Reviews") -> int:
+    async def body(reviews: "ReviewService") -> int:
         _confirm(await (reviews.apply if status == "applied" else reviews.revert)(found.id, operator(), note), json)
         return 0
 
-    return with_temporal(workspace, body)
+    return with_temporal(services, body)
 
 
 def print_list(proposals: Sequence[Proposal]) -> None:

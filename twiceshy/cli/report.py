@@ -1,6 +1,7 @@
-"""`report`, for a terminal, as JSON, as CSV or as a page. It reads only the store."""
+"""`report`, for a terminal, as JSON, as CSV or as a page, and `export`. They read only the store."""
 
 import csv
+import json
 import sys
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -8,13 +9,11 @@ from pathlib import Path
 
 from twiceshy.cli.output import console, print_json
 from twiceshy.cli.scorecard import print_scorecard
+from twiceshy.services.local import Services, open_services
 from twiceshy_core.measures import scope
 from twiceshy_core.measures.figures import Figures, Scorecard
 from twiceshy_core.measures.statistics import Estimate
 from twiceshy_core.model import InputError, named
-from twiceshy_core.store.scorecards import Scorecards
-from twiceshy_core.store.tallies import Tallies
-from twiceshy_core.workspace import Workspace
 
 _COLUMNS = ("group", "playbook", "period", "lesson", "measure", "value", "low", "high", "count", "of", "text")
 _Row = dict[str, object]
@@ -23,13 +22,10 @@ _Row = dict[str, object]
 def report(config: Path, playbook: str, environment: str, since: str, by: str, **forms: bool) -> None:
     if len(asked := [f"--{name}" for name, wanted in forms.items() if wanted]) > 1:
         raise InputError(f"{' and '.join(asked)} cannot be combined; choose one")
-    workspace = Workspace(config)
+    services = open_services(config)
     period = {str(each): each for each in scope.PERIODS}[named("period", by, scope.PERIODS)] if by else None
-    workspace.lessons.align_with(workspace.config.playbooks)
-    scorecards = counted(workspace)
-    now = datetime.now(UTC)
-    chosen = scope.read(playbook, environment, since, scorecards.places(workspace.config), now.date())
-    card = scorecards.read(chosen, now, period)
+    count_runs(services)
+    card = services.reports.scorecard(playbook, environment, since, period)
     if forms["json"]:
         print_json(card.model_dump(mode="json"))
     elif forms["csv"]:
@@ -39,20 +35,23 @@ def report(config: Path, playbook: str, environment: str, since: str, by: str, *
     elif forms["html"]:
         from twiceshy.server.pages import plots  # the templates are slow to import
 
-        print(plots.document(card, scorecards.latest(chosen, plots.LATEST), now))
+        print(plots.document(card, services.reports.latest(card.scope, plots.LATEST), datetime.now(UTC)))
     else:
         print_scorecard(console(), card)
     print(end="", flush=True)  # here, a closed pipe is still Typer's to silence
 
 
-def counted(workspace: Workspace) -> Scorecards:
-    """Up to date, however many runs have changed."""
-    tallies = Tallies(workspace.database)
-    if (behind := tallies.behind()) > 5000:
-        print(f"Counting {behind:,} runs. This is needed only once.", file=sys.stderr)
-    while tallies.advance():
-        pass
-    return Scorecards(workspace.database)
+def export(config: Path) -> None:
+    for line in open_services(config).reports.export():
+        print(json.dumps(line))
+    print(end="", flush=True)  # here, a closed pipe is still Typer's to silence
+
+
+def count_runs(services: Services) -> None:
+    """All of them, however many have changed."""
+    if (uncounted := services.reports.uncounted()) > 5000:
+        print(f"Counting {uncounted:,} runs. This is needed only once.", file=sys.stderr)
+    services.reports.count_all()
 
 
 def _rows(card: Scorecard) -> Iterator[_Row]:

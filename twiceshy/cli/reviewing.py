@@ -1,4 +1,4 @@
-"""How the commands for reviews reach them."""
+"""How the commands for reviews reach Temporal."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -6,25 +6,27 @@ from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from twiceshy.cli.output import console
-from twiceshy_core.workspace import Workspace
+from twiceshy.cli.progress import Progress
+from twiceshy.services.local import Services
+from twiceshy.services.workers import temporary_worker
 
 if TYPE_CHECKING:
-    from twiceshy.services.reviews import Reviews
-    from twiceshy.services.runs import RunService
+    from twiceshy.services.connected import ConnectedServices
+    from twiceshy.services.reviews import ReviewService
 
 
-def with_temporal(workspace: Workspace, body: Callable[["Reviews"], Awaitable[int]], *, worker: bool = True) -> int:
-    from twiceshy.cli.progress import Progress
-    from twiceshy.cli.session import at_desk  # Temporal is slow to import, and bad input is refused at once
-    from twiceshy.services.reviews import Reviews
-    from twiceshy.services.workers import covering
+def with_temporal(
+    local: Services, body: Callable[["ReviewService"], Awaitable[int]], *, needs_worker: bool = True
+) -> int:
+    from twiceshy.cli.session import run_connected  # Temporal is slow to import, and bad input is refused at once
 
-    async def work(desk: "RunService") -> int:
-        async with covering(desk) if worker else nullcontext() as shift:
+    async def work(services: "ConnectedServices") -> int:
+        async with temporary_worker(services.runs) if needs_worker else nullcontext() as worker:
             try:
-                return await body(Reviews(desk))
+                return await body(services.reviews)
             finally:
-                if shift and (task := asyncio.current_task()) and not task.cancelling():
-                    await shift.hand_off(Progress(console(stderr=True)))  # its worker may have taken up a deployment
+                if worker and (task := asyncio.current_task()) and not task.cancelling():
+                    await worker.finish(Progress(console(stderr=True)))  # it may have taken up a deployment
 
-    return 1 if (code := at_desk(workspace, work)) is None else code
+    code = run_connected(local, work)
+    return 1 if code is None else code

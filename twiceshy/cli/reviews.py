@@ -9,28 +9,28 @@ from rich.text import Text
 from twiceshy.cli import lessons, proposals
 from twiceshy.cli.output import console, print_json, print_rows
 from twiceshy.cli.reviewing import with_temporal
-from twiceshy.services.review_records import Library
+from twiceshy.services.local import open_services
+from twiceshy.services.review_records import ReviewRecords
 from twiceshy.services.whoami import operator
 from twiceshy_core.model import InputError, named
 from twiceshy_core.review.findings import Finding, Review
 from twiceshy_core.review.settings import ADJUSTABLE
-from twiceshy_core.workspace import Workspace
 
 if TYPE_CHECKING:
-    from twiceshy.services.reviews import Reviews
+    from twiceshy.services.reviews import ReviewService
 
 
 def run(config: Path, force: bool, json: bool) -> int:
-    async def body(reviews: "Reviews") -> int:
+    async def body(reviews: "ReviewService") -> int:
         review = await reviews.run_now(operator(), force=force)
         _print(reviews, review, json, findings=False)
         return int(review.status == "failed")
 
-    return with_temporal(Workspace(config), body)
+    return with_temporal(open_services(config), body)
 
 
 def list_reviews(config: Path, limit: int, json: bool) -> None:
-    found = Library(Workspace(config)).reviews(limit)
+    found = open_services(config).reviews.reviews(limit)
     if json:
         print_json([_as_json(each) for each in found])
     elif found:
@@ -41,14 +41,14 @@ def list_reviews(config: Path, limit: int, json: bool) -> None:
 
 
 def show(config: Path, id: str | None, json: bool) -> None:
-    library = Library(Workspace(config))
-    if not (found := [library.review(id)] if id else library.reviews(1)):
+    reviews = open_services(config).reviews
+    if not (found := [reviews.review(id)] if id else reviews.reviews(1)):
         raise InputError("there has been no review yet; run `twiceshy review`")
-    _print(library, found[0], json, findings=True)
+    _print(reviews, found[0], json, findings=True)
 
 
 def settings(config: Path, given: Sequence[str], reset: Sequence[str], json: bool) -> int:
-    workspace = Workspace(config)
+    services = open_services(config)
     changes = dict[str, object]()
     for name, equals, value in (each.partition("=") for each in given):
         if not equals:
@@ -56,15 +56,15 @@ def settings(config: Path, given: Sequence[str], reset: Sequence[str], json: boo
         changes[named("setting", name, ADJUSTABLE)] = value.strip()
     changes |= {named("setting", name, ADJUSTABLE): None for name in reset}
 
-    async def body(reviews: "Reviews") -> int:
+    async def body(reviews: "ReviewService") -> int:
         await reviews.change_settings(changes, operator())
         return 0
 
-    if changes and (code := with_temporal(workspace, body, worker=False)):
+    if changes and (code := with_temporal(services, body, needs_worker=False)):
         return code
-    library = Library(workspace)
-    values = library.settings().model_dump(mode="json", include=set(ADJUSTABLE))
-    adjusted = library.adjustments()
+    reviews = services.reviews
+    values = reviews.settings().model_dump(mode="json", include=set(ADJUSTABLE))
+    adjusted = reviews.adjustments()
     if json:
         print_json(values)
         return 0
@@ -78,7 +78,7 @@ def settings(config: Path, given: Sequence[str], reset: Sequence[str], json: boo
 
 
 def incident(config: Path, id: str, note: str, json: bool) -> None:
-    marked = Library(Workspace(config)).incident(id, operator(), note)
+    marked = open_services(config).runs.mark_incident(id, operator(), note)
     if json:
         contested = [lessons.as_json(each) for each in marked.contested]
         return print_json(
@@ -95,12 +95,12 @@ def incident(config: Path, id: str, note: str, json: bool) -> None:
     return None
 
 
-def _print(library: Library, review: Review, json: bool, *, findings: bool) -> None:
+def _print(reviews: ReviewRecords, review: Review, json: bool, *, findings: bool) -> None:
     if json:
         return print_json(_as_json(review))
     screen = console()
     screen.print(f"Review {review.id}. {review.says or 'It is running.'}", style="bold")
-    if made := [library.proposal(id) for id in dict.fromkeys((*review.proposals, *review.applied))]:
+    if made := reviews.proposals_of(review):
         proposals.print_list(made)
     rows = [_row(each) for each in review.findings if findings]
     rows += [

@@ -10,29 +10,23 @@ from contextlib import AsyncExitStack
 from temporalio import activity
 
 from twiceshy.cli import logs
-from twiceshy.engine.connection import Unreachable, connected
-from twiceshy.engine.encryption import agree_on_keys
-from twiceshy.services import last_config
-from twiceshy.services.runs import RunService
-from twiceshy.services.workers import claim_home
-from twiceshy_core.store.keys import Keys
-from twiceshy_core.workspace import Workspace
+from twiceshy.engine.connection import Unreachable
+from twiceshy.services.connected import ConnectedServices
+from twiceshy.services.local import Services
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
-def at_desk(
-    workspace: Workspace,
-    body: Callable[[RunService], Awaitable[int]],
+def run_connected(
+    local: Services,
+    body: Callable[[ConnectedServices], Awaitable[int]],
     *,
     embedded: bool = False,
     standing: bool = False,
     offline: Callable[[], int] | None = None,
 ) -> int | None:
-    """The body's exit code, or None if a signal stopped it."""
-    claim_home(workspace)
-    last_config.keep(workspace)
-    logs.start(workspace.redact)  # unless a standing worker has started its own
+    """The body's exit code, or None if a signal stopped it. `offline` runs instead if Temporal cannot be reached."""
+    logs.start(local.redact)  # unless a standing worker has started its own
     activity.logger.activity_info_on_message = False
 
     async def main() -> int:
@@ -50,14 +44,13 @@ def at_desk(
             loop.add_signal_handler(number, stop)
         async with AsyncExitStack() as stack:
             try:
-                engine = await stack.enter_async_context(connected(workspace, embedded=embedded))
+                services = await stack.enter_async_context(local.connect(embedded=embedded, standing=standing))
             except Unreachable as error:
                 if not offline:
                     raise
                 print(error, file=sys.stderr)
                 return offline()
-            agree_on_keys(Keys(workspace.database), standing=standing)
-            return await body(RunService(workspace, engine))
+            return await body(services)
 
     try:
         return asyncio.run(main())

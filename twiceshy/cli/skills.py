@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from twiceshy.cli.output import console, print_json, print_rows
+from twiceshy.services.local import open_services
 from twiceshy_core.model import named
 from twiceshy_core.review.guides import Guide
-from twiceshy_core.workspace import Workspace
 
 
 def list_skills(config: Path, json: bool) -> None:
-    latest = [versions[-1] for versions in Workspace(config).guides.versions().values()]
+    latest = [versions[-1] for versions in open_services(config).reviews.guides().values()]
     if json:
         print_json([_as_json(guide) for guide in latest])
     elif latest:
@@ -21,7 +21,7 @@ def list_skills(config: Path, json: bool) -> None:
 
 
 def show(config: Path, name: str, json: bool) -> None:
-    known = Workspace(config).guides.versions()
+    known = open_services(config).reviews.guides()
     versions = known[named("skill", name, known)]
     if json:
         print_json([_as_json(guide) for guide in versions])

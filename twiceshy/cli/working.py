@@ -1,4 +1,4 @@
-"""`worker` and `serve`: a worker that stands until it is stopped."""
+"""`worker` and `serve`: a worker that runs until it is stopped."""
 
 import asyncio
 import logging
@@ -13,59 +13,60 @@ from temporalio.service import RPCError
 
 from twiceshy.cli import logs
 from twiceshy.cli.output import console, print_report
-from twiceshy.cli.session import at_desk
+from twiceshy.cli.session import run_connected
 from twiceshy.engine.connection import Unreachable
-from twiceshy.services.reviews import Reviews
-from twiceshy.services.runs import RunService
+from twiceshy.services.connected import ConnectedServices
+from twiceshy.services.local import open_services
 from twiceshy.services.workers import keep_reconciled, standing
 from twiceshy_core.config.environments import DEFAULT_QUEUE
 from twiceshy_core.config.fields import duration
 from twiceshy_core.model import InputError, named
 from twiceshy_core.runs.records import OPEN, Report
-from twiceshy_core.workspace import Workspace
 
 _log = logging.getLogger("twiceshy")
-_ROUNDS = 10  # seconds
+_PAUSE = 10  # seconds
 
 
 @dataclass(frozen=True)
-class Duty:
+class WorkerOptions:
     queues: list[str] | None
     drain: str
     log_format: str
     metrics: str | None
 
 
-def work(config: Path, duty: Duty, beside: Callable[[RunService], Awaitable[None]] | None = None) -> int:
-    workspace = Workspace(config)
-    as_json = named("--log-format", duty.log_format, ("text", "json")) == "json"
-    places = (each for playbook in workspace.config.playbooks.values() for each in playbook.environments.values())
+def work(
+    config: Path, options: WorkerOptions, beside: Callable[[ConnectedServices], Awaitable[None]] | None = None
+) -> int:
+    local = open_services(config)
+    as_json = named("--log-format", options.log_format, ("text", "json")) == "json"
+    places = (each for playbook in local.config.playbooks.values() for each in playbook.environments.values())
     known = [DEFAULT_QUEUE, *(each.task_queue for each in places)]
-    queues = sorted({named("task queue", queue, known) for queue in duty.queues or [DEFAULT_QUEUE]})
+    queues = sorted({named("task queue", queue, known) for queue in options.queues or [DEFAULT_QUEUE]})
     try:
-        drain = duration(duty.drain)
+        drain = duration(options.drain)
     except ValueError as error:
         raise InputError(f"--drain: {error}") from None
-    logs.start(workspace.redact, as_json=as_json, runs=True)
-    _instrument(duty.metrics)
+    logs.start(local.redact, as_json=as_json, runs=True)
+    _instrument(options.metrics)
 
-    async def body(desk: RunService) -> int:
+    async def body(services: ConnectedServices) -> int:
         def echo(report: Report) -> None:
             if not as_json:
-                print_report(console(), report, desk.engine.link(report.run))
+                print_report(console(), report, services.engine.link(report.run))
 
-        async with standing(desk, echo, queues, drain):
-            _log.info("The worker is ready.%s", f" Temporal UI: {desk.engine.ui}" if desk.engine.ui else "")
-            duties = (_prepare(desk), _make_rounds(desk), keep_reconciled(desk, queues))
-            chores = [asyncio.create_task(duty) for duty in duties]
+        async with standing(services.runs, echo, queues, drain):
+            _log.info("The worker is ready.%s", f" Temporal UI: {services.engine.ui}" if services.engine.ui else "")
+            background = (_prepare(services), _watch_open_runs(services), keep_reconciled(services.runs, queues))
+            tasks = [asyncio.create_task(each) for each in background]
             try:
-                await (beside(desk) if beside else asyncio.Future())
+                await (beside(services) if beside else asyncio.Future())
             finally:
-                for chore in chores:
-                    chore.cancel()
+                for task in tasks:
+                    task.cancel()
         return 0
 
-    return at_desk(workspace, body, standing=True) or 0
+    return run_connected(local, body, standing=True) or 0
 
 
 def _instrument(address: str | None) -> None:
@@ -81,21 +82,21 @@ def _instrument(address: str | None) -> None:
         raise InputError(f"--metrics: cannot listen on {address} ({error}); give a free IP:PORT") from None
 
 
-async def _prepare(desk: RunService) -> None:
-    await Reviews(desk).keep_scheduled()
-    while not await asyncio.to_thread(desk.workspace.memory.prepare):
+async def _prepare(services: ConnectedServices) -> None:
+    await services.reviews.keep_scheduled()
+    while not await asyncio.to_thread(services.runs.workspace.memory.prepare):
         pass  # a batch at a time, so that a signal is heard
 
 
-async def _make_rounds(desk: RunService) -> None:
+async def _watch_open_runs(services: ConnectedServices) -> None:
     gauge = runtime.Runtime.default().metric_meter.create_gauge("twiceshy_open_runs")
     while True:
         try:
-            counts = Counter(run.status for run in await asyncio.to_thread(desk.workspace.runs.open))
+            counts = Counter(run.status for run in await asyncio.to_thread(services.runs.open))
             for status in OPEN:
                 gauge.set(counts[status], {"status": status})
-            await desk.starter.start_deferred()
-            await desk.restore_leases()
+            await services.runs.starter.start_deferred()
+            await services.runs.restore_leases()
         except (SQLAlchemyError, RPCError, Unreachable) as error:
             _log.warning("Cannot look over the open runs: %s", str(error).partition("\n")[0])
-        await asyncio.sleep(_ROUNDS)
+        await asyncio.sleep(_PAUSE)

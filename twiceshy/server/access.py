@@ -2,16 +2,16 @@
 
 import secrets
 
-from twiceshy.services.runs import RunService
+from twiceshy.services.connected import ConnectedServices
 from twiceshy.services.whoami import operator
 from twiceshy_core.config.users import Person, tokens
 
 
 class Access:
-    def __init__(self, desk: RunService) -> None:
-        users = desk.workspace.config.users
+    def __init__(self, services: ConnectedServices) -> None:
+        users = services.config.users
         self.tokens = tokens(users)
-        self.first_token = secrets.token_urlsafe() if desk.engine.embedded and not users else None
+        self.first_token = secrets.token_urlsafe() if services.engine.embedded and not users else None
         """On a fresh embedded install, it lets in whoever started the server, until that stops."""
         if self.first_token:
             self.tokens[self.first_token] = operator()

@@ -9,16 +9,15 @@ from pydantic import BaseModel
 
 from twiceshy.server.access import Access
 from twiceshy.server.rate_limits import RateLimit
+from twiceshy.services.connected import ConnectedServices
 from twiceshy.services.run_json import as_json
-from twiceshy.services.runs import RunService
+from twiceshy.services.run_records import refusal_of
 from twiceshy_core.config import documents
 from twiceshy_core.config.fields import Section
 from twiceshy_core.config.users import Person
 from twiceshy_core.model import InputError
-from twiceshy_core.runs import admission
-from twiceshy_core.runs.records import OPEN, Reason, Run, Status, Verb
-from twiceshy_core.runs.ticket import Ticket, admissible
-from twiceshy_core.store.listing import Listing
+from twiceshy_core.runs.records import Reason, Run, Status, Verb
+from twiceshy_core.runs.ticket import Ticket
 
 
 class Answer(Section):
@@ -48,8 +47,8 @@ class Verdict(RunReport):
     refusal: str | None
 
 
-def router(desk: RunService, access: Access) -> APIRouter:
-    workspace = desk.workspace
+def router(services: ConnectedServices, access: Access) -> APIRouter:
+    runs = services.runs
     allowance = RateLimit(600, "requests")
 
     async def reader(
@@ -69,29 +68,26 @@ def router(desk: RunService, access: Access) -> APIRouter:
 
     def named(id: str) -> Run:
         try:
-            return workspace.runs.find(id)
+            return runs.find(id)
         except InputError as error:
             raise HTTPException(404, str(error)) from None
 
-    def ticket_in(body: bytes) -> Ticket:
-        return admissible(documents.parse(body, Ticket, is_json=True), workspace.config, workspace.redact)
-
     def shown(run: Run) -> dict[str, Any]:
-        return as_json(workspace.runs.report(run.id))
+        return as_json(runs.report(run.id))
 
     routes = APIRouter(prefix="/api/runs", dependencies=[Depends(reader)])
 
     @routes.post("", status_code=202, response_model=RunReport, openapi_extra=_takes(Ticket))
     async def submit(request: Request, person: Annotated[Person, Depends(editor)], again: bool = False) -> object:
         """Start a ticket's run, or join the one that it has. `again` starts another once that has ended."""
-        ticket = await asyncio.to_thread(ticket_in, await request.body())
-        run = await desk.submit(ticket, again=again, by=person.name)
-        return await asyncio.to_thread(lambda: as_json(admission.as_of_now(workspace, workspace.runs.report(run.id))))
+        ticket = await asyncio.to_thread(services.tickets.parse, await request.body())
+        run = await runs.submit(ticket, again=again, by=person.name)
+        return as_json(await asyncio.to_thread(runs.for_submitter, run))
 
     @routes.get("", response_model=list[RunReport])
     def list_runs(limit: Annotated[int, Query(ge=1, le=200)] = 20) -> object:
         """Runs that wait for a person, then other open runs, then the rest. Each group is newest first."""
-        return list(map(as_json, Listing(workspace.database).reports(workspace.runs.latest(limit))))
+        return list(map(as_json, runs.latest(limit)))
 
     @routes.get("/{id:path}", response_model=RunReport)
     def show(run: Annotated[Run, Depends(named)]) -> object:
@@ -112,12 +108,7 @@ def router(desk: RunService, access: Access) -> APIRouter:
     ) -> object:
         """Send a decision, and wait until the run has taken it in."""
         answer = documents.parse(await request.body(), Answer, is_json=True)
-        decision = None
-        if run.status in OPEN:
-            fields = answer.model_dump(include={"question", "keep"}, exclude_none=True)
-            fields |= {"reverse": True} if answer.reverse else {}
-            decision = await desk.decide(run, answer.verb, by=person.name, note=workspace.redact(answer.note), **fields)
-        refusal = decision.refusal if decision else "the run has ended"
+        refusal = refusal_of(await runs.decide(run, by=person.name, **answer.model_dump()))
         response.status_code = 409 if refusal else 200
         return await asyncio.to_thread(shown, run) | {"accepted": not refusal, "refusal": refusal}
 

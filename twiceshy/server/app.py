@@ -5,7 +5,6 @@ import logging
 import socket
 import sys
 from contextlib import AbstractContextManager, nullcontext
-from datetime import timedelta
 from importlib.metadata import version
 
 import uvicorn
@@ -16,12 +15,12 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from temporalio.service import RPCError
 
 from twiceshy.engine.binary import EngineError
-from twiceshy.server import api, slack
+from twiceshy.server import api, slack, webhooks
 from twiceshy.server.access import Access
 from twiceshy.server.pages import site
 from twiceshy.server.rate_limits import AddressLimits
-from twiceshy.server.webhooks import Webhooks
-from twiceshy.services.runs import RunService
+from twiceshy.services.connected import ConnectedServices
+from twiceshy.services.intake import IntakeService
 from twiceshy_core.config.documents import MAX_BYTES
 from twiceshy_core.config.settings import Config
 from twiceshy_core.model import InputError
@@ -30,49 +29,48 @@ _DRAIN = 10  # seconds for requests in flight
 _log = logging.getLogger(__name__)
 
 
-def build(desk: RunService, access: Access, webhooks: Webhooks) -> FastAPI:
+def build(services: ConnectedServices, access: Access, intake: IntakeService) -> FastAPI:
     app = FastAPI(title="twiceshy", version=version("twiceshy"), docs_url=None, redoc_url=None)
 
     @app.get("/healthz")
     async def health() -> dict[str, str]:
         """200 while tickets can be started, which takes Temporal and the store."""
-        await desk.engine.client.service_client.check_health(timeout=timedelta(seconds=2))
-        await asyncio.to_thread(desk.workspace.runs.latest, 1)
+        await services.check_health()
         return {"status": "ok"}
 
     @app.exception_handler(InputError)
     async def refuse(_: Request, error: Exception) -> JSONResponse:
-        return JSONResponse({"detail": desk.workspace.redact(str(error))}, 422)
+        return JSONResponse({"detail": services.redact(str(error))}, 422)
 
     async def apologise(request: Request, error: Exception) -> JSONResponse:
-        why = desk.workspace.redact(str(error))
+        why = services.redact(str(error))
         _log.error("%s failed: %s", request.url.path, why)
         detail = why if isinstance(error, EngineError) else "Temporal or the store is not answering; try again"
         return JSONResponse({"detail": detail}, 503)
 
     for outage in (EngineError, RPCError, DBAPIError):
         app.add_exception_handler(outage, apologise)
-    app.include_router(api.router(desk, access))
-    app.include_router(webhooks.router())
-    app.include_router(slack.router(desk))
-    site.add_to(app, desk, access)
+    app.include_router(api.router(services, access))
+    app.include_router(webhooks.router(services, intake))
+    app.include_router(slack.router(services))
+    site.add_to(app, services, access)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BYTES)
     app.add_middleware(AddressLimits)
     return app
 
 
-async def serve(desk: RunService, host: str, port: int) -> None:
+async def serve(services: ConnectedServices, host: str, port: int) -> None:
     """Until cancelled. Requests in flight are then finished."""
     with _listening(host, port) as listener:
-        access = Access(desk)
-        webhooks = Webhooks(desk)
-        app = build(desk, access, webhooks)
+        access = Access(services)
+        intake = services.new_intake()
+        app = build(services, access, intake)
         server = _Server(uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=_DRAIN))
-        async with webhooks.working():
+        async with intake.working():
             serving = asyncio.create_task(server.serve([listener]))
-            _greet(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}", access, desk.workspace.config)
+            _greet(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}", access, services.config)
             try:
-                await asyncio.gather(asyncio.shield(serving), slack.listen(desk))
+                await asyncio.gather(asyncio.shield(serving), slack.listen(services))
             finally:
                 server.should_exit = True
                 await serving

@@ -1,11 +1,9 @@
-"""`doctor`: checks all that a run will need, and changes no service."""
+"""Checks all that a run will need, and changes no service."""
 
 import asyncio
 from collections.abc import Iterator
-from pathlib import Path
 
 from aiohttp import ClientError
-from rich.text import Text
 from slack_sdk.errors import SlackApiError
 
 from activities.brain.claude.conversations import Conversations
@@ -13,31 +11,24 @@ from activities.brain.claude.errors import ClaudeError
 from activities.notify.announcer import slack_client
 from activities.notify.channel import code
 from activities.sandbox import bubblewrap
-from twiceshy.cli.output import console, print_json, print_rows
 from twiceshy.engine.binary import EngineError
 from twiceshy.engine.connection import connected
 from twiceshy.services.checkup import CheckResult, checkup
 from twiceshy_core.workspace import Workspace
 
-_COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 _SCOPES = ("chat:write", "channels:history", "channels:read", "groups:read")
 
 
-def doctor(config: Path, json: bool) -> int:
-    workspace = Workspace(config)
-    findings = [CheckResult("config", "ok", f"{config}: {', '.join(workspace.config.playbooks)}")]
+def check_all(workspace: Workspace) -> list[CheckResult]:
+    results: list[CheckResult] = []
     for name, playbook in workspace.config.playbooks.items():
-        findings += checkup(name, playbook, workspace)
-    findings += [CheckResult("secrets", "warning", problem) for problem in workspace.config.secret_problems()]
+        results += checkup(name, playbook, workspace)
+    results += [CheckResult("secrets", "warning", problem) for problem in workspace.config.secret_problems()]
     workspace.runs.latest(1)
-    findings.append(CheckResult("store", "ok", workspace.database.name))
-    findings += [asyncio.run(_temporal(workspace)), asyncio.run(_slack(workspace))]
-    findings += [asyncio.run(_model(workspace)), *_extras(workspace)]
-    if json:
-        print_json([finding._asdict() for finding in findings])
-    else:
-        print_rows(console(), *((Text(f.status, _COLOURS[f.status]), f.check, f.detail) for f in findings))
-    return int(any(finding.status == "problem" for finding in findings))
+    results.append(CheckResult("store", "ok", workspace.database.name))
+    results += [asyncio.run(_temporal(workspace)), asyncio.run(_slack(workspace))]
+    results += [asyncio.run(_model(workspace)), *_extras(workspace)]
+    return results
 
 
 async def _temporal(workspace: Workspace) -> CheckResult:
@@ -77,8 +68,8 @@ async def _model(workspace: Workspace) -> CheckResult:
         return CheckResult("model", "ok", f"the rules brain, which needs none{unset}")
     try:
         retires = await (await Conversations(workspace).api()).retirement(settings.model)
-    except ClaudeError as trouble:
-        return CheckResult("model", "problem", workspace.redact(f"{trouble}; runs would fall back to the rules brain"))
+    except ClaudeError as error:
+        return CheckResult("model", "problem", workspace.redact(f"{error}; runs would fall back to the rules brain"))
     return (
         CheckResult("model", "warning", f"{settings.model} retires on {retires}")
         if retires

@@ -1,93 +1,76 @@
-"""`lock` and `unlock`. A lock is kept in the store, so it can be set while Temporal is down."""
+"""People's locks on environments. A lock is kept in the store, so it can be set while Temporal is down."""
 
-from contextlib import suppress
 from datetime import UTC, datetime
-from pathlib import Path
 
-from twiceshy.cli import running
-from twiceshy.cli.output import print_json
-from twiceshy.engine.binary import EngineError
-from twiceshy.services.run_json import lock_json
-from twiceshy.services.whoami import whoami
-from twiceshy_core.model import InputError, named
+from twiceshy_core.model import InputError, Model, named
+from twiceshy_core.runs.doubts import Doubt
 from twiceshy_core.runs.locks import Lock, end_of
 from twiceshy_core.runs.places import Places
 from twiceshy_core.runs.records import Run
 from twiceshy_core.runs.renames import Name
+from twiceshy_core.store.doubts import Doubts
 from twiceshy_core.store.locks import Locks
 from twiceshy_core.workspace import Workspace
 
 
-class Padlock:
-    def __init__(self, config: Path, playbook: str, environment: str, json: bool) -> None:
-        self._workspace = Workspace(config)
-        self._json = json
-        self._holds = Locks(self._workspace.database)
-        self._places = Places(self._workspace)
-        self._playbook = playbook
-        self._environment = environment
-        self._hold: Lock | None = None
+class LockChange(Model):
+    place: Name
+    before: Lock | None
+    after: Lock | None
+    """After an unlock, it is one that was set under what may be the environment's earlier name."""
+    open_runs: tuple[Run, ...]
 
-    def lock(self, why: str, until: str | None) -> int:
-        self._find_declared()
-        if not (why := " ".join(self._workspace.redact(why).split())[:500]):
+
+class AlreadyLocked(InputError):
+    def __init__(self, lock: Lock) -> None:
+        super().__init__(f"{lock}\nThat lock was left as it is. To replace it, unlock first.")
+        self.lock = lock
+
+
+class EnvironmentService:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._locks = Locks(workspace.database)
+
+    def locks(self) -> list[Lock]:
+        return self._locks.in_force()
+
+    def doubts(self) -> list[Doubt]:
+        return Doubts(self._workspace.database).all()
+
+    def lock(self, playbook: str, environment: str, by: str, note: str, until: str | None = None) -> LockChange:
+        """It replaces the same person's lock, but nobody else's."""
+        place = self._declared(playbook, environment)
+        why = " ".join(self._workspace.redact(note).split())[:500]
+        if not why:
             raise InputError("--note: say why, for whoever finds it locked")
-        if self._hold and self._hold.by != whoami():
-            self._tell(self._hold, f"{self._hold}\nThat lock was left as it is. To replace it, unlock first.")
-            return 1
+        before = self._locks.on(*place)
+        if before and before.by != by:
+            raise AlreadyLocked(before)
         now = datetime.now(UTC)
         end = end_of(until, now) if until else None
-        hold = Lock(playbook=self._playbook, environment=self._environment, by=whoami(), why=why, since=now, until=end)
-        self._places.remember()
-        self._holds.save(hold)
-        warnings = [
-            f"{run.ticket.id} is under way, and a trial that has made a change goes on. `twiceshy takeover` stops it."
-            for run in self._open_runs()
-            if run.status == "running"
-        ]
-        self._tell(hold, "\n".join([str(hold), *warnings]))
-        if self._hold and any(run.hold for run in self._open_runs()):
-            with suppress(EngineError):  # they look again by themselves, in a while
-                running.nudge(self._workspace, hold)
-        return 0
+        lock = Lock(playbook=place.playbook, environment=place.environment, by=by, why=why, since=now, until=end)
+        Places(self._workspace).remember()
+        self._locks.save(lock)
+        return LockChange(place=place, before=before, after=lock, open_runs=self._open_runs(place))
 
-    def unlock(self) -> int:
-        if not self._find_locked():
-            self._find_declared()
-        name = f"{self._playbook} {self._environment}"
-        if hold := self._hold:
-            self._holds.lift(hold)
-        said = f"{name} is unlocked. {hold.by} had locked it: {hold.why}" if hold else f"{name} was not locked."
-        if self._is_declared() and (earlier := self._places.lock_on(self._place)):
-            self._tell(earlier, f"{name} is still held, because {earlier.as_met_in(self._place)}")
-            return 1
-        self._tell(None, said)
-        return running.nudge(self._workspace, hold) if hold and self._open_runs() else 0
+    def unlock(self, playbook: str, environment: str) -> LockChange:
+        """It also takes the name that it was locked under, which the config may no longer have."""
+        place = Name(playbook, environment)
+        if not self._locks.on(*place):
+            place = self._declared(playbook, environment)
+        if before := self._locks.on(*place):
+            self._locks.lift(before)
+        declared = self._workspace.config.playbooks.get(place.playbook)
+        is_declared = declared and place.environment in declared.environments
+        after = Places(self._workspace).lock_on(place) if is_declared else None
+        return LockChange(place=place, before=before, after=after, open_runs=self._open_runs(place))
 
-    def _find_locked(self) -> bool:
-        """By the name that it was locked under, which the config may no longer have."""
-        self._hold = self._holds.on(self._playbook, self._environment)
-        return bool(self._hold)
-
-    def _find_declared(self) -> None:
+    def _declared(self, playbook: str, environment: str) -> Name:
         playbooks = self._workspace.config.playbooks
-        self._playbook = named("playbook", self._playbook, playbooks)
-        self._environment = named("environment", self._environment, playbooks[self._playbook].environments)
-        self._find_locked()
+        playbook = named("playbook", playbook, playbooks)
+        return Name(playbook, named("environment", environment, playbooks[playbook].environments))
 
-    def _is_declared(self) -> bool:
-        playbook = self._workspace.config.playbooks.get(self._playbook)
-        return bool(playbook and self._environment in playbook.environments)
-
-    @property
-    def _place(self) -> Name:
-        return Name(self._playbook, self._environment)
-
-    def _open_runs(self) -> list[Run]:
-        return [run for run in self._workspace.runs.open() if self._places.may_be_one(run.ticket, self._place)]
-
-    def _tell(self, hold: Lock | None, text: str) -> None:
-        if self._json:
-            print_json({"playbook": self._playbook, "environment": self._environment, "lock": lock_json(hold)})
-        else:
-            print(text, flush=True)
+    def _open_runs(self, place: Name) -> tuple[Run, ...]:
+        places = Places(self._workspace)
+        return tuple(run for run in self._workspace.runs.open() if places.may_be_one(run.ticket, place))

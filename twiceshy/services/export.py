@@ -1,9 +1,7 @@
-"""`export`: JSON Lines, in a shape of their own that later releases only add to."""
+"""The lines of an export, in a shape of their own that later releases only add to."""
 
-import json
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from pathlib import Path
 
 from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.measures.tally import StoredRun, tally
@@ -14,30 +12,24 @@ from twiceshy_core.workspace import Workspace
 _Line = dict[str, object]
 
 
-def export(config: Path) -> None:
-    for line in _lines(Workspace(config)):
-        print(json.dumps(line))
-    print(end="", flush=True)  # here, a closed pipe is still Typer's to silence
-
-
-def _lines(workspace: Workspace) -> Iterator[_Line]:
+def lines(workspace: Workspace) -> Iterator[_Line]:
     workspace.lessons.align_with(workspace.config.playbooks)
-    for filed in each_run(workspace.database):
-        yield _run(filed)
-        yield from (_trial(filed.report.run.id, trial) for trial in filed.report.trials)
+    for stored in each_run(workspace.database):
+        yield _run(stored)
+        yield from (_trial(stored.report.run.id, trial) for trial in stored.report.trials)
     yield from map(_lesson, each_lesson(workspace.database))
 
 
-def _run(filed: StoredRun) -> _Line:
-    run = filed.report.run
-    usage = filed.report.usage
-    counted = tally(filed, {})
+def _run(stored: StoredRun) -> _Line:
+    run = stored.report.run
+    usage = stored.report.usage
+    counted = tally(stored, {})
     return {
         "type": "run",
         "workflow_id": run.id,
         "ticket": run.ticket.id,
         **run.ticket.model_dump(include={"playbook", "environment", "revision"}),
-        "filed_at": _time(filed.at),
+        "filed_at": _time(stored.at),
         "status": run.status,
         "counts_as": counted.kind,
         "solved_at_trial": counted.solved_at or None,
@@ -46,7 +38,7 @@ def _run(filed: StoredRun) -> _Line:
         "wait_seconds": counted.sums.get("waited", 0),
         "incident": run.incident,
         "tokens": usage.tokens,
-        "cost_usd": None if filed.unpriced else usage.cost or 0,
+        "cost_usd": None if stored.unpriced else usage.cost or 0,
     }
 
 

@@ -1,4 +1,4 @@
-"""What every way in can do about reviews. Methods that need no Temporal are in `Library`."""
+"""Running reviews, and applying their proposals. What needs no Temporal is in `ReviewRecords`."""
 
 import asyncio
 import logging
@@ -10,9 +10,10 @@ from temporalio.common import WorkflowIDConflictPolicy
 
 from activities.review.changes import ChangeRequest
 from twiceshy.engine.binary import EngineError
+from twiceshy.engine.connection import Engine
 from twiceshy.services import schedule
-from twiceshy.services.review_records import Forbidden, Library
-from twiceshy.services.runs import RunService
+from twiceshy.services.changes import Forbidden, require_editor
+from twiceshy.services.review_records import ReviewRecords
 from twiceshy_core.config.environments import DEFAULT_QUEUE
 from twiceshy_core.config.users import Person
 from twiceshy_core.model import InputError
@@ -20,21 +21,22 @@ from twiceshy_core.review.findings import Review
 from twiceshy_core.review.proposals import Proposal, ProposalStatus
 from twiceshy_core.review.settings import ADJUSTABLE, ReviewSettings
 from twiceshy_core.store.reviews import Adjustment
+from twiceshy_core.workspace import Workspace
 from workflows.review.apply import ApplyWorkflow
 from workflows.review.workflow import ReviewRequest, ReviewWorkflow
 
 _TO_APPLY = timedelta(seconds=60)
-_scheduling: set[asyncio.Task[None]] = set()  # the loop keeps no hold of a task
+_scheduling: set[asyncio.Task[None]] = set()  # the loop keeps only a weak reference to a task
 
 
-class Reviews(Library):
-    def __init__(self, desk: RunService) -> None:
-        super().__init__(desk.workspace)
-        self._client = desk.engine.client
+class ReviewService(ReviewRecords):
+    def __init__(self, workspace: Workspace, engine: Engine) -> None:
+        super().__init__(workspace)
+        self._client = engine.client
 
     async def run_now(self, by: Person, *, force: bool = False) -> Review:
         """Run a review, or join the one that is running, and wait for it. `force` runs it with too few new runs."""
-        self._note(by, "")
+        require_editor(by)
         try:
             stage = await self._client.execute_workflow(
                 ReviewWorkflow.run,
@@ -85,7 +87,8 @@ class Reviews(Library):
 
     async def keep_scheduled(self) -> None:
         """A standing worker calls this as it starts. It raises nothing, and goes on in the background if it is slow."""
-        _scheduling.add(task := asyncio.create_task(self._schedule()))
+        task = asyncio.create_task(self._schedule())
+        _scheduling.add(task)
         task.add_done_callback(_scheduling.discard)
         await asyncio.wait([task], timeout=0.5)
 

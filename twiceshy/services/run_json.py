@@ -41,8 +41,8 @@ def as_json(report: Report) -> dict[str, Any]:
     }
 
 
-def lock_json(hold: Lock | None) -> dict[str, Any] | None:
-    return hold.model_dump(mode="json", include={"by", "why", "since", "until"}) if hold else None
+def lock_json(lock: Lock | None) -> dict[str, Any] | None:
+    return lock.model_dump(mode="json", include={"by", "why", "since", "until"}) if lock else None
 
 
 def risk_json(risk: Risk) -> dict[str, Any]:

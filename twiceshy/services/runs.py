@@ -1,10 +1,9 @@
-"""What every way in can do: submit a ticket, send a decision, and follow runs."""
+"""Submitting a ticket, sending a decision, and following runs. What needs no Temporal is in `RunRecords`."""
 
 import asyncio
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from itertools import takewhile
 from uuid import uuid4
 
 from temporalio.client import WorkflowExecutionStatus
@@ -15,6 +14,7 @@ from activities.recovery import Recovery
 from twiceshy.engine.binary import EngineError
 from twiceshy.engine.connection import Engine, Unreachable
 from twiceshy.services import decisions
+from twiceshy.services.run_records import RunRecords
 from twiceshy.services.starting import Starter, defer, promptly
 from twiceshy_core.intake.origin import Origin
 from twiceshy_core.runs import admission
@@ -23,7 +23,6 @@ from twiceshy_core.runs.locks import Lock
 from twiceshy_core.runs.records import OPEN, Decision, Report, Run, Verb
 from twiceshy_core.runs.renames import is_same
 from twiceshy_core.runs.ticket import Ticket
-from twiceshy_core.store.locks import Locks
 from twiceshy_core.workspace import Workspace
 
 Watcher = Callable[[Sequence[Report]], None]
@@ -32,14 +31,12 @@ _LIVENESS = 3  # seconds between asking Temporal whether the followed workflows 
 _LAST_POST = 30
 
 
-class RunService:
+class RunService(RunRecords):
     def __init__(self, workspace: Workspace, engine: Engine) -> None:
-        self.workspace = workspace
+        super().__init__(workspace)
         self.engine = engine
-        self._runs = workspace.runs
         self._client = engine.client
         self._leases = Leases(engine.client, workspace)
-        self._holds = Locks(workspace.database)
         self.recovery = Recovery(engine.client, workspace)
         self.starter = Starter(workspace, engine)
 
@@ -103,32 +100,22 @@ class RunService:
         """Until each run has ended, waits for a person, or queues behind one that does."""
         checked = time.monotonic()
         while True:
-            moving = {run.id for run in self.moving()}
+            in_progress = {run.id for run in self.in_progress()}
             reports = [self._runs.report(run_id) for run_id in ids]
             watch(reports)
-            if not moving & set(ids) and all(report.run.status != "running" for report in reports):
+            if not in_progress & set(ids) and all(report.run.status != "running" for report in reports):
                 blockers = [blocker for report in reports if (blocker := self.blocker(report.run))]
                 if not all([await self.recovery.is_alive(blocker.id) for blocker in blockers]):
                     continue
-                await self._settle([report.run for report in reports])
+                await self._wait_to_finish([report.run for report in reports])
                 return reports
             if time.monotonic() - checked > _LIVENESS:
                 checked = time.monotonic()
-                await asyncio.gather(*(self.recovery.is_alive(run_id) for run_id in moving & set(ids)))
+                await asyncio.gather(*(self.recovery.is_alive(run_id) for run_id in in_progress & set(ids)))
                 await self.restore_leases()
             await asyncio.sleep(_POLL)
 
-    def blocker(self, run: Run) -> Run | None:
-        """The run ahead of this queued one that waits for a person, or for their lock to be lifted."""
-        return _blocker(run, self._runs.open(run.lock), self._holds.in_force())
-
-    def moving(self) -> list[Run]:
-        """Open runs that need only a worker to go on."""
-        runs = self._runs.open()
-        holds = self._holds.in_force()
-        return [run for run in runs if not _is_parked(run, holds) and not _blocker(run, runs, holds)]
-
-    async def nudge(self, changed: Lock) -> None:
+    async def wake(self, changed: Lock) -> None:
         """Tell the runs that wait for a lock to look again."""
         for run in self._runs.open():
             if is_same(run.ticket, changed) or (run.hold and is_same(run.hold, changed)):
@@ -142,26 +129,15 @@ class RunService:
         async with promptly():
             return await self.recovery.status(run.id) == WorkflowExecutionStatus.RUNNING
 
-    async def _settle(self, runs: list[Run]) -> None:
+    async def _wait_to_finish(self, runs: list[Run]) -> None:
         """Give the last Slack post, and the release of the lease, a little time."""
         with suppress(TimeoutError):
             async with asyncio.timeout(_LAST_POST):
                 for run in runs:
-                    while await self._has_loose_ends(run):
+                    while await self._is_finishing(run):
                         await asyncio.sleep(_POLL / 2)
 
-    async def _has_loose_ends(self, run: Run) -> bool:
+    async def _is_finishing(self, run: Run) -> bool:
         if run.status in OPEN and (run.status == "queued" or self._runs.is_announced(run)):
             return False
         return self._runs.report(run.id).run.milestone == run.milestone and await self.recovery.is_alive(run.id)
-
-
-def _is_parked(run: Run, holds: list[Lock]) -> bool:
-    return run.status == "needs_human" or any(run.hold and is_same(run.hold, hold) for hold in holds)
-
-
-def _blocker(run: Run, open_runs: list[Run], holds: list[Lock]) -> Run | None:
-    in_turn = sorted((each for each in open_runs if each.lock == run.lock), key=lambda each: not each.has_lease)
-    ahead = takewhile(lambda other: other.id != run.id, in_turn)
-    waiting = (each for each in ahead if _is_parked(each, holds) and not (each.question and run.replaces(each)))
-    return next(waiting, None) if run.status == "queued" else None

@@ -37,7 +37,8 @@ async def promptly() -> AsyncIterator[None]:
 def defer(workspace: Workspace, run: Run) -> Run:
     """With its playbook as it is now, since the worker that starts it may have another config."""
     _outbox(workspace).add(run.id, _request(workspace, run))
-    workspace.runs.save_unstarted(waiting := run.but(doing=DEFERRED))
+    waiting = run.but(doing=DEFERRED)
+    workspace.runs.save_unstarted(waiting)
     return waiting
 
 

@@ -31,14 +31,14 @@ _DRAIN = timedelta(seconds=10)
 _RECONCILE = 10  # seconds
 
 
-async def is_staffed(desk: "RunService", queue: str = DEFAULT_QUEUE) -> bool:
+async def has_worker(runs: "RunService", queue: str = DEFAULT_QUEUE) -> bool:
     if queue != DEFAULT_QUEUE:
-        return bool(await desk.engine.workers(queue))
-    return is_held(desk.workspace.home / _ANY) or await _stands_elsewhere(desk)
+        return bool(await runs.engine.workers(queue))
+    return is_held(runs.workspace.home / _ANY) or await _has_remote_standing_worker(runs)
 
 
-async def _stands_elsewhere(desk: "RunService") -> bool:
-    workers = await desk.engine.workers(DEFAULT_QUEUE) if desk.workspace.database.shared else []
+async def _has_remote_standing_worker(runs: "RunService") -> bool:
+    workers = await runs.engine.workers(DEFAULT_QUEUE) if runs.workspace.database.shared else []
     return any(identity.startswith(_STANDING_WORKER) for identity in workers)
 
 
@@ -55,7 +55,7 @@ def claim_home(workspace: Workspace) -> None:
 
 @asynccontextmanager
 async def standing(
-    desk: "RunService",
+    runs: "RunService",
     echo: Callable[[Report], None],
     queues: Sequence[str] = (DEFAULT_QUEUE,),
     drain: timedelta = _DRAIN,
@@ -63,72 +63,74 @@ async def standing(
     import worker  # slow to import, and bad input is refused at once
 
     identity = f"{_STANDING_WORKER} {os.getpid()}@{socket.gethostname()}"
-    async with worker.running(desk.engine.client, desk.workspace, desk.engine.link, echo, queues, identity, drain):
+    async with worker.running(runs.engine.client, runs.workspace, runs.engine.link, echo, queues, identity, drain):
         with ExitStack() as presence:
             for name in (_ANY, _STANDING) if DEFAULT_QUEUE in queues else ():
-                presence.enter_context(lock(desk.workspace.home / name, shared=True))
+                presence.enter_context(lock(runs.workspace.home / name, shared=True))
             yield
 
 
-async def keep_reconciled(desk: "RunService", queues: Sequence[str]) -> None:
+async def keep_reconciled(runs: "RunService", queues: Sequence[str]) -> None:
     """The store may have been restored while no worker was up, so the first look is a thorough one."""
     thorough = True
     while True:
         try:
-            await desk.recovery.reconcile(queues, thorough=thorough)
+            await runs.recovery.reconcile(queues, thorough=thorough)
             thorough = False
         except Exception as error:
-            problem = desk.workspace.redact(str(error)).partition("\n")[0]
+            problem = runs.workspace.redact(str(error)).partition("\n")[0]
             logging.getLogger("twiceshy").warning("Cannot compare the store with Temporal: %s", problem)
         await asyncio.sleep(_RECONCILE)
 
 
 @dataclass
-class Shift:
-    _desk: "RunService"
+class TemporaryWorker:
+    _runs: "RunService"
     _presence: BinaryIO
 
-    async def hand_off(self, watch: "Watcher") -> list[Report] | None:
+    async def finish(self, watch: "Watcher") -> list[Report] | None:
         """Leave no deployment half done: the last worker to go first sees them through, and returns their reports."""
         self._presence.close()
-        if await is_staffed(self._desk):
+        if await has_worker(self._runs):
             return None
         reports = []
-        while moving := self._movable():
-            reports += await self._desk.follow([run.id for run in moving], watch)
+        while remaining := self._remaining():
+            reports += await self._runs.follow([run.id for run in remaining], watch)
         return reports
 
-    def _movable(self) -> list[Run]:
-        moving = self._desk.moving()
-        theirs = {run.lock for run in moving if run.task_queue != DEFAULT_QUEUE}
-        return [run for run in moving if run.lock not in theirs]
+    def _remaining(self) -> list[Run]:
+        """The runs in progress that need no worker of another task queue."""
+        in_progress = self._runs.in_progress()
+        theirs = {run.lock for run in in_progress if run.task_queue != DEFAULT_QUEUE}
+        return [run for run in in_progress if run.lock not in theirs]
 
 
 @asynccontextmanager
-async def covering(desk: "RunService") -> AsyncIterator[Shift]:
+async def temporary_worker(runs: "RunService") -> AsyncIterator[TemporaryWorker]:
+    """A worker for the length of one command. It starts only while no standing worker is up."""
     over = asyncio.Event()
 
-    async def cover() -> None:
-        while is_held(desk.workspace.home / _STANDING) or await _stands_elsewhere(desk):
+    async def work() -> None:
+        while is_held(runs.workspace.home / _STANDING) or await _has_remote_standing_worker(runs):
             with suppress(TimeoutError):
                 await asyncio.wait_for(over.wait(), 0.5)
                 return
         import worker
 
-        async with worker.running(desk.engine.client, desk.workspace, desk.engine.link, lambda report: None):
-            reconciling = asyncio.create_task(keep_reconciled(desk, [DEFAULT_QUEUE]))
+        async with worker.running(runs.engine.client, runs.workspace, runs.engine.link, lambda report: None):
+            reconciling = asyncio.create_task(keep_reconciled(runs, [DEFAULT_QUEUE]))
             try:
                 await over.wait()
             finally:
                 reconciling.cancel()
 
-    await desk.starter.start_deferred()
-    working = asyncio.create_task(cover())
+    await runs.starter.start_deferred()
+    working = asyncio.create_task(work())
     me = asyncio.current_task()
     working.add_done_callback(lambda _: over.is_set() or (me and me.cancel()))  # a dead worker must not be waited for
     try:
-        with lock(desk.workspace.home / _ANY, shared=True) as presence:
-            yield Shift(desk, presence)
+        with lock(runs.workspace.home / _ANY, shared=True) as presence:
+            yield TemporaryWorker(runs, presence)
     finally:
         over.set()
         await working

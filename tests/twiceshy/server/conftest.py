@@ -23,7 +23,7 @@ async def served(team):
 
     async def start():
         port = free_port()
-        start.task = asyncio.create_task(serve(team.runs, "127.0.0.1", port))
+        start.task = asyncio.create_task(serve(team.services, "127.0.0.1", port))
         stack.push_async_callback(stop, start.task)
         client = httpx.AsyncClient(base_url=f"http://127.0.0.1:{port}", timeout=30, verify=False)
         await stack.enter_async_context(client)

@@ -100,4 +100,4 @@ async def test_stopping_finishes_a_request_in_flight(served):
 
 async def test_a_port_in_use_is_one_line(team):
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match=r"^Cannot .* in use\. .*$"):
-        await serve(team.runs, "127.0.0.1", taken.getsockname()[1])
+        await serve(team.services, "127.0.0.1", taken.getsockname()[1])

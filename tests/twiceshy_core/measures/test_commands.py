@@ -18,7 +18,6 @@ from tests.support.samples import lesson
 from tests.twiceshy_core.measures.past import Past
 from twiceshy.cli.app import app
 from twiceshy.cli.scorecard import print_scorecard
-from twiceshy.services.review_records import Library
 from twiceshy_core.config.users import Person
 from twiceshy_core.model import InputError
 from twiceshy_core.workspace import Workspace
@@ -103,7 +102,7 @@ def test_a_note_that_is_not_unicode_stops_nothing(typed, past):
 
 
 def test_a_lessons_record_is_the_reports_however_old_its_trials(typed, past, service, monkeypatch):
-    monkeypatch.setattr("twiceshy.services.review_records._SEARCHED_RUNS", 1)
+    monkeypatch.setattr("twiceshy.services.lessons._SEARCHED_RUNS", 1)
     Workspace(service.config_path).lessons.save([lesson("wait >= 60", id="a1")])
     past.run("fail interrupted pass", lessons=("a1",))
     past.run(lessons=("a1",), incident="It broke.")
@@ -183,7 +182,7 @@ async def test_from_real_workflows_to_the_report(team, service, twiceshy):
     await team.run(1, flags={"invoices_v2": True})
     await team.run(2, flags={"invoices_v2": True})
     await team.run(3, flags={"invoices_v2": True})
-    Library(team.workspace).incident("T-3", Person(name="oncall", role="editor"))
+    team.runs.mark_incident("T-3", Person(name="oncall", role="editor"))
     service.fail("run-migrate", "refusing to run while invoices_v2 is off")
     stuck = (await team.run(4, flags={"invoices_v2": True})).run
     service.hook("run-migrate")

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 from tests.twiceshy_core.review.history import new_workspace, seed
 from twiceshy.engine.connection import connected
-from twiceshy.services.reviews import Reviews
+from twiceshy.services.reviews import ReviewService
 from twiceshy.services.runs import RunService
 from twiceshy.services.workers import standing
 from twiceshy_core.config.users import Person
@@ -27,8 +27,8 @@ def _seed(folder, trials):
 
 
 async def _measure(workspace):
-    async with connected(workspace, embedded=True) as engine, standing(desk := RunService(workspace, engine), print):
-        reviews = Reviews(desk)
+    async with connected(workspace, embedded=True) as engine, standing(RunService(workspace, engine), print):
+        reviews = ReviewService(workspace, engine)
         wall = time.perf_counter()
         cpu = time.process_time()
         review = await reviews.run_now(Person(name="benchmark", role="owner"))

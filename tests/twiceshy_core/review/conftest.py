@@ -5,17 +5,19 @@ import pytest
 
 from activities.review.stages import OpenedReview, ReviewStages, Stage
 from tests.twiceshy_core.review.history import new_workspace
-from twiceshy.services.review_records import Library
+from twiceshy.services.local import Services
+from twiceshy.services.review_records import ReviewRecords
 from twiceshy_core.review.findings import Review
 from twiceshy_core.review.proposals import StatusChange
 
 
-class Office(Library):
+class Office(ReviewRecords):
     """The stages of a review, and its changes, called without Temporal."""
 
     def __init__(self, workspace):
         super().__init__(workspace)
         self.workspace = workspace
+        self.services = Services(workspace)
         self.may_apply = ()
 
     def study(self):

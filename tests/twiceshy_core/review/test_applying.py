@@ -3,7 +3,7 @@ import pytest
 from activities.brain.rules import Planning, RulesActivities, diagnose_with_guides
 from tests.support.samples import after_trial
 from tests.twiceshy_core.review.history import PLAYBOOK, Past, afterwards, flag_trap, learned, plain, tried
-from twiceshy.services.review_records import Forbidden
+from twiceshy.services.changes import Forbidden
 from twiceshy_core.brains.situation import Situation
 from twiceshy_core.config.users import Person
 from twiceshy_core.learning import lifecycle
@@ -73,10 +73,10 @@ def test_a_settled_lesson_outlasts_the_playbooks_version_and_comes_back_on_a_rev
     with Past(office.workspace) as past:
         plain(past, 5, "flags migrate deploy", [lesson.id], flags={"v2": True})
     applied = office.change(office.only())
-    assert [each.status for each in office.lessons()] == ["retired"]
+    assert [each.status for each in office.services.lessons.all()] == ["retired"]
     assert next_plan(open_office(playbooks={"billing": PLAYBOOK | {"version": 2}})) == "flags migrate deploy"
     open_office().change(applied, "reverted")
-    assert [each.status for each in office.lessons()] == ["proven"]
+    assert [each.status for each in office.services.lessons.all()] == ["proven"]
 
 
 def test_playbooks_share_a_skill_but_it_gives_none_a_step_that_it_lacks(office, open_office, skill):
@@ -196,8 +196,10 @@ def test_an_incident_contests_what_its_run_proved_and_blocks_the_proposal_on_it(
     learned(office.workspace, "flags before migrate", run_id=run_id, failure="signature")
     proposal = office.only()
     with pytest.raises(InputError, match="is aborted"):
-        office.incident("OPS-6", EDITOR)
-    assert [each.status for each in office.incident("ops-1", EDITOR, "totals were wrong").contested] == ["contested"]
+        office.services.runs.mark_incident("OPS-6", EDITOR)
+    assert [
+        each.status for each in office.services.runs.mark_incident("ops-1", EDITOR, "totals were wrong").contested
+    ] == ["contested"]
     assert office.workspace.runs.find("OPS-1").incident == "marked by oncall: totals were wrong"
     assert next_plan(office) == "migrate deploy flags"
     assert "is now contested" in office.obstacle(proposal)
@@ -205,10 +207,14 @@ def test_an_incident_contests_what_its_run_proved_and_blocks_the_proposal_on_it(
 
 def test_a_viewer_changes_nothing(office, proposal):
     lesson = learned(office.workspace, "vacuum before migrate")
-    for change, id in ((office.dismiss, proposal.id), (office.retire, lesson.id), (office.incident, "OPS-1")):
+    for change, id in (
+        (office.dismiss, proposal.id),
+        (office.services.lessons.retire, lesson.id),
+        (office.services.runs.mark_incident, "OPS-1"),
+    ):
         with pytest.raises(Forbidden):
             change(id, VIEWER)
-    assert (office.proposal(proposal.id).status, office.lessons()) == ("pending", [lesson])
+    assert (office.proposal(proposal.id).status, office.services.lessons.all()) == ("pending", [lesson])
 
 
 def test_a_revert_does_not_bring_back_a_lesson_from_an_incident(office):
@@ -217,7 +223,7 @@ def test_a_revert_does_not_bring_back_a_lesson_from_an_incident(office):
         plain(past, 4, "flags migrate deploy", ["abc123"], flags={"v2": True})
     learned(office.workspace, "flags before migrate", run_id=run_id, failure="signature")
     applied = office.change(office.only())
-    assert office.incident("OPS-1", EDITOR).proposals == (applied,)
+    assert office.services.runs.mark_incident("OPS-1", EDITOR).proposals == (applied,)
     office.change(applied, "reverted")
     assert next_plan(office) == "migrate deploy flags"
 
@@ -263,5 +269,5 @@ def test_an_incident_after_a_promotion_contests_what_the_earlier_run_proved(offi
     runs = office.workspace.runs
     [trial] = runs.report(staged).trials
     runs.save(runs.find(live).but(promotion=Promotion(source=staged, plan=trial.plan, passed_at=trial.ended_at)))
-    assert office.incident("OPS-1", EDITOR).run_id == live
+    assert office.services.runs.mark_incident("OPS-1", EDITOR).run_id == live
     assert (next_plan(office), runs.find(staged).incident) == ("migrate deploy flags", "marked by oncall")

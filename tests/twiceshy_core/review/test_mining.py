@@ -188,7 +188,7 @@ def test_lessons_that_say_the_same_are_merged_into_the_newest(office):
     for index, text in enumerate(["Warm it, then check.", "warm it then check", "Check it, then warm."]):
         learned(office.workspace, None, f"note{index}", status="advice", text=text)
     assert len(office.study().merged) == 3
-    merged = {each.id: each.replaced_by for each in office.lessons() if each.status == "retired"}
+    merged = {each.id: each.replaced_by for each in office.services.lessons.all() if each.status == "retired"}
     assert merged == {"rule1": "rule2", "rule3": "rule4", "note0": "note1"}
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.twiceshy_core.review.history import PLAYBOOK, Past, new_workspace, tried
-from twiceshy.services import preview
+from twiceshy.cli import preview
 from twiceshy_core.model import InputError
 from twiceshy_core.runs.scripts import Script
 

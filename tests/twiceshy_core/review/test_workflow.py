@@ -11,8 +11,8 @@ from tests.support.team import eventually
 from tests.twiceshy_core.review.history import Past, flag_trap, new_workspace, seed
 from twiceshy.engine.connection import connected
 from twiceshy.services import schedule
-from twiceshy.services.review_records import Forbidden
-from twiceshy.services.reviews import Reviews
+from twiceshy.services.changes import Forbidden
+from twiceshy.services.reviews import ReviewService
 from twiceshy.services.runs import RunService
 from twiceshy.services.workers import standing
 from twiceshy_core.config.users import Person
@@ -27,7 +27,7 @@ async def reviewing(team, tickets=3):
     with Past(team.workspace) as past:
         flag_trap(past, tickets, playbook="shop")
     await team.start_worker()
-    return Reviews(team.runs)
+    return team.services.reviews
 
 
 class Mailbox:
@@ -158,8 +158,8 @@ async def test_a_review_that_cannot_read_the_config_fails_and_the_next_reads_its
 async def test_a_real_schedule_fires_and_can_be_moved_and_paused(tmp_path):
     workspace = new_workspace(tmp_path, review={"schedule": "30 6 * * MON-FRI", "timezone": "Asia/Kolkata"})
     seed(workspace)
-    async with connected(workspace, embedded=True) as engine, standing(desk := RunService(workspace, engine), print):
-        reviews = Reviews(desk)
+    async with connected(workspace, embedded=True) as engine, standing(RunService(workspace, engine), print):
+        reviews = ReviewService(workspace, engine)
 
         async def until(holds):
             async with asyncio.timeout(45):

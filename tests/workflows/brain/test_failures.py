@@ -7,7 +7,7 @@ import pytest
 
 from activities.brain.claude import api
 from tests.support.anthropic import KEY, MODEL, error, plan, says, tool
-from twiceshy.services.doctor import doctor
+from twiceshy.cli.doctor import doctor
 
 WRONG_PLAN = tool("submit_plan", steps=["deploy", "migrate", "flags"], params=[])
 

@@ -157,7 +157,7 @@ async def test_slack_that_is_set_up_after_a_ticket_was_filed_hears_its_ending(sl
     settings = service.config.pop("slack")
     run_id = await team.submit(worker=False)
     service.config["slack"] = settings
-    del team.workspace, team.runs
+    del team.workspace, team.services
     await team.start_worker()
     await team.follow(run_id)
     assert team.workspace.posts.of(run_id)

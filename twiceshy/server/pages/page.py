@@ -76,7 +76,7 @@ class Page:
             visit.problem = str(error)
         except RPCError as error:
             status = 503
-            visit.problem = f"Temporal did not answer: {visit.desk.workspace.redact(str(error))}"
+            visit.problem = f"Temporal did not answer: {visit.services.redact(str(error))}"
         response = await self._shown(visit)
         response.status_code = status
         return response
@@ -114,5 +114,5 @@ def _from_elsewhere(visit: Visit) -> bool:
     headers = visit.request.headers
     if site := headers.get("sec-fetch-site"):
         return site not in ("same-origin", "none")
-    ours = (headers.get("host"), urlsplit(visit.desk.workspace.config.public_url or "").netloc or None)
+    ours = (headers.get("host"), urlsplit(visit.services.config.public_url or "").netloc or None)
     return "origin" in headers and headers["origin"].partition("://")[2] not in ours

@@ -8,13 +8,13 @@ from twiceshy.server.pages.visit import Visit
 
 
 def show(visit: Visit) -> Response:
-    proposal = visit.reviews.proposal(visit.id)
-    return visit.render("proposal", proposal=proposal, obstacle=visit.reviews.obstacle(proposal))
+    proposal = visit.services.reviews.proposal(visit.id)
+    return visit.render("proposal", proposal=proposal, obstacle=visit.services.reviews.obstacle(proposal))
 
 
 async def act(visit: Visit) -> Response:
     action = visit.action("apply", "dismiss", "revert")
-    reviews = visit.reviews
+    reviews = visit.services.reviews
     if action == "dismiss":
         proposal = await asyncio.to_thread(reviews.dismiss, visit.id, visit.person, visit.note)
     else:

@@ -9,7 +9,6 @@ from fastapi import Response
 from temporalio.service import RPCError
 
 from twiceshy.server.pages.visit import Visit
-from twiceshy_core.store.listing import Listing
 
 _PATIENCE = 10  # seconds; proxies give up on a request long before Claude has read many transcripts
 
@@ -17,18 +16,18 @@ _PATIENCE = 10  # seconds; proxies give up on a request long before Claude has r
 async def index(visit: Visit) -> Response:
     upcoming = None
     with suppress(RPCError, TimeoutError):  # the rest of the page needs only the store
-        upcoming = await asyncio.wait_for(visit.reviews.next_review(), 2)
+        upcoming = await asyncio.wait_for(visit.services.reviews.next_review(), 2)
     return await asyncio.to_thread(_queue, visit, upcoming)
 
 
 def show(visit: Visit) -> Response:
-    review = visit.reviews.review(visit.id)
-    proposals = [visit.reviews.proposal(id) for id in dict.fromkeys((*review.proposals, *review.applied))]
+    review = visit.services.reviews.review(visit.id)
+    proposals = visit.services.reviews.proposals_of(review)
     return visit.render("review", review=review, proposals=proposals)
 
 
 async def start(visit: Visit) -> Response:
-    running = visit.reviews.run_now(visit.person, force=visit.form.get("action") == "force")
+    running = visit.services.reviews.run_now(visit.person, force=visit.form.get("action") == "force")
     try:
         review = await asyncio.wait_for(running, _PATIENCE)
     except TimeoutError:
@@ -37,12 +36,12 @@ async def start(visit: Visit) -> Response:
 
 
 def _queue(visit: Visit, upcoming: datetime | None) -> Response:
-    listing = Listing(visit.desk.workspace.database)
+    reviews = visit.services.reviews
     return visit.render(
         "reviews",
-        paged=visit.paged(partial(listing.proposals, visit.asked("status"))),
-        counts=listing.proposal_counts(),
-        reviews=visit.reviews.reviews(100 if visit.asked("history") else 7),
-        settings=visit.reviews.settings(),
+        paged=visit.paged(partial(reviews.proposal_page, visit.asked("status"))),
+        counts=reviews.proposal_counts(),
+        reviews=reviews.reviews(100 if visit.asked("history") else 7),
+        settings=reviews.settings(),
         upcoming=upcoming,
     )

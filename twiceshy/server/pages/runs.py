@@ -15,8 +15,6 @@ from twiceshy_core.measures.wording import counted
 from twiceshy_core.messages.summary import decision_line, summarise
 from twiceshy_core.model import InputError
 from twiceshy_core.runs.records import OPEN, Run, Status, Trial, Verb
-from twiceshy_core.store.listing import Listing
-from twiceshy_core.store.locks import Locks
 
 GROUPS = {
     "waiting": ["needs_human"],
@@ -35,56 +33,52 @@ class ShownStep:
 
 
 def index(visit: Visit) -> Response:
-    database = visit.desk.workspace.database
     words = visit.asked("q").split()[:10]
     shown = [visit.asked("only")] if visit.asked("only") in GROUPS else GROUPS
-    groups = {name: visit.paged(partial(Listing(database).runs, GROUPS[name], words)) for name in shown}
-    return visit.render("runs", groups=groups, holds=Locks(database).in_force())
+    groups = {name: visit.paged(partial(visit.services.runs.search, GROUPS[name], words)) for name in shown}
+    return visit.render("runs", groups=groups, locks=visit.services.environments.locks())
 
 
 def show(visit: Visit) -> Response:
-    desk = visit.desk
-    report = desk.workspace.runs.report(_find(visit).id)
+    runs = visit.services.runs
+    report = runs.report(visit.id)
     pairs = pairwise((None, *report.trials))
     return visit.render(
         "run",
         report=report,
         summary=summarise(report),
         trials=[(trial, _steps(trial, before), _followed(visit, trial)) for before, trial in pairs if trial],
-        blocker=desk.blocker(report.run),
-        temporal=desk.engine.link(report.run),
+        blocker=runs.blocker(report.run),
+        temporal=visit.services.engine.link(report.run),
     )
 
 
 async def act(visit: Visit) -> Response:
-    run = await asyncio.to_thread(_find, visit)
+    runs = visit.services.runs
+    run = await asyncio.to_thread(runs.find, visit.id)
     action, _, variant = visit.action(*get_args(Verb), "abort keep", "incident").partition(" ")
     if action == "incident":
         return await asyncio.to_thread(_mark, visit, run)
     verb = cast(Verb, action)
     shown = visit.form.get("question")
     why = "the run has moved on since you opened it"
-    if run.status in OPEN and shown == (run.question.id if run.question else "none"):
-        fields = {"by": visit.person.name, "note": visit.note, "question": shown, "keep": variant == "keep"}
-        if decision := await visit.desk.decide(run, verb, **fields):
+    if shown == (run.question.id if run.question else "none"):
+        by = visit.person.name
+        if decision := await runs.decide(run, verb, by=by, note=visit.note, question=shown, keep=variant == "keep"):
             if not decision.refusal:
                 return visit.redirect(visit.link("/runs", run.id), f"The run accepted your {verb}.")
             why = decision.refusal
     # A colleague may have been quicker, or the first half of a double click.
-    report = await asyncio.to_thread(visit.desk.workspace.runs.report, run.id)
+    report = await asyncio.to_thread(runs.report, run.id)
     obeyed = [f". Its last decision was {decision_line(each)}" for each in report.decisions if not each.refusal]
     raise InputError(f"this {verb} changed nothing, because {why}" + "".join(obeyed[-1:]))
 
 
 def _mark(visit: Visit, run: Run) -> Response:
-    incident = visit.reviews.incident(run.id, visit.person, visit.note)
+    incident = visit.services.runs.mark_incident(run.id, visit.person, visit.note)
     notice = f"It is marked as an incident, which contests {counted(len(incident.contested), 'lesson')}."
     notice += "".join(f" Consider reverting “{proposal.title}”." for proposal in incident.proposals)
     return visit.redirect(visit.link("/runs", run.id), notice)
-
-
-def _find(visit: Visit) -> Run:
-    return visit.desk.workspace.runs.find(visit.id)
 
 
 def _followed(visit: Visit, trial: Trial) -> dict[str, str]:

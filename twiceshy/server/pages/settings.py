@@ -9,13 +9,13 @@ from twiceshy_core.review.settings import ADJUSTABLE, ReviewSettings
 
 
 def show(visit: Visit) -> Response:
-    settings = visit.reviews.settings()
+    settings = visit.services.reviews.settings()
     saved = {name: _written(settings, name) for name in ADJUSTABLE}
     typed = visit.form.get("action") == "save"
     return visit.render(
         "settings",
         settings=settings,
-        adjustments=visit.reviews.adjustments(),
+        adjustments=visit.services.reviews.adjustments(),
         values=_typed(visit) if typed else saved,
         shown={name: visit.form.get(f"was_{name}", "") for name in ADJUSTABLE} if typed else saved,
     )
@@ -25,11 +25,11 @@ async def save(visit: Visit) -> Response:
     """Only what this person edited is sent, so the rest still follows the config, or another owner's change."""
     changes: dict[str, str | None]
     if visit.action("save", "reset") == "reset":
-        changes = dict.fromkeys(await asyncio.to_thread(visit.reviews.adjustments))
+        changes = dict.fromkeys(await asyncio.to_thread(visit.services.reviews.adjustments))
     else:
         changes = {name: text for name, text in _typed(visit).items() if text != visit.form.get(f"was_{name}")}
     if changes:
-        await visit.reviews.change_settings(changes, visit.person)
+        await visit.services.reviews.change_settings(changes, visit.person)
     return visit.redirect(visit.link("/reviews/settings"), "The settings are saved.")
 
 

@@ -11,8 +11,7 @@ from twiceshy.server.pages import lessons, proposals, report, reviews, runs, ses
 from twiceshy.server.pages.page import Page, missing
 from twiceshy.server.pages.rendering import STATIC
 from twiceshy.server.pages.visit import Visit, root
-from twiceshy.services.reviews import Reviews
-from twiceshy.services.runs import RunService
+from twiceshy.services.connected import ConnectedServices
 
 PAGES = (
     Page("/", sign_in.home),
@@ -32,24 +31,24 @@ PAGES = (
 _MISSING = Page("", missing, actors="anyone")
 
 
-def add_to(app: FastAPI, desk: RunService, access: Access) -> None:
+def add_to(app: FastAPI, services: ConnectedServices, access: Access) -> None:
     not_found = app.router.default
 
     async def answer(page: Page, request: Request) -> Response:
         session = sessions.resume(request.cookies.get(sessions.COOKIE, ""), access)
-        return await page.answer(Visit(request, desk, Reviews(desk), access, session))
+        return await page.answer(Visit(request, services, access, session))
 
     async def elsewhere(scope: Scope, receive: Receive, send: Send) -> None:
         browsing = scope["type"] == "http" and "text/html" in Request(scope).headers.get("accept", "")
         await (await answer(_MISSING, Request(scope)) if browsing else not_found)(scope, receive, send)
 
-    for prefix in {"", root(desk)}:  # a proxy may strip its path, or pass it on
+    for prefix in {"", root(services)}:  # a proxy may strip its path, or pass it on
         app.mount(f"{prefix}/static", StaticFiles(directory=STATIC))
         for page in PAGES:
             methods = ["GET", "POST"] if page.act else ["GET"]
             app.router.add_route(prefix + page.path, partial(answer, page), methods, include_in_schema=False)
     app.router.default = elsewhere
-    app.include_router(APIRouter(lifespan=lambda _: report.kept_current(desk.workspace)))
+    app.include_router(APIRouter(lifespan=lambda _: report.kept_current(services)))
 
 
 def sign_in_link(address: str, token: str) -> str:

@@ -11,8 +11,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from twiceshy.server.access import Access
 from twiceshy.server.pages import sessions
 from twiceshy.server.pages.rendering import TEMPLATES
-from twiceshy.services.reviews import Reviews
-from twiceshy.services.runs import RunService
+from twiceshy.services.connected import ConnectedServices
 from twiceshy_core.config.users import Person
 from twiceshy_core.model import named
 
@@ -28,16 +27,15 @@ class Paged(Generic[T]):
     more: bool
 
 
-def root(desk: RunService) -> str:
+def root(services: ConnectedServices) -> str:
     """The path under which a proxy shows the pages, if any."""
-    return urlsplit(desk.workspace.config.public_url or "").path.rstrip("/")
+    return urlsplit(services.config.public_url or "").path.rstrip("/")
 
 
 @dataclass
 class Visit:
     request: Request
-    desk: RunService
-    reviews: Reviews
+    services: ConnectedServices
     access: Access
     session: sessions.SignIn | None
     form: dict[str, str] = field(default_factory=dict)
@@ -55,7 +53,7 @@ class Visit:
 
     @property
     def note(self) -> str:
-        return self.desk.workspace.redact(self.form.get("note", ""))
+        return self.form.get("note", "")
 
     def action(self, *offered: str) -> str:
         """The button that was pressed."""
@@ -73,9 +71,8 @@ class Visit:
 
     def link(self, path: str, id: object = None, **query: object) -> str:
         given = urlencode({name: value for name, value in query.items() if value})
-        return (
-            root(self.desk) + path + ("" if id is None else f"/{quote(str(id), safe='')}") + f"?{given}" * bool(given)
-        )
+        item = "" if id is None else f"/{quote(str(id), safe='')}"
+        return root(self.services) + path + item + (given and f"?{given}")
 
     def render(self, template: str, **context: object) -> Response:
         notice = unquote(self.request.cookies.get(_NOTICE, ""))

@@ -12,10 +12,10 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from activities.notify import messages
-from activities.notify.announcer import slack_client
 from activities.notify.channel import code
 from twiceshy.engine.binary import EngineError
-from twiceshy.services.runs import RunService
+from twiceshy.services.connected import ConnectedServices
+from twiceshy.services.run_records import refusal_of
 from twiceshy_core.config.auth import secret
 from twiceshy_core.config.users import known_as
 from twiceshy_core.messages.buttons import LABELS, Action, Seen
@@ -34,25 +34,25 @@ class _Press(Model):
     seen: Json[Seen] = Field(validation_alias=AliasPath("actions", 0, "value"))
 
 
-def credentials(desk: RunService, variable: str | None) -> tuple[AsyncWebClient, str] | None:
+def credentials(services: ConnectedServices, variable: str | None) -> tuple[AsyncWebClient, str] | None:
     """The bot's client and the secret in `variable`, if the config asks for that way in and both are set."""
-    client = slack_client(desk.workspace)
+    client = services.slack_client()
     value = secret(variable)
     return (client, value) if client and value else None
 
 
 class Presses:
-    def __init__(self, desk: RunService, client: AsyncWebClient) -> None:
-        self._desk = desk
+    def __init__(self, services: ConnectedServices, client: AsyncWebClient) -> None:
+        self._services = services
         self._client = client
-        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._one_at_a_time: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def take(self, payload: str | Mapping[str, object]) -> None:
         try:
             press = _Press.model_validate_json(payload) if isinstance(payload, str) else _Press.model_validate(payload)
         except ValidationError:
             return  # some other interaction with the same Slack app
-        message = messages.outcome(self._desk.workspace.redact(await self._outcome(press)))
+        message = messages.outcome(self._services.redact(await self._outcome(press)))
         try:
             await self._client.chat_postEphemeral(
                 channel=press.channel, user=press.member, text=message.text, blocks=message.blocks
@@ -66,7 +66,7 @@ class Presses:
         try:
             name = self._decider(press.member)
             # One at a time, so that the second click of two finds the decision of the first.
-            async with self._turns.setdefault(press.seen.run, asyncio.Lock()):
+            async with self._one_at_a_time.setdefault(press.seen.run, asyncio.Lock()):
                 refusal = await self._decide(press.action, press.seen, name)
         except InputError as error:
             refusal = str(error).rstrip(".")
@@ -78,7 +78,7 @@ class Presses:
         return f"{label} changed nothing: {refusal}." if refusal else f"{label} was accepted for {press.seen.run}."
 
     def _decider(self, member: str) -> str:
-        if not (person := known_as(self._desk.workspace.config.users, "slack", member)):
+        if not (person := known_as(self._services.config.users, "slack", member)):
             raise InputError(f"you are not among the config's `users`. Your entry needs `slack: {member}`")
         if not person.may_change:
             raise InputError(f"{person.name} is a viewer, and only editors and owners decide")
@@ -86,9 +86,8 @@ class Presses:
 
     async def _decide(self, action: Action, seen: Seen, by: str) -> str | None:
         """Why it was not obeyed, if it was not."""
-        runs = self._desk.workspace.runs
-        report = await asyncio.to_thread(lambda: runs.report(runs.find(seen.run).id))
+        runs = self._services.runs
+        report = await asyncio.to_thread(runs.report, seen.run)
         if change := seen.overtaken(report):
             return change
-        decision = await self._desk.decide(report.run, action, by=by, question=seen.question or "none")
-        return decision.refusal if decision else "the run has ended"
+        return refusal_of(await runs.decide(report.run, action, by=by, question=seen.question or "none"))

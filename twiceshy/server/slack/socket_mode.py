@@ -11,7 +11,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from activities.notify.channel import code
 from twiceshy.server.slack.presses import Presses, credentials
-from twiceshy.services.runs import RunService
+from twiceshy.services.connected import ConnectedServices
 
 _log = logging.getLogger(__name__)
 _CONNECTING = 10
@@ -19,13 +19,13 @@ _CHECK = 0.5
 _LONGEST_PAUSE = 60  # seconds
 
 
-async def listen(desk: RunService) -> None:
+async def listen(services: ConnectedServices) -> None:
     """Socket Mode, until cancelled. It returns at once if that is not configured."""
-    settings = desk.workspace.config.slack
-    if not settings or not (found := credentials(desk, settings.app_token_env)):
+    settings = services.config.slack
+    if not settings or not (found := credentials(services, settings.app_token_env)):
         return
     client, token = found
-    presses = Presses(desk, client)
+    presses = Presses(services, client)
     pause = _CHECK
     while True:
         try:
@@ -33,7 +33,7 @@ async def listen(desk: RunService) -> None:
             pause = _CHECK
         except Exception as error:  # whatever it is, deployments go on
             pause = min(pause * 2, _LONGEST_PAUSE)
-            why = code(error) if isinstance(error, SlackApiError) else desk.workspace.redact(repr(error))
+            why = code(error) if isinstance(error, SlackApiError) else services.redact(repr(error))
             advice = f"Check {settings.app_token_env} and that Socket Mode is on. Trying again in {pause:.0f}s."
             _log.warning("Slack's buttons are not connected: %s. %s", why, advice)
         await asyncio.sleep(pause)

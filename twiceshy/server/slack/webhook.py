@@ -6,16 +6,16 @@ from fastapi import APIRouter, BackgroundTasks, HTTPException, Request, Response
 from slack_sdk.signature import SignatureVerifier
 
 from twiceshy.server.slack.presses import Presses, credentials
-from twiceshy.services.runs import RunService
+from twiceshy.services.connected import ConnectedServices
 
 
-def router(desk: RunService) -> APIRouter:
+def router(services: ConnectedServices) -> APIRouter:
     routes = APIRouter()
-    settings = desk.workspace.config.slack
-    if not settings or not (found := credentials(desk, settings.signing_secret_env)):
+    settings = services.config.slack
+    if not settings or not (found := credentials(services, settings.signing_secret_env)):
         return routes
     client, secret = found
-    presses = Presses(desk, client)
+    presses = Presses(services, client)
     verifier = SignatureVerifier(secret)
 
     @routes.post("/webhooks/slack", include_in_schema=False)

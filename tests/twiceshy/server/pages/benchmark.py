@@ -24,8 +24,8 @@ from twiceshy.cli import history
 from twiceshy.engine.connection import Engine
 from twiceshy.server.access import Access
 from twiceshy.server.app import build
-from twiceshy.server.webhooks import Webhooks
-from twiceshy.services.runs import RunService
+from twiceshy.services import last_config
+from twiceshy.services.connected import ConnectedServices
 from twiceshy_core.store.tallies import Tallies
 from twiceshy_core.workspace import Workspace
 
@@ -57,14 +57,18 @@ async def measure_all(workspace, lesson):
             pass
 
     async def list_runs():
-        with patch.object(history, "forgiving", lambda _: workspace), TemporaryFile("w") as out, redirect_stdout(out):
+        with (
+            patch.object(last_config, "forgiving", lambda _: workspace),
+            TemporaryFile("w") as out,
+            redirect_stdout(out),
+        ):
             history.list_runs(workspace.config_path, 20, False)
 
     await measure("Counting every run, once after an upgrade", count, 1)
     await measure("twiceshy list, once it has started", list_runs)
     async with await start_temporal() as server:
-        desk = RunService(workspace, Engine(server.client, None, embedded=False))
-        transport = httpx.ASGITransport(build(desk, Access(desk), Webhooks(desk)))
+        services = ConnectedServices(workspace, Engine(server.client, None, embedded=False))
+        transport = httpx.ASGITransport(build(services, Access(services), services.new_intake()))
         bearer = {"authorization": f"Bearer {TOKENS['owner']}"}
         async with httpx.AsyncClient(transport=transport, base_url="http://pages.test", headers=bearer) as client:
             await client.post("/sign-in", data={"token": TOKENS["owner"]})

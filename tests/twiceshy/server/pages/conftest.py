@@ -30,7 +30,7 @@ async def visitor(team):
     async with AsyncExitStack() as stack:
 
         async def arrive(role=None, access=None, **options):
-            site.add_to(app := FastAPI(), team.runs, access or Access(team.runs))
+            site.add_to(app := FastAPI(), team.services, access or Access(team.services))
             transport = httpx.ASGITransport(app)
             client = await stack.enter_async_context(
                 Visitor(transport=transport, base_url="http://pages.test", **options)

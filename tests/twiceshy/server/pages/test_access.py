@@ -10,7 +10,7 @@ from tests.twiceshy.server.pages.samples import TOKENS, address, stored_run
 from twiceshy.server.access import Access
 from twiceshy.server.pages import sessions
 from twiceshy.server.pages.site import PAGES, sign_in_link
-from twiceshy.services.runs import RunService
+from twiceshy.services.connected import ConnectedServices
 
 PRIVATE = [page for page in PAGES if page.actors != "anyone"]
 
@@ -58,7 +58,7 @@ async def test_a_session_works_on_another_replica_until_its_token_changes(visito
 
 
 def test_an_old_or_damaged_cookie_is_no_session(team, monkeypatch):
-    access = Access(team.runs)
+    access = Access(team.services)
     cookie = sessions.begin(TOKENS["owner"])
     now = time.time()
     assert sessions.resume(cookie, access).person.role == "owner"
@@ -77,7 +77,7 @@ async def test_only_a_fresh_installs_token_works_in_a_link(visitor, team):
     assert (await (await visitor()).get(sign_in_link("", TOKENS["owner"]))).status_code == 401
     team.workspace.config = team.workspace.config.but(users={})
     assert "Nobody has a token yet" in (await (await visitor()).get("/sign-in")).text
-    access = Access(RunService(team.workspace, replace(team.engine, embedded=True)))
+    access = Access(ConnectedServices(team.workspace, replace(team.engine, embedded=True)))
     first = await visitor(access=access, follow_redirects=True)
     assert (await first.get(sign_in_link("", "stale"))).status_code == 401
     assert "No runs yet" in (await first.get(sign_in_link("", access.first_token))).text
@@ -96,7 +96,7 @@ async def test_a_viewer_may_send_no_form_and_an_editor_no_settings(visitor):
 async def test_every_form_needs_its_sessions_csrf_token(visitor, team):
     owner = await visitor("owner")
     other = await visitor("owner")
-    theirs = sessions.resume(other.cookies[sessions.COOKIE], Access(team.runs)).csrf
+    theirs = sessions.resume(other.cookies[sessions.COOKIE], Access(team.services)).csrf
     for page in PRIVATE:
         for form in ({}, {"csrf": "é"}, {"csrf": theirs}) if page.act else ():
             assert (await owner.post(path(page), data=form)).status_code == 403, page.path

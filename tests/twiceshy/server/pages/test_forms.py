@@ -5,7 +5,6 @@ import re
 from tests.support.samples import lesson
 from tests.support.team import eventually
 from tests.twiceshy.server.pages.samples import TOKENS, address, proposal, stored_run
-from twiceshy.services.reviews import Reviews
 
 
 async def test_a_decision_answers_only_the_question_that_the_page_showed(visitor, team, service):
@@ -91,12 +90,12 @@ async def test_a_bad_setting_is_named_and_what_was_typed_is_kept(visitor, team):
     assert (
         re.search(r'name="schedule" aria-invalid[^>]+value="nightly"', page.text) and ">Locks</textarea>" in page.text
     )
-    assert Reviews(team.runs).adjustments() == {}
+    assert team.services.reviews.adjustments() == {}
 
 
 async def test_saving_settings_changes_only_what_was_edited_and_reset_undoes_it(visitor, team):
     owner = await visitor("owner")
-    reviews = Reviews(team.runs)
+    reviews = team.services.reviews
     form = await settings_form(owner)
     await owner.press("/reviews/settings", "save", **form | {"apply": "auto"})
     await owner.press("/reviews/settings", "save", **form | {"min_runs": " 7 "})  # from a page opened earlier

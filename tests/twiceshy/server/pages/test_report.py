@@ -49,7 +49,7 @@ async def test_it_owns_up_to_a_backlog_that_the_server_then_counts(visitor, team
     for _ in range(15):
         past.run()
     assert "leave out 11 runs" in (await viewer.get("/report")).text
-    site.add_to(app := FastAPI(), team.runs, Access(team.runs))
+    site.add_to(app := FastAPI(), team.services, Access(team.services))
     async with app.router.lifespan_context(app):
         await eventually(lambda: not Tallies(past.database).behind())
     page = (await viewer.get("/report")).text

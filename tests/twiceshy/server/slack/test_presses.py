@@ -29,7 +29,7 @@ def signed(payload, *, age=0, secret=None):
 
 def web(team):
     app = FastAPI()
-    app.include_router(router(team.runs))
+    app.include_router(router(team.services))
     return httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://test")
 
 
@@ -44,7 +44,7 @@ def decided(team, run_id):
 @pytest.fixture
 async def listening(team):
     tasks = []
-    yield lambda: tasks.append(asyncio.create_task(listen(team.runs)))
+    yield lambda: tasks.append(asyncio.create_task(listen(team.services)))
     for task in tasks:
         task.cancel()
         with suppress(asyncio.CancelledError):
@@ -133,7 +133,7 @@ async def test_what_is_not_a_press_of_ours_changes_nothing(slack, team):
 async def test_a_missing_secret_is_named_and_lets_nothing_in(slack, team, monkeypatch):
     monkeypatch.setenv("SLACK_SIGNING_SECRET", " ")
     monkeypatch.delenv("SLACK_APP_TOKEN")
-    await listen(team.runs)
+    await listen(team.services)
     async with web(team) as http:
         assert (await http.post("/webhooks/slack", **signed(STRAY))).is_client_error
     assert [problem for problem in team.workspace.config.secret_problems() if "buttons" in problem] == [

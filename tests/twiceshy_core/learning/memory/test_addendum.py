@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.samples import lesson
 from tests.twiceshy_core.learning.memory.samples import advice
-from twiceshy.cli.lessons import Notebook
+from twiceshy.cli.lessons import export
 from twiceshy_core.model import InputError
 from twiceshy_core.workspace import Workspace
 
@@ -26,11 +26,11 @@ def config(tmp_path, monkeypatch):
 
 
 def test_every_version_can_be_printed(config, capsys):
-    Notebook(config, json=False).export("Shop", version=2)
+    export(config, "Shop", version=2)
     assert capsys.readouterr().out == (
         "# Addendum to shop, version 2\n\n- `wait >= 60`: Slow. (a)\n- Advice: Ask - first. (b)\n"
     )
-    Notebook(config, json=True).export("shop")
+    export(config, "shop", json=True)
     latest = json.loads(capsys.readouterr().out)
     assert (latest["version"], latest["text"].splitlines()[2:]) == (
         4,
@@ -39,7 +39,7 @@ def test_every_version_can_be_printed(config, capsys):
 
 
 def test_a_diff_touches_only_the_item_that_changed(config, capsys):
-    Notebook(config, json=False).export("shop", since=3)
+    export(config, "shop", since=3)
     changed = [line for line in capsys.readouterr().out.splitlines() if line.startswith(("+- ", "-- "))]
     assert changed == ["-- Advice: Ask - first. (b)"]
 
@@ -47,4 +47,4 @@ def test_a_diff_touches_only_the_item_that_changed(config, capsys):
 @pytest.mark.parametrize("asked", [{"version": 5}, {"version": -1}, {"since": 5}])
 def test_a_version_that_never_was_is_refused(config, asked):
     with pytest.raises(InputError, match="has versions 0 to 4"):
-        Notebook(config, json=False).export("shop", **asked)
+        export(config, "shop", **asked)

@@ -1,0 +1,57 @@
+"""Builds the services that also need Temporal."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from twiceshy.engine.connection import Engine, connected
+from twiceshy.engine.encryption import agree_on_keys
+from twiceshy.services import last_config
+from twiceshy.services.local import Services
+from twiceshy.services.reviews import ReviewService
+from twiceshy.services.runs import RunService
+from twiceshy.services.workers import claim_home
+from twiceshy_core.store.keys import Keys
+from twiceshy_core.workspace import Workspace
+
+if TYPE_CHECKING:
+    from slack_sdk.web.async_client import AsyncWebClient
+
+    from twiceshy.services.intake import IntakeService
+
+
+class ConnectedServices(Services):
+    runs: RunService
+    reviews: ReviewService
+
+    def __init__(self, workspace: Workspace, engine: Engine) -> None:
+        super().__init__(workspace)
+        self.engine = engine
+        self.runs = RunService(workspace, engine)
+        self.reviews = ReviewService(workspace, engine)
+
+    def new_intake(self) -> "IntakeService":
+        from twiceshy.services.intake import IntakeService
+
+        return IntakeService(self.runs)
+
+    def slack_client(self) -> "AsyncWebClient | None":
+        from activities.notify.announcer import slack_client
+
+        return slack_client(self._workspace)
+
+    async def check_health(self) -> None:
+        """Raises unless both Temporal and the store answer."""
+        await self.engine.client.service_client.check_health(timeout=timedelta(seconds=2))
+        await asyncio.to_thread(self._workspace.runs.latest, 1)
+
+
+@asynccontextmanager
+async def connect(workspace: Workspace, *, embedded: bool, standing: bool) -> AsyncIterator[ConnectedServices]:
+    claim_home(workspace)
+    last_config.keep(workspace)
+    async with connected(workspace, embedded=embedded) as engine:
+        agree_on_keys(Keys(workspace.database), standing=standing)
+        yield ConnectedServices(workspace, engine)

@@ -1,0 +1,115 @@
+"""The part of `RunService` that needs only the store."""
+
+from collections.abc import Collection, Sequence
+from itertools import takewhile
+
+from twiceshy.services.changes import attribution
+from twiceshy_core.config.users import Person
+from twiceshy_core.learning import curation
+from twiceshy_core.learning.lessons import Lesson
+from twiceshy_core.model import InputError, Model
+from twiceshy_core.review.proposals import Proposal
+from twiceshy_core.runs import admission
+from twiceshy_core.runs.locks import Lock
+from twiceshy_core.runs.records import OPEN, Decision, Report, Run
+from twiceshy_core.runs.renames import is_same
+from twiceshy_core.store.listing import ListedRun, Listing
+from twiceshy_core.store.locks import Locks
+from twiceshy_core.workspace import Workspace
+
+ENDED = "the run has ended"
+
+
+class Incident(Model):
+    run_id: str
+    contested: tuple[Lesson, ...] = ()
+    proposals: tuple[Proposal, ...] = ()
+    """Applied ones that rest on a lesson which the run proved. A person may want to revert them."""
+
+
+def refusal_of(answer: Decision | None) -> str | None:
+    """Why a decision was not obeyed, given what `RunService.decide` returned."""
+    return answer.refusal if answer else ENDED
+
+
+class RunRecords:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self._runs = workspace.runs
+        self._locks = Locks(workspace.database)
+        self._listing = Listing(workspace.database)
+
+    def find(self, name: str) -> Run:
+        """By a workflow id, or by a ticket's id."""
+        return self._runs.find(name)
+
+    def report(self, name: str) -> Report:
+        return self._runs.report(self.find(name).id)
+
+    def latest(self, limit: int) -> list[Report]:
+        """Runs that wait for a person, then other open runs, then the rest. Each group is newest first."""
+        return self._listing.reports(self._runs.latest(limit))
+
+    def search(self, statuses: Collection[str], words: Collection[str], limit: int, offset: int) -> list[ListedRun]:
+        return self._listing.runs(statuses, words, limit, offset)
+
+    def open(self) -> list[Run]:
+        return self._runs.open()
+
+    def in_progress(self) -> list[Run]:
+        """Open runs that need only a worker to go on."""
+        runs = self._runs.open()
+        locks = self._locks.in_force()
+        return [run for run in runs if not _waits_for_person(run, locks) and not _blocker(run, runs, locks)]
+
+    def blocker(self, run: Run) -> Run | None:
+        """The run ahead of this queued one that waits for a person, or for their lock to be lifted."""
+        return _blocker(run, self._runs.open(run.lock), self._locks.in_force())
+
+    def is_deferred(self, run: Run) -> bool:
+        """Whether it is on file, but its workflow has yet to be started."""
+        return bool(self._runs.unstarted(run.id))
+
+    def outdated(self, run: Run) -> str | None:
+        """What has been deployed over a run since it ended."""
+        return admission.outdated(self.workspace, run)
+
+    def for_submitter(self, submitted: Run, report: Report | None = None) -> Report:
+        """The report on a run that `submit` returned. If it had ended by then, that says what has replaced it."""
+        report = report or self._runs.report(submitted.id)
+        return report if submitted.status in OPEN else admission.as_of_now(self.workspace, report)
+
+    def any_replaced(self, submitted: Sequence[Run]) -> bool:
+        """Whether one of them had been deployed, but has been replaced since by a run that is not among them."""
+        later = (self._runs.replacement(run) for run in submitted if run.status == "deployed")
+        return any(each and each.id not in [run.id for run in submitted] for each in later)
+
+    def mark_incident(self, name: str, by: Person, note: str = "") -> Incident:
+        """Mark a deployment that passed as broken after all, and contest the lessons that it proved."""
+        found = self.find(name)
+        said = attribution(self.workspace, "marked", by, note)
+        if found.status not in ("deployed", "resolved"):
+            raise InputError(f"{found.ticket.id} is {found.status}; only a deployment that passed can be an incident")
+        broken = [found]
+        while promotion := broken[-1].promotion:  # a promotion proves nothing: its plan was proved where it came from
+            broken.append(self.find(promotion.source))
+        lessons = self.workspace.lessons.all(found.ticket.playbook)
+        why = f"{found.ticket.id}, which proved it, was an incident, {said}"
+        contested = [lesson for each in broken for lesson in curation.contested(lessons, each.id, why)]
+        self.workspace.lessons.save(contested)
+        for each in broken:
+            self._runs.save(each.but(incident=said))
+        own = {lesson.id for lesson in lessons for each in broken if lesson.run_id == each.id}
+        resting = (each for each in self.workspace.proposals.all("applied") if own.intersection(each.absorbs))
+        return Incident(run_id=found.id, contested=tuple(contested), proposals=tuple(resting))
+
+
+def _waits_for_person(run: Run, locks: list[Lock]) -> bool:
+    return run.status == "needs_human" or any(run.hold and is_same(run.hold, lock) for lock in locks)
+
+
+def _blocker(run: Run, open_runs: list[Run], locks: list[Lock]) -> Run | None:
+    queue = sorted((each for each in open_runs if each.lock == run.lock), key=lambda each: not each.has_lease)
+    ahead = takewhile(lambda other: other.id != run.id, queue)
+    waiting = (each for each in ahead if _waits_for_person(each, locks) and not (each.question and run.replaces(each)))
+    return next(waiting, None) if run.status == "queued" else None
