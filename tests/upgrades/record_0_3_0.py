@@ -1,10 +1,12 @@
 """Records what 0.3.0 did and later releases forbid. It runs only when copied into a checkout of 0.3.0."""
 
 import gzip
+import shutil
 import sqlite3
 from contextlib import closing
 
 from tests.support.anthropic import answer, plan
+from tests.support.project import EXAMPLES
 from tests.support.service import step
 from tests.upgrades.record import RELEASE, keep  # noqa: F401
 
@@ -58,3 +60,24 @@ async def test_claude_past_a_safeguard(keep, claude, team, service):  # noqa: F8
     lesson = answer(verdict="lesson", text=text, rule="migrate before backup")
     claude.script = [plan("backup migrate deploy"), lesson, plan("deploy migrate backup")]
     assert (await team.run(1)).run.status == "deployed"
+
+
+async def test_withdrawn_and_cancelled(keep, team, service):  # noqa: F811
+    staging = service.playbook["environments"]["staging"]
+    service.playbook["environments"]["production"] = staging | {"protected": True, "after": "staging"}
+    for number in (1, 2):
+        assert (await team.run(number)).run.status == "deployed"
+    withdrawn = await team.run(3, revision="r1", environment="production")
+    cancelled = await team.run(3, revision="r2", environment="production")
+    assert (await team.follow(withdrawn.run.id)).run.status == "superseded"
+    handle = team.client.get_workflow_handle(cancelled.run.id)
+    await handle.cancel()
+    await handle.result()
+
+
+async def test_presets_downgrade(keep, team, service):  # noqa: F811
+    shutil.copytree(EXAMPLES / "alembic/releases/1.0", service.folder / "app")
+    service.config["trials"]["max"] = 1
+    service.playbook["migrate"] = {"use": "alembic", "folder": "app", "env": {"DATABASE_URL": "sqlite:///shop.db"}}
+    service.fail("run-deploy", "no")
+    assert (await team.run(1)).run.live["migrate"] == "base"
