@@ -25,24 +25,24 @@ _CALLS_A_TICKET = (2, 8)
 
 
 def bench(playbooks: list[str], numbers: list[int], quick: bool, seed: int, brain: str, yes: bool, json: bool) -> int:
-    mind = BrainChoice.model_validate({"kind": named("brain", brain, ("rules", "claude"))})
-    if mind.kind == "claude" and not os.environ.get("ANTHROPIC_API_KEY", "").strip():
+    choice = BrainChoice.model_validate({"kind": named("brain", brain, ("rules", "claude"))})
+    if choice.kind == "claude" and not os.environ.get("ANTHROPIC_API_KEY", "").strip():
         raise InputError("--brain claude needs ANTHROPIC_API_KEY. The default, --brain rules, needs no key")
     chosen, (scenarios, left_out) = _arms(numbers), _scenarios(playbooks, quick)
     wanted = [
-        Series(playbook=scenario.name, arm=arm, seed=seed, brain=mind)
+        Series(playbook=scenario.name, arm=arm, seed=seed, brain=choice)
         for scenario in scenarios
         for arm in chosen
         if arm != arms.MISLED or scenario.wrong_lesson
     ]
-    if mind.kind == "claude" and not _may_spend(wanted, yes):
+    if choice.kind == "claude" and not _may_spend(wanted, yes):
         return 1
     began = time.monotonic()
     try:
         played = asyncio.run(_play(wanted))
     except asyncio.CancelledError:
         return 1
-    about = {"brain": _MODEL if mind.kind == "claude" else "rules", "seed": seed}
+    about = {"brain": _MODEL if choice.kind == "claude" else "rules", "seed": seed}
     _show(played, about | {"seconds": round(time.monotonic() - began), "left_out": left_out}, json)
     return 1 if played.breakdowns else 0
 

@@ -49,7 +49,7 @@ class Verdict(RunReport):
 
 def router(services: ConnectedServices, access: Access) -> APIRouter:
     runs = services.runs
-    allowance = RateLimit(600, "requests")
+    rate_limit = RateLimit(600, "requests")
 
     async def reader(
         given: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
@@ -58,7 +58,7 @@ def router(services: ConnectedServices, access: Access) -> APIRouter:
             raise HTTPException(
                 401, "send a user's token as `Authorization: Bearer TOKEN`", {"WWW-Authenticate": "Bearer"}
             )
-        allowance.spend(person.name)
+        rate_limit.spend(person.name)
         return person
 
     async def editor(person: Annotated[Person, Depends(reader)]) -> Person:

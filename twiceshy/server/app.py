@@ -42,14 +42,14 @@ def build(services: ConnectedServices, access: Access, intake: IntakeService) ->
     async def refuse(_: Request, error: Exception) -> JSONResponse:
         return JSONResponse({"detail": services.redact(str(error))}, 422)
 
-    async def apologise(request: Request, error: Exception) -> JSONResponse:
+    async def unavailable(request: Request, error: Exception) -> JSONResponse:
         why = services.redact(str(error))
         _log.error("%s failed: %s", request.url.path, why)
         detail = why if isinstance(error, EngineError) else "Temporal or the store is not answering; try again"
         return JSONResponse({"detail": detail}, 503)
 
     for outage in (EngineError, RPCError, DBAPIError):
-        app.add_exception_handler(outage, apologise)
+        app.add_exception_handler(outage, unavailable)
     app.include_router(api.router(services, access))
     app.include_router(webhooks.router(services, intake))
     app.include_router(slack.router(services))
@@ -68,7 +68,7 @@ async def serve(services: ConnectedServices, host: str, port: int) -> None:
         server = _Server(uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=_DRAIN))
         async with intake.working():
             serving = asyncio.create_task(server.serve([listener]))
-            _greet(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}", access, services.config)
+            _log_address(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}", access, services.config)
             try:
                 await asyncio.gather(asyncio.shield(serving), slack.listen(services))
             finally:
@@ -92,7 +92,7 @@ def _listening(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _greet(address: str, access: Access, config: Config) -> None:
+def _log_address(address: str, access: Access, config: Config) -> None:
     _log.info("Listening on %s", address)
     for problem in config.secret_problems():
         _log.warning(problem)

@@ -21,7 +21,7 @@ from twiceshy_core.intake.jira import JiraRules
 
 def router(services: ConnectedServices, intake: IntakeService) -> APIRouter:
     routes = APIRouter(prefix="/webhooks", include_in_schema=False)
-    allowance = RateLimit(120, "tickets from one sender")
+    rate_limit = RateLimit(120, "tickets from one sender")
 
     def endpoint(header: str, variable: str, read: Callable[[object], Delivery]) -> Callable[..., object]:
         async def receive(request: Request) -> JSONResponse:
@@ -30,7 +30,7 @@ def router(services: ConnectedServices, intake: IntakeService) -> APIRouter:
                 raise HTTPException(401, f"{header} is missing, or was not made with the webhook's secret")
             try:
                 delivery = await asyncio.to_thread(lambda: read(_payload(raw)))
-                allowance.spend(delivery.origin.tracker, delivery.by)
+                rate_limit.spend(delivery.origin.tracker, delivery.by)
                 taken = await intake.take(delivery)
             except Ignored as why:
                 return JSONResponse({"result": "ignored", "detail": str(why)})

@@ -12,8 +12,8 @@ async def test_tickets_that_are_filed_meanwhile_start_once_and_in_order(twiceshy
     with monkeypatch.context() as patch:
         patch.setenv("TEMPORAL_ADDRESS", f"127.0.0.1:{free_port()}")
         for command, number, code in (("submit", 1, 0), ("run", 2, 3), ("submit", 1, 0)):
-            filed = await twiceshy(command, service.ticket(number), "--json")
-            assert (filed.code, "starts it by itself" in json.loads(filed.out)["detail"]) == (code, True)
+            submitted = await twiceshy(command, service.ticket(number), "--json")
+            assert (submitted.code, "starts it by itself" in json.loads(submitted.out)["detail"]) == (code, True)
     workers = [await twiceshy.start("worker") for _ in range(2)]
     await eventually(lambda: team.workspace.runs.find("T-2").status == "deployed")
     assert service.ledger == [f"run {step} r{number}" for number in (1, 2) for step in ("migrate", "deploy")]

@@ -18,8 +18,8 @@ def bearer(name):
 def users(service, monkeypatch):
     roles = {"oncall": "editor", "auditor": "viewer", "unset": "owner", "twin": "owner", "other": "viewer"}
     service.config["users"] = {name: {"role": role, "token_env": f"OF_{name}"} for name, role in roles.items()}
-    for name, holds in {"oncall": "oncall", "auditor": "auditor", "twin": "twin", "other": "twin"}.items():
-        monkeypatch.setenv(f"OF_{name}", f"{holds}-token-for-the-tests")
+    for name, owner in {"oncall": "oncall", "auditor": "auditor", "twin": "twin", "other": "twin"}.items():
+        monkeypatch.setenv(f"OF_{name}", f"{owner}-token-for-the-tests")
 
 
 async def test_an_editor_submits_and_decides_and_a_viewer_only_reads(team, service, served):
@@ -79,8 +79,8 @@ async def test_bad_requests_are_refused_with_their_cause(team, served, caplog):
     assert "revision" in described["requestBody"]["content"]["application/json"]["schema"]["required"]
     assert described["security"]
 
-    flood = [(await web.get("/api/runs")).status_code for _ in range(60)]
-    assert (flood[0], flood[-1]) == (401, 429)
+    statuses = [(await web.get("/api/runs")).status_code for _ in range(60)]
+    assert (statuses[0], statuses[-1]) == (401, 429)
     assert (await web.get("/api/runs", headers=oncall)).status_code == 200
 
 

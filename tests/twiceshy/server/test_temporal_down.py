@@ -30,8 +30,11 @@ async def test_what_the_api_and_webhooks_took_meanwhile_is_deployed_once(service
     members = github.hold(issue_event(body(2), number=2))
     to_be_verified = github.hold(issue_event(body(3), number=3, author="private-member", association="NONE"))
     async with httpx.AsyncClient(base_url=f"http://127.0.0.1:{web_port}", timeout=60, trust_env=False) as web:
-        filed = {"json": json.loads(service.ticket(1).read_text()), "headers": {"Authorization": f"Bearer {TOKEN}"}}
-        requests = [("/api/runs", filed), *(("/webhooks/github", signed(each)) for each in (members, to_be_verified))]
+        submitted = {"json": json.loads(service.ticket(1).read_text()), "headers": {"Authorization": f"Bearer {TOKEN}"}}
+        requests = [
+            ("/api/runs", submitted),
+            *(("/webhooks/github", signed(each)) for each in (members, to_be_verified)),
+        ]
         answers = await asyncio.gather(*(web.post(path, **request) for path, request in requests * 2))
     assert [(each.status_code, "starts it by itself" in each.json()["detail"]) for each in answers] == [(202, True)] * 6
 

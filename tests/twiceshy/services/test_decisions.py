@@ -59,3 +59,12 @@ async def test_a_workflow_that_has_ended_gives_no_answer_and_the_store_is_told(t
     assert await team.runs.decide(waiting, "resume") is None
     report = team.report(waiting.id)
     assert (report.run.status, report.decisions) == ("aborted", ())
+
+
+async def test_a_secret_in_a_note_does_not_reach_the_history(team, waiting):
+    token = "ghp_" + "a1B2" * 9
+    await team.runs.decide(waiting, "approve", note=f"use {token} for it")
+    events = (await team.history(waiting.id)).events
+    sent = b"".join(event.SerializeToString() for event in events)
+    assert b" for it" in sent
+    assert token.encode() not in sent
