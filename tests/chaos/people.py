@@ -46,9 +46,11 @@ class People:
             await self._see_through(order)
 
     async def keep_migrating(self, rows):
-        kinds = cycle(("dead", "half_applied", "healthy", "healthy"))
-        while self.filing:
-            order = Order(f"T{len(self._record.orders)}", DATA, DATA, next(kinds))
+        """However short the run, the first two are filed: they are the ones that could lose or double rows."""
+        for number, kind in enumerate(cycle(("dead", "half_applied", "healthy", "healthy"))):
+            if number >= 2 and not self.filing:
+                return
+            order = Order(f"T{len(self._record.orders)}", DATA, DATA, kind)
             self._record.orders[order.id] = order
             await asyncio.to_thread(rows.release, order)
             await self._see_through(order)
