@@ -22,9 +22,9 @@ T = TypeVar("T")
 async def receive(state: State, verb: Verb, payload: tuple[object, ...]) -> Decision:
     """Accept or refuse it, and put it on record."""
     decision = decisions.read(verb, payload, state.question, str(state.signals + 1), workflow.now())
-    if decision.receipt in state.transient.receipts:
-        return await _recorded(state, decision)
     if decision.receipt.startswith(decisions.OWN_RECEIPT):
+        if decision.receipt in state.transient.receipts or _on_record(state, decision.receipt):
+            return await _first_arrival(state, decision)
         state.transient.receipts.add(decision.receipt)
     state.signals += 1
     decision = decision.but(refusal=decision.refusal or _refusal(state, decision))
@@ -39,7 +39,8 @@ async def receive_and_answer(state: State, verb: Verb, fields: dict[str, Any]) -
     """An accepted decision is answered once the store shows that the run has left the wait that it was in."""
     before = state.run
     decision = await receive(state, verb, (fields,))
-    if not decision.refusal:
+    is_late_repeat = before.question and before.question.at > decision.at
+    if not decision.refusal and not is_late_repeat:
         state.transient.answering += 1
         await until(lambda: _has_moved_on(before, state.transient.written or before, verb))
         state.transient.answering -= 1
@@ -82,14 +83,14 @@ async def _record(state: State, decision: Decision) -> Decision:
     return saved
 
 
-async def _recorded(state: State, repeat: Decision) -> Decision:
+async def _first_arrival(state: State, repeat: Decision) -> Decision:
     """An Update that no worker took in time is sent again as a signal, and then both may arrive."""
+    await until(lambda: _on_record(state, repeat.receipt) or repeat.receipt not in state.transient.receipts)
+    return _on_record(state, repeat.receipt) or repeat
 
-    def first() -> Decision | None:
-        return next((each for each in state.decisions if each.receipt == repeat.receipt), None)
 
-    await until(lambda: first() or repeat.receipt not in state.transient.receipts)
-    return first() or repeat
+def _on_record(state: State, receipt: str) -> Decision | None:
+    return next((each for each in state.decisions if each.receipt == receipt), None)
 
 
 def _has_moved_on(before: Run, now: Run, verb: Verb) -> bool:

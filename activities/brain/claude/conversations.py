@@ -84,7 +84,7 @@ class Conversations:
         if not (key := self._workspace.anthropic_key):
             raise ClaudeError("ANTHROPIC_API_KEY is not set", needs_mending=True)
         module = await asyncio.to_thread(import_module, "activities.brain.claude.api")  # slow, and often not needed
-        api: ClaudeApi = module.Api(key, self._workspace.config.brain.base_url)
+        api: ClaudeApi = module.ClaudeApi(key, self._workspace.config.brain.base_url)
         return api
 
     async def _call(self, turn: Turn, earlier: list[ModelCall]) -> ModelCall:
