@@ -18,13 +18,15 @@ class Change(Enum):
     """Each way in which this release's sequence of commands differs from that of 0.3.0."""
 
     KEEPS_MIGRATIONS = auto()
-    """0.3.0 ran a preset's downgrade in each rollback."""
+    """0.3.0 ran a preset's downgrade in each rollback, and a team's own even if the schema had not moved."""
     READS_THE_DATABASE = auto()
     """It did not compare the database with the revision."""
     READS_INCIDENTS = auto()
     """It did not look for incidents before an approval."""
     ASKS_AGAIN = auto()
     """Its approvals held even if the risk changed meanwhile."""
+    REMEMBERS_HEALTH = auto()
+    """Once a run had broken the old revision and was resumed, it no longer checked that revision after an undo."""
     READS_LOGS_FIRST = auto()
     """It read the logs only after a failure."""
     WAITS_FOR_COMMANDS = auto()

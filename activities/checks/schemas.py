@@ -49,6 +49,8 @@ class MigrationNews(Model):
     """Just before `migrate`: `Schema.pending`. They count as left by a failed trial until they are settled."""
     forgotten: tuple[str, ...] = ()
     """After `migrate` failed: the names of those still pending. A record of one that is not applied does no harm."""
+    half_applied: tuple[Migration, ...] = ()
+    """After `migrate` failed: those that it may have left partly done."""
     settled: tuple[str, ...] = ()
     """Once a trial has passed: the names in `Schema.pending` and `Schema.kept`. Settling also clears `changed`."""
 
@@ -82,6 +84,7 @@ class Schemas:
         """Only writes to the store, and can be repeated."""
         log = MigrationLog(self._workspace.database, news.playbook, news.environment)
         log.write(news.kept, news.settled, news.forgotten)
+        log.mark_half_applied(news.half_applied)
 
     async def _inspect(self, argv: Command, deadline: float) -> Inspection:
         workspace = self._workspace

@@ -43,6 +43,8 @@ def summarise(report: Report) -> Summary:
         facts.append(("Live", _live(run)))
     if run.status in ("needs_human", "aborted"):
         facts.append(("Changed", _changes(report)))
+    if run.unhealthy and run.status != "running":
+        facts.append(("Not healthy", f"after the undo, {run.unhealthy}. No check has passed since"))
     if run.migrations:
         facts.append(("Migrations applied", risk.listed([each.name for each in run.migrations])))
     if dropped := risk.dropped([each for trial in report.trials for each in trial.migrations]):

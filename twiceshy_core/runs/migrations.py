@@ -29,6 +29,8 @@ class Schema(Model):
     """Why `migrate` cannot run, as a sentence that says what a person can do."""
     kept: tuple[Migration, ...] = ()
     """Both have these, and no trial has passed since a failed one left them applied. It includes the `changed`."""
+    half_applied: tuple[str, ...] = ()
+    """Pending ones that an earlier run began, and may have left partly done."""
     caveat: str | None = None
     """Why `pending` may be incomplete, as a sentence for whoever approves. `ahead` then has one of unknown kind."""
     unreadable: str | None = None
@@ -41,6 +43,7 @@ class Recorded(Model):
     migration: Migration
     is_kept: bool = False
     """No trial has passed with it."""
+    is_half_applied: bool = False
 
 
 class Inspection(Schema):
@@ -59,7 +62,9 @@ class Inspection(Schema):
         kept = {name: each.migration for name, each in records.items() if each.is_kept}
         lacking = [*(name for name in lineage if name not in known), *(name for name in self.leftovers if name in kept)]
         applied = (*self.applied, *(each for each in self.uncertain if each.name in lineage))
+        in_doubt = {name for name, each in records.items() if each.is_half_applied}
         schema = Schema(
+            half_applied=tuple(each.name for each in self.pending if each.name in in_doubt),
             pending=self.pending,
             ahead=tuple(records[name].migration if name in records else Migration(name=name) for name in lacking),
             kept=tuple(kept[each.name] for each in applied if each.name in kept),

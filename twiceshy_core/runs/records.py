@@ -150,6 +150,8 @@ class Run(Model):
     """Those of them that `abort` would undo."""
     undone: tuple[str, ...] = ()
     """Steps whose undo has run in a rollback, and worked."""
+    unhealthy: str | None = None
+    """When and how the old revision failed its checks after an undo, if no check has passed since."""
     can_reverse: bool = False
     """Whether an `abort` with `reverse` has migrations to take back."""
     fallback: str | None = None

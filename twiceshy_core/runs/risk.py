@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.config.presets.migrations import is_reversal
-from twiceshy_core.config.steps import before_migrate
+from twiceshy_core.config.steps import StepFields, before_migrate
 from twiceshy_core.runs.migrations import Migration, Schema
 from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.records import Promotion, Risk
@@ -25,8 +25,12 @@ def assess(plan: Plan, playbook: Playbook, live: str | None, database: Schema | 
         database=database,
         migrate_has_undo=bool(undo) and not is_reversal(undo),
         safeguards=tuple(own),
-        backups=tuple(name for name, step in own.items() if _BACKUP.search(f"{name} {step.about}")),
+        backups=tuple(name for name, step in own.items() if is_backup(name, step)),
     )
+
+
+def is_backup(name: str, step: StepFields) -> bool:
+    return bool(_BACKUP.search(f"{name} {step.about}"))
 
 
 def why_approval(plan: Plan, playbook: Playbook, ticket: Ticket, promotion: Promotion | None, risk: Risk) -> str:
@@ -42,6 +46,11 @@ def why_approval(plan: Plan, playbook: Playbook, ticket: Ticket, promotion: Prom
     database = risk.database or Schema()
     if unsafe := [each.name for each in database.ahead if each.kind != "additive"]:
         reasons.append(f"The database has {listed(unsafe)}, which {ticket.revision} lacks and may not work with.")
+    if database.half_applied:
+        reasons.append(
+            f"An earlier run may have left {listed(database.half_applied)} half applied, and this would run it again. "
+            "Approve only once you have checked the database."
+        )
     if database.caveat:
         reasons.append(database.caveat)
     if database.unreadable:

@@ -29,6 +29,12 @@ class MigrationLog:
                     put(connection, migrations, record.but(is_kept=False), name=name, **self._place)
             connection.execute(migrations.delete().filter_by(**self._place).where(migrations.c.name.in_(forgotten)))
 
+    def mark_half_applied(self, begun: Collection[Migration]) -> None:
+        for each in begun:
+            record = Recorded(migration=each, is_kept=True, is_half_applied=True)
+            with self._database.writing() as connection:
+                put(connection, migrations, record, name=each.name, **self._place)
+
     def _read(self, connection: Connection) -> dict[str, Recorded]:
         rows = connection.scalars(select(migrations.c.data).filter_by(**self._place))
         return {record.migration.name: record for record in map(Recorded.model_validate, rows)}

@@ -1,5 +1,6 @@
 """The four ways in which a run ends."""
 
+from twiceshy_core.config.steps import MIGRATE
 from twiceshy_core.model import Model
 from twiceshy_core.runs.records import Decision, Status, Stop
 from workflows.deploy import context, executor, lessons, migrations, queue, recorder, smoke
@@ -39,8 +40,6 @@ async def abort(state: State, decision: Decision) -> Ending:
     how = "A person aborted it."
     if decision.keep:
         how = "A person aborted it, keeping its changes."
-    if decision.reverse:
-        how = "A person aborted it, and had its migrations reversed."
     if not state.trials:
         return Ending(status="aborted", how=how)
     await recorder.note_aside(state, "aborting", status="running")
@@ -52,6 +51,9 @@ async def abort(state: State, decision: Decision) -> Ending:
     else:
         await queue.wait_for_commands(state)
         await executor.roll_back(state, reverse=decision.reverse)
+    if decision.reverse:
+        how += " Its migrations were reversed." if MIGRATE in state.journal.undone else " No migration was reversed."
+        how += " What a migration left half applied is still there." * (MIGRATE in state.journal.applied)
     await context.record_what_is_live(state)
     return Ending(status="aborted", how=how)
 

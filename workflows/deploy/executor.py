@@ -10,7 +10,7 @@ from twiceshy_core.config.presets.migrations import reversal
 from twiceshy_core.config.steps import FLAGS, MIGRATE
 from twiceshy_core.runs.failures import Failure
 from twiceshy_core.runs.plans import Plan
-from twiceshy_core.runs.risk import still_applied
+from twiceshy_core.runs.risk import is_backup, still_applied
 from workflows import policies
 from workflows.deploy import commands, flags, locks, logs, migrations, recorder, smoke
 from workflows.deploy.decisions import interruptible
@@ -32,7 +32,9 @@ async def run_steps(state: State, plan: Plan, found: Context) -> Failure | None:
     for index, name in enumerate(steps):
         state.checkpoint()
         readings = last.seen(workflow.now()) or Readings()
-        if name == FLAGS:
+        if _holds_dropped_data(state, name):
+            await recorder.note_change(state, f"not repeating {name}, which has the data from before the migrations")
+        elif name == FLAGS:
             last = OutcomeAndReadings(failure=await flags.run(state, readings.flags))
         else:
             last = await _run_step(state, name, plan, readings, NextReads.of(state.target, steps[index + 1 :][:1]))
@@ -51,8 +53,19 @@ async def roll_back(state: State, *, reverse: bool = False) -> None:
     finally:
         state.update(undone=tuple(dict.fromkeys((*state.run.undone, *state.journal.undone))))
     if failure := await smoke.check_after_undo(state):
-        why = f"The old revision was healthy before, but is not after the undo: {failure.brief}."
+        how = "was healthy before, but is not" if state.was_healthy else "is not healthy"
+        why = f"The old revision {how} after the undo: {failure.brief}."
         raise unsafe(why if reverse else why + still_applied(state.run.migrations))
+
+
+def _holds_dropped_data(state: State, name: str) -> bool:
+    """A backup that ran ahead of a migration which is still applied. Running it again could overwrite the only copy."""
+    step = state.playbook.steps.get(name)
+    if not (step and is_backup(name, step) and name in state.journal.applied):
+        return False
+    lossy = {each.name for each in state.run.migrations if each.kind != "additive"}
+    trials = [trial for trial in state.trials if any(each.name in lossy for each in trial.migrations)]
+    return any(name in trial.plan.steps[: trial.plan.steps.index(MIGRATE)] for trial in trials)
 
 
 async def _run_step(state: State, name: str, plan: Plan, readings: Readings, then: NextReads) -> OutcomeAndReadings:

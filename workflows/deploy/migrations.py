@@ -9,14 +9,21 @@ from temporalio.workflow import ActivityConfig
 
 from activities.checks.read_ahead import NextReads, OutcomeAndReadings
 from activities.checks.schemas import MigrationNews, SchemaQuestion, Schemas
-from twiceshy_core.config.steps import DEPLOY
+from twiceshy_core.config.steps import DEPLOY, MIGRATE
+from twiceshy_core.runs.failures import Failure
 from twiceshy_core.runs.migrations import Migration
+from twiceshy_core.runs.risk import why_approval
 from workflows import compat, policies, store
 from workflows.compat import Change
 from workflows.deploy import commands
 from workflows.deploy.journal import Entry
 from workflows.deploy.state import State
+from workflows.deploy.undo import Undoer
 from workflows.stopping import no_fix
+
+
+class RiskChanged(Exception):
+    """Ends a trial before it migrates, so that what it has found can be approved."""
 
 
 async def read(state: State, policy: ActivityConfig | None = None) -> None:
@@ -25,7 +32,10 @@ async def read(state: State, policy: ActivityConfig | None = None) -> None:
     state.transient.database = None
     if question and compat.has(Change.READS_THE_DATABASE):
         policy = policy or policies.brief()
-        state.transient.database = await workflow.execute_activity_method(Schemas.read_schema, question, **policy)
+        database = await workflow.execute_activity_method(Schemas.read_schema, question, **policy)
+        if any(_is_in_doubt(trial.failure) for trial in state.trials):  # a person has seen it, and resumed the run
+            database = database.but(half_applied=())
+        state.transient.database = database
         state.update(migrations=tuple(each for each in state.run.migrations if not _is_pending(state, each)))
 
 
@@ -46,6 +56,9 @@ async def migrate(state: State, entry: Entry, then: NextReads) -> OutcomeAndRead
     ran_before = entry.step in state.journal.entries
     if state.journal.entries:  # a step ahead of it may have brought other files
         await read(state)
+        if _needs_another_approval(state):
+            await Undoer(state.journal, state.run).release()
+            raise RiskChanged
     stop_if_blocked(state)
     pending = state.transient.database.pending if state.transient.database else ()
     if pending:
@@ -54,7 +67,9 @@ async def migrate(state: State, entry: Entry, then: NextReads) -> OutcomeAndRead
     outcome = await commands.run(state.journal, entry, state.run, then)
     if _is_known(state) and entry.reverses and not (pending or ran_before or outcome.failure):
         del state.journal.entries[entry.step]  # it had nothing to do
-    state.trial_migrations = await _applied_before_failing(state, pending) if pending and outcome.failure else pending
+    state.trial_migrations = pending
+    if pending and outcome.failure:
+        state.trial_migrations = await _applied_before_failing(state, pending, outcome.failure)
     state.update(migrations=(*state.run.migrations, *state.trial_migrations))
     return outcome
 
@@ -66,15 +81,30 @@ async def settle(state: State) -> None:
         await store.call(Schemas.record_migrations, _news(state, settled=names))
 
 
-async def _applied_before_failing(state: State, tried: tuple[Migration, ...]) -> tuple[Migration, ...]:
+def _needs_another_approval(state: State) -> bool:
+    shown = state.run.risk
+    if not shown or shown.database == state.transient.database:
+        return False
+    risk = shown.but(database=state.transient.database)
+    return bool(why_approval(state.trials[-1].plan, state.playbook, state.run.ticket, state.run.promotion, risk))
+
+
+async def _applied_before_failing(
+    state: State, tried: tuple[Migration, ...], failure: Failure
+) -> tuple[Migration, ...]:
     """The rollback comes next, so this does not wait for the store."""
     with suppress(ActivityError):
         await read(state, policies.ONCE)
-    if not _is_known(state):
-        return ()
-    news = _news(state, forgotten=tuple(each.name for each in tried if _is_pending(state, each)))
+    left = tuple(each for each in tried if _is_pending(state, each))
+    in_doubt = (left[:1] if _is_known(state) else tried) if _is_in_doubt(failure) else ()
+    forgotten = tuple(each.name for each in left if each not in in_doubt)
+    news = _news(state, half_applied=in_doubt, forgotten=forgotten)
     state.transient.backlog.add(partial(store.call_apart, Schemas.record_migrations, news))
-    return tuple(each for each in tried if not _is_pending(state, each))
+    return tuple(each for each in tried if each not in left) if _is_known(state) else ()
+
+
+def _is_in_doubt(failure: Failure | None) -> bool:
+    return failure is not None and failure.step == MIGRATE and failure.kind in ("half_applied", "unknown")
 
 
 def _is_known(state: State) -> bool:

@@ -73,6 +73,8 @@ async def _ask(state: State, stop: Stop, proposed: Plan | None = None) -> Decisi
     # An abort that was sent before the state became unsafe must not undo anything on top of it.
     if early and early.verb != "takeover" and (early.keep or stop.reason != "unsafe_state"):
         return early
+    if early and early.verb == "abort":
+        stop = stop.but(why=f"{stop.why} An earlier abort was not carried out. Look, and then send it again.")
     asked = state.run.questions
     state.question = Question(id=f"q{len(asked) + 1}", reason=stop.reason, why=stop.why, at=workflow.now())
     state.update(status="needs_human", questions=(*asked, state.question), proposed=proposed)

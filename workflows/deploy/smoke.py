@@ -12,7 +12,8 @@ from twiceshy_core.config.steps import DEPLOY
 from twiceshy_core.runs.baseline import Baseline, was_raised
 from twiceshy_core.runs.failures import Failure
 from twiceshy_core.runs.switch import Switch
-from workflows import policies
+from workflows import compat, policies
+from workflows.compat import Change
 from workflows.deploy import logs, recorder
 from workflows.deploy.decisions import interruptible
 from workflows.deploy.state import State
@@ -35,6 +36,8 @@ async def test(state: State) -> Failure | None:
     outcome = await interruptible(state, workflow.start_activity_method(Evaluator.smoke_test, checks, **policy))
     state.transient.read_after_pass = outcome.seen(workflow.now())
     state.tolerated = outcome.tolerated
+    if not outcome.failure:
+        state.update(unhealthy=None)
     return outcome.failure and await logs.add_to(state, outcome.failure)
 
 
@@ -50,11 +53,13 @@ async def check_before_first_change(state: State, found: Context, then: NextRead
     policy = policies.lasting(once.longest, "before any change")
     outcome = await workflow.execute_activity_method(Evaluator.check_health, once, **policy)
     state.old_revision = outcome.served or state.old_revision
-    state.was_healthy = None
     if not outcome.failure or outcome.is_well:
+        state.update(unhealthy=None)
         expected = baseline.after_undo(outcome.served) if outcome.failure else state.old_revision
         probes = (each.but(old_name="the undone revision") for each in target.probes(expected, revision))
         state.was_healthy = checks.but(probes=tuple(probes))
+    elif not (state.run.unhealthy and compat.has(Change.REMEMBERS_HEALTH)):  # or else this run is what broke it
+        state.was_healthy = None
     asked = " ".join(question.why for question in state.run.questions)
     if outcome.doubt and not state.journal.applied and not was_raised(outcome.doubt, asked):
         raise unsafe(outcome.doubt)
@@ -62,10 +67,15 @@ async def check_before_first_change(state: State, found: Context, then: NextRead
 
 
 async def check_after_undo(state: State) -> Failure | None:
-    """Only a revision that was healthy before has to be healthy again."""
-    if not (checks := state.was_healthy):
+    """A revision that was unhealthy before need not be healthy now, unless a migration may be what keeps it down."""
+    checks = state.was_healthy
+    if not checks and state.old_revision and any(each.kind != "additive" for each in state.run.migrations):
+        checks = SmokeTest.of(state.playbook.smoke, state.target.probes(state.old_revision))
+    if not checks:
         return None
     policy = policies.lasting(checks.longest, "after the undo")
     outcome = await workflow.execute_activity_method(Evaluator.check_health, checks, **policy)
     state.tolerated = tuple(f"after the undo, {each}" for each in outcome.tolerated)
+    at = f"{workflow.now():%Y-%m-%d %H:%M:%S} UTC"
+    state.update(unhealthy=outcome.failure and f"at {at}, {outcome.failure.brief}")
     return outcome.failure

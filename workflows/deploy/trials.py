@@ -9,6 +9,7 @@ from twiceshy_core.runs.failures import Failure
 from twiceshy_core.runs.records import Trial
 from workflows.deploy import context, executor, lessons, locks, planning, questions, recorder, smoke, telemetry
 from workflows.deploy.locks import Locked
+from workflows.deploy.migrations import RiskChanged
 from workflows.deploy.state import Round, State
 from workflows.stopping import Stopped, unsafe
 
@@ -29,7 +30,7 @@ async def run_trial(state: State) -> bool:
         if failure:
             _stop_unless_undoable(state, failure)
             trial = await _undo(state, trial, failure)
-    except Locked:  # before its first change, so the trial does not count
+    except (Locked, RiskChanged):  # it must wait for a person, so the trial does not count
         await _end(state, trial, reflects=False)
         state.round = state.current_round.but(first=len(state.trials))
         return False

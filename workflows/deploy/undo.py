@@ -22,6 +22,7 @@ class Undoer:
         """Undo in reverse order, with each temporary step in force while the steps that it guarded are undone."""
         journal = self.journal
         journal.undone = []
+        is_half_applied = MIGRATE in journal.entries and journal.entries[MIGRATE].half_applied
         if self.reverse and journal.reversal:
             first = {MIGRATE: journal.reversal}
             journal.entries = journal.entries | first if MIGRATE in journal.entries else first | journal.entries
@@ -37,6 +38,8 @@ class Undoer:
         if self.reverse:
             journal.reversal = None
             journal.lasting = [step for step in journal.lasting if step != MIGRATE]
+            if is_half_applied:  # a downgrade takes back only the migrations that finished
+                journal.lasting.append(MIGRATE)
 
     async def release(self, *earlier_problems: str, spare: Entry | None = None) -> None:
         """Undo the temporary steps. All are tried, even if one fails."""
@@ -54,12 +57,21 @@ class Undoer:
     def _stays(self, entry: Entry) -> bool:
         return entry.reverses and not self.reverse and compat.has(Change.KEEPS_MIGRATIONS)
 
+    def _may_have_nothing_to_undo(self, entry: Entry) -> bool:
+        """A finished step is usually undone even if `current` shows no change, which may only be lag.
+
+        A schema does not lag, and an undo such as `downgrade -1` would take back an earlier release's migration.
+        """
+        if not entry.finished or entry.was_moved(entry.previous):
+            return True
+        is_own_downgrade = entry.step == MIGRATE and bool(entry.undo) and not entry.reverses
+        return is_own_downgrade and compat.has(Change.KEEPS_MIGRATIONS)
+
     async def _undo(self, entry: Entry) -> str | None:
         """Take one step back, and say what went wrong if that did not work."""
         if entry.released:
             return None
-        # A finished step is undone even if `current` shows no change, which may only be lag. Unless it did show one.
-        if entry.current and (not entry.finished or entry.was_moved(entry.previous)):
+        if entry.current and self._may_have_nothing_to_undo(entry):
             now = await commands.read_current(entry)
             if now is None and not self._stays(entry):
                 return f"{entry.step} was not undone, because its `current` cannot be read."

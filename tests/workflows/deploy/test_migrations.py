@@ -166,3 +166,41 @@ async def test_pending_work_behind_a_head_that_the_revision_lacks_goes_to_a_pers
     report = await team.run(3)
     assert (report.run.question.reason, report.trials) == ("no_fix", ())
     assert "cannot apply drop" in report.run.question.why
+
+
+async def test_a_retry_does_not_overwrite_the_backup_that_has_the_dropped_data(team, service):
+    add(service, "r1", *DROP)
+    service.config["trials"]["max"] = 2
+    service.playbook["steps"]["backup"] = {"run": ["./ops", "run", "backup"]}
+    service.playbook["plan"] = ["backup", "migrate", "deploy"]
+    service.hook("run-deploy", "[ -f tried ] || { touch tried; echo connection reset by peer >&2; exit 1; }")
+    assert (await team.run(1)).run.status == "deployed"
+    assert service.ledger == ["run backup", "run deploy r1", "run deploy r1"]
+
+
+async def test_a_migration_that_an_earlier_step_brings_is_approved_before_it_runs(team, service):
+    add(service, "r2", *DROP)
+    service.playbook["steps"]["fetch"] = {"run": ["cp", "-r", "releases/r2/migrations", "releases/r1"]}
+    service.playbook["plan"] = ["fetch", "migrate", "deploy"]
+    service.playbook["deploy"]["approval"] = True
+    run_id = (await team.run(1)).run.id
+    report = await team.answer(run_id, "approve")
+    assert ("column invoices.total" in said(report)["Drops"], "invoices" in tables(service)) == (True, False)
+    assert (await team.answer(run_id, "approve")).run.status == "deployed"
+
+
+async def test_half_applied_work_is_not_called_reversed_and_no_later_ticket_repeats_it_unasked(team, service):
+    work = "op.execute('insert into invoices (total) values (5)'); op.execute('COMMIT'); raise RuntimeError('no')"
+    add(service, "r1", "partial", work, "pass")
+    first = await team.run(1)
+    aborted = await team.answer(first.run.id, "abort", reverse=True)
+    assert "half applied is still there" in aborted.run.doing
+    assert aborted.run.applied == ("migrate",)
+    second = await team.run(2, revision="r1")
+    assert ("left partial half applied" in second.run.question.why, second.trials) == (True, ())
+
+
+async def test_one_failed_check_beforehand_does_not_excuse_what_a_drop_breaks(team, service):
+    add(service, "r1", *DROP)
+    service.health = lambda live: web.Response(status=500)
+    assert (await team.run(1)).run.question.reason == "unsafe_state"

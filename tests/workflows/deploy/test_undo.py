@@ -6,6 +6,7 @@ from aiohttp import web
 
 from tests.support.service import step
 from tests.support.team import eventually
+from twiceshy_core.messages.summary import summarise
 
 
 def break_revision(service, revision="r1"):
@@ -131,3 +132,18 @@ async def test_abort_with_keep_ends_the_run_even_if_a_temporary_step_cannot_be_r
     report = await team.answer((await team.run()).run.id, "abort", keep=True)
     assert report.run.status == "aborted"
     assert "stuck" in report.run.doing
+
+
+async def test_a_teams_own_downgrade_is_not_run_when_the_schema_did_not_move(team, service):
+    service.put(migrate="r1")
+    break_revision(service)
+    await team.run()
+    assert service.ledger == ["run migrate r1", "run deploy r1", "undo deploy r0"]
+
+
+async def test_a_run_that_broke_the_old_revision_does_not_forget_it(team, service):
+    service.health = lambda live: web.Response(text=live, status=500 if service.ledger else 200)
+    run_id = (await team.run()).run.id
+    resumed = await team.answer(run_id, "resume")
+    assert (resumed.run.question.reason, len(resumed.trials)) == ("unsafe_state", 2)
+    assert "Not healthy" in dict(summarise(await team.answer(run_id, "abort")).facts)
