@@ -22,7 +22,7 @@ from workflows.stopping import unsafe
 async def fetch_context_and_read_flags(state: State) -> tuple[Context, Situation]:
     """What was found, and the same as a brain is told it. Stops the run if the service is not fit to be changed."""
     await recorder.note(state, "fetching context", status="running")
-    found = await _observe(state)
+    found = await _observe(state, Questions.about(state.target))
     state.checkpoint()
     if found.problems:
         raise unsafe(f"The state of the service is unknown: {'; '.join(found.problems)}")
@@ -52,14 +52,13 @@ async def record_what_is_live(state: State) -> None:
         _update_live(state, readings.current, readings.flags or FlagState())
         return
     try:
-        await _observe(state)
+        await _observe(state, Questions.about(state.target).but(facts={}))
         await migrations.recheck(state)
     except ActivityError:
         state.update(live={}, applied=state.journal.applied)
 
 
-async def _observe(state: State) -> Context:
-    questions = Questions.about(state.target)
+async def _observe(state: State, questions: Questions) -> Context:
     fetching = workflow.execute_activity_method(Observer.fetch_context, questions, **policies.brief())
     found, flag_state = await asyncio.gather(fetching, flags.read(state))
     _update_live(state, found.current, flag_state)

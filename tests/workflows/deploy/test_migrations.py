@@ -1,8 +1,10 @@
 """What a run does about a preset's migrations, with the real Alembic on SQLite."""
 
 import json
+import os
 import shutil
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import pytest
@@ -30,8 +32,15 @@ def alembic(service):
         "folder": "releases/{revision}",
         "env": {"DATABASE_URL": f"sqlite:///{service.folder}/shop.db"},
     }
+    service.playbook |= {"facts": {"migration": ["true"]}, "logs": ["true"]}  # the preset's would each start Alembic
     for name in ("r1", "r2", "r3"):
         shutil.copytree(EXAMPLES / "alembic/releases/1.0", service.folder / "releases" / name)
+
+
+def make_r1_live(service):
+    variables = os.environ | service.playbook["migrate"]["env"]
+    subprocess.run(["alembic", "upgrade", "head"], cwd=service.folder / "releases/r1", env=variables, check=True)
+    service.put(deploy="r1")
 
 
 def add(service, revision, name, up, down):
@@ -62,7 +71,7 @@ async def fail_with_a_note_written(team, service):
     breaks(service, "r2")
     service.hook("undo-deploy", "python -c \"import sqlite3 as s; s.connect('shop.db', isolation_level=None)"
                  ".execute('insert into notes values (1)')\"")  # fmt: skip
-    assert (await team.run(1)).run.status == "deployed"
+    make_r1_live(service)
     return await team.run(2)
 
 
@@ -100,7 +109,7 @@ async def test_the_undo_in_a_snapshot_of_0_3_0_is_not_run_by_itself(team, servic
 
 async def test_a_trial_that_had_nothing_to_migrate_leaves_nothing_applied(team, service):
     breaks(service, "r2")
-    await team.run(1)
+    make_r1_live(service)
     report = await team.run(2)
     assert (report.run.applied, report.trials[0].kept) == ((), ())
     assert "no migrations" in (await team.decide(report.run.id, "abort", reverse=True)).refusal
@@ -113,7 +122,7 @@ async def test_a_drop_that_breaks_the_old_revision_goes_to_a_person_and_is_named
 
     add(service, "r2", *DROP)
     service.health = health
-    await team.run(1)
+    make_r1_live(service)
     report = await team.run(2)
     assert report.run.question.reason == "unsafe_state"
     assert "dropped column invoices.total" in report.run.question.why
@@ -125,7 +134,7 @@ async def test_every_approval_shows_the_risk_and_older_code_waits_for_one(team, 
     add(service, "r2", *DROP)
     service.playbook["steps"]["save"] = step("save", about="Takes a backup of the database", approval=True)
     service.playbook["plan"] = ["save", "migrate", "deploy"]
-    await team.answer((await team.run(1)).run.id, "approve")
+    make_r1_live(service)
     planned = await twiceshy("plan", service.ticket(2))
     waiting = await team.run(2)
     slack = json.dumps(headline(waiting, {}, []).blocks, ensure_ascii=False)
