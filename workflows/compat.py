@@ -11,8 +11,6 @@ from weakref import WeakKeyDictionary
 from pydantic import AliasChoices
 from temporalio import workflow
 
-from activities.leases import MEMO
-
 
 class Change(Enum):
     """Each way in which this release's sequence of commands differs from that of 0.3.0."""
@@ -49,6 +47,7 @@ class _Replay:
     is_over: bool = False
 
 
+_FORMAT = 4  # in the memo of a workflow that had all these changes from its start
 _REPLAYS: WeakKeyDictionary[object, _Replay] = WeakKeyDictionary()
 BRAIN_STATE = AliasChoices("brain", "mindset")
 """The names of the brain's state in a reflection's request and result."""
@@ -59,7 +58,7 @@ def has(change: Change) -> bool:
 
     A new workflow is known by its memo, since a patch would cost each of them a write to Temporal's index.
     """
-    if workflow.memo_value("format", 0, type_hint=int) >= MEMO["format"]:
+    if workflow.memo_value("format", 0, type_hint=int) >= _FORMAT:
         return True
     replay = _REPLAYS.setdefault(workflow.instance(), _Replay())
     replay.visits += 1
