@@ -126,7 +126,7 @@ def _changes(report: Report) -> str:
     }
     parts = [label + ", ".join(names) for label, names in groups.items() if names]
     if MIGRATE in run.undone:
-        parts.append("migrate was undone, and what that did to the rows was not checked")
+        parts.append("an undo of migrate has run, and what that did to the rows was not checked")
     return "; ".join(parts) or "no step is on record as applied"
 
 

@@ -64,7 +64,7 @@ def test_a_value_that_reads_as_before_is_not_called_unchanged_data():
     same = {"migrate": "1", "deploy": "1"}
     assert changed(before=same, live=same, undone=("deploy", "migrate", "pause")) == (
         "read as before: migrate, deploy; undone, with no `current` to check it by: pause; "
-        "migrate was undone, and what that did to the rows was not checked"
+        "an undo of migrate has run, and what that did to the rows was not checked"
     )
     assert changed(before=same, live={}) == "could not be read: migrate, deploy"
 
