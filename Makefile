@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 SOURCE := twiceshy worker.py workflows activities twiceshy_core
 
-.PHONY: demo test test-all components lint lock
+.PHONY: demo test test-all test-exhaustive components lint lock
 
 demo: .venv/.runtime
 	@$(BIN)/twiceshy demo
@@ -13,7 +13,10 @@ test: .venv/.dev
 	$(BIN)/pytest -q -n 3
 
 test-all: test components
-	$(BIN)/pytest -q -n 4 --dist loadfile -m heavy
+	$(BIN)/pytest -q -n 4 --dist loadfile -m 'heavy and not exhaustive'
+
+test-exhaustive: .venv/.dev
+	$(BIN)/pytest -q -n 3 -m exhaustive
 
 components:
 	@for component in .ci/install/*; do $$component || exit; done

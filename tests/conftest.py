@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import os
 import sys
 from contextlib import closing
@@ -24,6 +25,7 @@ from tests.support.team import Team
 from tests.support.temporal import start_temporal
 from twiceshy.engine.connection import Engine
 
+gc.set_threshold(50_000)  # as the command line does
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
 

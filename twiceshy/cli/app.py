@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` answers at once."""
 
+import gc
 import sys
 from io import TextIOWrapper
 from pathlib import Path
@@ -359,6 +360,7 @@ app.add_typer(review_commands.app)
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # by default, collecting takes a fifth of the time of the imports
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # an arrow must not fail a deployment's report in an ASCII locale
     try:

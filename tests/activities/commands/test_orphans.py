@@ -16,6 +16,8 @@ from activities.commands.records import Record
 from tests.support.team import eventually
 from workflows import policies
 
+pytestmark = pytest.mark.heavy
+
 SECRET = "a-long-secret-value"
 
 
@@ -38,7 +40,6 @@ def until(name):
     return f"i=0; while [ ! -f {name} ] && [ $((i += 1)) -lt 2400 ]; do sleep 0.05; done"
 
 
-@pytest.mark.heavy
 async def test_it_prints_on_with_no_worker_and_leaves_no_secret_on_disk(team, service, monkeypatch):
     monkeypatch.setenv("SHOP_TOKEN", SECRET)
     child = "python -c 'import os; os.system(\"seq 100; echo $SHOP_TOKEN >&2; echo $SHOP_TOKEN\")'"
@@ -79,7 +80,6 @@ async def test_it_is_waited_for_whatever_a_person_sends(team, service, sent):
     assert service.ledger[2:] == ["ended", "undo deploy r0", "undo migrate r0"]
 
 
-@pytest.mark.heavy
 async def test_it_is_stopped_at_its_timeout_even_after_its_run_was_terminated(team, service):
     service.playbook["migrate"]["timeout"] = "5s"
     service.hook("run-migrate", "trap 'echo told >>ledger; exit 1' TERM; env -i sleep 120 & echo $! >child; wait")

@@ -28,8 +28,19 @@ execute_from_command_line(sys.argv)
 """
 
 
-def only(fixture, *values):
+def only(fixture, *values, exhaustive=()):
+    values += tuple(pytest.param(each, marks=pytest.mark.exhaustive) for each in exhaustive)
     return pytest.mark.parametrize(fixture, values, indirect=True, ids=lambda each: getattr(each, "use", each))
+
+
+def in_ci(*pairs):
+    """Every tool on every database. Each start of a tool takes a second, so CI runs only these pairs."""
+    every = [(shop, kind) for shop in (AlembicShop, DjangoShop) for kind in ("sqlite", "postgres", "mariadb")]
+    cases = [
+        pytest.param(*pair, id=f"{pair[0].use}-{pair[1]}", marks=() if pair in pairs else pytest.mark.exhaustive)
+        for pair in every
+    ]
+    return pytest.mark.parametrize(("shop", "database"), cases, indirect=True)
 
 
 class Database:

@@ -3,7 +3,7 @@
 import pytest
 
 from activities.checks.schemas import MigrationNews, SchemaQuestion, Schemas
-from tests.activities.presets.shops import AlembicShop, DjangoShop, only
+from tests.activities.presets.shops import AlembicShop, DjangoShop, in_ci, only
 from twiceshy_core.brains.diagnosis import symptoms
 from twiceshy_core.runs.failures import Failure
 from twiceshy_core.workspace import Workspace
@@ -36,6 +36,7 @@ async def migrate(shop, revision):
     return pending
 
 
+@in_ci((AlembicShop, "postgres"), (DjangoShop, "mariadb"))
 async def test_a_failed_release_leaves_its_migration_and_every_row(shop, database, team):
     shop.release("1.1-broken", note=NOTE)
     with database.with_a_writer():
@@ -44,6 +45,7 @@ async def test_a_failed_release_leaves_its_migration_and_every_row(shop, databas
     assert database.columns == {"note"}
 
 
+@only("shop", DjangoShop, exhaustive=[AlembicShop])
 @only("database", "sqlite")
 async def test_the_older_revision_names_what_is_ahead_and_changes_nothing(shop, database):
     shop.release("1.1", note=NOTE, no_note=NO_NOTE, tax=TAX)
@@ -60,6 +62,7 @@ async def test_the_older_revision_names_what_is_ahead_and_changes_nothing(shop, 
     assert database.columns == {"tax"}
 
 
+@only("shop", DjangoShop, exhaustive=[AlembicShop])
 @only("database", "sqlite")
 async def test_a_changed_file_counts_only_until_a_trial_has_passed(shop):
     shop.release("1.1", note=NOTE)

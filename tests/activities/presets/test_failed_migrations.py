@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from tests.activities.presets.shops import AlembicShop, only
+from tests.activities.presets.shops import AlembicShop, DjangoShop, in_ci, only
 from tests.support.team import eventually
 from twiceshy_core.config.presets.calls import NOTHING_LEFT
 
@@ -30,6 +30,7 @@ async def failure_of(shop, *lines):
     return said
 
 
+@in_ci((AlembicShop, "postgres"), (AlembicShop, "sqlite"), (DjangoShop, "mariadb"))
 async def test_work_that_lasted_is_never_called_rolled_back(shop, database):
     """The last two failures are the ones that leave nothing, on any database."""
     raw = f"{shop.driver}.cursor().execute('UPDATE shop_order SET total = total + 1 WHERE id = 1')"
@@ -59,6 +60,7 @@ async def test_a_change_to_data_is_rolled_back_whatever_its_script_mentions(shop
     assert (HALF in said, database.total) == (False, 5), said
 
 
+@only("shop", DjangoShop, exhaustive=[AlembicShop])
 @only("database", "postgres")
 async def test_other_ways_out_of_the_transaction(shop, database):
     for lines in (
@@ -73,6 +75,7 @@ async def test_other_ways_out_of_the_transaction(shop, database):
 
 
 @only("shop", AlembicShop)
+@only("database", "postgres", exhaustive=["sqlite", "mariadb"])
 async def test_a_later_failure_does_not_take_back_the_record_of_work_that_was_committed(shop, database):
     shop.release("1.1", grow=f"{GROW}\nsql('COMMIT')", check="1 / 0")
     for _ in range(2):
@@ -104,6 +107,7 @@ async def test_a_migration_lets_readers_pass_and_tries_again(shop, database):
     assert (database.total, database.columns) == (50, {"note"})
 
 
+@only("shop", DjangoShop, exhaustive=[AlembicShop])
 @only("database", "postgres")
 async def test_a_concurrent_build_has_no_bound_and_the_teams_own_bound_wins(shop, database):
     note = "sql(\"INSERT INTO bounds VALUES (current_setting('lock_timeout'))\")"
@@ -143,6 +147,7 @@ async def test_a_migration_that_is_killed_with_its_preset_is_not_run_again(shop,
     assert ([trial.failure.kind for trial in report.trials], database.total) == (["half_applied"], 50)
 
 
+@only("shop", DjangoShop, exhaustive=[AlembicShop])
 @only("database", "postgres")
 async def test_a_tool_beyond_the_workers_variables_is_watched_through_via_or_else_doubted(shop):
     apart = ["env", "--unset=PYTHONPATH"]

@@ -7,6 +7,8 @@ from temporalio.api.workflowservice.v1 import DeleteWorkflowExecutionRequest
 from tests.support.team import eventually
 from twiceshy_core.store.doubts import Doubts
 
+pytestmark = pytest.mark.heavy
+
 
 @pytest.fixture
 async def holder(team, service):
@@ -52,7 +54,6 @@ async def test_the_doubt_outlasts_its_lease_and_a_run_that_was_closed_with_nobod
     assert holder in (await team.run(2)).run.question.why
 
 
-@pytest.mark.heavy
 async def test_a_holder_whose_history_is_lost_leaves_a_doubt(team, service, holder):
     for lost in ("lease:shop/staging", holder):
         execution = WorkflowExecution(workflow_id=lost)

@@ -6,6 +6,8 @@ from tests.support.service import step
 from tests.support.team import Team, eventually
 from twiceshy_core.model import InputError
 
+pytestmark = pytest.mark.heavy
+
 
 def environment(service):
     environments = service.playbook["environments"]
@@ -65,7 +67,6 @@ async def test_a_doubt_follows_the_environment_to_its_new_name(team, service, en
     assert first in (await team.follow(second)).run.question.why
 
 
-@pytest.mark.heavy
 @pytest.mark.usefixtures("shared_temporal")
 async def test_a_lock_holds_under_the_new_name_until_it_is_lifted_by_the_old(team, service, twiceshy):
     await twiceshy("lock", "shop", "staging", "--note", "audit")

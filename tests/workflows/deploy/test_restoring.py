@@ -7,6 +7,8 @@ import pytest
 
 from tests.support.team import eventually
 
+pytestmark = pytest.mark.heavy
+
 
 def back_up(team):
     """Call what it returns to restore the store."""

@@ -3,6 +3,8 @@ import pytest
 from tests.support.anthropic import answer, plan
 from tests.support.service import step
 
+pytestmark = pytest.mark.heavy
+
 NO_COLUMN = 'error: column "total" does not exist'
 STILL_USED = "cannot drop column fax: the running revision still reads it"
 MIGRATED = "grep -qs r1 state/migrate"

@@ -14,6 +14,8 @@ from twiceshy_core.store.database import Database
 from twiceshy_core.store.runs import Runs
 from workflows import policies
 
+pytestmark = pytest.mark.heavy
+
 UNDONE = ["run migrate r1", "run deploy r1", "undo deploy r0", "undo migrate r0"]
 
 
