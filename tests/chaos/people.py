@@ -27,8 +27,8 @@ async def insist(attempt):
 
 
 class People:
-    def __init__(self, desk, service, record, moments, chance):
-        self._desk = desk
+    def __init__(self, run_service, service, record, moments, chance):
+        self._run_service = run_service
         self._service = service
         self._record = record
         self._moments = moments
@@ -58,7 +58,7 @@ class People:
     async def send_abort(self, ticket):
         """Sent while a command's outcome is open, so it must undo nothing."""
         run = await eventually(lambda: self.runs.get(ticket), 120)
-        await insist(lambda: self._desk.engine.client.get_workflow_handle(run.id).signal("abort"))
+        await insist(lambda: self._run_service.engine.client.get_workflow_handle(run.id).signal("abort"))
 
     async def look(self):
         while True:
@@ -73,19 +73,19 @@ class People:
     async def last_posts(self):
         """A workflow completes once it has told Slack."""
         for run in self.runs.values():
-            handle = self._desk.engine.client.get_workflow_handle(run.id)
+            handle = self._run_service.engine.client.get_workflow_handle(run.id)
             while (await insist(handle.describe)).status == WorkflowExecutionStatus.RUNNING:
                 await asyncio.sleep(0.2)
 
     def _read(self, ids):
-        runs = self._desk.workspace.runs
+        runs = self._run_service.workspace.runs
         still_open = {run.id: run for run in runs.open()}
         return [still_open.get(run_id) or runs.report(run_id).run for run_id in ids]
 
     async def _see_through(self, order):
         named = {name: getattr(order, name) for name in ("id", "playbook", "environment", "revision")}
         ticket = Ticket(**named, flags={order.flag: True})
-        run = await insist(lambda: self._desk.submit(ticket))
+        run = await insist(lambda: self._run_service.submit(ticket))
         self.runs[order.id] = run
         while run.status in OPEN:
             if run.question:
@@ -99,11 +99,11 @@ class People:
         await eventually(lambda: "flags" not in self._service.down)
         verb = self._choice(order, run.question)
         self._record.add(order.id, "answered", verb)
-        handle = self._desk.engine.client.get_workflow_handle(run.id)
+        handle = self._run_service.engine.client.get_workflow_handle(run.id)
         # A worker that dies just after it has shown a question asks it again, and refuses an answer sent in between.
         sent = 0
         while self.runs[order.id].milestone == run.milestone:
-            report = await insist(lambda: asyncio.to_thread(self._desk.workspace.runs.report, run.id))
+            report = await insist(lambda: asyncio.to_thread(self._run_service.workspace.runs.report, run.id))
             if sum(each.receipt == run.milestone and bool(each.refusal) for each in report.decisions) >= sent:
                 await insist(lambda: handle.signal(verb, {"question": run.milestone, "receipt": run.milestone}))
                 sent += 1

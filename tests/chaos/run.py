@@ -55,10 +55,10 @@ async def chaos(folder, kills, seed, environments, minutes=None):
         stack.enter_context(patch.dict(os.environ, variables, clear=True))
         worker = await enter(processes.worker(folder))
         workspace = Workspace(folder / "twiceshy.yaml")
-        desk = RunService(workspace, await enter(connected(workspace)))
+        runs = RunService(workspace, await enter(connected(workspace)))
         await processes.ready(worker)
 
-        people = People(desk, service, record, moments, Random(f"people {seed}"))
+        people = People(runs, service, record, moments, Random(f"people {seed}"))
         daemons = {"worker": worker, "Temporal": temporal}
         faults = Faults(daemons, postgres, service, people, record, moments, Random(seed))
         async with asyncio.TaskGroup() as group:

@@ -29,9 +29,9 @@ _WAITING = 1000
 _TRIALS_A_ROUND = 37
 
 
-async def _deploy(desk, playbook=0):
-    run = await desk.submit(site.ticket(playbook))
-    ending = await desk.engine.client.get_workflow_handle(run.id).result()
+async def _deploy(runs, playbook=0):
+    run = await runs.submit(site.ticket(playbook))
+    ending = await runs.engine.client.get_workflow_handle(run.id).result()
     assert ending["status"] == "deployed", ending
 
 
@@ -46,7 +46,7 @@ async def _time(folder, url):
     workspace = site.workspace(folder, url, playbooks=_AT_ONCE)
     async with (
         connected(workspace) as engine,
-        standing(desk := RunService(workspace, engine), lambda report: None),
+        standing(runs := RunService(workspace, engine), lambda report: None),
         Worker(engine.client, task_queue="floor", workflows=[Floor], activities=[nothing]),
     ):
 
@@ -54,7 +54,7 @@ async def _time(folder, url):
             await engine.client.execute_workflow(Floor.run, id=uuid4().hex, task_queue="floor")
 
         async def medians(rounds, at_once):
-            both = (floor, partial(_deploy, desk))
+            both = (floor, partial(_deploy, runs))
             return map(
                 median, zip(*[[await _seconds(each, at_once) for each in both] for _ in range(rounds)], strict=True)
             )
@@ -81,8 +81,8 @@ async def _history(folder, url):
         workspaces[trials] = site.workspace(folder / str(trials), url)
     async with connected(workspaces[10_000]) as engine:
         for trials, workspace in [*workspaces.items()] * 4:
-            async with standing(desk := RunService(workspace, engine), lambda report: None):
-                times[trials] += [await _seconds(partial(_deploy, desk)) for _ in range(18)][3:]
+            async with standing(runs := RunService(workspace, engine), lambda report: None):
+                times[trials] += [await _seconds(partial(_deploy, runs)) for _ in range(18)][3:]
     small, large = map(median, times.values())
     print(f"10,000 trials: {small * 1000:.0f} ms; 100,000: {large * 1000:.0f} ms: {large / small - 1:+.1%}")
 
@@ -106,11 +106,11 @@ async def _memory(folder, url):
         command = ("-m", "twiceshy", "worker", "--config", workspace.config_path)
         quiet = dict.fromkeys(("stdout", "stderr"), asyncio.subprocess.DEVNULL)
         worker = await asyncio.create_subprocess_exec(sys.executable, *command, **quiet)
-        desk = RunService(workspace, engine)
+        runs = RunService(workspace, engine)
         try:
             for number in range(_WAITING):
-                await desk.submit(site.ticket(*divmod(number, environments)))
-                while number % 20 == 19 and desk.in_progress():
+                await runs.submit(site.ticket(*divmod(number, environments)))
+                while number % 20 == 19 and runs.in_progress():
                     await asyncio.sleep(0.5)
             peak = int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{worker.pid}/status").read_text())[1]) * 1024
             print(f"{len(workspace.runs.open()):,} waiting runs: the worker's peak memory is {peak / 1e6:.0f} MB")
