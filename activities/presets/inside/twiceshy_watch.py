@@ -14,7 +14,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import wraps
 from typing import Any
 
-from twiceshy_sessions import Session, writes  # type: ignore[import-not-found]
+from twiceshy_sessions import Session, writes  # type: ignore[import-not-found, unused-ignore]
 
 _DRIVERS = ("psycopg", "psycopg2", "pymysql", "MySQLdb", "mariadb", "mysql.connector")
 _WAYS_OUT = {"subprocess.Popen", "os.system", "os.posix_spawn", "sqlite3.connect"}
