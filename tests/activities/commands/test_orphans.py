@@ -93,6 +93,7 @@ async def test_it_is_stopped_at_its_timeout_even_after_its_run_was_terminated(te
     assert not Process.of(int((service.folder / "child").read_text()))
 
 
+@pytest.mark.exhaustive
 async def test_the_next_ticket_waits_for_a_terminated_runs_command(team, service):
     service.hook("run-deploy", f"{until('go')}; echo ended $value >>ledger")
     first = await team.submit(1)
@@ -124,6 +125,7 @@ async def test_a_step_waits_for_the_environments_command_even_if_no_lease_knows_
     assert service.ledger[:3] == ["run migrate r1", "ended r1", "run migrate r2"]
 
 
+@pytest.mark.exhaustive
 async def test_an_abort_waits_for_a_command_whose_activity_was_given_up(team, service, monkeypatch):
     monkeypatch.setattr(policies, "_LIMITED", RetryPolicy(maximum_attempts=1))
     finish = service.hold("run-migrate")

@@ -64,6 +64,7 @@ async def test_the_older_revision_names_what_is_ahead_and_changes_nothing(shop, 
 
 @only("shop", DjangoShop, exhaustive=[AlembicShop])
 @only("database", "sqlite")
+@pytest.mark.exhaustive
 async def test_a_changed_file_counts_only_until_a_trial_has_passed(shop):
     shop.release("1.1", note=NOTE)
     shop.release("1.2", note=TAX)
@@ -80,6 +81,7 @@ async def test_a_changed_file_counts_only_until_a_trial_has_passed(shop):
 
 @only("shop", AlembicShop)
 @only("database", "sqlite")
+@pytest.mark.exhaustive
 async def test_work_behind_a_head_that_the_revision_lacks(shop):
     shop.release("1.1", note=NOTE)
     shop.release("1.2", tax=TAX)
@@ -94,6 +96,7 @@ async def test_work_behind_a_head_that_the_revision_lacks(shop):
 
 @only("shop", DjangoShop)
 @only("database", "sqlite")
+@pytest.mark.exhaustive
 async def test_a_kept_migration_stays_ahead_when_another_is_applied_beside_it(shop):
     shop.release("1.1", note=NOTE)
     shop.release("1.2", tax=TAX)

@@ -55,6 +55,7 @@ async def test_a_schema_change_lasts_where_the_database_has_no_transaction_for_i
 
 
 @only("database", "sqlite", "postgres")
+@pytest.mark.exhaustive
 async def test_a_change_to_data_is_rolled_back_whatever_its_script_mentions(shop, database):
     said = await failure_of(shop, "# needs no autocommit_block or COMMIT", GROW, FAIL)
     assert (HALF in said, database.total) == (False, 5), said
@@ -62,6 +63,7 @@ async def test_a_change_to_data_is_rolled_back_whatever_its_script_mentions(shop
 
 @only("shop", DjangoShop, exhaustive=[AlembicShop])
 @only("database", "postgres")
+@pytest.mark.exhaustive
 async def test_other_ways_out_of_the_transaction(shop, database):
     for lines in (
         [shop.outside_a_transaction + GROW, FAIL],
@@ -140,6 +142,7 @@ async def test_a_migration_that_is_given_up_ends_on_the_server(shop, database, n
 
 @only("shop", AlembicShop)
 @only("database", "sqlite")
+@pytest.mark.exhaustive
 async def test_a_migration_that_is_killed_with_its_preset_is_not_run_again(shop, database, team):
     shop.config["trials"]["max"] = 3
     shop.release("1.1", change=f"{GROW}\nsql('COMMIT')\nimport os; os.killpg(0, 9)")
@@ -149,6 +152,7 @@ async def test_a_migration_that_is_killed_with_its_preset_is_not_run_again(shop,
 
 @only("shop", DjangoShop, exhaustive=[AlembicShop])
 @only("database", "postgres")
+@pytest.mark.exhaustive
 async def test_a_tool_beyond_the_workers_variables_is_watched_through_via_or_else_doubted(shop):
     apart = ["env", "--unset=PYTHONPATH"]
     shop.playbook["migrate"]["via"] = apart

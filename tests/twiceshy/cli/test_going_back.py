@@ -25,6 +25,7 @@ async def test_promote_rolls_back_when_asked_to_and_otherwise_says_what_is_live(
     assert (back.code, json.loads(back.out)["live"]["deploy"], service["deploy"]) == (0, "r1", "r1")
 
 
+@pytest.mark.exhaustive
 async def test_a_rollback_is_repeated_only_once_something_else_is_live_and_never_by_a_tracker(team, service):
     first = (await team.run(1, rollback=True)).run
     assert await team.submit(1, rollback=True) == first.id

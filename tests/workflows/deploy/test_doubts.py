@@ -38,6 +38,7 @@ async def test_each_ticket_asks_until_a_person_resumes_one(team, service, holder
     assert (await team.run(6)).run.status == "deployed"
 
 
+@pytest.mark.exhaustive
 async def test_a_fix_by_hand_that_passes_the_smoke_test_clears_the_doubt(team, service, holder):
     await terminate(team, service, holder)
     asking = (await team.run(2)).run.id
@@ -62,6 +63,7 @@ async def test_a_holder_whose_history_is_lost_leaves_a_doubt(team, service, hold
     assert holder in (await team.run(2)).run.question.why
 
 
+@pytest.mark.exhaustive
 async def test_a_run_that_vanishes_from_the_queue_leaves_none(team, service, holder):
     queued = await team.submit(2)
     await eventually(lambda: "its turn" in team.report(queued).run.doing)

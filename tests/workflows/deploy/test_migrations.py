@@ -88,6 +88,7 @@ async def test_rows_written_during_a_failed_trial_survive_and_older_code_goes_on
     assert sql(service, "select text from notes") == [("1",)]
 
 
+@pytest.mark.exhaustive
 async def test_a_person_can_reverse_them_after_several_trials(team, service):
     first = await fail_with_a_note_written(team, service)
     again = await team.answer(first.run.id, "resume")
@@ -107,6 +108,7 @@ async def test_the_undo_in_a_snapshot_of_0_3_0_is_not_run_by_itself(team, servic
     assert (sql(service, "select text from notes"), report.run.can_reverse) == ([("1",)], True)
 
 
+@pytest.mark.exhaustive
 async def test_a_trial_that_had_nothing_to_migrate_leaves_nothing_applied(team, service):
     breaks(service, "r2")
     make_r1_live(service)
@@ -115,6 +117,7 @@ async def test_a_trial_that_had_nothing_to_migrate_leaves_nothing_applied(team, 
     assert "no migrations" in (await team.decide(report.run.id, "abort", reverse=True)).refusal
 
 
+@pytest.mark.exhaustive
 async def test_a_drop_that_breaks_the_old_revision_goes_to_a_person_and_is_named(team, service):
     def health(live):
         has_total = "total" in str(sql(service, "select sql from sqlite_master"))
@@ -149,6 +152,7 @@ async def test_every_approval_shows_the_risk_and_older_code_waits_for_one(team, 
     assert service["deploy"] == "r2"
 
 
+@pytest.mark.exhaustive
 async def test_an_approval_does_not_cover_a_migration_that_arrived_while_it_waited(team, service):
     service.playbook["deploy"]["approval"] = True
     run_id = (await team.run(1)).run.id
@@ -158,6 +162,7 @@ async def test_an_approval_does_not_cover_a_migration_that_arrived_while_it_wait
     assert "column invoices.total" in said(report)["Drops"]
 
 
+@pytest.mark.exhaustive
 async def test_a_kept_migration_whose_file_has_changed_goes_to_a_person(team, service):
     failed = await fail_with_a_note_written(team, service)
     await team.answer(failed.run.id, "abort")
@@ -168,6 +173,7 @@ async def test_a_kept_migration_whose_file_has_changed_goes_to_a_person(team, se
     assert (await team.run(4, revision="r3")).run.questions == ()
 
 
+@pytest.mark.exhaustive
 async def test_pending_work_behind_a_head_that_the_revision_lacks_goes_to_a_person(team, service):
     failed = await fail_with_a_note_written(team, service)
     await team.answer(failed.run.id, "abort")
@@ -187,6 +193,7 @@ async def test_a_retry_does_not_overwrite_the_backup_that_has_the_dropped_data(t
     assert service.ledger == ["run backup", "run deploy r1", "run deploy r1"]
 
 
+@pytest.mark.exhaustive
 async def test_a_migration_that_an_earlier_step_brings_is_approved_before_it_runs(team, service):
     add(service, "r2", *DROP)
     service.playbook["steps"]["fetch"] = {"run": ["cp", "-r", "releases/r2/migrations", "releases/r1"]}
@@ -209,6 +216,7 @@ async def test_half_applied_work_is_not_called_reversed_and_no_later_ticket_repe
     assert ("left partial half applied" in second.run.question.why, second.trials) == (True, ())
 
 
+@pytest.mark.exhaustive
 async def test_one_failed_check_beforehand_does_not_excuse_what_a_drop_breaks(team, service):
     add(service, "r1", *DROP)
     service.health = lambda live: web.Response(status=500)

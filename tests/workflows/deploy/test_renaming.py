@@ -50,6 +50,7 @@ async def test_a_ticket_under_the_new_name_waits_for_the_run_under_the_old(team,
     assert later.report(await later.submit(4, worker=False, **names)).run.lock != "shop/staging"
 
 
+@pytest.mark.exhaustive
 async def test_a_ticket_that_may_overlap_with_two_open_runs_is_refused(team, service, engine):
     runs = [(await team.run(1, environment=name)).run.id for name in ("staging", "other")]
     service.playbook["environments"] = {"merged": service.playbook["environments"]["staging"]}
@@ -58,6 +59,7 @@ async def test_a_ticket_that_may_overlap_with_two_open_runs_is_refused(team, ser
     assert all(run_id in str(refusal.value) for run_id in runs)
 
 
+@pytest.mark.exhaustive
 async def test_a_doubt_follows_the_environment_to_its_new_name(team, service, engine):
     first = (await team.run(1)).run.id
     await team.client.get_workflow_handle(first).terminate()

@@ -54,6 +54,7 @@ async def test_a_waiting_run_that_the_store_never_saw_comes_back_whole(team, ser
     assert (await team.follow(second)).run.status == "deployed"
 
 
+@pytest.mark.exhaustive
 async def test_a_run_that_the_store_never_saw_records_itself_when_it_moves(team, service):
     restore = back_up(team)
     finish = service.hold("run-migrate")
@@ -82,6 +83,7 @@ async def test_a_run_that_was_deployed_after_the_backup_is_not_called_aborted(te
     assert (await team.run(2)).run.status == "deployed"
 
 
+@pytest.mark.exhaustive
 async def test_a_forgotten_run_is_not_deployed_again_unless_asked(team, service):
     restore = back_up(team)
     ids = [(await team.run(1, again=again)).run.id for again in (False, True)]

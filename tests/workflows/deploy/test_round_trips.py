@@ -16,6 +16,8 @@ from activities.leases import Leases, Queue
 from tests.support.team import eventually
 from workflows import policies
 
+pytestmark = pytest.mark.heavy
+
 
 async def activities(team, report):
     events = (await team.history(report.run.id)).events

@@ -36,6 +36,7 @@ async def test_nothing_gets_past_a_failed_backup_not_even_by_a_persons_note(back
     assert team.lessons() == [("contested", "migrate before backup"), ("contested", "deploy before backup")]
 
 
+@pytest.mark.exhaustive
 async def test_a_movable_step_may_be_passed(backup, team, service):
     service.playbook["steps"]["backup"]["movable"] = True
     assert (await team.run()).run.status == "deployed"
@@ -73,6 +74,7 @@ async def test_claude_cannot_put_the_code_first_merely_because_the_migration_fai
     assert started(service) == {"migrate"}
 
 
+@pytest.mark.exhaustive
 async def test_claude_is_not_shown_old_logs_and_cannot_cite_them(log, claude, team, service):
     service.put(log=NO_COLUMN)
     service.fail("run-deploy", "gremlins")
@@ -102,6 +104,7 @@ async def test_a_lesson_about_a_migration_that_stayed_applied_is_not_proven(team
     assert (lesson.status, lesson.why) == ("archived", "migrate had stayed applied, so the pass did not test it")
 
 
+@pytest.mark.exhaustive
 async def test_a_release_keeps_its_kind_once_its_migration_has_stayed_applied(team, service):
     del service.playbook["migrate"]["undo"]
     service.playbook["facts"] = {"migration": ["sh", "-c", f"{MIGRATED} && echo none || echo additive"]}
@@ -114,6 +117,7 @@ async def test_a_release_keeps_its_kind_once_its_migration_has_stayed_applied(te
     assert (lesson.status, lesson.facts["migration"]) == ("proven", "additive")
 
 
+@pytest.mark.exhaustive
 async def test_a_pods_changing_name_does_not_earn_a_plan_more_trials(team, service):
     pod = "web-$(wc -l <ledger | tr -d ' ' | tr 0-9 bcdfghjklm | tail -c 2)kqlp"
     service.hook("run-deploy", f"echo error: {pod} is odd; exit 1")

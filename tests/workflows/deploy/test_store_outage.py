@@ -65,6 +65,7 @@ async def test_a_broken_revision_is_tested_and_undone_with_no_store_and_the_hist
     assert (report.run.question.reason, report.trials[0].rolled_back) == ("trial_cap", True)
 
 
+@pytest.mark.exhaustive
 async def test_an_undo_does_not_wait_for_a_store_that_hangs(team, service):
     run_id, finish = await held_in(team, service, "run-deploy")
     (service.folder / "state" / "deploy").unlink()
@@ -108,6 +109,7 @@ async def test_a_permanent_error_goes_to_a_person_before_anything_more_changes(t
     assert service["migrate"] == "r0"
 
 
+@pytest.mark.exhaustive
 async def test_a_permanent_error_does_not_stop_a_rollback(team, service, monkeypatch):
     service.config["trials"]["max"] = 1
     service.fail("run-deploy", "no")
