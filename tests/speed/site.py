@@ -32,14 +32,14 @@ def workspace(folder, url, playbooks=1, environments=1, **changes):
     playbook = CONFIG["playbooks"]["billing"] | {
         "environments": {_named("staging", number): {"url": url} for number in range(environments)},
         "migrate": step,
-        "deploy": step,
         "facts": {},
         "smoke": {"samples": 0, "checks": [{"get": "/healthz"}]},
     }
     folder.mkdir(exist_ok=True)
+    names = [_named("billing", number) for number in range(playbooks)]
     config = CONFIG | {
         "trials": {"max": 1},
-        "playbooks": {_named("billing", number): playbook | changes for number in range(playbooks)},
+        "playbooks": {name: playbook | {"deploy": _deploy(folder / f"live-{name}")} | changes for name in names},
     }
     (folder / "twiceshy.yaml").write_text(json.dumps(config))
     return Workspace(folder / "twiceshy.yaml", folder / ".twiceshy")
@@ -49,6 +49,17 @@ def ticket(playbook=0, environment=0):
     number = next(_numbers)
     where = {"playbook": _named("billing", playbook), "environment": _named("staging", environment)}
     return Ticket(id=f"SPEED-{number}", revision=f"2.{number}", flags={"ready": True}, **where)
+
+
+def _deploy(link):
+    """Its `current` must move, or the smoke test would not call the revision deployed."""
+    if not link.is_symlink():
+        link.symlink_to("0")
+    return {
+        "run": ["ln", "-sfn", "{revision}", link.name],
+        "current": ["readlink", link.name],
+        "undo": ["ln", "-sfn", "{previous}", link.name],
+    }
 
 
 def _named(name, number):
