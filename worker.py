@@ -42,7 +42,7 @@ from workflows.review.apply import ApplyWorkflow
 from workflows.review.workflow import ReviewWorkflow
 
 WORKFLOWS = (DeployWorkflow, ReflectionWorkflow, LeaseWorkflow, ReviewWorkflow, ApplyWorkflow)
-# The sandbox imports `workflows` afresh for each run, which costs more than the run. The replay tests use it.
+# The sandbox imports `workflows` afresh for each run, which slows every ticket. The replay tests use it.
 RUNNER = UnsandboxedWorkflowRunner()
 _SLOTS = 100
 _CACHED = 150  # a run or a lease beyond these is replayed when it next moves, so runs that wait cost no memory
