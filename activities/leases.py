@@ -20,7 +20,7 @@ from twiceshy_core.runs.records import OPEN, Run
 from twiceshy_core.store.doubts import Doubts
 from twiceshy_core.workspace import Workspace
 
-MEMO = {"format": 4}
+MEMO = {"format": 5}
 """On each run and lease, so that it replays as it began."""
 
 

@@ -1,6 +1,6 @@
-"""All that is kept so that workflows which began under 0.3.0 still replay.
+"""All that is kept so that workflows which began under earlier code still replay.
 
-Such a workflow does as 0.3.0 did for as long as it replays its old history, and as this release does from then on.
+Such a workflow does as that code did for as long as it replays its old history, and as this release does from then on.
 """
 
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from temporalio import workflow
 
 
 class Change(Enum):
-    """Each way in which this release's sequence of commands differs from that of 0.3.0."""
+    """Each way in which the sequence of commands of format 4 differs from that of 0.3.0."""
 
     KEEPS_MIGRATIONS = auto()
     """0.3.0 ran a preset's downgrade in each rollback, and a team's own even if the schema had not moved."""
@@ -41,26 +41,31 @@ class Change(Enum):
     """It told failures apart by `former_stop_rule`."""
 
 
+class Addition(Enum):
+    """Each way in which that of format 5 differs from that of format 4."""
+
+
 @dataclass
 class _Replay:
     visits: int = 0
     is_over: bool = False
 
 
-_FORMAT = 4  # in the memo of a workflow that had all these changes from its start
-_REPLAYS: WeakKeyDictionary[object, _Replay] = WeakKeyDictionary()
+_FORMATS = {Change: 4, Addition: 5}  # in the memo of a workflow that had all of them from its start
+_REPLAYS: WeakKeyDictionary[object, dict[int, _Replay]] = WeakKeyDictionary()
 BRAIN_STATE = AliasChoices("brain", "mindset")
 """The names of the brain's state in a reflection's request and result."""
 
 
-def has(change: Change) -> bool:
-    """False only while replaying what 0.3.0 did. A patch answers only once, so each visit has its own until one holds.
+def has(change: Change | Addition) -> bool:
+    """False only while replaying what earlier code did. A patch answers only once, so each visit has its own.
 
     A new workflow is known by its memo, since a patch would cost each of them a write to Temporal's index.
     """
-    if workflow.memo_value("format", 0, type_hint=int) >= _FORMAT:
+    since = _FORMATS[type(change)]
+    if workflow.memo_value("format", 0, type_hint=int) >= since:
         return True
-    replay = _REPLAYS.setdefault(workflow.instance(), _Replay())
+    replay = _REPLAYS.setdefault(workflow.instance(), {}).setdefault(since, _Replay())
     replay.visits += 1
     replay.is_over = replay.is_over or workflow.patched(f"{change.name}-{replay.visits}")
     return replay.is_over
