@@ -58,7 +58,8 @@ def risk_json(risk: Risk) -> dict[str, Any]:
 
 
 def _migration(migration: Migration) -> dict[str, Any]:
-    return migration.model_dump(include={"name", "kind", "drops", "reversible"})
+    measures = {"seconds", "locks", "dropped"} if migration.seconds is not None else set()
+    return migration.model_dump(include={"name", "kind", "drops", "reversible", *measures})
 
 
 def _plan(plan: Plan) -> dict[str, Any]:

@@ -1,9 +1,24 @@
 """How a database stands against one revision's migrations."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from twiceshy_core.model import Model
+
+_MOST_NAMED = 8
+# Of PostgreSQL's lock modes, those that make a service wait.
+_BLOCKS = {
+    "ACCESS EXCLUSIVE": "reads and writes",
+    "EXCLUSIVE": "writes",
+    "SHARE ROW EXCLUSIVE": "writes",
+    "SHARE": "writes",
+}
+
+
+class TableLock(Model):
+    table: str
+    mode: str
+    """The strongest that was held, as PostgreSQL's manual names it, such as "ACCESS EXCLUSIVE"."""
 
 
 class Migration(Model):
@@ -16,6 +31,34 @@ class Migration(Model):
     """What it removes, such as "column orders.note"."""
     reversible: bool | None = None
     """Whether its tool can take the schema back, if that is known. Dropped data never comes back."""
+    seconds: float | None = None
+    """How long it took in a rehearsal. This and the next two are None where they were not measured."""
+    locks: tuple[TableLock, ...] | None = None
+    """Those that it held there on tables that were there before it, the strongest first."""
+    dropped: tuple[str, ...] | None = None
+    """What was gone from the copy after it, whatever `drops` foresaw."""
+
+
+def measured(migration: Migration) -> str:
+    """What a rehearsal found, to follow the migration's name: "took 2.1 s; locked orders (...); dropped nothing"."""
+    if migration.seconds is None:
+        return "not measured"
+    locks = [f"{each.table} ({_effect(each.mode)})" for each in migration.locks or ()]
+    parts = (
+        f"took {migration.seconds:.{2 if migration.seconds < 1 else 1}f} s",
+        "locks not measured" if migration.locks is None else f"locked {_listed(locks) or 'no existing table'}",
+        "drops not measured" if migration.dropped is None else f"dropped {_listed(migration.dropped) or 'nothing'}",
+    )
+    return "; ".join(parts)
+
+
+def _effect(mode: str) -> str:
+    return f"{mode}, which blocks {_BLOCKS[mode]}" if mode in _BLOCKS else mode
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
 
 
 class Schema(Model):
