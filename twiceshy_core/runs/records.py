@@ -110,6 +110,15 @@ class Risk(Model):
     """What people reported of this revision, in any environment."""
 
 
+class Rollback(Model):
+    """What makes a run one of `twiceshy rollback`: it only deploys a revision again, and goes ahead of the queue."""
+
+    leaves: str | None = None
+    """The revision that was on record as live when it was asked for."""
+    source: str | None = None
+    """The id of the run in which its own revision passed in this environment."""
+
+
 class Run(Model):
     id: str
     """The workflow's id."""
@@ -121,6 +130,7 @@ class Run(Model):
     """Who asked for it, where that is known."""
     origin: Origin | None = None
     promotion: Promotion | None = None
+    rollback: Rollback | None = None
     task_queue: str = DEFAULT_QUEUE
     has_lease: bool = False
     hold: Lock | None = None
@@ -163,6 +173,11 @@ class Run(Model):
     def question(self) -> Question | None:
         """The open one, while the run waits for a person."""
         return self.questions[-1] if self.status == "needs_human" else None
+
+    @property
+    def is_rollback(self) -> bool:
+        """A ticket with `rollback: true` is not one: it only lets an older revision run the whole plan."""
+        return self.rollback is not None
 
     @property
     def awaits_first_approval(self) -> bool:
