@@ -35,6 +35,7 @@ def as_json(report: Report) -> dict[str, Any]:
         "cost_usd": report.usage.cost,
         "fallback": run.fallback,
         "trials": [_trial(trial) for trial in report.trials],
+        "rehearsals": [_trial(trial) for trial in report.rehearsals],
         "decisions": [
             each.model_dump(mode="json", include={"verb", "note", "by", "refusal", "at"}) for each in report.decisions
         ],

@@ -6,6 +6,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from twiceshy_core.config.fields import Duration, Identifier, Name, Section, Text, Url
+from twiceshy_core.config.rehearsal import Rehearsal
 from twiceshy_core.model import InputError, named
 
 DEFAULT_QUEUE = "twiceshy"
@@ -26,6 +27,8 @@ class Environment(Section):
     """With `protected`: the environment in which a revision must have passed."""
     soak: Duration = timedelta()
     """With `protected`: how long ago it must have passed."""
+    rehearsal: Rehearsal | None = None
+    """A copy on which each plan must pass first."""
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:

@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from twiceshy_core.config import documents
 from twiceshy_core.config.auth import secret
+from twiceshy_core.config.copies import Copy
 from twiceshy_core.config.fields import ANY_CASE, Duration, Name, Section, Url
 from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.config.slack import SlackSettings
@@ -129,6 +130,11 @@ def load(path: Path) -> Config:
         settings = [
             (f"environments.{key}", (e.url or "", *e.vars.values())) for key, e in playbook.environments.items()
         ]
+        copies = {key: e.rehearsal for key, e in playbook.environments.items() if e.rehearsal}
+        settings += [
+            (f"environments.{key}.rehearsal", (r.url or "", *r.vars.values(), *r.create, *r.destroy, *(r.verify or ())))
+            for key, r in copies.items()
+        ]
         abouts = [playbook.about, *(step.about for step in playbook.commands.values())]
         abouts += [param.about for param in playbook.params.values()]
         settings += [("instructions", (playbook.instructions,)), ("about", tuple(abouts))]
@@ -138,4 +144,7 @@ def load(path: Path) -> Config:
                     f"{path}: playbooks.{name}.{place}: holds a password or token; "
                     "have the command read it from an environment variable"
                 )
+        for key in copies:
+            if fault := Copy(name, playbook, key).fault():
+                raise InputError(f"{path}: playbooks.{name}.environments.{key}.rehearsal: {fault}")
     return config

@@ -41,6 +41,8 @@ class Question(Stop):
 
 class Trial(Model):
     number: int
+    rehearsed: bool = False
+    """It ran on a copy. Rehearsals are numbered apart from real trials."""
     plan: Plan
     brain: Planner = "rules"
     playbook_digest: str = ""
@@ -66,6 +68,10 @@ class Trial(Model):
     lesson: str | None = None
     remark: str | None = None
     """Why the failure taught no lesson."""
+
+    @property
+    def name(self) -> str:
+        return f"{'rehearsal' if self.rehearsed else 'trial'} {self.number}"
 
 
 class Decision(Model):
@@ -164,6 +170,8 @@ class Run(Model):
     """When and how the old revision failed its checks after an undo, if no check has passed since."""
     can_reverse: bool = False
     """Whether an `abort` with `reverse` has migrations to take back."""
+    copy_left: str | None = None
+    """Why the latest rehearsal's copy may still exist."""
     fallback: str | None = None
     """Why the run left Claude for the rules brain."""
     incident: str | None = None
@@ -202,5 +210,11 @@ class Report(Model):
 
     run: Run
     trials: tuple[Trial, ...] = ()
+    rehearsals: tuple[Trial, ...] = ()
     decisions: tuple[Decision, ...] = ()
     usage: Usage = Usage()
+
+    @property
+    def attempts(self) -> list[Trial]:
+        """Rehearsals and real trials, in the order in which they began."""
+        return sorted((*self.rehearsals, *self.trials), key=lambda trial: trial.started_at)

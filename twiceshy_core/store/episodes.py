@@ -5,7 +5,7 @@ from sqlalchemy import Connection, select
 from twiceshy_core.runs.records import Run, Trial
 from twiceshy_core.store.database import Database
 from twiceshy_core.store.fulltext import FullText
-from twiceshy_core.store.tables import runs, trials
+from twiceshy_core.store.tables import rehearsals, runs, trials
 
 _WORDS = FullText("trial_words")
 _CANDIDATES = 200
@@ -15,7 +15,7 @@ _OWN_PLAYBOOK = 1.5
 def index_trial(connection: Connection, run_id: str, trial: Trial) -> None:
     if failure := trial.failure:
         said = (failure.step, failure.brief, failure.output[-1500:], failure.logged[:300], trial.lesson or "")
-        _WORDS.put(connection, f"{run_id} {trial.number}", " ".join(said))
+        _WORDS.put(connection, f"{run_id} {'r' * trial.rehearsed}{trial.number}", " ".join(said))
 
 
 class Episodes:
@@ -37,5 +37,9 @@ class Episodes:
 def _episode(connection: Connection, key: str) -> tuple[Run, Trial, Trial]:
     run_id, _, number = key.rpartition(" ")
     run = connection.scalar(select(runs.c.data).filter_by(id=run_id))
-    tried = {row.number: row.data for row in connection.execute(select(trials).filter_by(run_id=run_id))}
-    return Run.model_validate(run), Trial.model_validate(tried[int(number)]), Trial.model_validate(tried[max(tried)])
+    tried = {
+        f"{mark}{row.number}": Trial.model_validate(row.data)
+        for mark, table in (("r", rehearsals), ("", trials))
+        for row in connection.execute(select(table).filter_by(run_id=run_id).order_by(table.c.number))
+    }
+    return Run.model_validate(run), tried[number], [*tried.values()][-1]

@@ -12,7 +12,7 @@ from twiceshy_core.runs.records import OPEN, Decision, Report, Run, Trial
 from twiceshy_core.runs.ticket import Ticket
 from twiceshy_core.store.database import Database, put
 from twiceshy_core.store.episodes import index_trial
-from twiceshy_core.store.tables import decisions, model_calls, runs, trials
+from twiceshy_core.store.tables import decisions, model_calls, rehearsals, runs, trials
 from twiceshy_core.store.tally_tables import touch
 
 # Building a statement costs more than running it, so those that each run needs many times are built once.
@@ -21,6 +21,7 @@ _UPDATE = runs.update().where(runs.c.id == _RUN)
 _DATA = select(runs.c.data).where(runs.c.id == _RUN)
 _ANNOUNCED = select(runs.c.announced).where(runs.c.id == _RUN)
 _TRIALS = select(trials.c.data).where(trials.c.run_id == _RUN).order_by(trials.c.number)
+_REHEARSALS = select(rehearsals.c.data).where(rehearsals.c.run_id == _RUN).order_by(rehearsals.c.number)
 _DECISIONS = select(decisions.c.data).where(decisions.c.run_id == _RUN)
 _USAGE = select(func.count(), func.sum(model_calls.c.tokens), func.sum(model_calls.c.cost)).where(
     model_calls.c.run_id == _RUN
@@ -86,20 +87,18 @@ class Runs:
             if is_as_seen and run != seen:
                 _save(connection, run)
                 connection.execute(_UPDATE, which | {"announced": run.milestone})
-            stored = map(Trial.model_validate, connection.scalars(_TRIALS, which).all())
-            settled = {trial.number for trial in stored if trial.ended_at or not is_as_seen}
-            for trial in report.trials:
-                if trial.number not in settled:
-                    put(connection, trials, trial, run_id=run.id, number=trial.number)
-                    index_trial(connection, run.id, trial)
+            rows = [row for query in (_TRIALS, _REHEARSALS) for row in connection.scalars(query, which).all()]
+            settled = {trial.name for trial in map(Trial.model_validate, rows) if trial.ended_at or not is_as_seen}
+            for trial in report.attempts:
+                if trial.name not in settled:
+                    _save_trial(connection, run.id, trial)
             for decision in report.decisions:
                 put(connection, decisions, decision, run_id=run.id, id=decision.id)
             touch(connection, run.id)
 
     def save_trial(self, run_id: str, trial: Trial) -> None:
         with self._database.writing() as connection:
-            put(connection, trials, trial, run_id=run_id, number=trial.number)
-            index_trial(connection, run_id, trial)
+            _save_trial(connection, run_id, trial)
 
     def save_decision(self, run_id: str, decision: Decision) -> None:
         with self._database.writing() as connection:
@@ -111,11 +110,14 @@ class Runs:
         with self._database.reading() as connection:
             run = connection.execute(_DATA, which).scalar_one()
             tried = connection.scalars(_TRIALS, which).all()
+            rehearsed = connection.scalars(_REHEARSALS, which).all()
             decided = connection.scalars(_DECISIONS, which).all()
             calls, tokens, cost = connection.execute(_USAGE, which).one()
         usage = Usage(calls=calls, tokens=tokens or 0, cost=cost)
         in_order = sorted(map(Decision.model_validate, decided), key=lambda decision: decision.at)
-        return Report.model_validate({"run": run, "trials": tried, "decisions": in_order, "usage": usage})
+        return Report.model_validate(
+            {"run": run, "trials": tried, "rehearsals": rehearsed, "decisions": in_order, "usage": usage}
+        )
 
     def get(self, run_id: str) -> Run | None:
         return next(iter(self._select(runs.c.id == run_id)), None)
@@ -222,6 +224,11 @@ def _save(connection: Connection, run: Run) -> None:
         taken = connection.scalars(select(runs.c.attempt).filter_by(**_key(run.ticket))).all()
         attempt = int(run.id.partition("@")[0].partition("~")[2] or 1)
         _insert(connection, run, max(taken) + 1 if attempt in taken else attempt, started=True)
+
+
+def _save_trial(connection: Connection, run_id: str, trial: Trial) -> None:
+    put(connection, rehearsals if trial.rehearsed else trials, trial, run_id=run_id, number=trial.number)
+    index_trial(connection, run_id, trial)
 
 
 def _insert(connection: Connection, run: Run, attempt: int, *, started: bool) -> None:

@@ -57,6 +57,14 @@ trials = Table(
     Column("data", JSON, nullable=False),
 )
 
+rehearsals = Table(
+    "rehearsals",
+    metadata,
+    Column("run_id", String, ForeignKey("runs.id"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("data", JSON, nullable=False),
+)
+
 decisions = Table(
     "decisions",
     metadata,

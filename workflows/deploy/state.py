@@ -30,6 +30,9 @@ class Round(Model):
 
     first: int
     """How many trials came before."""
+    first_rehearsal: int = 0
+    rehearsed: Plan | None = None
+    """The plan that has passed on a copy, since the last real trial."""
     proposal: ProposedPlan | None = None
     approved: Plan | None = None
 
@@ -62,9 +65,13 @@ class State(BaseModel):
     # What goes on record.
     run: Run
     trials: list[Trial] = []
+    rehearsals: list[Trial] = []
     decisions: list[Decision] = []
     snapshot: Snapshot
     has_slack: bool
+    is_copy: bool = False
+    """The playbook is aimed at a rehearsal's copy."""
+    is_recorded: bool = True
 
     # People's decisions.
     signals: int = 0
@@ -115,7 +122,8 @@ class State(BaseModel):
 
     @property
     def report(self) -> Report:
-        return Report(run=self.run, trials=tuple(self.trials), decisions=tuple(self.decisions))
+        tried = {"trials": tuple(self.trials), "rehearsals": tuple(self.rehearsals)}
+        return Report(run=self.run, decisions=tuple(self.decisions)).but(**tried)
 
     @property
     def current_round(self) -> Round:

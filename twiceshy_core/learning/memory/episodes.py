@@ -10,9 +10,9 @@ def told(run: Run, trial: Trial, last: Trial) -> str:
     ending = f"{run.status} ({run.question.reason})" if run.question else run.status
     lines = (
         f"Ticket: {ticket.id}, {ticket.playbook} {ticket.revision} to {ticket.environment}. {ticket.description[:160]}",
-        f"Plan of trial {trial.number}: {trial.plan}",
+        f"Plan of {trial.name}: {trial.plan}",
         f"Failure: {failure.step} {failure.brief} {failure.logged}",
         f"Lesson: {trial.lesson or 'none. ' + (trial.remark or '')}",
-        f"Outcome: {ending}" + (f"; trial {last.number} passed with {last.plan}" if last.passed else ""),
+        f"Outcome: {ending}" + (f"; {last.name} passed with {last.plan}" if last.passed else ""),
     )
     return "\n".join(" ".join(line.split())[:620] for line in lines)
