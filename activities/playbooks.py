@@ -34,5 +34,6 @@ class Playbooks:
                 raise InputError("the playbook or the environment has been renamed")
         except InputError as error:
             return Reloaded(problem=self._workspace.redact(str(error)))
+        self._workspace.guard_secrets_of(loaded)  # the edit may be too new for this worker to have taken it up
         playbook = self._workspace.playbook(ticket.playbook, loaded)
         return Reloaded(snapshot=Snapshot(playbook=playbook, trials=loaded.trials))

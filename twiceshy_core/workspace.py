@@ -41,21 +41,31 @@ class Workspace:
         self.posts = Posts(database)
         self.calls = Calls(database)
         self.memory = Memory(database, self.config)
+        self._withheld = self.config.own_secrets
         self.reviews = ReviewLog(database)
         self.proposals = Proposals(database)
         self.guides = Guides(database)
+
+    def adopt(self, config: Config) -> None:
+        """Go on with an edited config. What was a secret stays one, since its variable is still set."""
+        self.guard_secrets_of(config)
+        self.memory.adopt(config)
+        self.config = config
+
+    def guard_secrets_of(self, config: Config) -> None:
+        self.redact.learn(os.environ, config.secrets)
+        self._withheld |= config.own_secrets
 
     def playbook(self, name: str, written: Config | None = None) -> Playbook:
         """As a new run gets it: with the applied instructions. Guides' rules reach it as lessons do."""
         return layered((written or self.config).playbooks[name], self.guides.of(name) if self.database.exists else [])
 
     def playbooks_now(self) -> dict[str, Playbook]:
-        """As the file has them now, which may be newer than what this process started with."""
-        written = settings.load(self.config_path)
+        """Each as a new run gets it."""
         guides = self.guides.in_force() if self.database.exists else []
         return {
             name: layered(playbook, [guide for guide in guides if name in guide.playbooks])
-            for name, playbook in written.playbooks.items()
+            for name, playbook in self.config.playbooks.items()
         }
 
     def review_settings(self) -> ReviewSettings:
@@ -65,10 +75,9 @@ class Workspace:
     def redact(self) -> Redactor:
         return Redactor.of(os.environ, self.config.secrets)
 
-    @cached_property
+    @property
     def command_environment(self) -> dict[str, str]:
-        withheld = self.config.own_secrets
-        return {name: value for name, value in os.environ.items() if name not in withheld}
+        return {name: value for name, value in os.environ.items() if name not in self._withheld}
 
     @property
     def anthropic_key(self) -> str | None:

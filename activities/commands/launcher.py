@@ -10,7 +10,6 @@ import subprocess
 import sys
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
-from dataclasses import astuple
 
 from activities.commands.records import Latest, Record
 from twiceshy_core.workspace import Workspace
@@ -52,7 +51,8 @@ class Launcher:
 
     async def _keep_supervised(self, record: Record, job: Mapping[str, object]) -> None:
         """Asking another supervisor is safe, since the record lets only one run the command."""
-        request = json.dumps({"record": str(record.path), **job}).encode() + b"\n"
+        secrets = self._workspace.redact.secrets  # an edit of the config may have added some
+        request = json.dumps({"record": str(record.path), "secrets": secrets, **job}).encode() + b"\n"
         try:
             if self._idle and await self._ask(self._idle.pop(), request):
                 return
@@ -104,6 +104,6 @@ class Launcher:
                     start_new_session=True,
                 )
             assert self._parent.stdin
-            with self._parent.stdin as pipe:  # not arguments, since it holds secrets
-                pipe.write(json.dumps(astuple(self._workspace.redact)).encode())
+            with self._parent.stdin as pipe:
+                pipe.write(json.dumps(self._workspace.redact.patterns).encode())
         return self._line

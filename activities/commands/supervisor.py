@@ -46,6 +46,7 @@ def _fork_on_request(worker: socket.socket, redact: Redactor) -> None:
 
 def _supervise(job: dict[str, Any], redact: Redactor) -> None:
     record = Record(Path(job["record"]))
+    redact.secrets = job["secrets"]
     with lock(record.path.with_suffix(".lock")):
         if record.is_open:
             record.add(pid=os.getpid(), orphaned=True)
@@ -91,4 +92,4 @@ def _run(record: Record, job: dict[str, Any], descendants: Descendants, redact: 
 
 
 if __name__ == "__main__":
-    _fork_on_request(socket.socket(fileno=int(sys.argv[1])), Redactor(*json.load(sys.stdin)))
+    _fork_on_request(socket.socket(fileno=int(sys.argv[1])), Redactor(json.load(sys.stdin)))

@@ -13,6 +13,7 @@ from activities.notify import messages
 from activities.notify.announcement import Announcement
 from activities.notify.channel import Channel, code, passes, retried
 from activities.notify.messages import Message
+from twiceshy_core.config.settings import Config
 from twiceshy_core.config.slack import SlackSettings
 from twiceshy_core.messages import buttons
 from twiceshy_core.messages.links import run_page
@@ -30,21 +31,28 @@ def slack_client(workspace: Workspace) -> AsyncWebClient | None:
 class Announcer:
     def __init__(self, workspace: Workspace, link: Callable[[Run], str | None], echo: Callable[[Report], None]) -> None:
         self._runs = workspace.runs
-        self._config = workspace.config
+        self._workspace = workspace
         self._link = link
         self._echo = echo
-        client = slack_client(workspace)
-        settings = workspace.config.slack
-        self._channel = Channel(client, settings.channel, workspace.posts) if client and settings else None
+
+    @property
+    def _config(self) -> Config:
+        return self._workspace.config
+
+    @property
+    def _channel(self) -> Channel | None:
+        client = slack_client(self._workspace)
+        settings = self._config.slack
+        return Channel(client, settings.channel, self._workspace.posts) if client and settings else None
 
     @activity.defn
     async def post_to_slack(self, announcement: Announcement) -> Announcement:
         report = await asyncio.to_thread(self._runs.report, announcement.run_id)
         problem = None
         again_in = None
-        if self._channel and (settings := self._config.slack):
+        if (channel := self._channel) and (settings := self._config.slack):
             reminders, again_in = _reminders(report.run, settings)
-            problem = await self._post(self._channel, report, self._headline(report, settings), reminders)
+            problem = await self._post(channel, report, self._headline(report, settings), reminders)
         await asyncio.to_thread(self._mark, report, problem)
         return announcement.but(problem=problem, again_in=again_in)
 

@@ -15,6 +15,7 @@ from twiceshy.cli import logs
 from twiceshy.cli.output import console, print_report
 from twiceshy.cli.session import run_connected
 from twiceshy.engine.connection import Unreachable
+from twiceshy.services.config_edits import ConfigEdits, with_each
 from twiceshy.services.connected import ConnectedServices
 from twiceshy.services.local import open_services
 from twiceshy.services.workers import keep_reconciled, standing
@@ -57,7 +58,13 @@ def work(
 
         async with standing(services.runs, echo, queues, drain):
             _log.info("The worker is ready.%s", f" Temporal UI: {services.engine.ui}" if services.engine.ui else "")
-            background = (_prepare(services), _watch_open_runs(services), keep_reconciled(services.runs, queues))
+            background = (
+                ConfigEdits(services.runs.workspace).follow(),
+                with_each(lambda: services.config.review, services.reviews.keep_scheduled),
+                with_each(lambda: services.config, lambda: _prepare(services)),
+                _watch_open_runs(services),
+                keep_reconciled(services.runs, queues),
+            )
             tasks = [asyncio.create_task(each) for each in background]
             try:
                 await (beside(services) if beside else asyncio.Future())
@@ -83,7 +90,8 @@ def _instrument(address: str | None) -> None:
 
 
 async def _prepare(services: ConnectedServices) -> None:
-    await services.reviews.keep_scheduled()
+    if not services.engine.embedded:
+        services.engine.ui = services.config.temporal_ui
     while not await asyncio.to_thread(services.runs.workspace.memory.prepare):
         pass  # a batch at a time, so that a signal is heard
 

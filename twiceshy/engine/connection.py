@@ -33,7 +33,7 @@ def is_outage(error: RPCError) -> bool:
     return error.status in codes
 
 
-@dataclass(frozen=True)
+@dataclass
 class Engine:
     client: Client
     ui: str | None

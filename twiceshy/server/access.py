@@ -9,12 +9,17 @@ from twiceshy_core.config.users import Person, tokens
 
 class Access:
     def __init__(self, services: ConnectedServices) -> None:
-        users = services.config.users
-        self.tokens = tokens(users)
-        self.first_token = secrets.token_urlsafe() if services.engine.embedded and not users else None
-        """On a fresh embedded install, it lets in whoever started the server, until that stops."""
-        if self.first_token:
-            self.tokens[self.first_token] = operator()
+        self._services = services
+        self._first_token = secrets.token_urlsafe() if services.engine.embedded and not services.config.users else None
+
+    @property
+    def first_token(self) -> str | None:
+        """On a fresh embedded install, it lets in whoever started the server, until that stops or has users."""
+        return None if self._services.config.users else self._first_token
+
+    @property
+    def tokens(self) -> dict[str, Person]:
+        return {token: operator()} if (token := self.first_token) else tokens(self._services.config.users)
 
     def identify(self, token: str) -> Person | None:
         given = token.strip().encode(errors="replace")

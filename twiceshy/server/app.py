@@ -4,6 +4,7 @@ import asyncio
 import logging
 import socket
 import sys
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from importlib.metadata import version
 
@@ -12,6 +13,7 @@ from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
 from sqlalchemy.exc import DBAPIError
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.types import Receive, Scope, Send
 from temporalio.service import RPCError
 
 from twiceshy.engine.binary import EngineError
@@ -19,6 +21,7 @@ from twiceshy.server import api, slack, webhooks
 from twiceshy.server.access import Access
 from twiceshy.server.pages import site
 from twiceshy.server.rate_limits import AddressLimits
+from twiceshy.services.config_edits import with_each
 from twiceshy.services.connected import ConnectedServices
 from twiceshy.services.intake import IntakeService
 from twiceshy_core.config.documents import MAX_BYTES
@@ -64,16 +67,34 @@ async def serve(services: ConnectedServices, host: str, port: int) -> None:
     with _listening(host, port) as listener:
         access = Access(services)
         intake = services.new_intake()
-        app = build(services, access, intake)
+        app = _Rebuilt(services, lambda: build(services, access, intake))
         server = _Server(uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=_DRAIN))
-        async with intake.working():
+        async with asyncio.TaskGroup() as beside:
+            beside.create_task(intake.work())
+            beside.create_task(with_each(lambda: services.config.slack, lambda: slack.listen(services)))
             serving = asyncio.create_task(server.serve([listener]))
             _log_address(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}", access, services.config)
             try:
-                await asyncio.gather(asyncio.shield(serving), slack.listen(services))
+                await asyncio.shield(serving)
             finally:
                 server.should_exit = True
                 await serving
+
+
+class _Rebuilt:
+    """The routes depend on the config, so the first request after an edit builds them afresh."""
+
+    def __init__(self, services: ConnectedServices, build: Callable[[], FastAPI]) -> None:
+        self._services = services
+        self._build = build
+        self._config = services.config
+        self._app = build()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if (config := self._services.config) is not self._config:
+            self._app = self._build()
+            self._config = config
+        await self._app(scope, receive, send)
 
 
 class _Server(uvicorn.Server):

@@ -2,8 +2,6 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from importlib.metadata import version
@@ -18,6 +16,7 @@ from activities.checks.smoke import http_client
 from activities.interceptor import ActivityInterceptor
 from activities.trackers.intake import IntakeActivities
 from twiceshy.engine.connection import Unreachable
+from twiceshy.services.config_edits import with_each
 from twiceshy.services.runs import RunService
 from twiceshy.services.starting import DEFERRED, promptly
 from twiceshy_core.intake.delivery import Delivery, Ignored
@@ -43,26 +42,10 @@ class IntakeService:
         self._activities = IntakeActivities(self._http, runs.workspace, runs.submit)
         self._outbox = Outbox(runs.workspace.database, "delivery", Delivery)
 
-    @asynccontextmanager
-    async def working(self) -> AsyncIterator[None]:
-        """Deliveries have a worker of their own, since only a server can submit their tickets."""
-        activities = self._activities
-        async with self._http, AsyncExitStack() as stack:
-            if any(settings for _, settings in self._workspace.config.intake):
-                intake_worker = Worker(
-                    self._client,
-                    task_queue=_QUEUE,
-                    build_id=version("twiceshy"),
-                    workflows=[IntakeWorkflow],
-                    workflow_runner=worker.RUNNER,
-                    max_cached_workflows=0,  # they are short, and none then waits for a server that has gone
-                    activities=[activities.verify_delivery, activities.admit_delivery, activities.ask_on_tracker],
-                    interceptors=[ActivityInterceptor(self._workspace.redact)],
-                    graceful_shutdown_timeout=timedelta(seconds=5),
-                )
-                await stack.enter_async_context(intake_worker)
-                stack.callback(asyncio.create_task(self._keep_resending()).cancel)
-            yield
+    async def work(self) -> None:
+        """Until cancelled."""
+        async with self._http:
+            await with_each(self._has_tracker, self._work_on_deliveries)
 
     async def take(self, delivery: Delivery) -> DeliveryResult:
         """By the time this returns, Temporal or the store has the run or the delivery. The tracker is not called."""
@@ -90,6 +73,27 @@ class IntakeService:
             _log.warning("%s deploys nothing: %s", name, " ".join(delivery.question.split()))
             return DeliveryResult(result="unclear", detail=delivery.question)
         return DeliveryResult(result="accepted", detail=f"{name}: {DEFERRED}" if is_deferred else name)
+
+    def _has_tracker(self) -> bool:
+        return any(settings for _, settings in self._workspace.config.intake)
+
+    async def _work_on_deliveries(self) -> None:
+        """Deliveries have a worker of their own, since only a server can submit their tickets."""
+        if not self._has_tracker():
+            return
+        activities = self._activities
+        async with Worker(
+            self._client,
+            task_queue=_QUEUE,
+            build_id=version("twiceshy"),
+            workflows=[IntakeWorkflow],
+            workflow_runner=worker.RUNNER,
+            max_cached_workflows=0,  # they are short, and none then waits for a server that has gone
+            activities=[activities.verify_delivery, activities.admit_delivery, activities.ask_on_tracker],
+            interceptors=[ActivityInterceptor(self._workspace.redact)],
+            graceful_shutdown_timeout=timedelta(seconds=5),
+        ):
+            await self._keep_resending()
 
     def _is_deferred(self, delivery: Delivery) -> bool:
         runs = self._workspace.runs

@@ -45,10 +45,11 @@ async def _has_remote_standing_worker(runs: "RunService") -> bool:
 def claim_home(workspace: Workspace) -> None:
     """A worker runs commands in its own config's folder, so a home that is in use must not serve another config."""
     marker = workspace.home / "config-path"
-    mine = workspace.config_path.resolve()
+    mine = workspace.config_path  # as given, since an edit may point a link elsewhere
     with lock(workspace.home / "config-path.lock"):
         owner = Path(marker.read_text()) if marker.exists() else mine
-        if owner != mine and owner.exists() and (is_held(workspace.home / _ANY) or workspace.runs.open()):
+        is_another = owner.exists() and owner.resolve() != mine.resolve()
+        if is_another and (is_held(workspace.home / _ANY) or workspace.runs.open()):
             raise InputError(f"{workspace.home} is in use by {owner}; give {mine} a TWICESHY_HOME of its own")
         marker.write_text(str(mine))
 

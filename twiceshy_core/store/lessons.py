@@ -89,6 +89,7 @@ class Lessons:
             lesson.but(status="contested", why=why, replaced_by=None)
             for lesson in self._select(*among, suspect)
             if lesson.status in STANDING or lesson.replaced_by  # a revert would bring that one back
+            if lesson.playbook_version <= playbooks[lesson.playbook].version  # a later version has pins of its own
             if (why := harm(lesson, playbooks[lesson.playbook]))
         ]
         if contested:

@@ -77,7 +77,7 @@ def _token_patterns() -> tuple[str, ...]:
     return (*_TOKENS, *(rf"(?<![A-Za-z0-9-])(?:{each.pattern})\w*" for found in detectors for each in found.denylist))
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(repr=False)
 class Redactor:
     """Removes secrets and terminal controls from text, and caps its size."""
 
@@ -98,6 +98,10 @@ class Redactor:
         parts = [match["secret"] for value in named for match in _PART.finditer(value)]
         secrets = {value for value in (*named, *inside, *parts) if len(value) >= _SHORTEST}
         return cls((*_IN_CONTEXT, *_token_patterns()), tuple(sorted(secrets)))
+
+    def learn(self, environment: Mapping[str, str], also: Collection[str]) -> None:
+        """In place, so that all who hold this redactor know the new secrets."""
+        self.secrets = tuple(sorted({*self.secrets, *self.of(environment, also).secrets}))
 
     def __call__(self, text: str) -> str:
         text = _SURROGATES.sub("", clean(_ends(text)))

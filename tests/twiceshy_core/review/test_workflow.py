@@ -1,9 +1,11 @@
 import asyncio
 import email.policy
 import json
+from unittest.mock import Mock
 
 import pytest
 from aiosmtpd.controller import Controller
+from temporalio.exceptions import ApplicationError
 
 from tests.support.anthropic import answer, error, plan, says
 from tests.support.components import free_port
@@ -146,11 +148,13 @@ async def test_a_refused_report_is_on_record_and_loses_no_proposal(mailbox, team
 
 
 @heavy
-async def test_a_review_that_cannot_read_the_config_fails_and_the_next_reads_its_runs(service, team):
+async def test_a_review_that_fails_says_so_and_the_next_reads_its_runs(service, team, monkeypatch):
     reviews = await reviewing(team)
-    service.config_path.write_text("playbooks: [")
-    assert (await reviews.run_now(EDITOR)).status == "failed"
-    service.save()
+    damage = ApplicationError("the store is damaged", non_retryable=True)
+    with monkeypatch.context() as broken:
+        broken.setattr(team.workspace.guides, "versions", Mock(side_effect=damage))
+        assert (await reviews.run_now(EDITOR)).status == "failed"
+    service.config_path.write_text("playbooks: [")  # a review keeps to the config that is in force
     assert len((await reviews.run_now(EDITOR)).proposals) == 1
 
 

@@ -22,9 +22,15 @@ _MAX_EPISODES = 20
 class Memory:
     def __init__(self, database: Database, config: Config) -> None:
         self._config = config
+        self._database = database
         self._lessons = Lessons(database)
         self._episodes = Episodes(database)
         self._retriever = Retriever(database, embeddings=config.memory.embeddings)
+
+    def adopt(self, config: Config) -> None:
+        if config.memory.embeddings != self._config.memory.embeddings:
+            self._retriever = Retriever(self._database, embeddings=config.memory.embeddings)
+        self._config = config
 
     def notes(self, situation: Situation) -> Notes:
         own = [each for each in situation.lessons if each.run_id == situation.run_id and each.status != "proven"]
