@@ -1,6 +1,7 @@
 """One config file and the state that belongs to it."""
 
 import os
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -11,6 +12,7 @@ from twiceshy_core.config.settings import Config
 from twiceshy_core.learning.memory.recall import Memory
 from twiceshy_core.model import InputError
 from twiceshy_core.review.guides import layered
+from twiceshy_core.review.proposals import Proposal, ProposalNow
 from twiceshy_core.review.settings import ReviewSettings
 from twiceshy_core.store.calls import Calls
 from twiceshy_core.store.database import Database
@@ -67,6 +69,13 @@ class Workspace:
             name: layered(playbook, [guide for guide in guides if name in guide.playbooks])
             for name, playbook in self.config.playbooks.items()
         }
+
+    def proposals_now(self, found: Sequence[Proposal]) -> list[ProposalNow]:
+        try:
+            return self.proposals.now(found, self.playbooks_now() if found else {})
+        except InputError as error:
+            why = dict.fromkeys(("pending", "applied"), self.redact(f"the config does not load: {error}"))
+            return [ProposalNow(**dict(each), obstacle=why.get(each.status)) for each in found]
 
     def review_settings(self) -> ReviewSettings:
         return self.config.review.under({name: each.value for name, each in self.reviews.adjustments().items()})

@@ -6,6 +6,8 @@ import ssl
 from email.message import EmailMessage
 from email.utils import format_datetime
 
+from temporalio.exceptions import ApplicationError
+
 from twiceshy_core.review import report
 from twiceshy_core.review.findings import Review
 from twiceshy_core.review.settings import ReviewSettings, Smtp
@@ -29,16 +31,23 @@ def mail(settings: ReviewSettings, review: Review, said: list[str]) -> str | Non
     try:
         refused = _send(smtp, message)
     except smtplib.SMTPResponseException as error:
-        if error.smtp_code < 500:
-            raise
         words = error.smtp_error.decode(errors="replace") if isinstance(error.smtp_error, bytes) else ""
-        return f"the server answered {error.smtp_code} {words}"
+        answered = f"the server answered {error.smtp_code} {words}"
+        if error.smtp_code < 500:
+            raise ApplicationError(answered) from None
+        is_login = isinstance(error, smtplib.SMTPAuthenticationError)
+        return f"{answered}; check review.smtp.username and {smtp.password_env}" if is_login else answered
     except smtplib.SMTPRecipientsRefused as error:
-        if any(status < 500 for status, _ in error.recipients.values()):
-            raise
         refused = list(error.recipients)
-    except (smtplib.SMTPNotSupportedError, ssl.SSLError) as error:
-        return f"{error}; check review.smtp"
+        if any(status < 500 for status, _ in error.recipients.values()):
+            raise ApplicationError(f"the server would not yet take mail for {', '.join(refused)}") from None
+    except ssl.SSLCertVerificationError:
+        return f"the certificate of {smtp.host} is not trusted; for a private CA, set SSL_CERT_FILE"
+    except (smtplib.SMTPNotSupportedError, ssl.SSLError):
+        wanted = f"{smtp.security} with a login" if smtp.username else smtp.security
+        return f"{smtp.host}:{smtp.port} does not offer {wanted}; check review.smtp"
+    except OSError:
+        raise ApplicationError(f"{smtp.host}:{smtp.port} did not answer as a mail server; check review.smtp") from None
     return f"the server refused {', '.join(refused)}" if refused else None
 
 

@@ -3,8 +3,10 @@
 import asyncio
 from html import escape
 
+from aiohttp import ClientError
 from slack_sdk.errors import SlackApiError
 from temporalio import activity
+from temporalio.exceptions import ApplicationError
 
 from activities.notify.announcer import slack_client
 from activities.notify.channel import code, passes, retried
@@ -64,9 +66,8 @@ class Reports:
 
     def _report(self, review_id: str) -> tuple[Review, list[str]]:
         review = self._workspace.reviews.get(review_id)
-        proposals = [
-            each for each in self._workspace.proposals.all() if each.id in (*review.proposals, *review.applied)
-        ]
+        own = [each for each in self._workspace.proposals.all() if each.id in (*review.proposals, *review.applied)]
+        proposals = self._workspace.proposals_now(own)
         return review, report.paragraphs(review, proposals, self._workspace.config.public_url)
 
     async def _dm(self, owner: str, review: Review, said: list[str]) -> str | None:
@@ -89,6 +90,8 @@ class Reports:
             )
         except SlackApiError as error:
             if not passes(error):
-                return code(error)
+                return f"Slack answered {code(error)}; check that the token has the im:write scope, and the `slack` id"
             raise retried(error) from None
+        except (ClientError, TimeoutError):
+            raise ApplicationError("Slack could not be reached") from None
         return None

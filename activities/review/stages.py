@@ -1,7 +1,7 @@
 """The stages of a review. They hand each other ids, and keep the rest in the store."""
 
 import asyncio
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import UTC, datetime
 
 from temporalio import activity
@@ -85,13 +85,17 @@ class ReviewStages:
         says += f"({min(review.new_runs, review.runs):,} new), and made "
         says += counted(len(review.proposals), "proposal")
         says += f". It applied {len(stage.proposals)} by itself." if stage.proposals else "."
-        if (pending := len(self._proposals.all("pending"))) > len(review.proposals):
-            says += f" Proposals pending: {pending}."
+        states = Counter(each.state for each in self._workspace.proposals_now(self._proposals.all("pending")))
+        if states["pending"] > len(review.proposals):
+            says += f" Proposals pending: {states['pending']}."
+        if states["blocked"]:
+            says += f" Proposals that can no longer be applied: {states['blocked']}."
         self._end(review.but(status="done", says=says, applied=stage.proposals))
 
     @activity.defn(no_thread_cancel_exception=True)
     def fail_review(self, stage: Stage) -> None:
-        self._end(self._reviews.get(stage.review_id).but(status="failed", says=f"It failed: {stage.problem}."))
+        review = self._reviews.get(stage.review_id)
+        self._end(review.but(status="failed", says=f"It failed: {stage.problem}.", applied=stage.proposals))
 
     def _end(self, review: Review) -> None:
         self._reviews.save(review.but(ended_at=datetime.now(UTC)))

@@ -11,17 +11,17 @@ from twiceshy.cli.reviewing import with_temporal
 from twiceshy.services.local import open_services
 from twiceshy.services.whoami import operator
 from twiceshy_core.model import named
-from twiceshy_core.review.proposals import Proposal, ProposalStatus
+from twiceshy_core.review.proposals import Proposal, ProposalNow, ProposalStatus
 
 if TYPE_CHECKING:
     from twiceshy.services.reviews import ReviewService
 
-_LISTED = {"id", "kind", "status", "title", "support", "confidence", "playbooks", "created_at"}
+_LISTED = {"id", "kind", "status", "title", "support", "confidence", "playbooks", "created_at", "obstacle"}
 _COLOURS = {"+": "green", "-": "red"}
 
 
 def as_json(proposal: Proposal) -> dict[str, Any]:
-    shown = proposal.model_dump(mode="json", include=_LISTED | {"rationale", "diff", "events"})
+    shown = proposal.model_dump(mode="json", include=_LISTED | {"rationale", "diff", "events", "refused"})
     shown["backtest"] = proposal.backtest.model_dump(include={"verdict", "intercepted", "altered", "unknown"})
     return shown | {
         "evidence": [{"workflow_id": e.run_id, "ticket": e.ticket, "says": e.says} for e in proposal.evidence]
@@ -40,12 +40,11 @@ def list_proposals(config: Path, status: str | None, json: bool) -> None:
 
 
 def show(config: Path, id: str, json: bool) -> None:
-    reviews = open_services(config).reviews
-    proposal = reviews.proposal(id)
+    proposal = open_services(config).reviews.proposal(id)
     if json:
-        print_json(as_json(proposal) | {"obstacle": reviews.obstacle(proposal)})
+        print_json(as_json(proposal))
     else:
-        print_proposal(proposal, reviews.obstacle(proposal))
+        print_proposal(proposal)
 
 
 def dismiss(config: Path, id: str, note: str, json: bool) -> None:
@@ -63,30 +62,31 @@ def change(config: Path, id: str, status: Literal["applied", "reverted"], note: 
     return with_temporal(services, body)
 
 
-def print_list(proposals: Sequence[Proposal]) -> None:
-    rows = [(each.id, each.kind, each.status, str(each.support), each.title) for each in proposals]
+def print_list(proposals: Sequence[ProposalNow]) -> None:
+    rows = [(each.id, each.kind, each.state, str(each.support), each.title) for each in proposals]
     print_rows(console(), *rows, header=("ID", "KIND", "STATUS", "TICKETS", "TITLE"))
 
 
-def print_proposal(proposal: Proposal, obstacle: str | None = None) -> None:
+def print_proposal(proposal: ProposalNow) -> None:
     screen = console()
     backtest = proposal.backtest
-    screen.print(f"{proposal.id} ({proposal.kind}, {proposal.status}): {proposal.title}", style="bold")
+    screen.print(f"{proposal.id} ({proposal.kind}, {proposal.state}): {proposal.title}", style="bold")
     rows: list[tuple[str, str | Text]] = [("Why", f"{proposal.rationale} {proposal.reading}".strip())]
     rows += [
         ("Support", f"{proposal.support:,} tickets, confidence {proposal.confidence:.0%}"),
         ("Change", _diff(proposal)),
     ]
-    rows += [("Backtest", f"{backtest.verdict.replace('_', ' ').capitalize()}. {backtest.says}")]
+    verdict = "from before it was blocked" if proposal.state == "blocked" else backtest.verdict.replace("_", " ")
+    rows += [("Backtest", f"{verdict.capitalize()}. {backtest.says}")]
     for group, examples in backtest.examples.items():
         rows += [(f"  {group}", "\n".join(f"{each.ticket}  {each.says}" for each in examples))]
     rows += [("Evidence", "\n".join(f"{each.ticket}  {each.says}" for each in proposal.evidence))]
     rows += [
-        (e.status.capitalize(), f"{e.at:%Y-%m-%d %H:%M} UTC, {e.by}{f': {e.note}' if e.note else ''}")
-        for e in proposal.events
+        (outcome.capitalize(), f"{e.at:%Y-%m-%d %H:%M} UTC, {e.by}{f': {e.note}' if e.note else ''}")
+        for outcome, e in proposal.history
     ]
     rows += [("Since then", proposal.follow_up.says)] if proposal.follow_up else []
-    rows += [("Blocked", obstacle)] if obstacle else []
+    rows += [("Blocked", proposal.obstacle)] if proposal.obstacle else []
     print_rows(screen, *((Text(label, "dim"), text) for label, text in rows), indent=2)
 
 

@@ -1,6 +1,6 @@
 """The part of `ReviewService` that needs only the store.
 
-Every change takes the person who makes it. `InputError` says why it was refused, and then nothing has changed.
+Every change takes the person who makes it. `InputError` says why it was refused, and then only the note is kept.
 """
 
 from collections import Counter
@@ -8,10 +8,9 @@ from datetime import UTC, datetime
 
 from twiceshy.services.changes import clean_note, require_editor
 from twiceshy_core.config.users import Person
-from twiceshy_core.model import InputError
 from twiceshy_core.review.findings import Review
 from twiceshy_core.review.guides import Guide
-from twiceshy_core.review.proposals import Proposal, ProposalStatus, StatusChange
+from twiceshy_core.review.proposals import Proposal, ProposalNow, ProposalStatus, StatusChange
 from twiceshy_core.review.settings import ReviewSettings
 from twiceshy_core.store.listing import Listing
 from twiceshy_core.store.reviews import Adjustment
@@ -29,31 +28,33 @@ class ReviewRecords:
     def review(self, id: str) -> Review:
         return self._workspace.reviews.get(id)
 
-    def proposals(self, status: ProposalStatus | None = None) -> list[Proposal]:
+    def proposals(self, status: ProposalStatus | None = None) -> list[ProposalNow]:
         """Newest first."""
-        return self._workspace.proposals.all(status)
+        return self._workspace.proposals_now(self._workspace.proposals.all(status))
 
-    def proposals_of(self, review: Review) -> list[Proposal]:
+    def proposals_of(self, review: Review) -> list[ProposalNow]:
         """Those that it made or applied."""
-        return [self.proposal(id) for id in dict.fromkeys((*review.proposals, *review.applied))]
+        ids = dict.fromkeys((*review.proposals, *review.applied))
+        return self._workspace.proposals_now([self._workspace.proposals.find(id) for id in ids])
 
-    def proposal_page(self, status: str, limit: int, offset: int) -> list[Proposal]:
-        """Newest first and, within a review, the best supported. An empty status means any."""
-        return Listing(self._workspace.database).proposals(status, limit, offset)
+    def proposal_page(self, state: str, limit: int, offset: int) -> list[ProposalNow]:
+        """Newest first and, within a review, the best supported. An empty state means any."""
+        if state in ("pending", "blocked"):
+            return [each for each in self.proposals("pending") if each.state == state][offset : offset + limit]
+        return self._workspace.proposals_now(Listing(self._workspace.database).proposals(state, limit, offset))
 
     def proposal_counts(self) -> Counter[str]:
-        return Listing(self._workspace.database).proposal_counts()
+        """By state."""
+        counts = Listing(self._workspace.database).proposal_counts()
+        del counts["pending"]
+        return counts + Counter(each.state for each in self.proposals("pending"))
 
-    def proposal(self, id: str) -> Proposal:
+    def proposal(self, id: str) -> ProposalNow:
         """By its id, or the start of it."""
-        return self._workspace.proposals.find(id)
+        return self._workspace.proposals_now([self._workspace.proposals.find(id)])[0]
 
     def obstacle(self, proposal: Proposal) -> str | None:
-        """Why a pending proposal cannot be applied, or an applied one reverted, as things stand."""
-        try:
-            return self._workspace.proposals.obstacle(proposal, self._workspace.playbooks_now())
-        except InputError as error:
-            return self._workspace.redact(str(error))
+        return self.proposal(proposal.id).obstacle
 
     def dismiss(self, id: str, by: Person, note: str = "") -> Proposal:
         """It does not return without new evidence."""

@@ -18,6 +18,7 @@ from twiceshy_core.config.environments import DEFAULT_QUEUE
 from twiceshy_core.config.users import Person
 from twiceshy_core.model import InputError
 from twiceshy_core.review.findings import Review
+from twiceshy_core.review.history import key_of
 from twiceshy_core.review.proposals import Proposal, ProposalStatus
 from twiceshy_core.review.settings import ADJUSTABLE, ReviewSettings
 from twiceshy_core.store.reviews import Adjustment
@@ -41,12 +42,12 @@ class ReviewService(ReviewRecords):
             stage = await self._client.execute_workflow(
                 ReviewWorkflow.run,
                 ReviewRequest(by=by.name, force=force),
-                id="review",
+                id=await asyncio.to_thread(self._workflow_id, force),
                 task_queue=DEFAULT_QUEUE,
                 id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
             )
-        except WorkflowFailureError as error:
-            raise EngineError(f"The review did not finish: {error.cause}. The Temporal UI shows why.") from None
+        except WorkflowFailureError:
+            raise EngineError("The review did not finish. The worker's log and the Temporal UI show why.") from None
         return await asyncio.to_thread(self.review, stage.review_id)
 
     async def apply(self, id: str, by: Person, note: str = "") -> Proposal:
@@ -92,6 +93,14 @@ class ReviewService(ReviewRecords):
         task.add_done_callback(_scheduling.discard)
         await asyncio.wait([task], timeout=0.5)
 
+    def _workflow_id(self, force: bool) -> str:
+        """A workflow outlasts its review for as long as it retries the report, and must not be joined then."""
+        log = self._workspace.reviews
+        if running := log.latest(1, "running"):
+            return running[0].workflow_id
+        after = "".join(f"-after-{last.id}" for last in log.latest(1))
+        return f"review{after}-forced" if force else f"review{after}"
+
     async def _schedule(self) -> None:
         pause = 2
         while True:
@@ -105,19 +114,21 @@ class ReviewService(ReviewRecords):
 
     async def _change(self, id: str, status: ProposalStatus, by: Person, note: str) -> Proposal:
         event = self._event(status, by, note)
-        proposal = await asyncio.to_thread(self.proposal, id)
+        proposal = await asyncio.to_thread(self._workspace.proposals.find, id)
+        asked = key_of(event.by, event.note)  # a double click joins its own workflow, and nobody else's
         try:
             result = await self._client.execute_workflow(
                 ApplyWorkflow.run,
                 ChangeRequest(proposal_id=proposal.id, event=event),
-                id=f"{'apply' if status == 'applied' else 'revert'}/{proposal.id}",
+                id=f"{'apply' if status == 'applied' else 'revert'}/{proposal.id}/{asked}",
                 task_queue=DEFAULT_QUEUE,
                 id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
                 execution_timeout=_TO_APPLY,  # so that it cannot happen long after the person was told that it had not
             )
-        except WorkflowFailureError as error:
+        except WorkflowFailureError:
             raise EngineError(
-                f"Proposal {proposal.id} was not {status}: {error.cause}. Is a worker on the queue {DEFAULT_QUEUE}?"
+                f"Proposal {proposal.id} was not {status}. Start a worker on the queue {DEFAULT_QUEUE}, "
+                "or read the log of the one that is there."
             ) from None
         if result.refusal:
             raise InputError(result.refusal)

@@ -23,9 +23,18 @@ _PLAINLY = {
     "tuple_type": "must be a list, such as [one, two]",
     "dict_type": "must be `name: value` pairs",
     "model_type": "must be `name: value` pairs",
-    "string_type": 'must be text; put it in quotes if it starts with a brace, as in "{revision}"',
+    "string_type": 'must be text; put it in quotes if it starts with a brace, as in "{{revision}}"',
     "bool_parsing": "must be true or false",
     "bool_type": "must be true or false",
+    "int_parsing": "must be a whole number",
+    "int_parsing_size": "is too long a number",
+    "int_type": "must be a whole number",
+    "float_parsing": "must be a number",
+    "greater_than_equal": "must be at least {ge}",
+    "less_than_equal": "may be at most {le}",
+    "literal_error": "must be {expected}",
+    "string_too_long": "may have at most {max_length:,} characters",
+    "too_long": "may have at most {max_length:,} entries",
 }
 _CULPRITS = {"\t": "tab", "\xa0": "non-breaking space", "```": "Markdown fence"}
 _M = TypeVar("_M", bound=BaseModel)
@@ -70,6 +79,12 @@ def validated(given: object, model: type[_M]) -> _M:
         raise InputError("\n".join(_explain(each) for each in error.errors()[:10])) from None
 
 
+def plainly(error: ErrorDetails) -> str:
+    if words := _PLAINLY.get(error["type"]):
+        return words.format_map(error.get("ctx", {}))
+    return error["msg"].removeprefix("Value error, ")
+
+
 def _without_title(text: str, fields: Iterable[str]) -> str:
     """Blank a title above the fields, keeping line numbers. A line that starts like a field is a typo, not a title."""
     title = match[0] if (match := _TITLE.match(text)) else ""
@@ -80,8 +95,7 @@ def _without_title(text: str, fields: Iterable[str]) -> str:
 
 def _explain(error: ErrorDetails) -> str:
     place = ".".join(_key(str(part)) for part in error["loc"] if part != "[key]")
-    problem = _PLAINLY.get(error["type"]) or error["msg"].removeprefix("Value error, ")
-    return f"{place}: {problem}" if place else problem
+    return f"{place}: {plainly(error)}" if place else plainly(error)
 
 
 def _key(name: str) -> str:

@@ -94,8 +94,9 @@ def changed(now: Standing, event: StatusChange) -> ProposalChange:
     proposal = now.proposal
     needed = "applied" if event.status == "reverted" else "pending"
     if proposal.status != needed:
+        who = "".join(f" (by {last.by}, at {last.at:%Y-%m-%d %H:%M} UTC)" for last in proposal.events[-1:])
         raise InputError(
-            f"proposal {proposal.id} is {proposal.status}, and only one that is {needed} can be {event.status}"
+            f"proposal {proposal.id} is {proposal.status}{who}, and only one that is {needed} can be {event.status}"
         )
     if event.status != "dismissed" and (why := obstacle(now)):
         raise InputError(f"proposal {proposal.id} cannot be {event.status}: {why}")

@@ -62,6 +62,8 @@ class Proposal(Model):
     status: ProposalStatus = "pending"
     events: tuple[StatusChange, ...] = ()
     """Each change of status: who, when and why."""
+    refused: tuple[StatusChange, ...] = ()
+    """Decisions that were not carried out, kept for their notes."""
     follow_up: FollowUp | None = None
     """Once it is applied: the latest review's word on whether it worked."""
     guide: Guide | None = None
@@ -75,6 +77,11 @@ class Proposal(Model):
 
     def after(self, event: StatusChange) -> "Proposal":
         return self.but(status=event.status, events=(*self.events, event))
+
+    def after_refusing(self, event: StatusChange) -> "Proposal":
+        said = {(each.status, each.by, each.note) for each in (*self.events, *self.refused)}
+        is_new = event.note and (event.status, event.by, event.note) not in said
+        return self.but(refused=(*self.refused, event)) if is_new else self
 
     def is_same(self, other: "Proposal") -> bool:
         """Whether both are one change to one base. Their evidence, and the examples that they quote, may differ."""
@@ -102,6 +109,23 @@ class Proposal(Model):
         return all(any(covers(mine, rule) for mine in self.guide.rules) for rule in other.guide.rules)
 
 
+class ProposalNow(Proposal):
+    """As people are shown it. An obstacle is not stored, because an edit to the config can bring it or take it away."""
+
+    obstacle: str | None = None
+    """Why it cannot be applied if it is pending, or reverted if it is applied."""
+
+    @property
+    def state(self) -> str:
+        return "blocked" if self.status == "pending" and self.obstacle else self.status
+
+    @property
+    def history(self) -> list[tuple[str, StatusChange]]:
+        """What became of each decision, oldest first."""
+        done: list[tuple[str, StatusChange]] = [(each.status, each) for each in self.events]
+        return sorted([*done, *((f"not {each.status}", each) for each in self.refused)], key=lambda pair: pair[1].at)
+
+
 class ReviewDraft(Model):
     """A review's results, before anyone sees them."""
 
@@ -113,7 +137,7 @@ class ReviewDraft(Model):
     def published(self, stored: Sequence[Proposal]) -> list[Proposal]:
         """The proposals to write, given those in the store. Writing them twice changes nothing."""
         pending = {each.id: each for each in stored if each.status == "pending"}
-        changed = {each.id: each for each in self.refreshed if each.id in pending}
+        changed = {new.id: new.but(refused=pending[new.id].refused) for new in self.refreshed if new.id in pending}
         gone = {each.key: each.reason for each in self.review.findings if each.trend == "resolved"}
         for old in (each for each in pending.values() if each.key in gone):
             changed[old.id] = old.but(rationale=old.rationale.partition(_FADED)[0] + _FADED + gone[old.key])

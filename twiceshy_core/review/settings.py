@@ -9,6 +9,7 @@ from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
+from twiceshy_core.config.documents import plainly
 from twiceshy_core.config.fields import ANY_CASE, Identifier, Section
 from twiceshy_core.model import InputError, unknown
 from twiceshy_core.review.cron import checked
@@ -22,8 +23,8 @@ def _address(text: str) -> str:
 
     try:
         found = validate_email(text.strip(), check_deliverability=False, allow_smtputf8=False)
-    except EmailNotValidError as error:
-        raise ValueError(f"{quoted(text)} is not an e-mail address: {error}") from None
+    except EmailNotValidError:
+        raise ValueError(f"{quoted(text)} is not an e-mail address; write one such as ops@example.com") from None
     return found.ascii_email or found.normalized
 
 
@@ -94,7 +95,7 @@ class ReviewSettings(Section):
             return ReviewSettings.model_validate(self.model_dump() | dict(changes))
         except ValidationError as error:
             first = error.errors()[0]
-            said = first["msg"].removeprefix("Value error, ")
+            said = plainly(first)
             raise InputError(f"{first['loc'][0]}: {said}" if first["loc"] else said) from None
 
     def under(self, stored: Mapping[str, object]) -> "ReviewSettings":

@@ -1,6 +1,6 @@
 """Proposals, the drafts that they come from, and the one transaction in which each changes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from sqlalchemy import Connection, select
 
@@ -8,8 +8,8 @@ from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.model import InputError
 from twiceshy_core.review import applying
-from twiceshy_core.review.applying import Standing
-from twiceshy_core.review.proposals import Proposal, ReviewDraft, StatusChange
+from twiceshy_core.review.applying import ProposalChange, Standing
+from twiceshy_core.review.proposals import Proposal, ProposalNow, ReviewDraft, StatusChange
 from twiceshy_core.store.database import Database, put
 from twiceshy_core.store.guides import versions
 from twiceshy_core.store.lessons import save_lesson
@@ -35,22 +35,25 @@ class Proposals:
         with self._database.reading() as connection:
             return _find(connection, prefix)
 
-    def obstacle(self, proposal: Proposal, playbooks: Mapping[str, Playbook]) -> str | None:
+    def now(self, found: Sequence[Proposal], playbooks: Mapping[str, Playbook]) -> list[ProposalNow]:
         with self._database.reading() as connection:
-            return applying.obstacle(_standing(connection, proposal, playbooks))
+            obstacles = [applying.obstacle(each) for each in _standings(connection, found, playbooks)]
+        return [ProposalNow(**dict(each), obstacle=why) for each, why in zip(found, obstacles, strict=True)]
 
     def change(self, id: str, event: StatusChange, playbooks: Mapping[str, Playbook]) -> Proposal:
-        """Apply, revert or dismiss it. A retry finds its own event, and changes nothing."""
+        """Apply, revert or dismiss it. A retry finds its own event, and changes nothing. A refusal keeps the note."""
         with self._database.writing() as connection:
             if event in (proposal := _find(connection, id)).events:
                 return proposal
-            change = applying.changed(_standing(connection, proposal, playbooks), event)
-            _save(connection, change.proposal)
-            if guide := change.guide:
-                put(connection, guides, guide, name=guide.name, version=guide.version)
-            for lesson in change.lessons:
-                save_lesson(connection, lesson)
-        return change.proposal
+            try:
+                change = applying.changed(_standings(connection, [proposal], playbooks)[0], event)
+            except InputError as refusal:
+                _save(connection, proposal.after_refusing(event))
+                why = f"{refusal}. Your note is kept in its history" if event.note else str(refusal)
+            else:
+                _write(connection, change)
+                return change.proposal
+        raise InputError(why)  # outside the transaction, which it would roll back
 
     def publish(self, draft: ReviewDraft) -> None:
         """People may have decided on proposals since the draft was made, so they are read again."""
@@ -75,6 +78,14 @@ def _save(connection: Connection, proposal: Proposal) -> None:
     put(connection, proposals, proposal, id=proposal.id, status=proposal.status)
 
 
+def _write(connection: Connection, change: ProposalChange) -> None:
+    _save(connection, change.proposal)
+    if guide := change.guide:
+        put(connection, guides, guide, name=guide.name, version=guide.version)
+    for lesson in change.lessons:
+        save_lesson(connection, lesson)
+
+
 def _select(connection: Connection, status: str | None) -> list[Proposal]:
     query = select(proposals.c.data).filter_by(status=status) if status else select(proposals.c.data)
     return list(map(Proposal.model_validate, connection.scalars(query)))
@@ -89,6 +100,9 @@ def _find(connection: Connection, prefix: str) -> Proposal:
     return Proposal.model_validate(found[0])
 
 
-def _standing(connection: Connection, proposal: Proposal, playbooks: Mapping[str, Playbook]) -> Standing:
-    absorbed = connection.scalars(select(lessons.c.data).where(lessons.c.id.in_(proposal.absorbs))).all()
-    return Standing(proposal, playbooks, versions(connection), list(map(Lesson.model_validate, absorbed)))
+def _standings(connection: Connection, found: Sequence[Proposal], playbooks: Mapping[str, Playbook]) -> list[Standing]:
+    ids = [id for each in found for id in each.absorbs]
+    rows = connection.scalars(select(lessons.c.data).where(lessons.c.id.in_(ids)))
+    absorbed = list(map(Lesson.model_validate, rows))
+    known = versions(connection)
+    return [Standing(each, playbooks, known, [one for one in absorbed if one.id in each.absorbs]) for each in found]

@@ -1,7 +1,7 @@
 """The agent studies its own history, and proposes improvements."""
 
 from temporalio import workflow
-from temporalio.exceptions import ActivityError, ChildWorkflowError
+from temporalio.exceptions import ActivityError, ApplicationError, ChildWorkflowError
 
 from activities.review.changes import ChangeRequest
 from activities.review.reading import Reader
@@ -22,6 +22,9 @@ class ReviewRequest(Model):
 
 @workflow.defn
 class ReviewWorkflow:
+    def __init__(self) -> None:
+        self._applied: tuple[str, ...] = ()
+
     @workflow.run
     async def run(self, request: ReviewRequest) -> Stage:
         info = workflow.info()
@@ -40,7 +43,7 @@ class ReviewWorkflow:
             try:
                 await self._review(stage)
             except (ActivityError, ChildWorkflowError) as error:
-                failed = stage.but(problem=str(error.cause)[:300])
+                failed = stage.but(proposals=self._applied, problem=_why(error))
                 await workflow.execute_activity_method(ReviewStages.fail_review, failed, **policies.STORE)
         await self._report(stage)
         return stage
@@ -49,9 +52,10 @@ class ReviewWorkflow:
         drafted = await workflow.execute_activity_method(ReviewStages.study_history, stage, **policies.STUDY)
         read = stage.but(problem=await self._validate(drafted))
         safe = await workflow.execute_activity_method(ReviewStages.publish_proposals, read, **policies.STORE)
-        applied = [id for id in safe.proposals if await self._apply(id, stage)]
+        for id in safe.proposals:
+            await self._apply(id, stage)
         await workflow.execute_activity_method(
-            ReviewStages.close_review, stage.but(proposals=tuple(applied)), **policies.STORE
+            ReviewStages.close_review, stage.but(proposals=self._applied), **policies.STORE
         )
 
     async def _validate(self, drafted: Stage) -> str | None:
@@ -62,17 +66,18 @@ class ReviewWorkflow:
                     Reader.read_evidence, drafted.but(proposals=(id,)), **thinking(id)
                 )
             except ActivityError as error:
-                return str(error.cause)[:300]
+                return _why(error)
             if read.problem:
                 return read.problem
         return None
 
-    async def _apply(self, id: str, stage: Stage) -> bool:
+    async def _apply(self, id: str, stage: Stage) -> None:
         event = StatusChange(status="applied", by="auto-apply", at=workflow.now(), note=f"in review {stage.review_id}")
         result = await workflow.execute_child_workflow(
             ApplyWorkflow.run, ChangeRequest(proposal_id=id, event=event), id=f"apply/{id}/{stage.review_id}"
         )
-        return not result.refusal
+        if not result.refusal:
+            self._applied += (id,)
 
     async def _report(self, stage: Stage) -> None:
         deliveries = await workflow.execute_activity_method(Reports.address_report, stage, **policies.STORE)
@@ -82,9 +87,22 @@ class ReviewWorkflow:
                     await workflow.execute_activity_method(Reports.send_report, delivery, **policies.SEND)
                 ).problem
             except ActivityError as error:
-                problem = str(error.cause)[:300]
+                problem = _why(error)
             if problem:
                 said = f"Slack to {delivery.owner}: {problem}" if delivery.owner else f"E-mail: {problem}"
                 await workflow.execute_activity_method(
                     Reports.note_undelivered, stage.but(problem=said), **policies.STORE
                 )
+
+
+def _why(error: ActivityError | ChildWorkflowError) -> str:
+    """People are shown only what twiceshy wrote for them. A library's words stay in the log and the history."""
+    match error.cause:
+        case ActivityError() as inner:
+            return _why(inner)
+        case ApplicationError(type="ApplicationError" | "InputError") as ours:
+            return ours.message[:300]
+        case ApplicationError():
+            return "the worker met an error, which its log describes"
+        case _:
+            return "no worker finished it in time"

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.heavy
         ("tls", "dummy-password", True, ""),
         ("starttls", "wrong-password", True, "535"),
         ("starttls", "", True, "SMTP_PASSWORD is not set"),
-        ("starttls", "dummy-password", False, "certificate verify failed"),
+        ("starttls", "dummy-password", False, "is not trusted; for a private CA"),
     ],
 )
 async def test_a_password_goes_only_to_a_server_that_proves_itself(

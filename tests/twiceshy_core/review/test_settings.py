@@ -35,7 +35,11 @@ def test_a_schedule_that_temporal_accepts_is_kept_as_it_is(schedule):
         ("email", "ops@example", "not an e-mail address"),
         ("email", ["ops@example.com\nBcc: other@example.com"], "not an e-mail address"),
         ("notify_skipped", "true", "needs `email` or `slack_dm`"),
-        ("min_runs", "0", "min_runs"),
+        ("min_runs", "0", "^min_runs: must be at least 1$"),
+        ("min_runs", "a few", "^min_runs: must be a whole number$"),
+        ("enabled", "maybe", "^enabled: must be true or false$"),
+        ("apply", "never", "^apply: must be 'queue' or 'auto'$"),
+        pytest.param("focus", "x" * 2001, "at most 2,000", id="long focus"),
         ("smtp", {}, "unknown setting"),
     ],
 )

@@ -1,6 +1,7 @@
 import asyncio
 import email.policy
 import json
+import threading
 from unittest.mock import Mock
 
 import pytest
@@ -36,8 +37,11 @@ class Mailbox:
     def __init__(self):
         self.messages = []
         self.answers = []
+        self.open = threading.Event()
+        self.open.set()
 
     async def handle_DATA(self, server, session, envelope):
+        await asyncio.to_thread(self.open.wait, 60)
         if self.answers:
             return self.answers.pop(0)
         self.messages.append(
@@ -150,10 +154,10 @@ async def test_a_refused_report_is_on_record_and_loses_no_proposal(mailbox, team
 @heavy
 async def test_a_review_that_fails_says_so_and_the_next_reads_its_runs(service, team, monkeypatch):
     reviews = await reviewing(team)
-    damage = ApplicationError("the store is damaged", non_retryable=True)
+    damage = ApplicationError("(sqlite3.DatabaseError) malformed", type="DatabaseError", non_retryable=True)
     with monkeypatch.context() as broken:
         broken.setattr(team.workspace.guides, "versions", Mock(side_effect=damage))
-        assert (await reviews.run_now(EDITOR)).status == "failed"
+        assert (await reviews.run_now(EDITOR)).says == "It failed: the worker met an error, which its log describes."
     service.config_path.write_text("playbooks: [")  # a review keeps to the config that is in force
     assert len((await reviews.run_now(EDITOR)).proposals) == 1
 
@@ -212,3 +216,22 @@ async def test_the_command_line_does_what_the_pages_do(service, twiceshy, shared
     assert (await ask("incident", "OPS-1"))["contested"] == []
     refused = await twiceshy("proposals", "dismiss", id)
     assert (refused.code, "is applied" in refused.err) == (2, True)
+
+
+@heavy
+async def test_nobodys_request_is_lost_in_someone_elses(mailbox, service, team):
+    service.config["review"] |= {"min_runs": 9, "notify_skipped": True}
+    mailbox.open.clear()
+    reviews = await reviewing(team)
+    skipping = asyncio.create_task(reviews.run_now(EDITOR))
+    await eventually(reviews.reviews)
+    anyway = asyncio.create_task(reviews.run_now(EDITOR, force=True))
+    [proposal] = await eventually(reviews.proposals, 12)  # while the first e-mail is still being sent
+    mailbox.open.set()
+    assert [(await each).status for each in (skipping, anyway)] == ["skipped", "done"]
+
+    await team.stop_worker()  # so that both presses are under way at once
+    presses = [reviews.apply(proposal.id, person, f"Note of {person.name}") for person in (EDITOR, OWNER)]
+    *answers, _ = await asyncio.gather(*presses, team.start_worker(), return_exceptions=True)
+    assert sum(isinstance(each, InputError) for each in answers) == 1
+    assert {each.note for _, each in reviews.proposal(proposal.id).history} == {"Note of editor", "Note of owner"}

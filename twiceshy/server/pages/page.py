@@ -75,8 +75,9 @@ class Page:
             status = 503
             visit.problem = str(error)
         except RPCError as error:
+            _log.warning("Temporal did not answer %s: %s", self.path, error)
             status = 503
-            visit.problem = f"Temporal did not answer: {visit.services.redact(str(error))}"
+            visit.problem = "Temporal did not answer. Try again. The server's log has the details."
         response = await self._shown(visit)
         response.status_code = status
         return response

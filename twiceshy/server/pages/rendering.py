@@ -22,7 +22,12 @@ def lasting(span: timedelta) -> str:
 
 def ago(at: datetime) -> str:
     span = datetime.now(UTC) - at
-    return f"in {lasting(span)}" if span < -timedelta(minutes=1) else f"{lasting(span)} ago"
+    return f"{lasting(max(span, timedelta(0)))} ago"  # another machine's clock may be ahead of ours
+
+
+def ahead(at: datetime) -> str:
+    span = at - datetime.now(UTC)
+    return f"in {lasting(span)}" if span > timedelta(0) else "due now"
 
 
 def day(at: datetime) -> str:
@@ -51,5 +56,7 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-TEMPLATES.filters |= {each.__name__: each for each in (counted, lasting, ago, day, moment, sentence, differences)}
+TEMPLATES.filters |= {
+    each.__name__: each for each in (counted, lasting, ago, ahead, day, moment, sentence, differences)
+}
 TEMPLATES.globals |= {"words": summary, "style_version": sha256((STATIC / "style.css").read_bytes()).hexdigest()[:8]}
