@@ -71,11 +71,7 @@ class Workspace:
         }
 
     def proposals_now(self, found: Sequence[Proposal]) -> list[ProposalNow]:
-        try:
-            return self.proposals.now(found, self.playbooks_now() if found else {})
-        except InputError as error:
-            why = dict.fromkeys(("pending", "applied"), self.redact(f"the config does not load: {error}"))
-            return [ProposalNow(**dict(each), obstacle=why.get(each.status)) for each in found]
+        return self.proposals.now(found, self.playbooks_now())
 
     def review_settings(self) -> ReviewSettings:
         return self.config.review.under({name: each.value for name, each in self.reviews.adjustments().items()})

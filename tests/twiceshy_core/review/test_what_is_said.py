@@ -33,8 +33,6 @@ def test_a_proposal_is_blocked_wherever_it_is_shown_for_as_long_as_it_cannot_app
     assert (office.proposal_page("pending", 9, 0), office.proposal_counts()) == ([], {"blocked": 1})
     said = report.paragraphs(review, [shown], None)[1]
     assert "cannot be applied: the playbook billing has changed" in said and "Backtest" not in said
-    office.workspace.config_path.write_text("playbooks: [")
-    assert "the config does not load" in office.proposal(proposal.id).obstacle
     assert open_office().proposal_counts() == {"pending": 1}
 
 
