@@ -27,7 +27,7 @@ def check_all(workspace: Workspace) -> list[CheckResult]:
     workspace.runs.latest(1)
     results.append(CheckResult("store", "ok", workspace.database.name))
     results += [asyncio.run(_temporal(workspace)), asyncio.run(_slack(workspace))]
-    results += [asyncio.run(_model(workspace)), *_extras(workspace)]
+    results += [_schedule(workspace), asyncio.run(_model(workspace)), *_extras(workspace)]
     return results
 
 
@@ -75,6 +75,14 @@ async def _model(workspace: Workspace) -> CheckResult:
         if retires
         else CheckResult("model", "ok", settings.model)
     )
+
+
+def _schedule(workspace: Workspace) -> CheckResult:
+    settings = workspace.review_settings()
+    if settings.caveat:
+        return CheckResult("reviews", "warning", f"the schedule is {settings.schedule!r}: {settings.caveat}")
+    due = "".join(f"the next is due at {at:%Y-%m-%d %H:%M %Z}" for at in settings.next_times()[:1])
+    return CheckResult("reviews", "ok", due or "the schedule is paused")
 
 
 def _extras(workspace: Workspace) -> Iterator[CheckResult]:

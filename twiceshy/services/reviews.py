@@ -17,6 +17,7 @@ from twiceshy.services.review_records import ReviewRecords
 from twiceshy_core.config.environments import DEFAULT_QUEUE
 from twiceshy_core.config.users import Person
 from twiceshy_core.model import InputError
+from twiceshy_core.review import cron
 from twiceshy_core.review.findings import Review
 from twiceshy_core.review.history import key_of
 from twiceshy_core.review.proposals import Proposal, ProposalStatus
@@ -27,6 +28,7 @@ from workflows.review.apply import ApplyWorkflow
 from workflows.review.workflow import ReviewRequest, ReviewWorkflow
 
 _TO_APPLY = timedelta(seconds=60)
+_log = logging.getLogger(__name__)
 _scheduling: set[asyncio.Task[None]] = set()  # the loop keeps only a weak reference to a task
 
 
@@ -67,6 +69,8 @@ class ReviewService(ReviewRecords):
         given = {name: getattr(written, name, None) if value is None else value for name, value in changes.items()}
         new = old.adjusted(given)
         new = new.but(focus=self._workspace.redact(new.focus))
+        if changes.get("schedule") is not None and (flaw := cron.flaw(new.schedule)):
+            raise InputError(f"schedule: {flaw}")
         if new.slack_dm and not old.slack_dm and not self._workspace.slack_owners:
             raise InputError("slack_dm: needs a `slack` section in the config, and an owner with a `slack` id")
         if (new.enabled, new.schedule, new.timezone) != (old.enabled, old.schedule, old.timezone):
@@ -105,10 +109,13 @@ class ReviewService(ReviewRecords):
         pause = 2
         while True:
             try:
-                return await schedule.keep(self._client, await asyncio.to_thread(self.settings))
+                settings = await asyncio.to_thread(self.settings)
+                if settings.caveat:
+                    _log.warning("The schedule of reviews is %r: %s.", settings.schedule, settings.caveat)
+                return await schedule.keep(self._client, settings)
             except Exception as error:
                 why = self._workspace.redact(str(error))[:300]
-                logging.getLogger(__name__).warning("Reviews are not scheduled yet (next try in %d s): %s", pause, why)
+                _log.warning("Reviews are not scheduled yet (next try in %d s): %s", pause, why)
                 await asyncio.sleep(pause)
                 pause = min(pause * 4, 3600)
 

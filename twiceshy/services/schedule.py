@@ -16,6 +16,7 @@ from temporalio.client import (
 from temporalio.service import RPCError, RPCStatusCode
 
 from twiceshy_core.config.environments import DEFAULT_QUEUE
+from twiceshy_core.review import cron
 from twiceshy_core.review.settings import ReviewSettings
 from workflows.review.workflow import ReviewRequest, ReviewWorkflow
 
@@ -29,7 +30,7 @@ async def keep(client: Client, settings: ReviewSettings) -> None:
     """Make the schedule, or bring it into line with the settings."""
     wanted = Schedule(
         action=ScheduleActionStartWorkflow(ReviewWorkflow.run, ReviewRequest(), id="review", task_queue=DEFAULT_QUEUE),
-        spec=ScheduleSpec(cron_expressions=[settings.schedule], time_zone_name=settings.timezone),
+        spec=ScheduleSpec(cron_expressions=cron.for_temporal(settings.schedule), time_zone_name=settings.timezone),
         policy=_POLICY,
         state=ScheduleState(paused=not settings.enabled, note="Change it with `twiceshy reviews settings`."),
     )

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import datetime
 from functools import lru_cache
 from typing import Annotated, Literal, Self
-from zoneinfo import available_timezones
+from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
 from twiceshy_core.config.documents import plainly
 from twiceshy_core.config.fields import ANY_CASE, Identifier, Section
 from twiceshy_core.model import InputError, unknown
-from twiceshy_core.review.cron import checked
+from twiceshy_core.review import cron
 from twiceshy_core.text.quoting import quoted
 
 ADJUSTABLE = ("enabled", "schedule", "timezone", "min_runs", "apply", "focus", "email", "slack_dm", "notify_skipped")
@@ -62,7 +63,7 @@ class Smtp(Section):
 class ReviewSettings(Section):
     enabled: bool = True
     """False pauses the schedule. `twiceshy review` still works."""
-    schedule: Annotated[str, AfterValidator(checked)] = "0 22 * * *"
+    schedule: Annotated[str, AfterValidator(cron.checked)] = "0 22 * * *"
     """Cron: minute, hour, day of month, month, day of week."""
     timezone: Annotated[str, AfterValidator(_zone)] = "UTC"
     min_runs: int = Field(default=3, ge=1, le=100_000)
@@ -86,6 +87,15 @@ class ReviewSettings(Section):
         if self.notify_skipped and not (self.email or self.slack_dm):
             raise ValueError("notify_skipped: needs `email` or `slack_dm`")
         return self
+
+    @property
+    def caveat(self) -> str | None:
+        """How the schedule differs from what it seems to say, or from what it used to mean."""
+        return cron.caveat(self.schedule) if self.enabled else None
+
+    def next_times(self) -> list[datetime]:
+        """Three, since one would not show an uneven step."""
+        return cron.times(self.schedule, datetime.now(ZoneInfo(self.timezone)), 3) if self.enabled else []
 
     def adjusted(self, changes: Mapping[str, object]) -> "ReviewSettings":
         """Values may be text, as a form or a command line gives them."""

@@ -2,7 +2,9 @@ import asyncio
 import email.policy
 import json
 import threading
+from datetime import datetime
 from unittest.mock import Mock
+from zoneinfo import ZoneInfo
 
 import pytest
 from aiosmtpd.controller import Controller
@@ -20,6 +22,7 @@ from twiceshy.services.runs import RunService
 from twiceshy.services.workers import standing
 from twiceshy_core.config.users import Person
 from twiceshy_core.model import InputError
+from twiceshy_core.review import cron
 from twiceshy_core.workspace import Workspace
 
 OWNER, EDITOR, VIEWER = (Person(name=role, role=role) for role in ("owner", "editor", "viewer"))
@@ -163,7 +166,7 @@ async def test_a_review_that_fails_says_so_and_the_next_reads_its_runs(service, 
 
 
 @heavy
-async def test_a_real_schedule_fires_and_can_be_moved_and_paused(tmp_path):
+async def test_a_real_schedule_fires_and_can_be_moved_and_paused(tmp_path, monkeypatch):
     workspace = new_workspace(tmp_path, review={"schedule": "30 6 * * MON-FRI", "timezone": "Asia/Kolkata"})
     seed(workspace)
     async with connected(workspace, embedded=True) as engine, standing(RunService(workspace, engine), print):
@@ -174,6 +177,13 @@ async def test_a_real_schedule_fires_and_can_be_moved_and_paused(tmp_path):
                 while not holds(await reviews.next_review()):
                     await asyncio.sleep(0.1)
 
+        async def temporal_agrees(settings):
+            handle = engine.client.get_schedule_handle("twiceshy-review")
+            async with asyncio.timeout(45):
+                while (theirs := (await handle.describe()).info.next_action_times)[:3] != settings.next_times():
+                    await asyncio.sleep(0.1)
+            assert theirs == cron.times(settings.schedule, datetime.now(ZoneInfo(settings.timezone)), len(theirs))
+
         await reviews.keep_scheduled()
         await until(lambda at: at and (at.hour, at.minute) == (1, 0))
         with pytest.raises(Forbidden):
@@ -181,9 +191,17 @@ async def test_a_real_schedule_fires_and_can_be_moved_and_paused(tmp_path):
         await reviews.change_settings({"enabled": "false"}, OWNER)
         await until(lambda at: at is None)
         await reviews.change_settings({"enabled": None}, OWNER)
+        for typed in ("0 6 * * sat-sun", "0 6 1 * mon", "0 6 * * mon#1,5#5", "0 22-2/2 28-3 nov-feb *", "0 6 */2 * 7"):
+            settings = await reviews.change_settings({"schedule": typed}, OWNER)
+            await temporal_agrees(settings)
+        for typed, why in (("0 0 30 feb *", "never comes"), ("*/90 * * * *", "picks only one minute")):
+            with pytest.raises(InputError, match=f"^schedule: .*{why}"):
+                await reviews.change_settings({"schedule": typed}, OWNER)
+        await reviews.change_settings({"schedule": None}, OWNER)
         assert reviews.adjustments() == {}
         # Temporal's cron also has a form with seconds, which spares this test the wait for a whole minute.
-        await schedule.keep(engine.client, reviews.settings().but(schedule="*/2 * * * * * *"))
+        monkeypatch.setattr(cron, "for_temporal", lambda _: ["*/2 * * * * * *"])
+        await schedule.keep(engine.client, reviews.settings())
         await eventually(lambda: {"done", "skipped"} <= {each.status for each in reviews.reviews()}, 60)
     assert ({each.by for each in reviews.reviews()}, len(reviews.proposals())) == ({""}, 4)
 
