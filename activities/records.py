@@ -9,10 +9,11 @@ from twiceshy_core.learning import lifecycle
 from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.messages.summary import decision_line
 from twiceshy_core.model import Model
-from twiceshy_core.runs import decisions
+from twiceshy_core.runs import decisions, overrides
 from twiceshy_core.runs.records import Decision, Run, Trial
 from twiceshy_core.runs.ticket import Ticket
 from twiceshy_core.store.doubts import Doubts
+from twiceshy_core.store.overrides import Overrides
 from twiceshy_core.workspace import Workspace
 
 _log = logging.getLogger("twiceshy.runs")
@@ -64,6 +65,11 @@ class Records:
         self._runs.save_decision(decided.run.id, decision)
         _log_about(decided.run, decision_line(decision))
         return decision
+
+    @activity.defn(no_thread_cancel_exception=True)
+    def check_override(self, claimed: Decided) -> Decision:
+        override = Overrides(self._workspace.database).get(claimed.decision.receipt)
+        return overrides.judged(claimed.decision, claimed.run, override, self._workspace.config)
 
     @activity.defn(no_thread_cancel_exception=True)
     def read_incidents(self, ticket: Ticket) -> tuple[str, ...]:

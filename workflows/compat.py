@@ -44,6 +44,9 @@ class Change(Enum):
 class Addition(Enum):
     """Each way in which that of format 5 differs from that of format 4."""
 
+    GUARDS_RESOLVE = auto()
+    """Whoever asked for a protected run could resolve it, and could do so while another revision was live."""
+
 
 @dataclass
 class _Replay:

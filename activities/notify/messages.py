@@ -95,7 +95,12 @@ def _events(report: Report) -> Iterator[tuple[datetime, Message]]:
             yield waiting.at, Message(f"{waiting.id}-script-{script.name}", title, _script(script))
     for decision in report.decisions:
         if not decision.refusal:
-            yield decision.at, _reply(f"decision-{decision.id}", "Decision", decision_line(decision))
+            ticket = report.run.ticket
+            override = f"Emergency override on {ticket.id} ({ticket.playbook} to {ticket.environment})"
+            reply = _reply(
+                f"decision-{decision.id}", override if decision.override else "Decision", decision_line(decision)
+            )
+            yield decision.at, replace(reply, broadcast=bool(decision.override))
 
 
 def _reply(key: str, label: str, text: str) -> Message:

@@ -7,6 +7,8 @@ from twiceshy_core.runs.migrations import Migration
 from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.records import Report, Risk, Trial
 
+_OF_A_DECISION = {"verb", "note", "by", "refusal", "override", "at"}
+
 
 def as_json(report: Report) -> dict[str, Any]:
     run = report.run
@@ -36,9 +38,7 @@ def as_json(report: Report) -> dict[str, Any]:
         "fallback": run.fallback,
         "trials": [_trial(trial) for trial in report.trials],
         "rehearsals": [_trial(trial) for trial in report.rehearsals],
-        "decisions": [
-            each.model_dump(mode="json", include={"verb", "note", "by", "refusal", "at"}) for each in report.decisions
-        ],
+        "decisions": [each.model_dump(mode="json", include=_OF_A_DECISION) for each in report.decisions],
     }
 
 

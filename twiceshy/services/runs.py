@@ -16,13 +16,15 @@ from twiceshy.engine.connection import Engine, Unreachable
 from twiceshy.services import decisions
 from twiceshy.services.run_records import RunRecords
 from twiceshy.services.starting import Starter, defer, promptly
+from twiceshy_core.config.users import Person
 from twiceshy_core.intake.origin import Origin
-from twiceshy_core.runs import admission
+from twiceshy_core.runs import admission, overrides
 from twiceshy_core.runs.decisions import OWN_RECEIPT
 from twiceshy_core.runs.locks import Lock
 from twiceshy_core.runs.records import OPEN, Decision, Report, Run, Verb
 from twiceshy_core.runs.renames import is_same
 from twiceshy_core.runs.ticket import Ticket
+from twiceshy_core.store.overrides import Overrides
 from twiceshy_core.workspace import Workspace
 
 Watcher = Callable[[Sequence[Report]], None]
@@ -64,17 +66,22 @@ class RunService(RunRecords):
         question: str | None = None,
         keep: bool = False,
         reverse: bool = False,
+        override: Person | None = None,
     ) -> Decision | None:
         """The run's answer, which is on record even if it is a refusal. None if the run ended first.
 
         An answer is bound to the question that the person saw, so it cannot approve a later plan. Unless `question`
-        names it, that is the one in `run`.
+        names it, that is the one in `run`. `override` is someone whose token has been checked, and who asks to do
+        without a second person.
         """
         if run.status not in OPEN:
             return None
         if question is None and run.question and verb not in ("takeover", "abort"):
             question = run.question.id
-        receipt = OWN_RECEIPT + uuid4().hex
+        receipt = (overrides.RECEIPT if override else OWN_RECEIPT) + uuid4().hex
+        if override:
+            asked = overrides.asked_for(run, question, verb, override, self.workspace.redact(note))
+            await asyncio.to_thread(Overrides(self.workspace.database).save, receipt, asked)
         fields: dict[str, object] = {
             "receipt": receipt,
             "by": by,

@@ -1,11 +1,11 @@
 """The places that a playbook deploys to."""
 
 from datetime import timedelta
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from twiceshy_core.config.fields import Duration, Identifier, Name, Section, Text, Url
+from twiceshy_core.config.fields import ANY_CASE, Duration, Identifier, Name, Section, Text, Url
 from twiceshy_core.config.rehearsal import Rehearsal
 from twiceshy_core.model import InputError, named
 
@@ -27,6 +27,8 @@ class Environment(Section):
     """With `protected`: the environment in which a revision must have passed."""
     soak: Duration = timedelta()
     """With `protected`: how long ago it must have passed."""
+    override: tuple[Annotated[Literal["owner", "editor"], ANY_CASE], ...] = ()
+    """With `protected`: the roles that may do without a second person in an emergency."""
     rehearsal: Rehearsal | None = None
     """A copy on which each plan must pass first."""
 
@@ -36,6 +38,8 @@ class Environment(Section):
             raise ValueError("a protected environment needs `after`: the one in which a revision must have passed")
         if not self.protected and (self.after or self.soak):
             raise ValueError("`after` and `soak` need `protected: true`")
+        if not self.protected and self.override:
+            raise ValueError("`override` needs `protected: true`")
         return self
 
 

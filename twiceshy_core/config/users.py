@@ -42,6 +42,12 @@ def known_as(users: Mapping[str, User], service: Account, account: str) -> Perso
     return next((Person(name=name, role=users[name].role) for name in mine), None)
 
 
+def name_of(users: Mapping[str, User], account: str) -> str:
+    """A run keeps an account's own name if the account was no user's when it filed the ticket."""
+    people = (known_as(users, service, account) for service in get_args(Account))
+    return next((person.name for person in people if person), account)
+
+
 def tokens(users: Mapping[str, User]) -> dict[str, Person]:
     """Whom each token lets in. One that several users hold lets in none of them."""
     given = {name: secret(user.token_env) for name, user in users.items()}

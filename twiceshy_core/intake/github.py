@@ -58,7 +58,7 @@ class GitHubRules:
             raise Ignored(f"{sender} may not ask for a deployment")
         origin = Origin(tracker="github", repository=repository.full_name, key=str(issue.number))
         delivery = Delivery(
-            origin=origin.but(as_of=issue.updated_at),
+            origin=origin.but(as_of=issue.updated_at, author=self._name(author)),
             by=self._name(sender),
             unverified_sender=sender if sent == "unverified" else "",
             unverified_author=author if wrote == "unverified" and not same(sender, author) else "",

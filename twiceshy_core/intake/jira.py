@@ -33,6 +33,7 @@ class _Fields(_Json):
     description: object = None
     labels: list[str] | None = None
     status: _Status | None = None
+    creator: Account | None = None
 
 
 class JiraIssue(_Json):
@@ -80,12 +81,11 @@ class JiraRules:
         )
         if not reached and "description" not in was:
             raise Ignored("the ticket has not changed")
-        user = known_as(self._config.users, "jira", event.user.account_id)
-        by = user.name if user else self._redact(event.user.display_name or event.user.account_id)[:100]
+        by = self._name(event.user)
         if not self.trusts(event.user):
             raise Ignored(f"{by} may not ask for a deployment")
         # A workflow may guard its status more closely than the description, so an edit must not stand in for it.
-        origin = Origin(tracker="jira", key=event.issue.key, as_of=event.timestamp)
+        origin = Origin(tracker="jira", key=event.issue.key, as_of=event.timestamp, author=self._name(now.creator))
         return Delivery(origin=origin, by=by, only_corrects=not reached and not labelled).asking_for(
             lambda: body.fields(as_markdown(now.description), now.summary or ""), self._config, self._redact
         )
@@ -97,6 +97,11 @@ class JiraRules:
         if user := known_as(self._config.users, "jira", account.account_id):
             return user.may_change
         return self._settings.allow == "members" and account.account_type != "customer"
+
+    def _name(self, account: Account | None) -> str:
+        account = account or Account()
+        user = known_as(self._config.users, "jira", account.account_id)
+        return user.name if user else self._redact(account.display_name or account.account_id)[:100]
 
     def _has_status(self, fields: _Fields) -> bool:
         return fields.status is not None and same(fields.status.name, self._settings.status)

@@ -17,6 +17,8 @@ class Origin(Model):
     is_deployment: bool = False
     as_of: AwareDatetime | None = None
     """When the issue read as the ticket does, by the tracker's clock."""
+    author: str = ""
+    """Who opened the issue. Someone else may have made it a ticket."""
 
     @property
     def name(self) -> str:
@@ -26,7 +28,7 @@ class Origin(Model):
 
     def is_of(self, other: "Origin | None") -> bool:
         """Whether both are the same issue or deployment."""
-        return other is not None and self.but(as_of=None) == other.but(as_of=None)
+        return other is not None and self.but(as_of=other.as_of, author=other.author) == other
 
     def follows(self, other: "Origin | None") -> bool:
         return bool(other and other.as_of and self.as_of and self.as_of > other.as_of)

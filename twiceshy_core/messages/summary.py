@@ -37,8 +37,9 @@ def summarise(report: Report) -> Summary:
         facts.append(("Plan to approve", str(run.proposed)))
     if run.risk:
         facts += (risk.facts if run.proposed else risk.database_ahead)(run.risk, ticket.revision)
-    if run.promotion and run.requester:
-        facts.append(("Asked for by", run.requester))
+    if run.promotion and (requesters := run.promotion.requesters or (run.requester,)) != ("",):
+        facts.append(("Asked for by", ", ".join(requesters)))
+    facts += [("Override", decision_line(each)) for each in report.decisions if each.override and not each.refusal]
     if run.live and run.status != "running":  # while steps run, the last observation is out of date
         facts.append(("Live", _live(run)))
     if run.status in ("needs_human", "aborted"):
@@ -99,6 +100,7 @@ def undo_line(trial: Trial) -> str:
 def decision_line(decision: Decision) -> str:
     line = decision.verb + " (keep)" * decision.keep + " (reverse)" * decision.reverse
     line += f" from {decision.by}" if decision.by else ""
+    line += f" (emergency override, as {decision.override})" if decision.override else ""
     line += f" was rejected: {decision.refusal}" if decision.refusal else ""
     return line + (f": {decision.note}" if decision.note else "")
 

@@ -49,7 +49,7 @@ def admit(workspace: Workspace, ticket: Ticket, again: bool, by: str, origin: Or
         again=again or ticket.rollback,
         requester=by,
         origin=origin,
-        promotion=_promotion(workspace, ticket),
+        promotion=_promotion(workspace, ticket, by, origin),
         task_queue=workspace.config.playbooks[ticket.playbook].environments[ticket.environment].task_queue,
     )
 
@@ -81,8 +81,11 @@ def _joined(workspace: Workspace, ticket: Ticket, again: bool, origin: Origin | 
     return run if is_repeat else None
 
 
-def _promotion(workspace: Workspace, ticket: Ticket) -> Promotion | None:
+def _promotion(workspace: Workspace, ticket: Ticket, by: str = "", origin: Origin | None = None) -> Promotion | None:
     if not (after := workspace.config.playbooks[ticket.playbook].environments[ticket.environment].after):
         return None
     earlier = workspace.runs.last_tried(ticket.playbook, after, ticket.revision)
-    return protection.promotion(ticket, workspace.playbook(ticket.playbook), earlier, datetime.now(UTC))
+    promotion = protection.promotion(ticket, workspace.playbook(ticket.playbook), earlier, datetime.now(UTC))
+    assert earlier
+    attempts = workspace.runs.attempts(earlier.run.ticket)
+    return promotion.but(requesters=protection.requesters(by, origin, attempts, workspace.config.users))

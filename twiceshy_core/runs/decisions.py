@@ -60,10 +60,16 @@ def nothing_to_reverse(decision: Decision, run: Run) -> str | None:
 
 
 def self_approval(decision: Decision, run: Run) -> str | None:
-    is_requester = run.requester and decision.by.strip().casefold() == run.requester.casefold()
-    if decision.verb == "approve" and run.promotion and is_requester:
-        return f"{run.requester} asked for this deployment, so someone else must approve it"
+    """The two-person rule. It covers `resolve`, since that also puts a deployment on record as good."""
+    if decision.verb in ("approve", "resolve") and needs_someone_else(run, decision.by) and not decision.override:
+        return f"{decision.by.strip()} asked for this deployment, so someone else must {decision.verb} it"
     return None
+
+
+def needs_someone_else(run: Run, name: str) -> bool:
+    """Whether the two-person rule keeps this person from approving or resolving the run."""
+    requesters = (run.requester, *run.promotion.requesters) if run.promotion else ()
+    return name.strip().casefold() in (each.casefold() for each in requesters if each)
 
 
 def advice(decision: Decision, run: Run, playbook_version: int) -> Lesson | None:

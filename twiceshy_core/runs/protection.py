@@ -1,12 +1,15 @@
 """What a protected environment takes."""
 
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 
 from twiceshy_core.config.fields import spoken
 from twiceshy_core.config.playbook import Playbook
+from twiceshy_core.config.users import User, name_of
+from twiceshy_core.intake.origin import Origin
 from twiceshy_core.model import InputError
 from twiceshy_core.runs import plans
-from twiceshy_core.runs.records import Promotion, Report
+from twiceshy_core.runs.records import Promotion, Report, Run
 from twiceshy_core.runs.ticket import Ticket
 
 
@@ -35,6 +38,15 @@ def promotion(ticket: Ticket, playbook: Playbook, earlier: Report | None, now: d
         soak = f"must soak in {environment.after} for {spoken(environment.soak)}"
         raise refused(f"{soak}; file it again after {ready:%Y-%m-%d %H:%M:%S} UTC")
     return Promotion(source=run.id, plan=trial.plan, passed_at=trial.ended_at)
+
+
+def requesters(by: str, origin: Origin | None, earlier: Iterable[Run], users: Mapping[str, User]) -> tuple[str, ...]:
+    """Who asked for a promotion. `earlier` has its ticket's runs in the environment before."""
+    names = [by, origin.author if origin else ""]
+    for run in earlier:
+        names += [run.requester, run.origin.author if run.origin else ""]
+        names += run.promotion.requesters if run.promotion else ()
+    return tuple(dict.fromkeys(each for name in names if name for each in (name, name_of(users, name))))
 
 
 def bars(playbook: Playbook | None, ticket: Ticket) -> str | None:

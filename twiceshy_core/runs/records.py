@@ -87,6 +87,8 @@ class Decision(Model):
     receipt: str = ""
     """The sender's own mark, by which it finds its decision in the record."""
     refusal: str | None = None
+    override: str | None = None
+    """The verified role with which its sender set the two-person rule aside, in an emergency."""
     at: datetime
 
 
@@ -97,6 +99,8 @@ class Promotion(Model):
     """The id of the run that passed."""
     plan: Plan
     passed_at: datetime
+    requesters: tuple[str, ...] = ()
+    """Everyone who filed or promoted the ticket on its way here. None of them can be its second person."""
 
 
 class Risk(Model):

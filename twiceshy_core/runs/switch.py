@@ -55,3 +55,11 @@ class Switch(Model):
             return None
         headline = f"the `current` of deploy still prints {self.before!r}, so {revision} is not known to be live"
         return Failure(step=SMOKE, kind="old_revision", headline=headline)
+
+
+def shows_another(target: Target, printed: str) -> bool:
+    """Whether `current` names some other revision, while no check vouches for this one. A number could be anything."""
+    revision = target.ticket.revision
+    if revision.isdecimal() or any(probe.expects_revision for probe in target.probes(revision)):
+        return False
+    return bool(revisions.alike(revision, printed)) and not revisions.is_named(revision, printed)

@@ -134,7 +134,11 @@ class Runs:
         return (active or [run for run in found if run.status in OPEN] or found)[-1]
 
     def of(self, ticket: Ticket) -> Run | None:
-        return next(reversed(self._select(*(runs.c[name] == value for name, value in _key(ticket).items()))), None)
+        return next(reversed(self.attempts(ticket)), None)
+
+    def attempts(self, ticket: Ticket) -> list[Run]:
+        """Its first run, and each that was asked for again."""
+        return self._select(*(runs.c[name] == value for name, value in _key(ticket).items()))
 
     def named(self, name: str) -> list[Run]:
         """The run with this workflow id, or all of this ticket's. Oldest first."""

@@ -147,6 +147,10 @@ migrations = Table(
 
 doubts = Table("doubts", metadata, Column("run_id", String, primary_key=True), Column("data", JSON, nullable=False))
 
+overrides = Table(
+    "overrides", metadata, Column("receipt", String, primary_key=True), Column("data", JSON, nullable=False)
+)
+
 config_names = Table(
     "config_names", metadata, Column("digest", String, primary_key=True), Column("data", JSON, nullable=False)
 )

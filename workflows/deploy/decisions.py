@@ -9,9 +9,10 @@ from temporalio import workflow
 from temporalio.exceptions import ActivityError, ChildWorkflowError
 
 from activities.records import Decided, Records
-from twiceshy_core.runs import decisions
+from twiceshy_core.runs import decisions, overrides
 from twiceshy_core.runs.records import OPEN, Decision, Run, Verb
-from workflows import store
+from workflows import compat, store
+from workflows.compat import Addition
 from workflows.deploy import recorder
 from workflows.deploy.state import State
 from workflows.waiting import until
@@ -27,6 +28,8 @@ async def receive(state: State, verb: Verb, payload: tuple[object, ...]) -> Deci
             return await _first_arrival(state, decision)
         state.transient.receipts.add(decision.receipt)
     state.signals += 1
+    if decision.receipt.startswith(overrides.RECEIPT) and not decision.refusal:
+        decision = await _check_override(state, decision)
     decision = decision.but(refusal=decision.refusal or _refusal(state, decision))
     is_theirs_already = verb == "takeover" and state.question and state.question.reason != "approval"
     if not decision.refusal and not is_theirs_already:
@@ -60,10 +63,22 @@ async def interruptible(state: State, work: Awaitable[T]) -> T:
     return task.result()
 
 
+async def _check_override(state: State, decision: Decision) -> Decision:
+    question = state.question
+    claimed = Decided(run=state.run, playbook_version=state.playbook.version, decision=decision)
+    try:
+        decision = await store.call(Records.check_override, claimed)
+    except ActivityError:  # raised from a handler, it would end the workflow
+        return decision.but(refusal="the override could not be checked")
+    return decision if state.question == question else decision.but(refusal="someone else has answered meanwhile")
+
+
 def _refusal(state: State, decision: Decision) -> str | None:
     aborting = "the run is being aborted" if state.pending and state.pending.verb == "abort" else None
-    barred = decisions.self_approval(decision, state.run) or decisions.nothing_to_reverse(decision, state.run)
-    return state.closing or aborting or barred
+    alone = decisions.self_approval(decision, state.run)
+    if alone and decision.verb == "resolve" and not compat.has(Addition.GUARDS_RESOLVE):
+        alone = None
+    return state.closing or aborting or alone or decisions.nothing_to_reverse(decision, state.run)
 
 
 async def _record(state: State, decision: Decision) -> Decision:

@@ -1,8 +1,11 @@
 """The four ways in which a run ends."""
 
-from twiceshy_core.config.steps import MIGRATE
+from twiceshy_core.config.steps import DEPLOY, MIGRATE
 from twiceshy_core.model import Model
-from twiceshy_core.runs.records import Decision, Status, Stop
+from twiceshy_core.runs.records import UNREADABLE, Decision, Status, Stop
+from twiceshy_core.runs.switch import shows_another
+from workflows import compat
+from workflows.compat import Addition
 from workflows.deploy import context, executor, lessons, migrations, queue, recorder, smoke
 from workflows.deploy.queue import Superseded
 from workflows.deploy.state import State
@@ -23,12 +26,14 @@ async def deployed(state: State) -> Ending:
 async def resolve(state: State) -> Ending:
     """A person says that they have deployed it by hand."""
     await recorder.note(state, "checking a person's fix", status="running")
+    _recall_what_was_live(state)
     if failure := await smoke.test(state):
-        reason = state.run.questions[-1].reason
-        why = f"It cannot be resolved yet, because the smoke test failed: {failure.brief}."
-        raise Stopped(Stop(reason="requested" if reason == "approval" else reason, why=why))
+        raise _unresolved(state, f"the smoke test failed: {failure.brief}")
     state.closing = "the ticket has been resolved"
     await context.record_what_is_live(state)
+    live = state.run.live.get(DEPLOY, "")
+    if state.run.promotion and shows_another(state.target, live) and compat.has(Addition.GUARDS_RESOLVE):
+        raise _unresolved(state, f"the `current` of deploy prints {live!r}, not {state.run.ticket.revision}")
     await migrations.read(state)
     await migrations.settle(state)
     tolerated = "".join(f" It tolerated this: {each}." for each in dict.fromkeys(state.tolerated))
@@ -62,3 +67,18 @@ async def superseded(state: State, why: Superseded) -> Ending:
     if state.trials:
         await lessons.forget_unproven(state)
     return Ending(status="superseded", how=str(why))
+
+
+def _recall_what_was_live(state: State) -> None:
+    """A run that made no trial has no `before`, and without one the smoke test does not ask that `current` move."""
+    run = state.run
+    first = run.risk.live if run.risk else run.live.get(DEPLOY)
+    if not run.before and first not in (None, UNREADABLE):
+        state.old_revision = first
+        state.update(before={DEPLOY: first})
+
+
+def _unresolved(state: State, because: str) -> Stopped:
+    reason = state.run.questions[-1].reason
+    why = f"It cannot be resolved yet, because {because}."
+    return Stopped(Stop(reason="requested" if reason == "approval" else reason, why=why))

@@ -11,6 +11,7 @@ from twiceshy_core.intake import succession
 from twiceshy_core.intake.delivery import Ignored
 from twiceshy_core.intake.github import NOT_THEIRS, GitHubRules
 from twiceshy_core.intake.jira import JiraRules
+from twiceshy_core.runs import protection
 from twiceshy_core.runs.records import Run
 from twiceshy_core.text.redaction import Redactor
 
@@ -84,6 +85,14 @@ def verdict(event, **settings):
 )
 def test_whose_event_asks_for_what(event, expected):
     assert verdict(event) == expected
+
+
+def test_an_issues_author_asked_for_it_as_much_as_whoever_made_it_a_ticket():
+    on_jira = jira_event(BODY, old_status="To Do")
+    on_jira["issue"]["fields"]["creator"] = {"accountId": "1"}
+    on_github = issue_event(BODY, "labeled", author="on-call", sender="Developer") | LABELLED
+    for delivery in map(read, (on_github, on_jira)):
+        assert protection.requesters(delivery.by, delivery.origin, [], {}) == ("Developer", "oncall")
 
 
 def test_only_users_can_be_allowed():
