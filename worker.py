@@ -14,6 +14,7 @@ from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 from activities.brain.claude.conversations import Conversations
 from activities.brain.claude.lookups import Lookups
 from activities.brain.rules import RulesActivities
+from activities.checks.prechecks import Prechecks
 from activities.checks.read_ahead import ReadAhead
 from activities.checks.schemas import Schemas
 from activities.checks.smoke import Evaluator, http_client
@@ -72,6 +73,7 @@ async def running(
             *(RulesActivities(workspace), Conversations(workspace), Lookups(workspace), ScriptTester(workspace)),
             *(Announcer(workspace, link, echo), Tracker(http, workspace, link)),
             *(ReviewStages(client, workspace), Reader(workspace), Changes(workspace), Reports(workspace)),
+            Prechecks(workspace),
             *stand_ins,
         )
         threads = workers.enter_context(ThreadPoolExecutor(_SLOTS * len(queues)))

@@ -12,6 +12,7 @@ from twiceshy_core.config.fields import Command, Identifier, Limit, Name, Sectio
 from twiceshy_core.config.flags import Flags
 from twiceshy_core.config.pins import Pin, after_failure, ahead_of_migrate, cycle, declared
 from twiceshy_core.config.placeholders import names_in
+from twiceshy_core.config.prechecks import Prechecks, Probes
 from twiceshy_core.config.presets import expansion
 from twiceshy_core.config.smoke import Smoke
 from twiceshy_core.config.steps import (
@@ -122,6 +123,10 @@ class Playbook(Section):
     """Commands that each print one short value, on which a lesson can depend."""
     logs: Command | None = None
     """Read after a failure, before the undo."""
+    prechecks: Prechecks = Field(default={})
+    """Read-only commands that must pass before any change. Also turns a preset's off, as in `locks: off`."""
+    probes: Probes = Field(default={})
+    """Read-only commands that run after a failure, before the undo. What they print is evidence."""
     is_older: Command | None = None
     """Exits 0 if `{revision}` is older than the live one, `{previous}`, and 1 if it is not."""
     smoke: Smoke
@@ -180,6 +185,8 @@ class Playbook(Section):
                 if command := getattr(step, field):
                     yield f"{'steps.' if name in self.steps else ''}{name}.{field}", command
         yield from ((f"facts.{name}", command) for name, command in self.facts.items())
+        yield from ((f"prechecks.{name}.run", each.run) for name, each in self.prechecks.items() if each.run)
+        yield from ((f"probes.{name}.run", each.run) for name, each in self.probes.items())
         if self.logs:
             yield "logs", self.logs
         if self.is_older:
@@ -212,6 +219,9 @@ class Playbook(Section):
             raise ValueError("plan: must include 'deploy'")
         if self.is_older and not self.deploy.current:
             raise ValueError("is_older: needs deploy.current, which says what is live")
+        for name, precheck in self.prechecks.items():
+            if precheck.before and precheck.before not in self.step_names:
+                raise ValueError(f"prechecks.{name}.before: {unknown('step', precheck.before, self.step_names)}")
         if "environment" in self.facts:
             raise ValueError("facts: 'environment' is a built-in fact; choose another name")
         return self

@@ -137,6 +137,7 @@ def load(path: Path) -> Config:
         ]
         abouts = [playbook.about, *(step.about for step in playbook.commands.values())]
         abouts += [param.about for param in playbook.params.values()]
+        abouts += [each.about for named in (playbook.prechecks, playbook.probes) for each in named.values()]
         settings += [("instructions", (playbook.instructions,)), ("about", tuple(abouts))]
         for place, words in (*playbook.templates(), *settings):
             if holds_credential(" ".join(words)):

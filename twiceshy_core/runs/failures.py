@@ -39,6 +39,17 @@ class Failure(Model):
     kind: Literal["error", "timeout", "old_revision", "flapping", "outage", "unknown", "half_applied"] = "error"
     """`outage`: something that twiceshy itself depends on was down. `unknown`: nobody knows how the command ended.
     `half_applied`: it printed one of its step's `stop_on`."""
+    precheck: str | None = None
+    """The precheck that foresaw it. `step` is then the step that needed the check and did not run, or "precheck"."""
+    checked_ahead_of: str | None = None
+    """The first step that did not run, if that precheck had to wait for earlier steps. Otherwise none ran."""
+    advice: str = ""
+    """The next command, in a sentence, where twiceshy knows it."""
+
+    @property
+    def subject(self) -> str:
+        """What failed, for a person to read."""
+        return "a precheck" if self.precheck else self.step
 
     @property
     def error(self) -> str:

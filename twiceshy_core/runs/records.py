@@ -14,6 +14,7 @@ from twiceshy_core.runs.locks import Lock
 from twiceshy_core.runs.migrations import Migration, Schema
 from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.ticket import Ticket
+from twiceshy_core.runs.verdicts import Verdict
 
 Status = Literal["queued", "running", "needs_human", "deployed", "resolved", "aborted", "superseded", "rejected"]
 Reason = Literal[
@@ -157,6 +158,8 @@ class Run(Model):
     """The plan that waits for approval."""
     risk: Risk | None = None
     """Of the latest plan."""
+    prechecks: tuple[Verdict, ...] = ()
+    """Those of the latest plan that have run."""
     before: dict[str, str] = Field(default={})
     """What was live before the first change."""
     live: dict[str, str] = Field(default={})

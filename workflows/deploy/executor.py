@@ -12,7 +12,7 @@ from twiceshy_core.runs.failures import Failure
 from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.risk import is_backup, still_applied
 from workflows import policies
-from workflows.deploy import commands, flags, locks, logs, migrations, recorder, smoke
+from workflows.deploy import commands, flags, locks, logs, migrations, prechecks, recorder, smoke
 from workflows.deploy.decisions import interruptible
 from workflows.deploy.journal import Entry
 from workflows.deploy.state import State
@@ -31,6 +31,8 @@ async def run_steps(state: State, plan: Plan, found: Context) -> Failure | None:
     await logs.read_before_trial(state)
     for index, name in enumerate(steps):
         state.checkpoint()
+        if failure := await prechecks.ahead_of(state, plan, name):
+            return failure
         readings = last.seen(workflow.now()) or Readings()
         if _holds_dropped_data(state, name):
             await recorder.note_change(state, f"not repeating {name}, which has the data from before the migrations")

@@ -7,7 +7,18 @@ from activities.commands.context import Context
 from twiceshy_core.brains.situation import ProposedPlan
 from twiceshy_core.runs.failures import Failure
 from twiceshy_core.runs.records import Trial
-from workflows.deploy import context, executor, lessons, locks, planning, questions, recorder, smoke, telemetry
+from workflows.deploy import (
+    context,
+    executor,
+    lessons,
+    locks,
+    planning,
+    prechecks,
+    questions,
+    recorder,
+    smoke,
+    telemetry,
+)
 from workflows.deploy.locks import Locked
 from workflows.deploy.migrations import RiskChanged
 from workflows.deploy.state import Round, State
@@ -20,12 +31,13 @@ async def run_trial(state: State) -> bool:
     found, situation = await context.fetch_context_and_read_flags(state)
     proposed = await planning.plan(state, situation)
     planning.check_the_plan(proposed, situation)
-    if await questions.wait_for_approval(state, proposed, found):
+    failure = await prechecks.run(state, proposed.plan)
+    if not failure and await questions.wait_for_approval(state, proposed, found):
         return False  # the wait may have taken days
 
     trial = _begin(state, proposed, found)
     try:
-        failure = await executor.run_steps(state, proposed.plan, found) or await smoke.test(state)
+        failure = failure or await executor.run_steps(state, proposed.plan, found) or await smoke.test(state)
         trial = trial.but(failure=failure, passed=not failure)
         if failure:
             _stop_unless_undoable(state, failure)

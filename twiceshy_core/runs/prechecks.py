@@ -1,0 +1,74 @@
+"""Which prechecks a plan has, when each of them runs, and what their verdicts come to."""
+
+from collections.abc import Iterable, Iterator
+from datetime import timedelta
+
+from twiceshy_core.config.fields import Command
+from twiceshy_core.config.playbook import Playbook
+from twiceshy_core.config.steps import DEPLOY, FLAGS, MIGRATE
+from twiceshy_core.model import Model
+from twiceshy_core.runs.failures import Failure
+from twiceshy_core.runs.plans import Plan
+from twiceshy_core.runs.risk import is_backup
+from twiceshy_core.runs.target import Target
+from twiceshy_core.runs.verdicts import Verdict
+
+NO_STEP = "precheck"
+"""What has failed, if the precheck is for no step in particular."""
+
+
+class PrecheckCommand(Model):
+    names: tuple[str, ...]
+    """One of the team's own, or all that one start of a preset's tool can answer."""
+    argv: Command
+    step: str = NO_STEP
+    """The step that needs them."""
+    about: str = ""
+    wait: timedelta = timedelta()
+
+
+def due(target: Target, plan: Plan, ahead_of: str | None = None) -> list[PrecheckCommand]:
+    """Those that run just ahead of this step of the plan or, without one, before any change.
+
+    Each runs as early as it can without failing on what a step of the plan would have mended.
+    """
+    steps = plan.steps_to_run(sets_flags=bool(target.ticket.flags))
+    found = []
+    for command in _commands(target):
+        if command.step in (*steps, NO_STEP):
+            earlier = steps[: steps.index(command.step)] if command.step in steps else ()
+            menders = [index for index, name in enumerate(earlier) if _may_mend(name, command, target.playbook)]
+            if ahead_of == (steps[menders[-1] + 1] if menders else None):
+                found.append(command)
+    return found
+
+
+def first_failure(answers: Iterable[tuple[PrecheckCommand, Iterable[Verdict]]], ahead_of: str | None) -> Failure | None:
+    for command, verdicts in answers:
+        for verdict in verdicts:
+            if verdict.result == "failed":
+                return Failure(
+                    step=command.step,
+                    precheck=verdict.name,
+                    checked_ahead_of=ahead_of,
+                    headline=verdict.cause,
+                    output=verdict.output,
+                    advice=verdict.advice,
+                )
+    return None
+
+
+def _commands(target: Target) -> Iterator[PrecheckCommand]:
+    for name, own in target.playbook.prechecks.items():
+        if own.run and own.enabled:
+            argv = target.argv(own.run)
+            step = own.before or NO_STEP
+            yield PrecheckCommand(names=(name,), argv=argv, step=step, about=own.about, wait=own.wait or timedelta())
+
+
+def _may_mend(name: str, command: PrecheckCommand, playbook: Playbook) -> bool:
+    """twiceshy cannot tell what a team's step does. But the runbook's backup only reads, and no schema is an image."""
+    if name in (MIGRATE, FLAGS) and command.step == DEPLOY and command.names[0] not in playbook.prechecks:
+        return False
+    step = playbook.steps.get(name)
+    return not (step and step.run and not step.temporary and name in playbook.safeguards and is_backup(name, step))
