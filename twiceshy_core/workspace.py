@@ -17,6 +17,7 @@ from twiceshy_core.review.settings import ReviewSettings
 from twiceshy_core.store.calls import Calls
 from twiceshy_core.store.database import Database
 from twiceshy_core.store.guides import Guides
+from twiceshy_core.store.known import Known
 from twiceshy_core.store.lessons import Lessons
 from twiceshy_core.store.posts import Posts
 from twiceshy_core.store.proposals import Proposals
@@ -40,6 +41,7 @@ class Workspace:
         self.database = database = Database(self.home / "store.db", os.environ.get("TWICESHY_STORE_URL", "").strip())
         self.runs = Runs(database)
         self.lessons = Lessons(database)
+        self.known = Known(database)
         self.posts = Posts(database)
         self.calls = Calls(database)
         self.memory = Memory(database, self.config)

@@ -66,6 +66,8 @@ class Trial(Model):
     """Those that a preset applied in it."""
     tolerated: tuple[str, ...] = ()
     """The failed rounds that its smoke test passed in spite of."""
+    old_failed: tuple[str, ...] | None = None
+    """The smoke checks that the old revision failed before the trial's first change. None if it was not asked."""
     lesson: str | None = None
     remark: str | None = None
     """Why the failure taught no lesson."""

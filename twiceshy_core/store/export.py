@@ -12,7 +12,7 @@ from twiceshy_core.measures.tally import StoredRun, cites
 from twiceshy_core.runs.records import Decision, Report, Run, Trial
 from twiceshy_core.store.database import Database
 from twiceshy_core.store.parsing import by_run, parser
-from twiceshy_core.store.tables import decisions, lessons, model_calls, runs, trials
+from twiceshy_core.store.tables import decisions, lessons, model_calls, rehearsals, runs, trials
 
 _PAGE = 100
 RUN_ROWS = select(*runs.c["arrival", "id", "attempt", "created_at", "untallied"], cast(runs.c.data, Text).label("text"))
@@ -23,6 +23,7 @@ def whole(connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]]) -> list
     ids = [row.id for row in rows]
     calls = model_calls.c
     tried = by_run(connection, trials, ids, parser(Trial))
+    rehearsed = by_run(connection, rehearsals, ids, parser(Trial))
     decided = by_run(connection, decisions, ids, parser(Decision))
     sums = select(calls.run_id, func.count(), func.sum(calls.tokens), func.sum(calls.cost), func.count(calls.cost))
     used = {id: rest for id, *rest in connection.execute(sums.where(calls.run_id.in_(ids)).group_by(calls.run_id))}
@@ -32,6 +33,7 @@ def whole(connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]]) -> list
         report = Report(
             run=parser(Run)(row.text),
             trials=tuple(sorted(tried[row.id], key=lambda trial: trial.number)),
+            rehearsals=tuple(sorted(rehearsed[row.id], key=lambda trial: trial.number)),
             decisions=tuple(sorted(decided[row.id], key=lambda decision: decision.at)),
             usage=Usage(calls=count, tokens=tokens, cost=cost),
         )

@@ -45,6 +45,7 @@ runs = Table(
     Index("runs_by_status", "status", "lock"),
     Index("runs_by_origin", "origin"),
     Index("runs_by_playbook", "playbook", "arrival"),
+    Index("runs_by_revision", "playbook", "revision"),
     Index("runs_by_words", "status", "arrival", "id"),
     Index("runs_untallied", "untallied"),
 )
@@ -149,6 +150,12 @@ doubts = Table("doubts", metadata, Column("run_id", String, primary_key=True), C
 
 overrides = Table(
     "overrides", metadata, Column("receipt", String, primary_key=True), Column("data", JSON, nullable=False)
+)
+
+clearings = Table("clearings", metadata, Column("id", String, primary_key=True), Column("data", JSON, nullable=False))
+
+incident_readings = Table(
+    "incident_readings", metadata, Column("run_id", String, primary_key=True), Column("data", JSON, nullable=False)
 )
 
 config_names = Table(
