@@ -41,8 +41,7 @@ def is_the_environments(trial: Trial) -> bool:
     own_words = _own_words(failure)
     found = [each for each in symptoms.read(failure, (), ()).symptoms if each.kind.clarity >= _NARROWS_IT_DOWN]
     outside = [each for each in found if _is_outside(each, own_words)]
-    # Logs are full of broken connections, so those never outweigh a sign of the revision's own fault.
-    weights = [each.weight if each.kind.name in ENVIRONMENT_KINDS else _NARROWS_IT_DOWN for each in outside]
+    weights = [_weight(each, failure) for each in outside]
     if _DEPENDENCY_DOWN.search(f"{failure.output}\n{own_words}") or _NO_CONNECTION.search(own_words):
         weights.append(_NARROWS_IT_DOWN)
     inside = [each.weight for each in found if each not in outside and each.kind.nature != "passing"]
@@ -56,6 +55,12 @@ def passes_by_itself(failure: Failure) -> bool:
 
 def _is_outside(symptom: Symptom, own_words: str) -> bool:
     return symptom.kind.name in ENVIRONMENT_KINDS or (symptom.kind.nature == "passing" and symptom.line in own_words)
+
+
+def _weight(symptom: Symptom, failure: Failure) -> float:
+    """Logs are full of broken connections, so one of those never outweighs a sign of the revision's own fault."""
+    is_only_logged = symptom.kind.nature == "passing" and symptom.line not in failure.output
+    return _NARROWS_IT_DOWN if is_only_logged else symptom.weight
 
 
 def _own_words(failure: Failure) -> str:

@@ -77,6 +77,8 @@ def _gets_past(later: Trial, failed: Trial) -> bool:
     assert failed.failure
     if not later.failure:
         return later.passed and later.rehearsed == failed.rehearsed
+    if failed.failure.precheck or later.failure.precheck:
+        return not later.failure.precheck
     steps = (*later.plan.steps, SMOKE)
     reached = steps[: steps.index(later.failure.step) + 1] if later.failure.step in steps else ()
     return failed.failure.step in reached
