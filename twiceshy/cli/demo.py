@@ -4,7 +4,8 @@ import asyncio
 import sys
 from itertools import count
 
-from twiceshy.cli.output import console, print_report
+from twiceshy.api.viewing import view
+from twiceshy.cli.output import console, print_run
 from twiceshy.cli.progress import Progress
 from twiceshy.cli.proposals import print_proposal
 from twiceshy.cli.session import run_connected
@@ -69,9 +70,9 @@ async def _play(services: ConnectedServices) -> int:
 
 async def _follow(services: ConnectedServices, run_id: str, progress: Progress, *, briefly: bool = False) -> Report:
     with progress.showing():
-        [report] = await services.runs.follow([run_id], progress)
+        [report] = await services.runs.follow([run_id], lambda reports: progress(map(view, reports)))
     if not briefly or report.run.status != "deployed":
-        print_report(console(), report, trials=False, example=False)
+        print_run(console(), view(report), trials=False, example=False)
     return report
 
 

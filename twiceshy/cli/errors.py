@@ -3,15 +3,15 @@
 import os
 import sys
 
-from sqlalchemy.exc import DBAPIError
-
+from twiceshy.cli.backend import Failed
 from twiceshy_core.model import InputError
 
 
 def explain(error: Exception) -> int:
-    if isinstance(error, InputError):
+    if isinstance(error, InputError | Failed):
         print(error, file=sys.stderr)
-        return 2
+        return 2 if isinstance(error, InputError) else 1
+    from sqlalchemy.exc import DBAPIError
     from temporalio.service import RPCError  # slow to import, and bad input is refused at once
 
     from twiceshy.engine.binary import EngineError

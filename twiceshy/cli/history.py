@@ -4,42 +4,37 @@ from pathlib import Path
 
 from rich.text import Text
 
-from twiceshy.cli.output import COLOURS, console, print_json, print_report, print_rows
-from twiceshy.services.local import open_services
-from twiceshy.services.run_json import as_json
+from twiceshy.api import history
+from twiceshy.cli.backend import open_backend
+from twiceshy.cli.output import COLOURS, console, print_json, print_rows, print_run
 
 
 def list_runs(config: Path, limit: int, json: bool) -> None:
-    services = open_services(config, forgiving=True)
-    reports = services.runs.latest(limit)
+    backend = open_backend(config, forgiving=True)
+    listed = backend.every(history.list_run_views(), limit)
     if json:
-        return print_json([as_json(report) for report in reports])
-    for warning in (*services.environments.locks(), *services.environments.doubts()):
-        console().print(str(warning), style="yellow", soft_wrap=True)
-    if not reports:
+        return print_json([each.run for each in listed])
+    for warning in backend.call(history.list_warnings()):
+        console().print(warning, style="yellow", soft_wrap=True)
+    if not listed:
         return print("No runs yet. Start one with `twiceshy run TICKET`.")
     rows = []
-    for report in reports:
-        run = report.run
-        ticket = report.run.ticket
-        status = Text(run.status + (f" ({run.question.reason})" if run.question else ""), COLOURS.get(run.status, ""))
-        started = f"{report.trials[0].started_at:%Y-%m-%d %H:%M}" if report.trials else ""
-        rows.append((ticket.id, status, str(len(report.trials)), started, run.id))
+    for each in listed:
+        run = each.run
+        status = Text(run["status"] + (f" ({run['reason']})" if run["reason"] else ""), COLOURS.get(run["status"], ""))
+        rows.append((run["ticket"], status, str(len(run["trials"])), each.started, run["workflow_id"]))
     return print_rows(console(), *rows, header=("TICKET", "STATUS", "TRIALS", "STARTED (UTC)", "WORKFLOW"))
 
 
 def show(config: Path, name: str, json: bool) -> None:
-    runs = open_services(config, forgiving=True).runs
-    report = runs.report(name)
+    run = open_backend(config, forgiving=True).call(history.show_run_view(name))
     if json:
-        return print_json(as_json(report))
+        return print_json(run.run)
     screen = console()
-    print_report(screen, report)
-    if since := runs.outdated(report.run):
-        screen.print(since, style="yellow", soft_wrap=True)
-    if report.trials and (failure := report.trials[-1].failure):
-        for title, text in ((f"The last lines from {failure.step}", failure.output), ("The last logs", failure.logs)):
-            if text:
-                screen.print(f"\n{title}:", style="dim")
-                screen.print("\n".join(text.splitlines()[-20:]), soft_wrap=True)
+    print_run(screen, run)
+    if run.outdated:
+        screen.print(run.outdated, style="yellow", soft_wrap=True)
+    for title, text in run.last_words:
+        screen.print(f"\n{title}:", style="dim")
+        screen.print(text, soft_wrap=True)
     return None

@@ -1,55 +1,36 @@
 """`lock` and `unlock`."""
 
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
-from twiceshy.cli import running
+from twiceshy.api import locks
+from twiceshy.cli.backend import Failed, open_backend
 from twiceshy.cli.output import print_json
-from twiceshy.engine.binary import EngineError
-from twiceshy.services.environments import AlreadyLocked
-from twiceshy.services.local import open_services
 from twiceshy.services.run_json import lock_json
-from twiceshy.services.whoami import whoami
-from twiceshy_core.runs.locks import Lock
-from twiceshy_core.runs.renames import Place
+from twiceshy_core.runs.locks import end_of
 
 
 def lock(config: Path, playbook: str, environment: str, note: str, until: str | None, json: bool) -> int:
-    services = open_services(config)
-    try:
-        change = services.environments.lock(playbook, environment, whoami(), note, until)
-    except AlreadyLocked as error:
-        _print(error.lock, error.lock, str(error), json)
-        return 1
-    warnings = [
-        f"{run.ticket.id} is under way, and a trial that has made a change goes on. `twiceshy takeover` stops it."
-        for run in change.open_runs
-        if run.status == "running"
-    ]
-    _print(change.place, change.after, "\n".join([str(change.after), *warnings]), json)
-    if change.before and any(run.hold for run in change.open_runs):
-        with suppress(EngineError):  # they look again by themselves, in a while
-            running.wake_runs(services, change.before)
-    return 0
+    backend = open_backend(config)
+    if until and "-" in until:  # a time is in the zone of whoever typed it, which may not be the server's
+        until = end_of(until, datetime.now(UTC)).isoformat()
+    code = _print(backend.call(locks.lock(playbook, environment, note, until)), json)
+    with suppress(Failed):  # the runs that wait look again by themselves, in a while
+        backend.catch_up()
+    return code
 
 
 def unlock(config: Path, playbook: str, environment: str, json: bool) -> int:
-    services = open_services(config)
-    change = services.environments.unlock(playbook, environment)
-    place = change.place
-    name = f"{place.playbook} {place.environment}"
-    if change.after:
-        _print(place, change.after, f"{name} is still held, because {change.after.as_met_in(place)}", json)
-        return 1
-    if not (lifted := change.before):
-        _print(place, None, f"{name} was not locked.", json)
-        return 0
-    _print(place, None, f"{name} is unlocked. {lifted.by} had locked it: {lifted.why}", json)
-    return running.wake_runs(services, lifted) if change.open_runs else 0
+    backend = open_backend(config)
+    code = _print(backend.call(locks.unlock(playbook, environment)), json)
+    backend.catch_up()
+    return code
 
 
-def _print(place: Place, lock: Lock | None, text: str, json: bool) -> None:
+def _print(state: locks.LockState, json: bool) -> int:
     if json:
-        print_json({"playbook": place.playbook, "environment": place.environment, "lock": lock_json(lock)})
+        print_json({"playbook": state.playbook, "environment": state.environment, "lock": lock_json(state.lock)})
     else:
-        print(text, flush=True)
+        print(state.detail, flush=True)
+    return 0 if state.accepted else 1

@@ -6,8 +6,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from twiceshy_core.messages.summary import decision_line, summarise, trial_line
-from twiceshy_core.runs.records import Report
+from twiceshy.api.views import RunView
 
 COLOURS = {"deployed": "green", "resolved": "green", "needs_human": "yellow", "aborted": "red"}
 
@@ -18,6 +17,12 @@ def console(*, stderr: bool = False) -> Console:
     if not screen.is_terminal:
         screen.width = 1000
     return screen
+
+
+def say(*lines: str) -> None:
+    """To the person, and not to whatever reads the output."""
+    for line in lines:
+        console(stderr=True).print(line, soft_wrap=True)
 
 
 def print_json(value: object) -> None:
@@ -40,24 +45,16 @@ def print_rows(
         screen.print(text, soft_wrap=True)
 
 
-def print_report(
-    screen: Console, report: Report, link: str | None = None, *, trials: bool = True, example: bool = True
+def print_run(
+    screen: Console, run: RunView, link: str | None = None, *, trials: bool = True, example: bool = True
 ) -> None:
-    summary = summarise(report)
-    screen.print(summary.title, style=f"bold {COLOURS.get(report.run.status, '')}")
-    rows = list(summary.facts)
-    for trial in report.trials if trials else ():
-        rows.append((f"Trial {trial.number}", trial_line(trial)))
-        rows += [("  Lesson", trial.lesson)] if trial.lesson else []
-        rows += [("  No lesson", trial.remark)] if trial.remark else []
-    rows += [("Decision", f"{each.at:%Y-%m-%d %H:%M} UTC {decision_line(each)}") for each in report.decisions]
-    rows += [
-        ("Send" if index == 0 else "", f"{verb}: {effect}") for index, (verb, effect) in enumerate(summary.options)
-    ]
-    rows += [("For example", summary.command)] if summary.command and example else []
+    screen.print(run.title, style=f"bold {COLOURS.get(run.status, '')}")
+    rows = [*run.facts, *(run.trials if trials else ()), *run.decisions]
+    rows += [("Send" if index == 0 else "", f"{verb}: {effect}") for index, (verb, effect) in enumerate(run.options)]
+    rows += [("For example", run.command)] if run.command and example else []
     print_rows(screen, *((Text(label, "dim"), text) for label, text in rows), indent=2)
-    for script in summary.scripts:
-        screen.print(f"\nScript {script.name}: {script.about}", style="bold")
-        screen.print(script.text, soft_wrap=True)
+    for heading, script in run.scripts:
+        screen.print(f"\n{heading}", style="bold")
+        screen.print(script, soft_wrap=True)
     if link:
         screen.print(f"  {link}", soft_wrap=True)

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
+from twiceshy.api.viewing import view
 from twiceshy.cli.output import console
 from twiceshy.cli.progress import Progress
 from twiceshy.services.local import Services
@@ -26,7 +27,8 @@ def with_temporal(
                 return await body(services.reviews)
             finally:
                 if worker and (task := asyncio.current_task()) and not task.cancelling():
-                    await worker.finish(Progress(console(stderr=True)))  # it may have taken up a deployment
+                    progress = Progress(console(stderr=True))  # it may have taken up a deployment
+                    await worker.finish(lambda reports: progress(map(view, reports)))
 
     code = run_connected(local, work)
     return 1 if code is None else code

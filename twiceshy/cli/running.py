@@ -1,202 +1,171 @@
-"""Commands that need Temporal: those that file tickets, and the five decisions."""
+"""The commands that file tickets and follow their runs, and the five decisions."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from twiceshy.cli.output import console, print_json, print_report
+from twiceshy.api import deploying
+from twiceshy.api.deploying import Filed
+from twiceshy.api.history import show_run_view
+from twiceshy.api.operation import Call, Request
+from twiceshy.api.views import RunView
+from twiceshy.cli.backend import Backend, Session, open_backend
+from twiceshy.cli.output import console, print_json, print_run, say
 from twiceshy.cli.progress import Progress
-from twiceshy.services.local import Services, open_services
-from twiceshy.services.run_json import as_json
-from twiceshy.services.run_records import ENDED, refusal_of
-from twiceshy.services.whoami import whoami
-from twiceshy.services.workers import TemporaryWorker, has_worker, temporary_worker
-from twiceshy_core.config.environments import DEFAULT_QUEUE
-from twiceshy_core.messages.summary import summarise
-from twiceshy_core.runs.locks import Lock
-from twiceshy_core.runs.records import OPEN, Report, Run, Verb
+from twiceshy_core.config import documents
+from twiceshy_core.model import InputError
+from twiceshy_core.runs.records import OPEN, Verb
 from twiceshy_core.runs.ticket import Ticket
 
-if TYPE_CHECKING:
-    from twiceshy.services.connected import ConnectedServices
-
 _HOPED_FOR = {"takeover": "needs_human", "abort": "aborted", "resolve": "resolved"}
+_Defer = Callable[[Call], Filed]
 
 
 def run(config: Path, paths: Sequence[Path], again: bool, json: bool) -> int:
-    services = open_services(config)
-    return _run(services, services.tickets.load(paths), again, json)
+    backend = open_backend(config)
+    return _run(backend, load(backend, paths), again, json)
 
 
 def promote(config: Path, name: str, environment: str, again: bool, rollback: bool, json: bool) -> int:
-    services = open_services(config)
-    return _run(services, [services.tickets.promoted(name, environment, rollback=rollback)], again, json)
-
-
-def _run(local: Services, tickets: Sequence[Ticket], again: bool, json: bool) -> int:
-    async def body(services: "ConnectedServices") -> int:
-        progress = Progress(console(stderr=True))
-        runs = await _submit(services, tickets, again)
-        if any(map(services.runs.is_deferred, runs)):
-            return _print_deferred(services, runs, json)
-        submitted = {run.id: run for run in runs}
-        ids = list(submitted)
-        async with temporary_worker(services.runs) as worker:
-            for report in map(services.runs.report, ids):
-                if report.run.status not in ("queued", "running"):
-                    progress.skip(report)
-                    more = "" if report.run.status in OPEN else " To start another, add --again."
-                    _say(f"{report.run.ticket.id} already has a run of this revision.{more}")
-            with progress.showing():
-                followed = await services.runs.follow(ids, progress)
-                last = await _finish(worker, progress, ids)
-        reports = [services.runs.for_submitter(submitted[report.run.id], report) for report in followed]
-        _print(services, reports, json, ui_stays=not last)
-        return 1 if services.runs.any_replaced(runs) else _exit_code(reports, "deployed")
-
-    def offline() -> int:
-        return _print_deferred(local, local.tickets.defer(tickets, again=again, by=whoami()), json)
-
-    return _connect(local, body, offline)
+    backend = open_backend(config)
+    return _run(backend, [backend.call(deploying.show_promotion(name, environment, rollback))], again, json)
 
 
 def submit(config: Path, paths: Sequence[Path], again: bool, json: bool) -> int:
-    local = open_services(config)
-    tickets = local.tickets.load(paths)
+    backend = open_backend(config)
+    tickets = load(backend, paths)
 
-    async def body(services: "ConnectedServices") -> int:
-        runs = await _submit(services, tickets, again)
-        if any(map(services.runs.is_deferred, runs)):
-            _print_deferred(services, runs, json)
-            return 0
-        reports = [services.runs.for_submitter(run) for run in runs]
-        is_served = await has_worker(services.runs)
-        _print(services, reports, json, ui_stays=is_served)
-        is_queued = any(each.run.status == "queued" and each.run.task_queue == DEFAULT_QUEUE for each in reports)
-        if is_queued and not is_served:
-            _say("No worker is running. Start one with `twiceshy worker`.")
-        return 0
+    async def body(session: Session) -> Filed:
+        return await session.call(deploying.file_tickets(tickets, again))
 
-    def offline() -> int:
-        _print_deferred(local, local.tickets.defer(tickets, again=again, by=whoami()), json)
-        return 0
-
-    return _connect(local, body, offline)
+    filed = backend.in_session(body, _deferring(tickets, again))
+    say(*filed.warnings)
+    _print(filed.runs, json, has_ui=filed.is_served or not filed.is_embedded)
+    if filed.needs_worker:
+        say("No worker is running. Start one with `twiceshy worker`.")
+    return 0
 
 
-def wake_runs(local: Services, changed: Lock) -> int:
-    async def body(services: "ConnectedServices") -> int:
+def load(backend: Backend, paths: Sequence[Path]) -> list[Ticket]:
+    """The files are this machine's. `InputError` says what is wrong with each of them, not only the first."""
+    tickets = []
+    problems = []
+    for path in paths:
+        place = ""
+        try:
+            ticket = documents.read(path, Ticket)
+            place = f"{path}: "
+            tickets.append(backend.call(deploying.check_ticket(ticket)))
+        except InputError as error:
+            problems.append(f"{place}{error}")
+    if problems:
+        raise InputError("\n".join(problems))
+    return tickets
+
+
+def start_and_follow(backend: Backend, request: Request[Filed], json: bool, defer: _Defer | None = None) -> int:
+    """Send a request that starts runs, follow them, and give the exit code. `defer` runs if Temporal is down."""
+
+    def report(filed: Filed, runs: Sequence[RunView], *, has_ui: bool) -> int:
+        _print(runs, json, has_ui=has_ui)
+        return 1 if filed.is_replaced else _exit_code(runs, "deployed")
+
+    async def body(session: Session) -> int:
+        filed = await session.call(request)
+        say(*filed.warnings)
+        if filed.is_deferred:
+            return report(filed, filed.runs, has_ui=True)
         progress = Progress(console(stderr=True))
-        for run in services.runs.open():
-            progress.skip(services.runs.report(run.id))
-        async with temporary_worker(services.runs) as worker:
-            await services.runs.wake(changed)
+        for each in filed.runs:
+            if each.id in filed.joined:
+                progress.skip(each)
+                more = "" if each.status in OPEN else " To start another, add --again."
+                say(f"{each.ticket} already has a run of this revision.{more}")
+        # What is said of a run that had ended before also tells what has replaced it.
+        ended = {each.id: each for each in filed.runs if each.id in filed.joined and each.status not in OPEN}
+        ids = list(dict.fromkeys(each.id for each in filed.runs))
+        async with session.working():
             with progress.showing():
-                await _finish(worker, progress, [])
-        return 0
+                followed = await _follow(session, ids, progress)
+                was_last = await session.finish(progress, ids)
+        runs = [ended.get(each.id, each) for each in followed]
+        return report(filed, runs, has_ui=not (was_last and session.is_embedded))
 
-    return _connect(local, body)
+    def offline(call: Call) -> int:
+        assert defer
+        filed = defer(call)
+        return report(filed, filed.runs, has_ui=True)
+
+    return backend.in_session(body, offline if defer else None)
 
 
 def decide(config: Path, name: str, verb: Verb, note: str, keep: bool, json: bool, reverse: bool = False) -> int:
-    local = open_services(config, forgiving=True)
-    run = local.runs.find(name)
+    backend = open_backend(config, forgiving=True)
+    seen = backend.call(show_run_view(name))
+    ids = [seen.id]
+    question = None if verb in ("takeover", "abort") else seen.run["question"]
 
-    def reject(refusal: str) -> int:
-        _say(f"{verb} was rejected: {refusal}.")
+    def reject(run: RunView, refusal: str) -> int:
+        say(f"{verb} was rejected: {refusal}.")
         if json:
-            print_json(as_json(local.runs.report(run.id)) | {"accepted": False})
+            print_json(run.run | {"accepted": False})
         return 1
 
-    async def body(services: "ConnectedServices") -> int:
-        runs = services.runs
+    async def body(session: Session) -> int:
         progress = Progress(console(stderr=True))
-        progress.skip(runs.report(run.id))
-        async with temporary_worker(runs) as worker:
-            await _warn_of_unserved_queues(services, [run])
-            if refusal := refusal_of(await runs.decide(run, verb, by=whoami(), note=note, keep=keep, reverse=reverse)):
-                code = reject(refusal)
-                await _finish(worker, progress, [run.id])
+        progress.skip(seen)
+        async with session.working():
+            say(*await session.call(deploying.list_run_warnings(seen.id)))
+            decided = await session.call(deploying.decide_run(seen.id, verb, note, question, keep, reverse))
+            runs: Sequence[RunView] = [decided.run]
+            if decided.refusal:
+                code = reject(decided.run, decided.refusal)
+                await session.finish(progress, ids)
                 return code
-            _say(f"{verb} was accepted.")
-            report = runs.report(run.id)
+            say(f"{verb} was accepted.")
             with progress.showing():
                 if verb == "takeover":  # the service is not theirs until the run has stopped
-                    _say("Waiting for it to stop. A command that is running finishes first.")
-                    [report] = await runs.follow([run.id], progress)
-                if last := await _finish(worker, progress, [run.id]):
-                    [report] = await runs.follow([run.id], progress)
-        _print(services, [report], json, ui_stays=not last, accepted=True)
-        return _exit_code([report], _HOPED_FOR.get(verb, "deployed")) if last else 0
+                    say("Waiting for it to stop. A command that is running finishes first.")
+                    runs = await _follow(session, ids, progress)
+                if was_last := await session.finish(progress, ids):
+                    runs = await _follow(session, ids, progress)
+        _print(runs, json, has_ui=not (was_last and session.is_embedded), accepted=True)
+        return _exit_code(runs, _HOPED_FOR.get(verb, "deployed")) if was_last else 0
 
     # The service would refuse it too, but this needs no Temporal.
-    return _connect(local, body) if run.status in OPEN else reject(f"{ENDED} ({run.status})")
+    return backend.in_session(body) if seen.status in OPEN else reject(seen, f"the run has ended ({seen.status})")
 
 
-async def _submit(services: "ConnectedServices", tickets: Sequence[Ticket], again: bool) -> list[Run]:
-    services.tickets.check(tickets, again=again)
-    runs = [await services.runs.submit(each, again=again, by=whoami()) for each in tickets]
-    await _warn_of_unserved_queues(services, [run for run in runs if not services.runs.is_deferred(run)])
-    return runs
+def _run(backend: Backend, tickets: list[Ticket], again: bool, json: bool) -> int:
+    return start_and_follow(backend, deploying.file_tickets(tickets, again), json, _deferring(tickets, again))
 
 
-def _print_deferred(services: Services, runs: Sequence[Run], json: bool) -> int:
-    reports = [services.runs.for_submitter(run) for run in runs]
-    for report in reports:
-        print_report(console(stderr=json), report, trials=False)
+def _deferring(tickets: Sequence[Ticket], again: bool) -> _Defer:
+    return lambda call: deploying.on_file(
+        call.services, call.services.tickets.defer(tickets, again=again, by=call.by.name)
+    )
+
+
+async def _follow(session: Session, ids: list[str], progress: Progress) -> Sequence[RunView]:
+    version = ""
+    while True:
+        followed = await session.call(deploying.follow_runs(ids, version))
+        progress(followed.runs)
+        if followed.is_settled:
+            return followed.runs
+        version = followed.version
+
+
+def _print(runs: Sequence[RunView], json: bool, *, has_ui: bool, **extra: object) -> None:
+    for run in runs:
+        print_run(console(stderr=json), run, run.link if has_ui else None, trials=run.status == "needs_human")
         if json:
-            print_json(as_json(report))
-    return 1 if services.runs.any_replaced(runs) else _exit_code(reports, "deployed")
+            print_json(run.run | extra)
+        if run.blocked:
+            say(run.blocked)
+        elif run.status == "needs_human" and not has_ui:
+            say(f"To answer in the Temporal UI, run `twiceshy worker` and open {run.link}")
 
 
-async def _warn_of_unserved_queues(services: "ConnectedServices", runs: Sequence[Run]) -> None:
-    for queue in sorted({run.task_queue for run in runs if run.status in OPEN} - {DEFAULT_QUEUE}):
-        if not await has_worker(services.runs, queue):
-            _say(f"No worker serves the task queue {queue}. Start one with `twiceshy worker --task-queue {queue}`.")
-
-
-async def _finish(worker: TemporaryWorker, progress: Progress, mine: Sequence[str]) -> bool:
-    """Whether this was the last worker. If so, it has carried on the runs that would have been left without one."""
-    carried = await worker.finish(progress)
-    for report in carried or ():
-        if report.run.id not in mine:
-            _say(f"No other worker was up, so this one also carried on {summarise(report).title}")
-    return carried is not None
-
-
-def _connect(
-    local: Services, body: Callable[["ConnectedServices"], Awaitable[int]], offline: Callable[[], int] | None = None
-) -> int:
-    from twiceshy.cli.session import run_connected  # Temporal is slow to import, and bad input is refused at once
-
-    if (code := run_connected(local, body, offline=offline)) is None:
-        _say("Open runs are paused where they are, not undone. `twiceshy worker` carries them on.")
-    return 1 if code is None else code
-
-
-def _print(
-    services: "ConnectedServices", reports: Sequence[Report], json: bool, *, ui_stays: bool, **extra: object
-) -> None:
-    linkable = ui_stays or not services.engine.embedded
-    for report in reports:
-        link = services.engine.link(report.run)
-        print_report(
-            console(stderr=json), report, link if linkable else None, trials=report.run.status == "needs_human"
-        )
-        if json:
-            print_json(as_json(report) | extra)
-        if blocker := services.runs.blocker(report.run):
-            _say(
-                f"It is queued behind {blocker.ticket.id}, which waits for {'a lock' if blocker.hold else 'a person'}."
-            )
-        elif report.run.question and not linkable:
-            _say(f"To answer in the Temporal UI, run `twiceshy worker` and open {link}")
-
-
-def _exit_code(reports: Sequence[Report], hoped_for: str) -> int:
-    others = {report.run.status for report in reports} - {hoped_for}
+def _exit_code(runs: Sequence[RunView], hoped_for: str) -> int:
+    others = {run.status for run in runs} - {hoped_for}
     return 0 if not others else 3 if others <= {"needs_human", "queued"} else 1
-
-
-def _say(text: str) -> None:
-    console(stderr=True).print(text, soft_wrap=True)

@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
+from typing import TypeVar
 
 from temporalio import activity
 
@@ -14,22 +15,23 @@ from twiceshy.engine.connection import Unreachable
 from twiceshy.services.connected import ConnectedServices
 from twiceshy.services.local import Services
 
+_R = TypeVar("_R")
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 def run_connected(
     local: Services,
-    body: Callable[[ConnectedServices], Awaitable[int]],
+    body: Callable[[ConnectedServices], Awaitable[_R]],
     *,
     embedded: bool = False,
     standing: bool = False,
-    offline: Callable[[], int] | None = None,
-) -> int | None:
-    """The body's exit code, or None if a signal stopped it. `offline` runs instead if Temporal cannot be reached."""
+    offline: Callable[[], _R] | None = None,
+) -> _R | None:
+    """The body's result, or None if a signal stopped it. `offline` runs instead if Temporal cannot be reached."""
     logs.start(local.redact)  # unless a standing worker has started its own
     activity.logger.activity_info_on_message = False
 
-    async def main() -> int:
+    async def main() -> _R:
         loop = asyncio.get_running_loop()
         task = asyncio.current_task()
 

@@ -11,8 +11,9 @@ from sqlalchemy.exc import SQLAlchemyError
 from temporalio import runtime
 from temporalio.service import RPCError
 
+from twiceshy.api.viewing import view
 from twiceshy.cli import logs
-from twiceshy.cli.output import console, print_report
+from twiceshy.cli.output import console, print_run
 from twiceshy.cli.session import run_connected
 from twiceshy.engine.connection import Unreachable
 from twiceshy.services.config_edits import ConfigEdits, with_each
@@ -54,7 +55,7 @@ def work(
     async def body(services: ConnectedServices) -> int:
         def echo(report: Report) -> None:
             if not as_json:
-                print_report(console(), report, services.engine.link(report.run))
+                print_run(console(), view(report), services.engine.link(report.run))
 
         async with standing(services.runs, echo, queues, drain):
             _log.info("The worker is ready.%s", f" Temporal UI: {services.engine.ui}" if services.engine.ui else "")

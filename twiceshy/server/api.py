@@ -4,11 +4,10 @@ import asyncio
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi.security import HTTPBearer
 from pydantic import BaseModel
 
 from twiceshy.server.access import Access
-from twiceshy.server.rate_limits import RateLimit
 from twiceshy.services.connected import ConnectedServices
 from twiceshy.services.run_json import as_json
 from twiceshy.services.run_records import refusal_of
@@ -49,22 +48,12 @@ class Verdict(RunReport):
 
 def router(services: ConnectedServices, access: Access) -> APIRouter:
     runs = services.runs
-    rate_limit = RateLimit(600, "requests")
 
-    async def reader(
-        given: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
-    ) -> Person:
-        if not (person := access.identify(given.credentials) if given else None):
-            raise HTTPException(
-                401, "send a user's token as `Authorization: Bearer TOKEN`", {"WWW-Authenticate": "Bearer"}
-            )
-        rate_limit.spend(person.name)
-        return person
+    async def reader(request: Request) -> Person:
+        return access.admit(request, "viewer")
 
-    async def editor(person: Annotated[Person, Depends(reader)]) -> Person:
-        if not person.may_change:
-            raise HTTPException(403, f"{person.name} is a viewer, and may change nothing")
-        return person
+    async def editor(request: Request) -> Person:
+        return access.admit(request, "editor")
 
     def named(id: str) -> Run:
         try:
@@ -75,7 +64,7 @@ def router(services: ConnectedServices, access: Access) -> APIRouter:
     def shown(run: Run) -> dict[str, Any]:
         return as_json(runs.report(run.id))
 
-    routes = APIRouter(prefix="/api/runs", dependencies=[Depends(reader)])
+    routes = APIRouter(prefix="/api/runs", dependencies=[Depends(HTTPBearer(auto_error=False))])
 
     @routes.post("", status_code=202, response_model=RunReport, openapi_extra=_takes(Ticket))
     async def submit(request: Request, person: Annotated[Person, Depends(editor)], again: bool = False) -> object:
@@ -84,12 +73,12 @@ def router(services: ConnectedServices, access: Access) -> APIRouter:
         run = await runs.submit(ticket, again=again, by=person.name)
         return as_json(await asyncio.to_thread(runs.for_submitter, run))
 
-    @routes.get("", response_model=list[RunReport])
+    @routes.get("", response_model=list[RunReport], dependencies=[Depends(reader)])
     def list_runs(limit: Annotated[int, Query(ge=1, le=200)] = 20) -> object:
         """Runs that wait for a person, then other open runs, then the rest. Each group is newest first."""
         return list(map(as_json, runs.latest(limit)))
 
-    @routes.get("/{id:path}", response_model=RunReport)
+    @routes.get("/{id:path}", response_model=RunReport, dependencies=[Depends(reader)])
     def show(run: Annotated[Run, Depends(named)]) -> object:
         """`id` is a ticket's id or a workflow id."""
         return shown(run)

@@ -16,11 +16,13 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import Receive, Scope, Send
 from temporalio.service import RPCError
 
+from twiceshy.api.operation import NotFound
 from twiceshy.engine.binary import EngineError
-from twiceshy.server import api, slack, webhooks
+from twiceshy.server import api, operations, slack, webhooks
 from twiceshy.server.access import Access
 from twiceshy.server.pages import site
 from twiceshy.server.rate_limits import AddressLimits
+from twiceshy.services.changes import Forbidden
 from twiceshy.services.config_edits import with_each
 from twiceshy.services.connected import ConnectedServices
 from twiceshy.services.intake import IntakeService
@@ -43,16 +45,18 @@ def build(services: ConnectedServices, access: Access, intake: IntakeService) ->
 
     @app.exception_handler(InputError)
     async def refuse(_: Request, error: Exception) -> JSONResponse:
-        return JSONResponse({"detail": services.redact(str(error))}, 422)
+        status = 403 if isinstance(error, Forbidden) else 404 if isinstance(error, NotFound) else 422
+        return JSONResponse({"detail": services.redact(str(error))}, status)
 
     async def unavailable(request: Request, error: Exception) -> JSONResponse:
         why = services.redact(str(error))
         _log.error("%s failed: %s", request.url.path, why)
         detail = why if isinstance(error, EngineError) else "Temporal or the store is not answering; try again"
-        return JSONResponse({"detail": detail}, 503)
+        return JSONResponse({"detail": detail}, 503, {"Retry-After": "3"} if request.method == "GET" else None)
 
     for outage in (EngineError, RPCError, DBAPIError):
         app.add_exception_handler(outage, unavailable)
+    operations.add_to(app, services, access)
     app.include_router(api.router(services, access))
     app.include_router(webhooks.router(services, intake))
     app.include_router(slack.router(services))

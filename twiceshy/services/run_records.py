@@ -46,9 +46,9 @@ class RunRecords:
     def report(self, name: str) -> Report:
         return self._runs.report(self.find(name).id)
 
-    def latest(self, limit: int) -> list[Report]:
+    def latest(self, limit: int, offset: int = 0) -> list[Report]:
         """Runs that wait for a person, then other open runs, then the rest. Each group is newest first."""
-        return self._listing.reports(self._runs.latest(limit))
+        return self._listing.reports(self._runs.latest(limit, offset))
 
     def search(self, statuses: Collection[str], words: Collection[str], limit: int, offset: int) -> list[ListedRun]:
         return self._listing.runs(statuses, words, limit, offset)

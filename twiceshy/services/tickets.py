@@ -29,8 +29,10 @@ class TicketService:
         return tickets
 
     def parse(self, json: bytes) -> Ticket:
-        parsed = documents.parse(json, Ticket, is_json=True)
-        return ticket.admissible(parsed, self._workspace.config, self._workspace.redact)
+        return self.admissible(documents.parse(json, Ticket, is_json=True))
+
+    def admissible(self, given: Ticket) -> Ticket:
+        return ticket.admissible(given, self._workspace.config, self._workspace.redact)
 
     def promoted(self, name: str, environment: str, *, rollback: bool = False) -> Ticket:
         return admission.promoted(self._workspace, name, environment).but(rollback=rollback)

@@ -134,7 +134,7 @@ class Copy:
         return Environment.model_construct(url=url, vars=values | mark)
 
     def _filled(self, template: Command, place: Environment) -> list[str]:
-        values = {name: "" for name in names_in(*template)} | self._values(place)
+        values = dict.fromkeys(names_in(*template), "") | self._values(place)
         return [self.resolve(fill(word, values)) for word in template]
 
     def _values(self, place: Environment) -> dict[str, str]:

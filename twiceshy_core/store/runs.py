@@ -146,7 +146,7 @@ class Runs:
             return found
         raise InputError(unknown("ticket", name, [run.ticket.id for run in self.latest(10)]))
 
-    def latest(self, limit: int) -> list[Run]:
+    def latest(self, limit: int, offset: int = 0) -> list[Run]:
         """Newest first. Open runs come before the rest, so that the limit hides none of them behind history."""
         with self._database.reading() as connection:
             newest = select(runs.c.data).order_by(runs.c.arrival.desc()).limit(limit)
@@ -155,7 +155,12 @@ class Runs:
                 runs.c.status.in_(("queued", "running")),
                 ~runs.c.status.in_(OPEN),
             )
-            rows = [data for group in groups for data in connection.scalars(newest.where(group))]
+            rows: list[object] = []
+            for group in groups:
+                rows += connection.scalars(newest.where(group).offset(offset))
+                if offset:
+                    size = connection.execute(select(func.count()).select_from(runs).where(group)).scalar_one()
+                    offset = max(offset - size, 0)
         return [Run.model_validate(data) for data in rows[:limit]]
 
     def open(self, lock: str | None = None) -> list[Run]:

@@ -1,4 +1,4 @@
-"""The commands for reviews and proposals. Each imports what it needs when it runs, as in `app`."""
+"""The commands for reviews and proposals."""
 
 from typing import Annotated
 

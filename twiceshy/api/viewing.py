@@ -1,0 +1,71 @@
+"""Puts a run into words for the terminal."""
+
+from collections.abc import Iterator
+
+from twiceshy.api.views import Event, RunView
+from twiceshy.services.run_json import as_json
+from twiceshy_core.messages.summary import decision_line, summarise, tolerated, trial_line, undo_line
+from twiceshy_core.runs.records import Report
+
+_PLANNERS = {
+    "rules": "",
+    "claude": ", planned by Claude",
+    "reused": ", as the last three times",
+    "promoted": ", as it passed before",
+}
+
+
+def view(report: Report) -> RunView:
+    run = report.run
+    summary = summarise(report)
+    return RunView(
+        id=run.id,
+        ticket=run.ticket.id,
+        status=run.status,
+        doing=run.doing,
+        title=summary.title,
+        facts=summary.facts,
+        trials=tuple(_trials(report)),
+        decisions=tuple(
+            ("Decision", f"{each.at:%Y-%m-%d %H:%M} UTC {decision_line(each)}") for each in report.decisions
+        ),
+        options=summary.options,
+        command=summary.command,
+        scripts=tuple((f"Script {each.name}: {each.about}", each.text) for each in summary.scripts),
+        events=tuple(_events(report)),
+        last_words=tuple(_last_words(report)),
+        run=as_json(report),
+    )
+
+
+def _trials(report: Report) -> Iterator[tuple[str, str]]:
+    for trial in report.trials:
+        yield f"Trial {trial.number}", trial_line(trial)
+        if trial.lesson:
+            yield "  Lesson", trial.lesson
+        if trial.remark:
+            yield "  No lesson", trial.remark
+
+
+def _events(report: Report) -> Iterator[Event]:
+    for trial in report.trials:
+        number = trial.number
+        following = f", following {len(trial.lessons)} lesson{'s' * (len(trial.lessons) > 1)}" if trial.lessons else ""
+        aside = _PLANNERS[trial.brain] + following
+        yield Event(key=f"start {number}", text=f"trial {number}: {trial.plan}", style="bold", aside=aside)
+        if trial.failure:
+            yield Event(key=f"end {number}", text=f"✗ {trial.failure.step} {trial.failure.brief}", style="red")
+        if trial.passed:
+            yield Event(key=f"end {number}", text=f"✓ the smoke test passed{tolerated(trial)}", style="green")
+        if trial.rolled_back:
+            yield Event(key=f"undo {number}", text=f"↩ {undo_line(trial)}")
+        if trial.lesson or trial.remark:
+            text = f"✎ {trial.lesson}" if trial.lesson else f"· {trial.remark}"
+            yield Event(key=f"lesson {number}", text=text, style="cyan")
+
+
+def _last_words(report: Report) -> Iterator[tuple[str, str]]:
+    if report.trials and (failure := report.trials[-1].failure):
+        for title, text in ((f"The last lines from {failure.step}", failure.output), ("The last logs", failure.logs)):
+            if text:
+                yield title, "\n".join(text.splitlines()[-20:])

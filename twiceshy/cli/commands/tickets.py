@@ -1,0 +1,64 @@
+"""The commands that file tickets."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from twiceshy.cli.options import (
+    CONFIG,
+    PLAIN,
+    Again,
+    Config,
+    Json,
+    RunId,
+    Tickets,
+)
+
+app = typer.Typer(**PLAIN)
+
+
+@app.command()
+def plan(
+    ticket: Annotated[Path, typer.Argument(help="A ticket file.")], config: Config = CONFIG, json: Json = False
+) -> None:
+    """Show a ticket's plan and its lessons. Changes nothing."""
+    from twiceshy.cli import preview
+
+    raise typer.Exit(preview.plan(config, ticket, json))
+
+
+@app.command()
+def run(tickets: Tickets, config: Config = CONFIG, again: Again = False, json: Json = False) -> None:
+    """Deploy tickets, with a worker of its own.
+
+    Exits 0 if all were deployed, 3 if one waits for a person, 2 on bad input, and otherwise 1.
+    """
+    from twiceshy.cli import running
+
+    raise typer.Exit(running.run(config, tickets, again, json))
+
+
+@app.command()
+def submit(tickets: Tickets, config: Config = CONFIG, again: Again = False, json: Json = False) -> None:
+    """Queue tickets for a worker, and return."""
+    from twiceshy.cli import running
+
+    raise typer.Exit(running.submit(config, tickets, again, json))
+
+
+@app.command()
+def promote(
+    id: RunId,
+    environment: str,
+    config: Config = CONFIG,
+    again: Again = False,
+    rollback: Annotated[
+        bool, typer.Option("--rollback", help="The revision is meant to be older than the live one.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """File a ticket that passed for the next environment, as `run` does."""
+    from twiceshy.cli import running
+
+    raise typer.Exit(running.promote(config, id, environment, again, rollback, json))
