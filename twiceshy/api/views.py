@@ -1,4 +1,4 @@
-"""A run in the words that a terminal shows. A client prints it without importing the models behind it, which is slow."""
+"""A run in the words that a terminal shows. A client prints it without the slow import of the models behind it."""
 
 from typing import Any
 

@@ -21,7 +21,7 @@ _FILES = (  # in the order of `--help`
     "reviews",
 )
 
-app = typer.Typer(**PLAIN | {"add_completion": True})
+app = typer.Typer(**PLAIN)
 for _name in _FILES:
     app.add_typer(import_module(f"twiceshy.cli.commands.{_name}").app)
 

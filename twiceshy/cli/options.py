@@ -5,12 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-PLAIN: dict[str, Any] = {
-    "no_args_is_help": True,
-    "rich_markup_mode": None,
-    "pretty_exceptions_enable": False,
-    "add_completion": False,
-}
+PLAIN: dict[str, Any] = {"no_args_is_help": True, "rich_markup_mode": None, "pretty_exceptions_enable": False}
 
 Config = Annotated[Path, typer.Option("--config", envvar="TWICESHY_CONFIG", metavar="FILE", help="The config file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]

@@ -14,7 +14,9 @@ def environments(service):
 
 
 def test_the_commands_that_need_only_the_store_import_nothing_slow():
-    modules = ", ".join(f"twiceshy.cli.{name}" for name in ("local", "history", "lessons", "report", "reviews", "running"))
+    modules = ", ".join(
+        f"twiceshy.cli.{name}" for name in ("local", "history", "lessons", "report", "reviews", "running")
+    )
     loaded = subprocess.check_output([sys.executable, "-c", f"import sys, {modules}; print(*sys.modules)"], text=True)
     assert "twiceshy.services.local" in loaded.split()
     assert not {"temporalio", "anthropic", "fastapi", "slack_sdk"} & set(loaded.split())

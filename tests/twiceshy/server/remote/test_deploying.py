@@ -1,7 +1,9 @@
 import json
 
+from tests.support.team import eventually
 
-async def test_a_run_is_filed_approved_and_read_as_the_tokens_users(cli, remote, service, monkeypatch):
+
+async def test_a_run_is_filed_approved_and_read_as_the_tokens_users(cli, remote, team, service, monkeypatch):
     service.playbook |= {"steps": {"reindex": {"run": ["true"], "approval": True}}, "plan": ["reindex", "deploy"]}
     await remote()
     monkeypatch.setenv("TWICESHY_USER", "boss")
@@ -19,6 +21,6 @@ async def test_a_run_is_filed_approved_and_read_as_the_tokens_users(cli, remote,
     assert (await cli("lock", "shop", "staging", "--note", "audit")).code == 0
     assert (await cli("lock", "shop", "staging", "--note", "mine", user="oncall")).code == 1
     assert "is locked by ci" in (await cli("list")).out
-    assert (await cli("run", service.ticket(2))).code == 3
+    assert json.loads((await cli("run", service.ticket(2), "--json")).out)["lock"]["why"] == "audit"
     assert (await cli("unlock", "shop", "staging")).code == 0
-    assert (await cli("run", service.ticket(2))).code == 0
+    await eventually(lambda: team.runs.find("T-2").question)
