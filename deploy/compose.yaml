@@ -80,7 +80,7 @@ services:
       temporal: {condition: service_healthy}
 
   temporal-ui:
-    image: temporalio/ui:2.34.0
+    image: temporalio/ui:2.49.1  # links to runs need 2.40 or later
     restart: unless-stopped
     environment:
       TEMPORAL_ADDRESS: temporal:7233

@@ -46,8 +46,9 @@ def postgres():
 
 @pytest.fixture(autouse=True)
 def no_outside_credentials(monkeypatch):
+    services = ("ANTHROPIC", "AWS", "GOOGLE", "SLACK", "TEMPORAL", "TWICESHY", "GITHUB", "JIRA", "UNLEASH", "SMTP")
     for name in list(os.environ):
-        if name.startswith(("ANTHROPIC_", "SLACK_", "TEMPORAL_", "TWICESHY_", "GITHUB_", "JIRA_", "UNLEASH_", "SMTP_")):
+        if name.partition("_")[0] in services:
             monkeypatch.delenv(name)
 
 

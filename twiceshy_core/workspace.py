@@ -92,8 +92,9 @@ class Workspace:
 
     @property
     def brain(self) -> Literal["claude", "rules"]:
-        kind = self.config.brain.kind
-        return kind if kind != "auto" else "claude" if self.anthropic_key else "rules"
+        chosen = self.config.brain
+        has_claude = self.anthropic_key or chosen.provider != "anthropic"
+        return chosen.kind if chosen.kind != "auto" else "claude" if has_claude else "rules"
 
     @property
     def slack_token(self) -> str | None:

@@ -13,7 +13,8 @@ class Ofrep(WebProvider):
         with self.asking():
             response = await self.ask("POST", url, {"context": {"targetingKey": "twiceshy"} | self.flags.context})
             if response.status_code == 404 and "FLAG_NOT_FOUND" in response.text:  # any other 404 is a wrong URL
-                return "missing"
+                # flagd before 0.16 gives a disabled flag this code too, and tells them apart only in the details.
+                return False if response.json().get("errorDetails") == f"flag `{key}` is disabled" else "missing"
             evaluation = response.raise_for_status().json()
         match evaluation:
             case {"reason": "ERROR"}:

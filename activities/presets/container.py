@@ -2,6 +2,7 @@
 
 import json
 import time
+from pathlib import Path
 from typing import Any
 
 from activities.presets.tool import Failed, Tool, Unfinished, main
@@ -86,7 +87,9 @@ class Container:
             self._engine.show("pull", "--quiet", image)
 
     def _create(self, revision: str) -> None:
-        ours = (f"--name={self._name}", f"--label={_LABEL}={revision}", "--restart=unless-stopped")
+        # After a reboot, Podman starts only the containers that say `always`.
+        policy = "always" if any(Path(word).name.startswith("podman") for word in self._call.tool) else "unless-stopped"
+        ours = (f"--name={self._name}", f"--label={_LABEL}={revision}", f"--restart={policy}")
         self._engine.ask("create", *ours, *self._call.all("option"), self._images.of(revision), *self._call.all("arg"))
 
     def _remove(self, name: str) -> None:

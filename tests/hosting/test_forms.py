@@ -54,3 +54,8 @@ def test_what_the_issue_form_produces_is_a_ticket(fill_optional):
     required = {"playbook": "billing", "environment": "staging", "revision": "1.10"}
     assert Ticket(id="1", **body.fields(text)) == Ticket(id="1", **required, **(optional if fill_optional else {}))
     assert form["labels"] == [GitHubIntake().label]
+
+
+def test_the_compose_files_temporal_ui_has_the_tab_that_links_lead_to():
+    image = yaml.safe_load((ROOT / "deploy/compose.yaml").read_text())["services"]["temporal-ui"]["image"]
+    assert [int(number) for number in image.partition(":")[2].split(".")] >= [2, 40]

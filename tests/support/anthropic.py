@@ -9,6 +9,7 @@ from aiohttp import web
 
 KEY = "dummy-key-for-tests"
 MODEL = "claude-sonnet-5-6"
+VERSION = "2026-10-21"
 _UNSUPPORTED = {"minimum", "maximum", "exclusiveMinimum", "multipleOf", "minLength", "maxLength", "maxItems"}
 _FIELDS = {
     "text": {"text", "citations"},
@@ -76,14 +77,15 @@ class FakeAnthropic:
     async def _messages(self, request):
         body = await request.json()
         self.requests.append(body)
-        if (denial := _denial(request, body["model"])) is not None:
+        if (denial := self._denial(request, body)) is not None:
             return denial
         try:
-            _check(request, body)
+            self._check_envelope(request, body)
+            _check(body)
             _need(self.script, "the test scripted no answer for this request")
         except Broken as broken:
             self.refusals.append(str(broken))
-            return _failure(error(400, "invalid_request_error"))
+            return self._failure(error(400, "invalid_request_error"))
         match step := self.script.pop(0):
             case "hang up":
                 request.transport.close()
@@ -94,12 +96,21 @@ class FakeAnthropic:
                 await step.wait()
                 return self._stream(body, self.script.pop(0))
             case {"status": _, "midstream": False}:
-                return _failure(step)
+                return self._failure(step)
         return self._stream(body, step)
 
+    def _denial(self, request, body):
+        return _denial(request, body["model"])
+
+    def _check_envelope(self, request, body):
+        _need(request.headers.get("anthropic-version") == VERSION, "wrong version")
+
+    def _failure(self, step):
+        return _failure(step)
+
     def _stream(self, body, step):
-        prefix = json.dumps([body.get("tools"), body["system"]])
-        caches = "cache_control" in json.dumps(body["system"])
+        prefix = json.dumps([body.get("tools"), body.get("system")])
+        caches = "cache_control" in json.dumps(body.get("system"))
         cache = "cache_read_input_tokens" if prefix in self._cached else "cache_creation_input_tokens"
         self._cached |= {prefix} if caches else set()
         usage = {"input_tokens": 100, "output_tokens": 1, cache if caches else "input_tokens": 1000}
@@ -116,6 +127,9 @@ class FakeAnthropic:
                 {"type": "message_delta", "delta": {"stop_reason": step["stop"]}, "usage": {"output_tokens": 50}}
             ]
             events += [{"type": "message_stop"}]
+        return self._events(events)
+
+    def _events(self, events):
         text = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
         return web.Response(text=text, content_type="text/event-stream")
 
@@ -148,12 +162,11 @@ def _need(holds, otherwise):
 
 def _signature(body, upto, thought):
     """A thinking block is bound to the system prompt, the tools and every earlier message."""
-    bound = [body["system"], body.get("tools"), body["messages"][:upto], thought]
+    bound = [body.get("system"), body.get("tools"), body["messages"][:upto], thought]
     return sha256(json.dumps(bound, sort_keys=True).encode()).hexdigest()
 
 
-def _check(request, body):
-    _need(request.headers.get("anthropic-version") == "2026-10-21", "wrong version")
+def _check(body):
     _need(not body.keys() & {"temperature", "top_p", "top_k"}, "sampling parameters are gone")
     _need(body.get("tool_choice", {"type": "auto"})["type"] in ("auto", "none"), "forced tool choice")
     _need(body.get("thinking", {"type": "adaptive"})["type"] == "adaptive", "thinking cannot be set")

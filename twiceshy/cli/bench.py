@@ -16,7 +16,8 @@ from twiceshy.lab.bench import arms, runner, scores
 from twiceshy.lab.bench.results import BrainChoice, Played, Series
 from twiceshy.lab.bench.worlds import Scenario, catalog
 from twiceshy_core.brains.calls import Tokens
-from twiceshy_core.config.settings import BrainSettings, Trials
+from twiceshy_core.config.brain import BrainSettings
+from twiceshy_core.config.settings import Trials
 from twiceshy_core.model import InputError, named
 
 _MODEL = BrainSettings().model

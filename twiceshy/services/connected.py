@@ -6,6 +6,8 @@ from contextlib import asynccontextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
+from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
+
 from twiceshy.engine.connection import Engine, connected
 from twiceshy.engine.encryption import agree_on_keys
 from twiceshy.services import last_config
@@ -44,7 +46,10 @@ class ConnectedServices(Services):
 
     async def check_health(self) -> None:
         """Raises unless both Temporal and the store answer."""
-        await self.engine.client.service_client.check_health(timeout=timedelta(seconds=2))
+        client = self.engine.client
+        # Temporal Cloud does not let a namespace's key call `check_health`.
+        request = DescribeNamespaceRequest(namespace=client.namespace)
+        await client.workflow_service.describe_namespace(request, timeout=timedelta(seconds=2))
         await asyncio.to_thread(self._workspace.runs.latest, 1)
 
 

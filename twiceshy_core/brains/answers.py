@@ -31,9 +31,12 @@ class ClaudeAnswer(Model):
 
 
 A = TypeVar("A", bound=ClaudeAnswer)
+_FENCED = re.compile(r"(?s)```(?:json)?\n(.*)```")
 
 
 def read(model: type[A], given: object) -> A:
+    if isinstance(given, str) and (fenced := _FENCED.search(given)) and not given.lstrip().startswith("{"):
+        given = fenced[1]  # a model that is held to no format often writes Markdown
     try:
         return model.model_validate_json(given) if isinstance(given, str) else model.model_validate(given)
     except ValidationError as error:

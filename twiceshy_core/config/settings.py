@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Self
 
 from pydantic import Field, model_validator
 
 from twiceshy_core.config import documents
 from twiceshy_core.config.auth import secret
+from twiceshy_core.config.brain import BEDROCK_KEY, BrainSettings
 from twiceshy_core.config.copies import Copy
-from twiceshy_core.config.fields import ANY_CASE, Duration, Name, Section, Url
+from twiceshy_core.config.fields import Duration, Name, Section, Url
 from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.config.slack import SlackSettings
 from twiceshy_core.config.users import Users, token_problems
@@ -23,15 +24,6 @@ _ALWAYS_SECRET = frozenset(
     {"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "SLACK_BOT_TOKEN", "GITHUB_WEBHOOK_SECRET"}
     | {"TEMPORAL_API_KEY", "TEMPORAL_TLS_CLIENT_KEY_DATA", "TWICESHY_STORE_URL", "TWICESHY_PAYLOAD_KEY"}
 )
-
-
-class BrainSettings(Section):
-    kind: Annotated[Literal["auto", "claude", "rules"], ANY_CASE] = "auto"
-    """`auto` is `claude` where the worker has ANTHROPIC_API_KEY, and otherwise `rules`."""
-    model: str = "claude-sonnet-5-6"
-    base_url: Url | None = None
-    reuse_plans: bool = True
-    """Make no model call for a plan that the last three such tickets passed with first time."""
 
 
 class MemorySettings(Section):
@@ -81,12 +73,13 @@ class Config(Section):
     @property
     def own_secrets(self) -> frozenset[str]:
         """Names of the variables that hold twiceshy's own tokens, which no command inherits."""
-        return _ALWAYS_SECRET.union(_variables(self.model_dump(exclude={"playbooks"})))
+        bedrock = [BEDROCK_KEY] if self.brain.provider == "bedrock" else []  # otherwise it may be a command's own
+        return _ALWAYS_SECRET.union(bedrock, _variables(self.model_dump(exclude={"playbooks"})))
 
     @property
     def secrets(self) -> frozenset[str]:
         """Those, and the ones that playbooks name."""
-        return self.own_secrets.union(_variables(self.model_dump(include={"playbooks"})))
+        return self.own_secrets.union([BEDROCK_KEY], _variables(self.model_dump(include={"playbooks"})))
 
     def secret_problems(self) -> Iterator[str]:
         """What will not work in this process for want of one of twiceshy's own secrets."""

@@ -13,6 +13,7 @@ from activities.brain.claude import prompting
 from activities.brain.claude.errors import ClaudeError
 from activities.brain.claude.prompting import Opening
 from twiceshy_core.brains.calls import Block, ModelCall
+from twiceshy_core.config.auth import secret
 from twiceshy_core.model import Model
 from twiceshy_core.workspace import Workspace
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 ATTEMPTS = 3
 _LONGEST_WAIT = 5
-_LAST_RETRY = timedelta(seconds=38)  # so that even a silent last attempt ends within the minute
+_LAST_RETRY = timedelta(seconds=38)  # a deployment waits meanwhile, so a silence is not sat through twice
 
 
 class Turn(Model):
@@ -81,10 +82,12 @@ class Conversations:
         )
 
     async def api(self) -> "ClaudeApi":
-        if not (key := self._workspace.anthropic_key):
-            raise ClaudeError("ANTHROPIC_API_KEY is not set", needs_mending=True)
+        settings = self._workspace.config.brain
+        variable = "ANTHROPIC_API_KEY" if settings.provider == "anthropic" else settings.token_env
+        if variable and not secret(variable):
+            raise ClaudeError(f"{variable} is not set", needs_mending=True)
         module = await asyncio.to_thread(import_module, "activities.brain.claude.api")  # slow, and often not needed
-        api: ClaudeApi = module.ClaudeApi(key, self._workspace.config.brain.base_url)
+        api: ClaudeApi = module.ClaudeApi(settings, secret(variable) or None)
         return api
 
     async def _call(self, turn: Turn, earlier: list[ModelCall]) -> ModelCall:

@@ -12,6 +12,7 @@ from activities.checks.read_ahead import ReadAhead
 from activities.checks.smoke import Evaluator, SmokeTest, http_client
 from activities.commands.context import Observer
 from activities.flags import FlagService
+from tests.support.certificates import self_signed
 from tests.support.samples import PLAYBOOK, TICKET
 from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.config.smoke import Smoke
@@ -47,6 +48,22 @@ def smoke(service):
 async def test_a_revision_matches_only_as_a_whole_token(service, smoke, body, passes):
     service.health = lambda live: web.Response(text=body)
     assert (await smoke() is None) == passes
+
+
+async def test_a_private_ca_is_trusted_once_ssl_cert_file_names_it(service, smoke, monkeypatch):
+    async def version(_):
+        return web.Response(text="1.1")
+
+    tls, certificate = self_signed(service.folder)
+    app = web.Application()
+    app.router.add_get("/", version)
+    server = TestServer(app, host="127.0.0.1")
+    await server.start_server(ssl=tls)
+    async with server:
+        service.playbook["smoke"]["checks"] = [{"get": f"https://127.0.0.1:{server.port}/", "contains": "{revision}"}]
+        assert "certificate verify failed" in (await smoke(once=True)).output
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        assert await smoke(once=True) is None
 
 
 async def test_a_redirect_is_not_followed(service, smoke):

@@ -47,6 +47,8 @@ async def answers(service, monkeypatch):
         (429, {}, "unreadable", "outage"),
         (404, {}, "unreadable", "outage"),
         (404, {"errorCode": "FLAG_NOT_FOUND"}, "missing", "error"),
+        (404, {"errorCode": "FLAG_NOT_FOUND", "errorDetails": "flag `team/a b` does not exist"}, "missing", "error"),
+        (404, {"errorCode": "FLAG_NOT_FOUND", "errorDetails": "flag `team/a b` is disabled"}, "off", None),
     ],
 )
 async def test_only_an_evaluation_can_say_off(call, answers, status, answer, said, kind):

@@ -87,12 +87,15 @@ async def test_a_container_that_was_started_by_hand_comes_back_as_it_was(service
     assert (await serving(service), identity(podman)) == ("latest", theirs)
 
 
-async def test_a_container_that_would_start_at_boot_is_not_kept_but_made_again(service, podman):
-    service.playbook["deploy"]["options"] += ["--restart=always", "--env=VERSION={revision}"]
+async def test_podman_starts_the_live_container_at_boot_and_no_other(service, podman):
+    service.playbook["deploy"]["options"] += ["--env=VERSION={revision}"]
     service.playbook["deploy"]["use"] = "podman"
     for revision in ("1.0", "1.1"):
         await service.says("deploy.run", revision)
     assert podman("ps", "--all", "--format={{.Names}}") == NAME
+    podman("stop", "--time=0", NAME)
+    podman("start", "--all", "--filter=restart-policy=always")  # what podman-restart.service runs
+    assert await serving(service) == "1.1"
     await service.says("deploy.undo", "1.1", "1.0")
     assert await serving(service) == "1.0"
     assert "VERSION=1.0" in podman("container", "inspect", "--format={{.Config.Env}}", NAME)

@@ -1,11 +1,13 @@
 import asyncio
 import base64
+from unittest.mock import AsyncMock
 
 import pytest
 from temporalio.api.enums.v1 import IndexedValueType
 from temporalio.api.operatorservice.v1 import AddSearchAttributesRequest
 from temporalio.client import Client
 from temporalio.common import SearchAttributeKey
+from temporalio.service import RPCError, RPCStatusCode
 
 from tests.support.team import Team
 from twiceshy.engine.connection import Engine
@@ -96,3 +98,11 @@ def test_a_command_may_use_only_a_key_that_the_workers_have(team, monkeypatch):
             agree(stray)
     agree(f"{OLD},{NEW}", standing=True)
     agree(NEW)
+
+
+async def test_health_is_that_of_the_namespace_which_is_all_that_a_cloud_key_may_ask_about(team, temporal_address):
+    team.client.service_client.check_health = AsyncMock(side_effect=RPCError("", RPCStatusCode.PERMISSION_DENIED, b""))
+    await team.services.check_health()
+    team.engine.client = await Client.connect(temporal_address, namespace="deleted")
+    with pytest.raises(RPCError, match="not found"):
+        await team.services.check_health()

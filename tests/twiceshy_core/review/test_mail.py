@@ -1,11 +1,9 @@
-import ssl
-import subprocess
-
 import pytest
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
 from activities.review.reports import ReportDelivery, Reports
+from tests.support.certificates import self_signed
 from tests.support.components import free_port
 
 pytestmark = pytest.mark.heavy
@@ -24,14 +22,8 @@ pytestmark = pytest.mark.heavy
 async def test_a_password_goes_only_to_a_server_that_proves_itself(
     open_office, tmp_path, monkeypatch, security, password, trusted, problem
 ):
-    key = tmp_path / "key.pem"
-    certificate = tmp_path / "certificate.pem"
     received = []
-    request = ["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=mail"]
-    request += ["-addext", "subjectAltName=IP:127.0.0.1"]
-    subprocess.run([*request, "-keyout", key, "-out", certificate], check=True, capture_output=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
+    tls, certificate = self_signed(tmp_path)
     monkeypatch.setenv("SMTP_PASSWORD", password)
     if trusted:
         monkeypatch.setenv("SSL_CERT_FILE", str(certificate))

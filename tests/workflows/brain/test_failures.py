@@ -8,6 +8,7 @@ import pytest
 from activities.brain.claude import api
 from tests.support.anthropic import KEY, MODEL, error, plan, says, tool
 from twiceshy.cli.doctor import doctor
+from twiceshy_core.config.brain import BrainSettings
 
 WRONG_PLAN = tool("submit_plan", steps=["deploy", "migrate", "flags"], params=[])
 
@@ -61,6 +62,11 @@ async def test_the_rules_brain_takes_over_and_the_report_says_why(claude, team, 
     assert (report.trials[0].brain, len(claude.requests)) == ("rules", len(script))
     assert why in report.run.fallback
     assert service.ledger == ["run migrate r1", "run deploy r1"]
+
+
+async def test_a_thinking_model_may_be_silent_for_two_pings():
+    async with api.ClaudeApi(BrainSettings(base_url="http://127.0.0.1:9"), KEY)._client() as client:
+        assert client.timeout.read > 2 * 30
 
 
 async def test_a_silent_server_is_an_outage(claude, team, monkeypatch):
