@@ -21,6 +21,7 @@ from activities.checks.smoke import Evaluator, http_client
 from activities.commands.context import Observer
 from activities.commands.launcher import Launcher
 from activities.commands.steps import Steps
+from activities.copies import Copies
 from activities.flags import FlagService
 from activities.interceptor import HEARTBEAT_SECONDS, ActivityInterceptor
 from activities.leases import Leases
@@ -39,10 +40,20 @@ from twiceshy_core.workspace import Workspace
 from workflows.deploy.workflow import DeployWorkflow
 from workflows.lease import LeaseWorkflow
 from workflows.reflection import ReflectionWorkflow
+from workflows.rehearsal import RehearsalWorkflow
 from workflows.review.apply import ApplyWorkflow
 from workflows.review.workflow import ReviewWorkflow
+from workflows.ticket_rehearsal import TicketRehearsalWorkflow
 
-WORKFLOWS = (DeployWorkflow, ReflectionWorkflow, LeaseWorkflow, ReviewWorkflow, ApplyWorkflow)
+WORKFLOWS = (
+    DeployWorkflow,
+    RehearsalWorkflow,
+    TicketRehearsalWorkflow,
+    ReflectionWorkflow,
+    LeaseWorkflow,
+    ReviewWorkflow,
+    ApplyWorkflow,
+)
 # The sandbox imports `workflows` afresh for each run, which slows every ticket. The replay tests use it.
 RUNNER = UnsandboxedWorkflowRunner()
 _SLOTS = 100
@@ -73,7 +84,7 @@ async def running(
             *(RulesActivities(workspace), Conversations(workspace), Lookups(workspace), ScriptTester(workspace)),
             *(Announcer(workspace, link, echo), Tracker(http, workspace, link)),
             *(ReviewStages(client, workspace), Reader(workspace), Changes(workspace), Reports(workspace)),
-            Prechecks(workspace),
+            *(Prechecks(workspace), Copies(workspace)),
             *stand_ins,
         )
         threads = workers.enter_context(ThreadPoolExecutor(_SLOTS * len(queues)))

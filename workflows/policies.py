@@ -11,6 +11,13 @@ HOLDER_CHECK = timedelta(seconds=15)
 """How often a lease with a queue asks whether its holder is still there."""
 LOCK_CHECK = timedelta(minutes=5)
 """How often a run looks at a person's lock, in case `unlock` could not tell it."""
+COPY_CHECK = timedelta(seconds=1)
+LONGEST_COPY_CHECK = timedelta(minutes=1)
+"""The pauses of a run whose copy another rehearsal is using double from the first to this."""
+REHEARSAL_STOP = timedelta(seconds=30)
+"""How long a person's decision waits for a rehearsal to stop and destroy its copy."""
+BEFORE_DESTROYING = (timedelta(), timedelta(seconds=2), timedelta(seconds=10))
+"""The pause before each attempt to destroy a copy."""
 
 _LOST_WORKER = timedelta(seconds=15)
 _MARGIN = timedelta(seconds=60)  # beyond an activity's own limit, so that the activity reports its timeout itself

@@ -45,8 +45,9 @@ class ReflectionWorkflow:
         try:
             proposed = await uncancellable(self._learn())
             _checkpoint()
-            with suppress(asyncio.CancelledError):
-                await workflow.sleep(self._limits.backoff.after(len(self._situation.trials)), summary="backoff")
+            if not self._situation.trials[-1].rehearsed:
+                with suppress(asyncio.CancelledError):
+                    await workflow.sleep(self._limits.backoff.after(self._situation.failures), summary="backoff")
             _checkpoint()
             return Reflected(proposal=proposed, brain=self._brain.state)
         except Stopped as stopped:
@@ -60,7 +61,7 @@ class ReflectionWorkflow:
         cap = self._limits.max
         reflection = await self._brain.reflect(situation)
         await self._write_lesson(reflection)
-        if reflection.proposal and reflection.insight.verdict == "lesson" and len(situation.trials) < cap:
+        if reflection.proposal and reflection.insight.verdict == "lesson" and situation.failures < cap:
             reflection = reflection.but(proposal=await self._brain.plan(situation, reflection.proposal))
         rule = stop_rule if compat.has(Change.STOP_RULES) else former_stop_rule
         if stop := rule(situation, reflection, cap):

@@ -46,8 +46,7 @@ def _headline(report: Report, links: Mapping[str, str | None], buttons: Sequence
         blocks += [block for script in summary.scripts for block in _script(script)]
     else:
         blocks.append(_labelled("Scripts", "too long for this message. Read them in its thread before you approve."))
-    if report.trials:
-        blocks.append(_labelled(f"Trial {report.trials[-1].number}", trial_line(report.trials[-1]), limit))
+    blocks += [_labelled(trial.name.capitalize(), trial_line(trial), limit) for trial in report.attempts[-1:]]
     if summary.options:
         lines = "\n".join(f"`{verb}` {_escape(effect, 400)}" for verb, effect in summary.options)
         blocks.append(_markup(f"*Send one signal*\n{lines}\nFor example `{_escape(summary.command, 300)}`"))
@@ -78,15 +77,16 @@ def outcome(text: str) -> Message:
 
 
 def _events(report: Report) -> Iterator[tuple[datetime, Message]]:
-    for trial in report.trials:
+    for trial in report.attempts:
         if not trial.ended_at:
             continue
-        message = _reply(f"trial-{trial.number}", f"Trial {trial.number}", trial_line(trial))
+        key = f"{'r' * trial.rehearsed}{trial.number}"
+        message = _reply(f"trial-{key}", trial.name.capitalize(), trial_line(trial))
         if trial.failure and trial.failure.output:
             message.blocks.append(_section(trial.failure.output[-1000:]))
         yield trial.ended_at, message
         if text := trial.lesson or trial.remark:
-            yield trial.ended_at, _reply(f"lesson-{trial.number}", "Lesson" if trial.lesson else "No lesson", text)
+            yield trial.ended_at, _reply(f"lesson-{key}", "Lesson" if trial.lesson else "No lesson", text)
     for question in report.run.questions:
         yield question.at, _reply(question.id, f"Needs a person ({question.reason})", question.why)
     if (waiting := report.run.question) and not _fit(scripts := summarise(report).scripts):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from twiceshy.api.views import Event, RunView
 from twiceshy.services.run_json import as_json
+from twiceshy_core.messages.rehearsals import left_out
 from twiceshy_core.messages.summary import decision_line, summarise, tolerated, trial_line, undo_line
 from twiceshy_core.runs.records import Report
 
@@ -39,8 +40,8 @@ def view(report: Report) -> RunView:
 
 
 def _trials(report: Report) -> Iterator[tuple[str, str]]:
-    for trial in report.trials:
-        yield f"Trial {trial.number}", trial_line(trial)
+    for trial in report.attempts:
+        yield trial.name.capitalize(), trial_line(trial)
         if trial.lesson:
             yield "  Lesson", trial.lesson
         if trial.remark:
@@ -48,24 +49,26 @@ def _trials(report: Report) -> Iterator[tuple[str, str]]:
 
 
 def _events(report: Report) -> Iterator[Event]:
-    for trial in report.trials:
-        number = trial.number
+    for trial in report.attempts:
+        name = trial.name
         following = f", following {len(trial.lessons)} lesson{'s' * (len(trial.lessons) > 1)}" if trial.lessons else ""
         aside = _PLANNERS[trial.brain] + following
-        yield Event(key=f"start {number}", text=f"trial {number}: {trial.plan}", style="bold", aside=aside)
+        heading = f"{name}{', on a copy' * trial.rehearsed}: {trial.plan}"
+        yield Event(key=f"start {name}", text=heading, style="bold", aside=aside)
         if trial.failure:
-            yield Event(key=f"end {number}", text=f"✗ {trial.failure.step} {trial.failure.brief}", style="red")
+            yield Event(key=f"end {name}", text=f"✗ {trial.failure.step} {trial.failure.brief}", style="red")
         if trial.passed:
-            yield Event(key=f"end {number}", text=f"✓ the smoke test passed{tolerated(trial)}", style="green")
+            passed = "it passed on the copy" if trial.rehearsed else "the smoke test passed"
+            yield Event(key=f"end {name}", text=f"✓ {passed}{tolerated(trial)}{left_out(trial)}", style="green")
         if trial.rolled_back:
-            yield Event(key=f"undo {number}", text=f"↩ {undo_line(trial)}")
+            yield Event(key=f"undo {name}", text=f"↩ {undo_line(trial)}")
         if trial.lesson or trial.remark:
             text = f"✎ {trial.lesson}" if trial.lesson else f"· {trial.remark}"
-            yield Event(key=f"lesson {number}", text=text, style="cyan")
+            yield Event(key=f"lesson {name}", text=text, style="cyan")
 
 
 def _last_words(report: Report) -> Iterator[tuple[str, str]]:
-    if report.trials and (failure := report.trials[-1].failure):
+    if report.attempts and (failure := report.attempts[-1].failure):
         for title, text in ((f"The last lines from {failure.step}", failure.output), ("The last logs", failure.logs)):
             if text:
                 yield title, "\n".join(text.splitlines()[-20:])

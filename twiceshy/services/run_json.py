@@ -71,6 +71,8 @@ def _plan(plan: Plan) -> dict[str, Any]:
 def _trial(trial: Trial) -> dict[str, Any]:
     shown = _plan(trial.plan) | {"brain": trial.brain, "passed": trial.passed}
     shown |= {"migrations": [_migration(each) for each in trial.migrations], "tolerated": trial.tolerated}
+    if trial.rehearsed:
+        shown["left_out"] = trial.left_out
     if failure := trial.failure:
         shown |= {"undone": trial.undone, "kept": trial.kept}
         shown |= {"failed_step": failure.step, "error": failure.error, "logs": failure.logs, "lesson": trial.lesson}

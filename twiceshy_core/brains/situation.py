@@ -27,7 +27,7 @@ class Situation(Model):
     flags: dict[str, bool] = Field(default={})
     """The state of the ticket's flags before the trial."""
     trials: tuple[Trial, ...] = ()
-    """This run's trials since a person last resumed it."""
+    """This run's trials and failed rehearsals since a person last resumed it."""
     before_resume: tuple[Trial, ...] = ()
     """Its trials before that, without their output."""
     lessons: tuple[Lesson, ...] = ()
@@ -40,6 +40,11 @@ class Situation(Model):
         failure = self.trials[-1].failure
         assert failure, "there is nothing to reflect on"
         return failure
+
+    @property
+    def failures(self) -> int:
+        """Of the last one's kind, since rehearsals have a cap of their own."""
+        return sum(each.rehearsed == self.trials[-1].rehearsed for each in self.trials)
 
     @property
     def binding(self) -> list[Lesson]:

@@ -58,8 +58,8 @@ def outcome(report: Report, link: str | None) -> Notice:
     run = report.run
     summary = summarise(report)
     lines = [summary.title, *(f"{label}: {text[:1000]}" for label, text in summary.facts)]
-    for trial in report.trials[-5:]:
-        lines.append(f"Trial {trial.number}: {trial_line(trial)}")
+    for trial in report.attempts[-6:]:
+        lines.append(f"{trial.name.capitalize()}: {trial_line(trial)}")
         lines += [f"  Lesson: {trial.lesson}"] if trial.lesson else []
     lines += [f"Decision: {decision_line(each)[:300]}" for each in report.decisions[-3:] if not each.refusal]
     lines += [f"To answer: {summary.command}"] if summary.command else []

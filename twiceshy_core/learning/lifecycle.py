@@ -147,20 +147,18 @@ def _judged(situation: Situation) -> Iterator[Lesson]:
             continue
         if not failure.has_signature(lesson.failure):
             if failure.step in situation.added_by(lesson):
-                yield lesson.but(
-                    status="refuted", why=f"{failure.step}, which it added, failed in trial {trial.number}"
-                )
+                yield lesson.but(status="refuted", why=f"{failure.step}, which it added, failed in {trial.name}")
         elif isinstance(rule, Setting) and (grown := _grown(rule, situation)):
-            why = f"{rule.value} was not enough in trial {trial.number}"
+            why = f"{rule.value} was not enough in {trial.name}"
             yield lesson.but(rule=grown, text=prose.write(failure, grown, _requoted(lesson, failure)), why=why)
         else:
-            yield lesson.but(status="refuted", why=f"its failure came back in trial {trial.number}")
+            yield lesson.but(status="refuted", why=f"its failure came back in {trial.name}")
 
 
 def _judged_prose(situation: Situation) -> Iterator[Lesson]:
     for lesson in situation.lessons:
         if lesson.status == "provisional" and not lesson.rule and situation.failure.has_signature(lesson.failure):
-            yield lesson.but(status="refuted", why=f"its failure came back in trial {situation.trials[-1].number}")
+            yield lesson.but(status="refuted", why=f"its failure came back in {situation.trials[-1].name}")
 
 
 def _grown(rule: Setting, situation: Situation) -> Setting | None:
@@ -195,15 +193,15 @@ def _checked(insight: Insight, situation: Situation) -> Insight:
 
 
 def _new_lesson(insight: Insight, situation: Situation, now: datetime) -> Lesson:
-    number = situation.trials[-1].number
+    trial = situation.trials[-1]
     return Lesson(
-        id=lesson_id(situation.run_id, number),
+        id=lesson_id(situation.run_id, trial.name if trial.rehearsed else trial.number),
         playbook=situation.ticket.playbook,
         playbook_version=situation.playbook.version,
         status="provisional",
         text=insight.text,
         rule=insight.rule,
-        why=f"written after trial {number} of {situation.ticket.id}",
+        why=f"written after {trial.name} of {situation.ticket.id}",
         created_at=now,
         run_id=situation.run_id,
         failure=(insight.failure or situation.failure).signature,

@@ -3,6 +3,7 @@
 import shlex
 
 from twiceshy_core.config.steps import FLAGS, MIGRATE
+from twiceshy_core.messages.rehearsals import left_out, rehearsal_facts
 from twiceshy_core.model import Model
 from twiceshy_core.runs import risk
 from twiceshy_core.runs.records import UNREADABLE, Decision, Report, Run, Trial
@@ -30,7 +31,7 @@ def summarise(report: Report) -> Summary:
     facts = (
         [("Why it stopped", question.why)] if question else [("Now" if run.status == "running" else "State", run.doing)]
     )
-    failure = report.trials[-1].failure if question and report.trials else None
+    failure = report.attempts[-1].failure if question and report.attempts else None
     if failure and failure.logged and failure.logged not in failure.output:
         facts.append(("The logs say", failure.logged[:300]))
     if run.proposed:
@@ -40,6 +41,7 @@ def summarise(report: Report) -> Summary:
     if run.promotion and (requesters := run.promotion.requesters or (run.requester,)) != ("",):
         facts.append(("Asked for by", ", ".join(requesters)))
     facts += [("Override", decision_line(each)) for each in report.decisions if each.override and not each.refusal]
+    facts += rehearsal_facts(report)
     if run.live and run.status != "running":  # while steps run, the last observation is out of date
         facts.append(("Live", _live(run)))
     if run.status in ("needs_human", "aborted"):
@@ -69,10 +71,11 @@ def summarise(report: Report) -> Summary:
 
 def trial_line(trial: Trial) -> str:
     if trial.failure:
-        result = f"{trial.failure.step} failed: {trial.failure.brief}" + (f" ({undo_line(trial)})" * trial.rolled_back)
+        result = f"{trial.failure.step} failed{' on a copy' * trial.rehearsed}: {trial.failure.brief}"
+        result += f" ({undo_line(trial)})" * trial.rolled_back
     else:
-        result = "passed" if trial.passed else "interrupted" if trial.ended_at else "running"
-    return f"{trial.plan}: {result}{tolerated(trial)}"
+        result = trial.result + " on a copy" * trial.rehearsed
+    return f"{trial.plan}: {result}{tolerated(trial)}{left_out(trial)}"
 
 
 def tolerated(trial: Trial) -> str:
@@ -113,6 +116,8 @@ def _live(run: Run) -> str:
 def _changes(report: Report) -> str:
     """A value that reads as before does not show that the data behind it is as before."""
     run = report.run
+    if not report.trials and report.rehearsals:
+        return "no step has run on the real environment, only on a copy"
     if not report.trials:
         return "nothing, as no step has run"
     now = {name: run.live.get(name, UNREADABLE) for name in run.before}

@@ -45,6 +45,8 @@ class Trial(Model):
     rehearsed: bool = False
     """It ran on a copy. Rehearsals are numbered apart from real trials."""
     plan: Plan
+    left_out: tuple[str, ...] = ()
+    """The plan's steps, and `smoke`, that a rehearsal did not try."""
     brain: Planner = "rules"
     playbook_digest: str = ""
     lessons: tuple[str, ...] = ()
@@ -75,6 +77,10 @@ class Trial(Model):
     @property
     def name(self) -> str:
         return f"{'rehearsal' if self.rehearsed else 'trial'} {self.number}"
+
+    @property
+    def result(self) -> str:
+        return "passed" if self.passed else "failed" if self.failure else "interrupted" if self.ended_at else "running"
 
 
 class Decision(Model):
@@ -179,6 +185,8 @@ class Run(Model):
     """When and how the old revision failed its checks after an undo, if no check has passed since."""
     can_reverse: bool = False
     """Whether an `abort` with `reverse` has migrations to take back."""
+    unrehearsed: str | None = None
+    """Why the latest plan was not rehearsed, though its environment has a rehearsal."""
     copy_left: str | None = None
     """Why the latest rehearsal's copy may still exist."""
     fallback: str | None = None

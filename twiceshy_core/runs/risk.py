@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.config.presets.migrations import is_reversal
@@ -38,7 +39,12 @@ def why_approval(plan: Plan, playbook: Playbook, ticket: Ticket, promotion: Prom
     reasons = []
     if promotion:
         at = f"{promotion.passed_at:%Y-%m-%d %H:%M} UTC"
-        reasons.append(f"{ticket.environment} is protected. This plan passed in {promotion.source} at {at}.")
+        passed = f"passed in {promotion.source} at {at}"
+        reasons.append(f"{ticket.environment} is protected.")
+        if plan == promotion.plan:
+            reasons.append(f"This plan {passed}.")
+        else:
+            reasons.append(f"{promotion.plan} {passed}, but not here. This plan {_difference(plan, promotion.plan)}.")
     guarded = [name for name, step in playbook.commands.items() if step.approval and name in plan.steps]
     guarded += [f"the script {script.name}" for script in plan.scripts]
     if guarded:
@@ -61,6 +67,17 @@ def why_approval(plan: Plan, playbook: Playbook, ticket: Ticket, promotion: Prom
             "The change will not be run, so put it in a new migration, or approve if the database already has it."
         )
     return " ".join(reasons)
+
+
+def _difference(plan: Plan, earlier: Plan) -> str:
+    parts = [f"adds {step}" for step in plan.steps if step not in earlier.steps]
+    parts += [f"leaves out {step}" for step in earlier.steps if step not in plan.steps]
+    shared = [step for step in plan.steps if step in earlier.steps]
+    moved = [pair for pair in combinations(shared, 2) if earlier.steps.index(pair[0]) > earlier.steps.index(pair[1])]
+    parts += [f"runs {first} before {then}" for first, then in moved]
+    changed = [name for name in earlier.params | plan.params if plan.params.get(name) != earlier.params.get(name)]
+    parts += [f"sets {name} to {plan.params.get(name, 'its default')}" for name in changed]
+    return ", and ".join(parts) or "has other scripts"
 
 
 def facts(risk: Risk, revision: str) -> Iterator[tuple[str, str]]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from twiceshy_core.brains.situation import Situation
 from twiceshy_core.learning.lifecycle import Reflection
 from twiceshy_core.runs.failures import Failure
-from twiceshy_core.runs.records import Stop
+from twiceshy_core.runs.records import Stop, Trial
 
 
 def stop_rule(situation: Situation, reflection: Reflection, cap: int) -> Stop | None:
@@ -24,19 +24,26 @@ def _stop(situation: Situation, reflection: Reflection, cap: int, signature: Cal
     tried = [situation.effective(trial.plan) for trial in trials]
     following = situation.effective(reflection.proposal.plan) if reflection.proposal else None
     alike = [
-        trial.number
+        trial
         for trial, plan in zip(trials, tried, strict=True)
         if plan == tried[-1] and trial.failure and signature(trial.failure) == signature(situation.failure)
     ]
     if len(alike) > 1 and following in (None, tried[-1]):
-        why = f"Trials {alike[-2]} and {alike[-1]} ran the same plan, and {situation.failure.step} failed the same way."
+        why = f"{_both(*alike[-2:])} ran the same plan, and {situation.failure.step} failed the same way."
         return Stop(reason="repeated_failure", why=why if following else f"{why} {reflection.insight.text}")
     if following is None:
         return Stop(reason="no_fix", why=reflection.insight.text)
     if following != tried[-1] and following in tried:
-        earlier = trials[tried.index(following)].number
-        why = f"The fix for trial {last.number} is to go back to {following}, which failed in trial {earlier}."
+        earlier = trials[tried.index(following)].name
+        why = f"The fix for {last.name} is to go back to {following}, which failed in {earlier}."
         return Stop(reason="oscillation", why=why)
-    if len(trials) >= cap:
-        return Stop(reason="trial_cap", why=f"It has used all the trials that trials.max allows ({cap}).")
+    if situation.failures >= cap:
+        kind = "rehearsals" if last.rehearsed else "trials"
+        return Stop(reason="trial_cap", why=f"It has used all the {kind} that trials.max allows ({cap}).")
     return None
+
+
+def _both(one: Trial, other: Trial) -> str:
+    if one.rehearsed != other.rehearsed:
+        return f"{one.name} and {other.name}".capitalize()
+    return f"{'Rehearsals' if one.rehearsed else 'Trials'} {one.number} and {other.number}"

@@ -22,7 +22,7 @@ from workflows.stopping import unsafe
 async def fetch_context_and_read_flags(state: State) -> tuple[Context, Situation]:
     """What was found, and the same as a brain is told it. Stops the run if the service is not fit to be changed."""
     await recorder.note(state, "fetching context", status="running")
-    found = await _observe(state, Questions.about(state.target))
+    found = await observe(state)
     state.checkpoint()
     if found.problems:
         raise unsafe(f"The state of the service is unknown: {'; '.join(found.problems)}")
@@ -30,16 +30,19 @@ async def fetch_context_and_read_flags(state: State) -> tuple[Context, Situation
     await migrations.read(state)
     migrations.stop_if_blocked(state)
     found = found.but(facts=release_facts(found.facts, state.trials))
-    first = state.current_round.first
     return found, Situation(
         run_id=state.run.id,
         ticket=await _read_issue(state.run),
         playbook=state.playbook,
         facts=found.facts,
         flags=state.transient.flags.values,
-        trials=tuple(state.trials[first:]),
-        before_resume=tuple(state.trials_in_brief(first)),
+        trials=state.round_trials,
+        before_resume=tuple(state.trials_in_brief(state.current_round.first)),
     )
+
+
+async def observe(state: State) -> Context:
+    return await _observe(state, Questions.about(state.target))
 
 
 async def record_what_is_live(state: State) -> None:

@@ -3,7 +3,7 @@
 import re
 
 from twiceshy_core.messages.summary import decision_line, summarise, trial_line
-from twiceshy_core.runs.records import Report
+from twiceshy_core.runs.records import Report, Run
 from twiceshy_core.runs.ticket import Ticket
 
 
@@ -26,9 +26,14 @@ def current(report: Report) -> str:
     elif report.run.status in ("queued", "running"):
         parts.append("Send `takeover` to stop it between steps, or `abort` to undo it.")
     history = [("Signal", decision_line(decision)) for decision in report.decisions[-3:]]
-    history += [(f"Trial {trial.number}", trial_line(trial)) for trial in report.trials[-5:]]
+    history += [(trial.name.capitalize(), trial_line(trial)) for trial in report.attempts[-6:]]
     parts += ["**So far**", _bullets(*history)] if history else []
     return "\n\n".join(parts).encode()[:20_000].decode(errors="ignore")  # Temporal's limit
+
+
+def unrecorded(run: Run) -> str:
+    """For a rehearsal, whose run has the details."""
+    return _bullets(("Rehearsing", run.id), ("Now", run.doing))
 
 
 def _bullets(*items: tuple[str, str]) -> str:

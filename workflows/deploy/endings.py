@@ -64,7 +64,7 @@ async def abort(state: State, decision: Decision) -> Ending:
 
 
 async def superseded(state: State, why: Superseded) -> Ending:
-    if state.trials:
+    if state.trials or state.rehearsals:
         await lessons.forget_unproven(state)
     return Ending(status="superseded", how=str(why))
 

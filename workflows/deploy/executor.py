@@ -1,5 +1,7 @@
 """Runs a plan's steps, writing each in the journal first, and rolls them back."""
 
+from collections.abc import Awaitable, Callable
+
 from temporalio import workflow
 
 from activities.checks.read_ahead import NextReads, OutcomeAndReadings, Readings
@@ -20,16 +22,20 @@ from workflows.deploy.undo import Undoer
 from workflows.stopping import unsafe
 
 
-async def run_steps(state: State, plan: Plan, found: Context) -> Failure | None:
+async def run_steps(
+    state: State, plan: Plan, found: Context, between: Callable[[], Awaitable[None]] | None = None
+) -> Failure | None:
     """As far as they pass. Each activity also reads what the next step needs, which saves a round trip."""
     steps = plan.steps_to_run(sets_flags=bool(state.run.ticket.flags))
     last = OutcomeAndReadings(failure=flags.foreseen_failure(state, plan))
-    if not last.failure and not state.journal.entries:
+    if not last.failure and not state.journal.entries and state.playbook.smoke.checks:
         last = await smoke.check_before_first_change(state, found, NextReads.of(state.target, steps[:1]))
     if last.failure:
         return last.failure
     await logs.read_before_trial(state)
     for index, name in enumerate(steps):
+        if between and index:
+            await between()
         state.checkpoint()
         if failure := await prechecks.ahead_of(state, plan, name):
             return failure

@@ -23,17 +23,20 @@ from workflows.waiting import until
 async def reflect(state: State, situation: Situation) -> ProposedPlan:
     """The next plan, after the backoff. Raises `Stopped` if the reflection escalates."""
     state.checkpoint()
-    if state.run.promotion:
+    trial = situation.trials[-1]
+    limits = state.snapshot.trials
+    if trial.rehearsed and state.rehearsal:
+        limits = limits.but(max=state.rehearsal.trials.max or limits.max)
+    elif state.run.promotion:
         why = f"{situation.failure.step} failed. A protected environment gets no second trial."
         raise Stopped(Stop(reason="trial_cap", why=why))
     state.escalation = None
-    number = situation.trials[-1].number
     child = await workflow.start_child_workflow(
         ReflectionWorkflow.run,
-        ReflectionRequest(situation=situation, limits=state.snapshot.trials, brain=state.brain),
-        id=f"reflection-{number}:{situation.run_id}",
+        ReflectionRequest(situation=situation, limits=limits, brain=state.brain),
+        id=f"reflection-{'r' * trial.rehearsed}{trial.number}:{situation.run_id}",
         memo=MEMO,
-        static_summary=f"Reflection on trial {number}",
+        static_summary=f"Reflection on {trial.name}",
     )
     try:
         reflected = await interruptible(state, child)
@@ -50,7 +53,8 @@ async def prove(state: State, situation: Situation) -> None:
     """`lifecycle.after_pass` decides which lessons the pass has proven."""
     await migrations.settle(state)
     has_lessons = len(state.trials) > 1 or state.trials[0].lessons or state.run.questions
-    if has_lessons and not state.run.promotion:
+    has_learned_on_a_copy = any(each.rehearsed for each in situation.trials)
+    if has_learned_on_a_copy or (has_lessons and not state.run.promotion):
         await recorder.catch_up(state)
         await store.call(Records.prove_lessons, situation)
 

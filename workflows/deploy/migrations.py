@@ -61,7 +61,7 @@ async def migrate(state: State, entry: Entry, then: NextReads) -> OutcomeAndRead
             raise RiskChanged
     stop_if_blocked(state)
     pending = state.transient.database.pending if state.transient.database else ()
-    if pending:
+    if pending and not state.is_copy:
         await store.call(Schemas.record_migrations, _news(state, kept=pending))
     state.checkpoint()
     outcome = await commands.run(state.journal, entry, state.run, then)
@@ -99,7 +99,8 @@ async def _applied_before_failing(
     in_doubt = (left[:1] if _is_known(state) else tried) if _is_in_doubt(failure) else ()
     forgotten = tuple(each.name for each in left if each not in in_doubt)
     news = _news(state, half_applied=in_doubt, forgotten=forgotten)
-    state.transient.backlog.add(partial(store.call_apart, Schemas.record_migrations, news))
+    if not state.is_copy:
+        state.transient.backlog.add(partial(store.call_apart, Schemas.record_migrations, news))
     return tuple(each for each in tried if each not in left) if _is_known(state) else ()
 
 

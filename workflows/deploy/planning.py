@@ -16,15 +16,17 @@ from workflows.stopping import no_fix, unsafe
 
 
 async def plan(state: State, situation: Situation) -> ProposedPlan:
-    if promotion := state.run.promotion:
-        return ProposedPlan(plan=promotion.plan, brain="promoted")
     earlier = state.current_round.proposal
+    promotion = state.run.promotion
+    has_learned = any(each.rehearsed for each in situation.trials)
+    if promotion and not has_learned:
+        return ProposedPlan(plan=promotion.plan, brain="promoted")
     if earlier and await _is_still_allowed(earlier.plan, situation):
         return earlier
     if state.brain.uses_claude:
         await recorder.note(state, "planning")
     try:
-        baseline = await _apply_lessons(situation, may_reuse=state.brain.uses_claude and not state.trials)
+        baseline = await _apply_lessons(situation, may_reuse=state.brain.uses_claude and not state.report.attempts)
         if baseline.brain == "reused":
             return baseline
         return await ClaudeOrRules(state.brain, state.checkpoint).plan(situation, baseline)
@@ -32,8 +34,8 @@ async def plan(state: State, situation: Situation) -> ProposedPlan:
         state.update(fallback=state.brain.fallback)
 
 
-def check_the_plan(proposed: ProposedPlan, situation: Situation) -> None:
-    if proposed.brain != "promoted" and (why := protection.bars(situation.playbook, situation.ticket)):
+def check_the_plan(state: State, proposed: ProposedPlan, situation: Situation) -> None:
+    if not state.run.promotion and (why := protection.bars(situation.playbook, situation.ticket)):
         raise no_fix(why)
     if faults := checks.faults(proposed.plan, situation, proposed.lessons):
         raise no_fix(f"The plan {proposed.plan} was refused: {'; '.join(faults)}.")

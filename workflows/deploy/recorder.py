@@ -51,7 +51,7 @@ async def note_change(state: State, doing: str, **changes: object) -> None:
 def note_later(state: State, doing: str, trial: Trial, **changes: object) -> None:
     """It is written with the next note, which comes before anything more is changed."""
     state.update(doing=doing, **changes)
-    state.trials[trial.number - 1 :] = [trial]
+    state.keep(trial)
     state.transient.unwritten = trial
 
 
@@ -72,7 +72,10 @@ def _prepare(
     update = RunUpdate(run=state.run, trial=trial or transient.unwritten)
     transient.unwritten = None
     if update.trial:
-        state.trials[update.trial.number - 1 :] = [update.trial]
+        state.keep(update.trial)
+    if not state.is_recorded:
+        workflow.set_current_details(details.unrecorded(state.run))
+        return _write_nothing
     is_milestone = state.run.milestone != transient.milestone
     transient.milestone = state.run.milestone
     if is_milestone:
@@ -87,3 +90,7 @@ def _prepare(
             transient.news_at_last_stop = transient.news
 
     return write
+
+
+async def _write_nothing() -> None:
+    pass

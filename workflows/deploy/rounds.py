@@ -25,7 +25,7 @@ async def begin(state: State, decision: Decision | None) -> None:
         state.brain.budget = state.snapshot.trials.token_budget
         state.brain.spent = 0
     await lessons.learn_from_notes(state)
-    state.round = state.round or Round(first=len(state.trials))
+    state.round = state.round or Round(first=len(state.trials), first_rehearsal=len(state.rehearsals))
 
 
 def approve(state: State) -> None:

@@ -12,6 +12,7 @@ from activities.flags import FlagState
 from activities.playbooks import Snapshot
 from twiceshy_core.brains.situation import ProposedPlan
 from twiceshy_core.config.playbook import Playbook, Value
+from twiceshy_core.config.rehearsal import Rehearsal
 from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.model import Model
 from twiceshy_core.runs.logs import LogHistory
@@ -31,8 +32,8 @@ class Round(Model):
     first: int
     """How many trials came before."""
     first_rehearsal: int = 0
-    rehearsed: Plan | None = None
-    """The plan that has passed on a copy, since the last real trial."""
+    rehearsed: str | None = None
+    """A digest of what has passed on a copy, since the last real trial."""
     proposal: ProposedPlan | None = None
     approved: Plan | None = None
 
@@ -121,6 +122,17 @@ class State(BaseModel):
         return Target(self.run.ticket, self.playbook, self.params)
 
     @property
+    def rehearsal(self) -> Rehearsal | None:
+        return self.playbook.environments[self.run.ticket.environment].rehearsal
+
+    @property
+    def round_trials(self) -> tuple[Trial, ...]:
+        """What a brain learns from: the round's real trials and its failed rehearsals, in order."""
+        round = self.current_round
+        failed = [each for each in self.rehearsals[round.first_rehearsal :] if each.failure]
+        return tuple(sorted((*failed, *self.trials[round.first :]), key=lambda each: each.started_at))
+
+    @property
     def report(self) -> Report:
         tried = {"trials": tuple(self.trials), "rehearsals": tuple(self.rehearsals)}
         return Report(run=self.run, decisions=tuple(self.decisions)).but(**tried)
@@ -134,6 +146,10 @@ class State(BaseModel):
         """Change the run. It is written with the next note."""
         self.run = self.run.but(**changes)
 
+    def keep(self, trial: Trial) -> None:
+        """Add a trial or a rehearsal, or replace the latest with what is now known of it."""
+        (self.rehearsals if trial.rehearsed else self.trials)[trial.number - 1 :] = [trial]
+
     def checkpoint(self) -> None:
         """A place where the run can safely stop for a person's decision."""
         if self.pending:
@@ -141,13 +157,16 @@ class State(BaseModel):
 
     def trials_in_brief(self, count: int) -> list[Trial]:
         """The first few, without their output."""
-        return [
-            trial.but(failure=trial.failure and trial.failure.but(output=trial.failure.gist[:300], logs=""))
-            for trial in self.trials[:count]
-        ]
+        return list(map(_in_brief, self.trials[:count]))
 
     def abridged(self) -> Self:
         """Small enough to start a new history with. The store has the rest."""
         whole_from = self.round.first if self.round else len(self.trials) - 1
         trials = [*self.trials_in_brief(whole_from), *self.trials[whole_from:]]
-        return self.model_copy(update={"trials": trials, "decisions": self.decisions[-3:]})
+        whole_from = self.round.first_rehearsal if self.round else len(self.rehearsals) - 1
+        rehearsals = [*map(_in_brief, self.rehearsals[:whole_from]), *self.rehearsals[whole_from:]]
+        return self.model_copy(update={"trials": trials, "rehearsals": rehearsals, "decisions": self.decisions[-3:]})
+
+
+def _in_brief(trial: Trial) -> Trial:
+    return trial.but(failure=trial.failure and trial.failure.but(output=trial.failure.gist[:300], logs=""))

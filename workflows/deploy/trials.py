@@ -16,12 +16,13 @@ from workflows.deploy import (
     prechecks,
     questions,
     recorder,
+    rehearsals,
     smoke,
     telemetry,
 )
 from workflows.deploy.locks import Locked
 from workflows.deploy.migrations import RiskChanged
-from workflows.deploy.state import Round, State
+from workflows.deploy.state import State
 from workflows.stopping import Stopped, unsafe
 
 
@@ -30,8 +31,10 @@ async def run_trial(state: State) -> bool:
     await locks.wait_while_locked(state)
     found, situation = await context.fetch_context_and_read_flags(state)
     proposed = await planning.plan(state, situation)
-    planning.check_the_plan(proposed, situation)
+    planning.check_the_plan(state, proposed, situation)
     failure = await prechecks.run(state, proposed.plan)
+    if not failure and await rehearsals.rehearse(state, proposed, found, situation):
+        return False  # whether it passed or failed, it may have taken an hour
     if not failure and await questions.wait_for_approval(state, proposed, found):
         return False  # the wait may have taken days
 
@@ -51,12 +54,12 @@ async def run_trial(state: State) -> bool:
         raise
     await _end(state, trial, reflects=not trial.passed and not state.run.promotion)
 
-    first = state.current_round.first
-    situation = situation.but(trials=tuple(state.trials[first:]))
+    situation = situation.but(trials=state.round_trials)
     if trial.passed:
         await lessons.prove(state, situation)
     else:  # the reflection also backs off, or escalates to a person
-        state.round = Round(first=first, proposal=await lessons.reflect(state, situation))
+        following = await lessons.reflect(state, situation)
+        state.round = state.current_round.but(proposal=following, approved=None, rehearsed=None)
     return trial.passed
 
 
@@ -100,8 +103,7 @@ async def _undo(state: State, trial: Trial, failure: Failure) -> Trial:
 
 async def _end(state: State, trial: Trial, *, reflects: bool) -> None:
     trial = trial.but(ended_at=workflow.now(), tolerated=state.tolerated, migrations=state.trial_migrations)
-    result = "passed" if trial.passed else "failed" if trial.failure else "interrupted"
-    telemetry.count("trials", state.run, result=result)
+    telemetry.count("trials", state.run, result=trial.result)
     state.update(applied=state.journal.applied)
     if trial.passed:
         state.closing = "the ticket has been deployed"

@@ -77,6 +77,8 @@ def first_message(opening: Opening, notes: Notes | None) -> list[Block]:
 
 def _trial(trial: Trial, is_last: bool) -> dict[str, Any]:
     shown: dict[str, Any] = {"number": trial.number, "plan": str(trial.plan)}
+    if trial.rehearsed:
+        shown["rehearsal"] = {"ran_on": "a copy, which was then destroyed", "steps_not_run": trial.left_out}
     if failure := trial.failure:
         size = _LAST_EXCERPT if is_last else _EXCERPT // 3
         shown |= {"failed_step": failure.step, "result": failure.headline, "output": failure.output[-size:]}

@@ -1,0 +1,46 @@
+"""What a rehearsal can and cannot show about a plan."""
+
+from twiceshy_core.config.placeholders import names_in
+from twiceshy_core.config.playbook import Playbook
+from twiceshy_core.config.rehearsal import Rehearsal
+from twiceshy_core.config.steps import FLAGS, MIGRATE, SMOKE
+from twiceshy_core.runs.migrations import Schema
+from twiceshy_core.runs.plans import Plan
+from twiceshy_core.runs.records import Trial
+from twiceshy_core.runs.ticket import Ticket
+
+
+def left_out(plan: Plan, ticket: Ticket, rehearsal: Rehearsal) -> tuple[str, ...]:
+    return tuple(step for step in _steps(plan, ticket) if not rehearsal.includes(step))
+
+
+def why_not(plan: Plan, ticket: Ticket, rehearsal: Rehearsal, database: Schema | None) -> str | None:
+    """Why no copy is made for this plan."""
+    steps = tuple(filter(rehearsal.includes, _steps(plan, ticket)))
+    if plan.scripts:
+        return "a drafted script cannot be aimed at the copy"
+    if steps == (MIGRATE,) and database and not (database.pending or database.unreadable):
+        return "no migration is pending"
+    return None if steps else "the plan has none of the steps that are rehearsed"
+
+
+def cannot_show(plan: Plan, failed: Trial, playbook: Playbook, rehearsal: Rehearsal) -> str | None:
+    """Why the copy would fail just as it did, whatever the new plan's worth."""
+    if plan == failed.plan or _on_copy(plan, playbook, rehearsal) != _on_copy(failed.plan, playbook, rehearsal):
+        return None
+    return (
+        f"The next plan, {plan}, differs from the one that failed in {failed.name} only in what is not rehearsed, "
+        "so the copy cannot show whether it works. Add those steps to `rehearsal.steps` or mend the cause, and resume."
+    )
+
+
+def _steps(plan: Plan, ticket: Ticket) -> tuple[str, ...]:
+    return (*plan.steps_to_run(sets_flags=bool(ticket.flags)), SMOKE)
+
+
+def _on_copy(plan: Plan, playbook: Playbook, rehearsal: Rehearsal) -> Plan:
+    steps = tuple(filter(rehearsal.includes, plan.steps))
+    commands = [playbook.commands[name] for name in steps if name != FLAGS]
+    templates = [word for step in commands for word in step.run or step.until or ()]
+    templates += [word for _, words in playbook.smoke.templates() for word in words if rehearsal.includes(SMOKE)]
+    return Plan(steps=steps, params={name: plan.params[name] for name in names_in(*templates) & plan.params.keys()})
