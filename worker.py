@@ -1,5 +1,6 @@
 """Builds a worker. `python worker.py` runs one, as `twiceshy worker` does."""
 
+import asyncio
 import runpy
 import sys
 from collections.abc import AsyncIterator, Callable, Sequence
@@ -20,6 +21,8 @@ from activities.checks.schemas import Schemas
 from activities.checks.smoke import Evaluator, http_client
 from activities.commands.context import Observer
 from activities.commands.launcher import Launcher
+from activities.commands.pruning import keep_pruning
+from activities.commands.sending import keep_sending
 from activities.commands.steps import Steps
 from activities.copies import Copies
 from activities.flags import FlagService
@@ -78,6 +81,8 @@ async def running(
         launcher = workers.enter_context(closing(Launcher(workspace)))
         read_ahead = ReadAhead(observer, flags)
         launcher.watch_open_commands()
+        for chore in (keep_sending, keep_pruning):
+            workers.callback(asyncio.create_task(chore(workspace)).cancel)
         activities = _activities_of(
             *(Leases(client, workspace), Playbooks(workspace), Records(workspace), Schemas(workspace)),
             *(observer, flags, Steps(workspace, launcher, read_ahead), Evaluator(http, workspace, read_ahead)),

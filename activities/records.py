@@ -1,9 +1,11 @@
 """Writes to the store, which outlives Temporal's retention. Every write can be repeated."""
 
 import logging
+from contextlib import suppress
 
 from temporalio import activity
 
+from activities.commands import sending
 from twiceshy_core.brains.situation import Situation
 from twiceshy_core.learning import lifecycle
 from twiceshy_core.learning.lessons import Lesson
@@ -44,6 +46,9 @@ class Records:
 
     @activity.defn(no_thread_cancel_exception=True)
     def record(self, progress: RunUpdate) -> None:
+        if progress.run.status not in ("queued", "running"):
+            with suppress(Exception):  # so that whoever sees the run stop has all its output. It is also sent apart
+                sending.send(self._workspace)
         if progress.run.status == "resolved":
             Doubts(self._workspace.database).clear(progress.run.doubts)
         if progress.trial:

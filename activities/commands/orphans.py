@@ -4,8 +4,9 @@ import asyncio
 import math
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
+from functools import partial
 from typing import Any
 
 from activities.commands.descendants import Descendants, Process
@@ -16,7 +17,9 @@ from activities.commands.stream import Stream
 _SLACK = 60  # seconds by which a start may lag its record, on a busy machine
 
 
-async def see_out(record: Record, seconds: float | None, grace: float) -> Exit:
+async def see_out(
+    record: Record, seconds: float | None, grace: float, hear: Callable[[int, bytes], None] = lambda stream, data: None
+) -> Exit:
     """Only a parent learns a process's exit code, so `code` says no more than whether it ended in time."""
     found = record.read()
     deadline = found["started_at"] + (found.get("seconds") or seconds or math.inf)
@@ -25,7 +28,10 @@ async def see_out(record: Record, seconds: float | None, grace: float) -> Exit:
     descendants.mark = found.get("mark") or (leader and leader.mark) or descendants.mark
     with ExitStack() as stack:
         ends = [os.open(path, os.O_RDONLY | os.O_NONBLOCK) for path in record.pipes if path.exists()]
-        streams = [stack.enter_context(closing(Stream(end))) for end in ends]
+        streams = [
+            stack.enter_context(closing(Stream(end, hear=_past_first_line(partial(hear, index)))))
+            for index, end in enumerate(ends)
+        ]
 
         def is_alive() -> bool:
             if not all(stream.ended.done() for stream in streams):
@@ -42,6 +48,17 @@ async def see_out(record: Record, seconds: float | None, grace: float) -> Exit:
         # The first line may be the second half of a secret, which would not be recognised.
         output = "\n".join(stream.text().partition("\n")[2] for stream in streams)
         return Exit(None if is_late else 0, output)
+
+
+def _past_first_line(hear: Callable[[bytes], None]) -> Callable[[bytes], None]:
+    is_past = False
+
+    def hear_the_rest(data: bytes) -> None:
+        nonlocal is_past
+        hear(data if is_past else data.partition(b"\n")[2])
+        is_past = is_past or b"\n" in data
+
+    return hear_the_rest
 
 
 def _leader(found: Mapping[str, Any]) -> Process | None:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from activities.commands.descendants import MARK, Descendants
@@ -52,13 +53,20 @@ async def run(
     seconds: float,
     listen_for: Sequence[str] = (),
     supervision: Supervision | None = None,
+    hear: Callable[[int, bytes], None] = lambda stream, data: None,
 ) -> Exit:
-    """A child that still holds the command's output ends with it. One that does not is a daemon, and is left."""
+    """A child that still holds the command's output ends with it. One that does not is a daemon, and is left.
+
+    `hear` is given the output as it comes, with 0 for stdout and 1 for stderr.
+    """
     supervision = supervision or Supervision(Descendants())
     descendants = supervision.descendants
     (out_end, stdout), (err_end, stderr) = map(pipe, supervision.pipes)
     code = None
-    with closing(Stream(out_end, listen_for)) as out, closing(Stream(err_end, listen_for)) as err:
+    with (
+        closing(Stream(out_end, listen_for, partial(hear, 0))) as out,
+        closing(Stream(err_end, listen_for, partial(hear, 1))) as err,
+    ):
         try:
             with stdout, stderr:
                 process = await asyncio.create_subprocess_exec(
@@ -71,7 +79,9 @@ async def run(
                     start_new_session=True,
                 )
         except OSError as error:
-            return Exit(127, stderr=f"cannot run {argv[0]}: {error.strerror}")  # the code that a shell gives
+            why = f"cannot run {argv[0]}: {error.strerror}"
+            hear(1, why.encode(errors="replace"))
+            return Exit(127, stderr=why)  # the code that a shell gives
         descendants.session = process.pid
         try:
             supervision.on_start(process.pid)

@@ -9,9 +9,10 @@ from hashlib import sha256
 from temporalio import activity
 
 from activities.checks.read_ahead import NextReads, OutcomeAndReadings, ReadAhead
-from activities.commands import claims, process
+from activities.commands import claims, process, spool
 from activities.commands.launcher import Launcher
 from activities.commands.records import Latest, Record
+from activities.commands.spool import Spool
 from activities.sandbox import bubblewrap
 from twiceshy_core.config.fields import Command, spoken
 from twiceshy_core.config.playbook import Scripts
@@ -19,6 +20,7 @@ from twiceshy_core.config.presets.calls import describe
 from twiceshy_core.model import Model
 from twiceshy_core.runs import half_applied
 from twiceshy_core.runs.failures import Failure, Outcome
+from twiceshy_core.runs.output import Label
 from twiceshy_core.workspace import Workspace
 
 
@@ -32,6 +34,7 @@ class Mutation(Model):
     then: NextReads | None = None
     lock: str = ""
     """The lease under which it runs."""
+    label: Label | None = None
 
 
 class Poll(Model):
@@ -39,6 +42,7 @@ class Poll(Model):
     argv: Command
     every: timedelta
     timeout: timedelta
+    label: Label | None = None
 
 
 class Steps:
@@ -68,11 +72,22 @@ class Steps:
 
     @activity.defn
     async def wait_until(self, poll: Poll) -> Outcome:
+        output = Spool(self._spool(poll), self._workspace.redact)
+        how = "was interrupted"
+        try:
+            outcome = await self._poll(poll, output)
+            how = spool.ending(None if outcome.failure else 0)
+            return outcome
+        finally:
+            output.end(how)
+
+    async def _poll(self, poll: Poll, output: Spool) -> Outcome:
         workspace = self._workspace
         said = ""
         deadline = time.monotonic() + poll.timeout.total_seconds()
         while (left := deadline - time.monotonic()) > 0:
-            ended = await process.run(poll.argv, workspace.folder, workspace.command_environment, left)
+            ended = await process.run(poll.argv, workspace.folder, self._environment, left, hear=output.hear)
+            output.flush()
             if ended.code == 0:
                 return Outcome()
             said = ended.output or said
@@ -122,7 +137,7 @@ class Steps:
 
     def _job(self, mutation: Mutation, latest: Latest) -> dict[str, object]:
         argv = list(mutation.argv)
-        environment = self._workspace.command_environment
+        environment = self._environment
         if mutation.sandbox:
             argv, environment = bubblewrap.confined(argv, mutation.sandbox, self._workspace)
         return {
@@ -133,7 +148,20 @@ class Steps:
             "seconds": mutation.timeout.total_seconds(),
             "stop_on": mutation.stop_on,
             "latest": str(latest.path),
+            "spool": self._spool(mutation),
         }
+
+    @property
+    def _environment(self) -> dict[str, str]:
+        """Into a pipe, Python would hold its output back until it ended."""
+        return {"PYTHONUNBUFFERED": "1"} | self._workspace.command_environment
+
+    def _spool(self, asked: Mutation | Poll) -> dict[str, str] | None:
+        if not asked.label:
+            return None
+        what = f"undo {asked.step}" if activity.info().activity_type == "undo" else asked.step
+        folder = str(spool.folder_in(self._workspace.home))
+        return {"folder": folder, "run_id": asked.label.run_id, "heading": f"{asked.label.trial}: {what}"}
 
 
 def _ending(mutation: Mutation, record: Record) -> Outcome:

@@ -3,7 +3,7 @@
 import asyncio
 import fcntl
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -30,7 +30,10 @@ def pipe(path: Path | None) -> tuple[int, BinaryIO]:
 
 
 class Stream:
-    def __init__(self, read_end: int, listen_for: Sequence[str] = ()) -> None:
+    def __init__(
+        self, read_end: int, listen_for: Sequence[str] = (), hear: Callable[[bytes], None] = lambda data: None
+    ) -> None:
+        self._hear = hear
         self._read_end = read_end
         self._listen_for = listen_for
         self._kept = bytearray()
@@ -63,6 +66,7 @@ class Stream:
                 self.ended.set_result(None)
 
     def _keep(self, chunk: bytes) -> None:
+        self._hear(chunk)
         self._kept += chunk
         if self._listen_for and not self.heard:
             recent = self._kept[-len(chunk) - _OVERLAP :].decode(errors="replace")

@@ -17,6 +17,7 @@ from typing import Any
 from activities.commands import orphans, process
 from activities.commands.descendants import Descendants, Process
 from activities.commands.records import Latest, Record
+from activities.commands.spool import Spool, ending
 from twiceshy_core.config.presets.calls import cut_short
 from twiceshy_core.file_locks import lock
 from twiceshy_core.runs import half_applied
@@ -49,13 +50,21 @@ def _supervise(job: dict[str, Any], redact: Redactor) -> None:
     redact.secrets = job["secrets"]
     with lock(record.path.with_suffix(".lock")):
         if record.is_open:
-            record.add(pid=os.getpid(), orphaned=True)
-            ended = asyncio.run(orphans.see_out(record, job.get("seconds"), _GRACE))
-            record.add(ended_at=time.time(), code=None, output=redact(ended.output), stopped=ended.code is None)
+            _take_over(record, job, redact)
         elif "argv" in job and not record.read() and (descendants := _begin(record, job)):
             _run(record, job, descendants, redact)
         for pipe in record.pipes:
             pipe.unlink(missing_ok=True)
+
+
+def _take_over(record: Record, job: dict[str, Any], redact: Redactor) -> None:
+    record.add(pid=os.getpid(), orphaned=True)
+    about = record.read().get("spool")
+    heading = about and f"{about['heading']}, whose supervisor died, so that some lines may be missing"
+    spool = Spool(about and about | {"heading": heading}, redact)
+    ended = asyncio.run(orphans.see_out(record, job.get("seconds"), _GRACE, spool.hear))
+    spool.end(ending(None) if ended.code is None else "ended with an unknown code")
+    record.add(ended_at=time.time(), code=None, output=redact(ended.output), stopped=ended.code is None)
 
 
 def _begin(record: Record, job: dict[str, Any]) -> Descendants | None:
@@ -66,9 +75,8 @@ def _begin(record: Record, job: dict[str, Any]) -> Descendants | None:
             return None
         descendants = Descendants()
         latest.point_to(record)
-        record.add(
-            argv=job["argv"], pid=os.getpid(), started_at=time.time(), seconds=job["seconds"], mark=descendants.mark
-        )
+        given = {name: job[name] for name in ("argv", "seconds", "spool")}
+        record.add(**given, pid=os.getpid(), started_at=time.time(), mark=descendants.mark)
         return descendants
 
 
@@ -82,7 +90,10 @@ def _run(record: Record, job: dict[str, Any], descendants: Descendants, redact: 
     is_own = not process.is_preset(argv)  # a preset asks the database itself
     listen_for = [*job["stop_on"], *(half_applied.PHRASES if is_own else ())]
     supervision = process.Supervision(descendants, record.pipes, started, _GRACE)
-    ended = asyncio.run(process.run(argv, folder, job["environment"], job["seconds"], listen_for, supervision))
+    spool = Spool(job["spool"], redact)
+    running = process.run(argv, folder, job["environment"], job["seconds"], listen_for, supervision, spool.hear)
+    ended = asyncio.run(running)
+    spool.end(ending(ended.code))
     if ended.code is None:
         asyncio.run(descendants.wait())  # for any that could not be killed, such as another user's
     shown = f"{ended.output}\n{ended.interrupted}"

@@ -68,6 +68,8 @@ class Config(Section):
     """Where people reach `twiceshy serve`, for links."""
     temporal_ui: Url | None = None
     """Where people reach your own Temporal server's UI, for links. The embedded server needs none."""
+    keep_output_days: int = Field(default=30, ge=1, le=36_500)
+    """How long a run's output, and the records of its commands, are kept once it has ended."""
     playbooks: dict[Name, Playbook] = Field(min_length=1)
 
     @property

@@ -129,6 +129,30 @@ posts = Table(
     Column("data", JSON, nullable=False),
 )
 
+outputs = Table(
+    "outputs",
+    metadata,
+    Column("run_id", String, primary_key=True),
+    Column("active_at", DateTime(timezone=True)),  # when the run last printed something, or was seen to be open
+    Column("missing", String),
+    Index("outputs_by_age", "active_at"),
+)
+
+output_pieces = Table(
+    "output_pieces",
+    metadata,
+    Column("number", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("run_id", String, nullable=False),
+    Column("command", String, nullable=False),
+    Column("position", Integer, nullable=False),
+    Column("start", BigInteger, nullable=False),
+    Column("size", Integer, nullable=False),
+    Column("data", JSON, nullable=False),
+    Index("output_pieces_by_run", "run_id", "number"),
+    Index("output_pieces_by_command", "command", "position"),
+    sqlite_autoincrement=True,  # a reader goes on from the last number that it saw
+)
+
 locks = Table(
     "holds",
     metadata,

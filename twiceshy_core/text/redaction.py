@@ -4,7 +4,7 @@ The command supervisor imports this for every command, so nothing slow is import
 """
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -105,10 +105,17 @@ class Redactor:
 
     def __call__(self, text: str) -> str:
         text = _SURROGATES.sub("", clean(_ends(text)))
-        text = _blank(text, spellings.spans(self.secrets, text)) if self.secrets else text
+        text = blank(text, spellings.spans(self.secrets, text)) if self.secrets else text
         for pattern in self.patterns:
             text = re.sub(pattern, _hide, text)
         return _cap(text.strip())
+
+    def spans(self, text: str) -> Iterator[tuple[int, int]]:
+        """Where the secrets are, in a text that has been cleaned."""
+        if self.secrets:
+            yield from spellings.spans(self.secrets, text)
+        for pattern in self.patterns:
+            yield from map(_secret_span, re.finditer(pattern, text))
 
 
 def _ends(text: str) -> str:
@@ -118,7 +125,7 @@ def _ends(text: str) -> str:
     return _CUT.join([*text[:_READ].rsplit(None, 1)[:1], *text[-_READ:].split(None, 1)[-1:]])
 
 
-def _blank(text: str, spans: Iterable[tuple[int, int]]) -> str:
+def blank(text: str, spans: Iterable[tuple[int, int]]) -> str:
     """Spans that overlap become one mark."""
     kept = []
     position = 0
@@ -129,8 +136,12 @@ def _blank(text: str, spans: Iterable[tuple[int, int]]) -> str:
     return "".join(kept) + text[position:]
 
 
+def _secret_span(match: re.Match[str]) -> tuple[int, int]:
+    return match.span("secret" if "secret" in match.re.groupindex else 0)
+
+
 def _hide(match: re.Match[str]) -> str:
-    start, end = match.span("secret" if "secret" in match.re.groupindex else 0)
+    start, end = _secret_span(match)
     return match.string[match.start() : start] + MARK + match.string[end : match.end()]
 
 

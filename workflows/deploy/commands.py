@@ -8,11 +8,18 @@ from activities.commands.steps import Steps
 from activities.flags import FlagService, WantedFlags
 from twiceshy_core.config.steps import DEPLOY, MIGRATE
 from twiceshy_core.runs.failures import Outcome
+from twiceshy_core.runs.output import Label
 from twiceshy_core.runs.records import Run
 from workflows import policies
 from workflows.deploy.journal import Entry, Journal
+from workflows.deploy.state import State
 
 _NAMED_ACTIVITIES = {MIGRATE: Steps.migrate, DEPLOY: Steps.deploy}  # so that the Temporal UI shows these names
+
+
+def label(state: State) -> Label:
+    """What the output of the present trial's commands is kept under."""
+    return Label(run_id=state.run.id, trial=(state.rehearsals if state.is_copy else state.trials)[-1].name)
 
 
 async def run(journal: Journal, entry: Entry, of: Run, then: NextReads | None = None) -> OutcomeAndReadings:
@@ -21,7 +28,8 @@ async def run(journal: Journal, entry: Entry, of: Run, then: NextReads | None = 
     journal.begin(entry)
     activity = _NAMED_ACTIVITIES.get(entry.step, Steps.run_step)
     policy = policies.lasting(entry.run.timeout, None if entry.step in _NAMED_ACTIVITIES else entry.step)
-    outcome = await workflow.execute_activity_method(activity, entry.run.but(then=then, lock=of.lock), **policy)
+    mutation = entry.run.but(then=then, lock=of.lock, label=journal.label)
+    outcome = await workflow.execute_activity_method(activity, mutation, **policy)
     # Only a move to the ticket's very revision shows that a step did its work. Any other may be half of it.
     if outcome.unseen and entry.current and entry.previous != revision and await read_current(entry) == revision:
         outcome = OutcomeAndReadings()
@@ -32,14 +40,15 @@ async def run(journal: Journal, entry: Entry, of: Run, then: NextReads | None = 
     return outcome
 
 
-async def undo(entry: Entry, of: Run) -> Outcome:
+async def undo(journal: Journal, entry: Entry, of: Run) -> Outcome:
     assert entry.undo
     entry.finished = False
     entry.left = []
     if isinstance(entry.undo, WantedFlags):
         return await workflow.execute_activity_method(FlagService.set_flags, entry.undo, **policies.brief("undo"))
     policy = policies.lasting(entry.undo.timeout, entry.step)
-    return await workflow.execute_activity_method(Steps.undo, entry.undo.but(lock=of.lock), **policy)
+    mutation = entry.undo.but(lock=of.lock, label=journal.label)
+    return await workflow.execute_activity_method(Steps.undo, mutation, **policy)
 
 
 async def read_current(entry: Entry) -> str | None:

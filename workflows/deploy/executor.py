@@ -32,6 +32,7 @@ async def run_steps(
         last = await smoke.check_before_first_change(state, found, NextReads.of(state.target, steps[:1]))
     if last.failure:
         return last.failure
+    state.journal.label = commands.label(state)
     await logs.read_before_trial(state)
     for index, name in enumerate(steps):
         if between and index:
@@ -83,6 +84,7 @@ async def _run_step(state: State, name: str, plan: Plan, readings: Readings, the
     if step.until:
         await recorder.note_change(state, f"waiting for {name}")
         poll = Poll(step=name, argv=state.target.argv(step.until), every=step.every, timeout=step.timeout)
+        poll = poll.but(label=state.journal.label)
         polling = workflow.start_activity_method(Steps.wait_until, poll, **policies.lasting(step.timeout, name))
         return OutcomeAndReadings(failure=(await interruptible(state, polling)).failure)
     entry = await _journal_entry(state, name, step, readings)

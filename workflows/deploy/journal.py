@@ -6,6 +6,7 @@ from activities.commands.steps import Mutation
 from activities.flags import WantedFlags
 from twiceshy_core.config.fields import Command
 from twiceshy_core.config.presets.migrations import is_reversal
+from twiceshy_core.runs.output import Label
 
 
 @dataclass
@@ -49,6 +50,8 @@ class Journal:
     """Takes back all the migrations that rollbacks have left applied."""
     undone: list[str] = field(default_factory=list)
     """By the latest rollback."""
+    label: Label | None = None
+    """For the output of its steps and undos: the latest trial to have run any."""
 
     @property
     def applied(self) -> tuple[str, ...]:

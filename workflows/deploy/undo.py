@@ -88,7 +88,7 @@ class Undoer:
         return None
 
     async def _run_undo(self, entry: Entry) -> str | None:
-        outcome = await commands.undo(entry, self.run)
+        outcome = await commands.undo(self.journal, entry, self.run)
         if outcome.failure:
             has_worked = outcome.unseen and entry.current and await commands.read_current(entry) == entry.previous
             if not has_worked:
