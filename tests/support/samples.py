@@ -7,6 +7,7 @@ from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.learning import rules
 from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.runs.failures import Failure
+from twiceshy_core.runs.output import Piece
 from twiceshy_core.runs.records import Trial
 from twiceshy_core.runs.ticket import Ticket
 
@@ -57,3 +58,13 @@ def after_trial(before, failed=None, plan=None):
         passed=not failed,
     )
     return before.but(trials=(*before.trials, trial))
+
+
+def pieces(run_id, *texts, command="c1", first=0, offset=0, ending=""):
+    """One command's output. `ending` adds its last piece."""
+    known = {"run_id": run_id, "command": command, "heading": f"trial 1: {command}", "started_at": NOW}
+    made = []
+    for index, text in enumerate((*texts, "") if ending else texts, first):
+        made.append(Piece(**known, index=index, offset=offset, text=text, ending="" if text else ending))
+        offset += len(text.encode())
+    return made

@@ -12,6 +12,7 @@ from temporalio.worker import Replayer
 import worker
 from tests.support.temporal import STRICT
 from twiceshy.services.run_json import as_json
+from twiceshy_core.store.output import Outputs
 from twiceshy_core.workspace import Workspace
 from workflows.intake import IntakeWorkflow
 
@@ -53,5 +54,6 @@ def test_its_store_opens_whole(release, service):
     assert holds(json.loads(json.dumps([as_json(report) for report in runs])), then["runs"])
     assert holds([lesson.model_dump(mode="json") for lesson in workspace.lessons.all()], then["lessons"])
     assert workspace.lessons.search("moon", 5) == [then["lessons"][0]["id"]]
+    assert "before twiceshy kept output" in Outputs(workspace.database).after(runs[-1].run.id, 0).missing
     assert all(workspace.posts.of(report.run.id) for report in runs)
     assert workspace.runs.admit(runs[-1].run.ticket, runs[-1].run.lock) == (runs[-1].run, True)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from twiceshy.services import last_config
 from twiceshy.services.environments import EnvironmentService
 from twiceshy.services.lessons import LessonService
+from twiceshy.services.output import OutputService
 from twiceshy.services.reports import ReportService
 from twiceshy.services.review_records import ReviewRecords
 from twiceshy.services.run_records import RunRecords
@@ -33,6 +34,7 @@ class Services:
         self.environments = EnvironmentService(workspace)
         self.lessons = LessonService(workspace)
         self.reviews = ReviewRecords(workspace)
+        self.output = OutputService(workspace)
         self.reports = ReportService(workspace)
 
     @property

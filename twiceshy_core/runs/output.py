@@ -42,6 +42,15 @@ class Output(Model):
     """A sentence that says why some or all of the output is gone."""
 
 
+class RunOutput(Output):
+    workflow_id: str
+    status: str
+    goes_on: bool
+    """False once the run has ended, or cannot move until a person acts."""
+    standing: str
+    """The same, in a sentence."""
+
+
 class Passage(Model):
     kind: Literal["heading", "text", "note"]
     text: str

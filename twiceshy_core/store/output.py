@@ -86,7 +86,7 @@ def _insert(connection: Connection, arrived: Sequence[Piece]) -> None:
     """Two workers of one home may both send a piece, and a worker that was killed may have sent it already."""
     commands = {piece.command for piece in arrived}
     newest = select(pieces.c.command, func.max(pieces.c.position)).where(pieces.c.command.in_(commands))
-    stored = {command: index for command, index in connection.execute(newest.group_by(pieces.c.command))}
+    stored = dict(connection.execute(newest.group_by(pieces.c.command)).all())
     rows = [
         {"run_id": piece.run_id, "command": piece.command, "position": piece.index, "start": piece.offset}
         | {"size": len(piece.text.encode()), "data": piece.model_dump(mode="json")}

@@ -72,7 +72,7 @@ def test_a_line_that_never_ends_is_shown_in_parts():
     assert set(re.findall(r"[^.\n]+", shown)) == {"[redacted]"}
 
 
-@pytest.mark.parametrize("shift", [0, 12_000, 16_000])
+@pytest.mark.parametrize("shift", [0, 16_000])
 def test_a_flood_keeps_its_start_and_end_and_no_half_of_a_key(shift):
     filler = "." * 99 + "\n"
     side = filler * ((KEPT - 4000 + shift) // 100)

@@ -9,6 +9,7 @@ from typing import cast, get_args
 
 from fastapi import Response
 
+from twiceshy.server.pages import output
 from twiceshy.server.pages.visit import Visit
 from twiceshy_core.config.steps import SMOKE
 from twiceshy_core.measures.wording import counted
@@ -49,6 +50,7 @@ def show(visit: Visit) -> Response:
         summary=summarise(report),
         trials=[(trial, _steps(trial, before), _followed(visit, trial)) for before, trial in pairs if trial],
         blocker=runs.blocker(report.run),
+        printed=output.latest(visit, report.run.id),
         temporal=visit.services.engine.link(report.run),
     )
 

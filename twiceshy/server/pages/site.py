@@ -7,7 +7,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.types import Receive, Scope, Send
 
 from twiceshy.server.access import Access
-from twiceshy.server.pages import lessons, proposals, report, reviews, runs, sessions, settings, sign_in
+from twiceshy.server.pages import lessons, output, proposals, report, reviews, runs, sessions, settings, sign_in
 from twiceshy.server.pages.page import Page, missing
 from twiceshy.server.pages.rendering import STATIC
 from twiceshy.server.pages.visit import Visit, root
@@ -19,6 +19,8 @@ PAGES = (
     Page("/sign-out", sign_in.home, sign_in.leave, actors="viewer"),
     Page("/runs", runs.index),
     Page("/runs/{id:path}", runs.show, runs.act),
+    Page("/logs/{id:path}", output.whole),
+    Page("/latest-output/{id:path}", output.refreshed),
     Page("/reviews", reviews.index, reviews.start),
     Page("/reviews/settings", settings.show, settings.save, actors="owner"),
     Page("/reviews/{id}", reviews.show),
