@@ -37,7 +37,9 @@ class OutputService:
         run = self._runs.find(name)
         stop = self._why_stopped(run)
         standing = f"{run.ticket.id} {stop or f'is {run.status}: {run.doing}'}"
-        return RunOutput(**dict(read(run.id)), workflow_id=run.id, status=run.status, goes_on=not stop, standing=standing)
+        return RunOutput(
+            **dict(read(run.id)), workflow_id=run.id, status=run.status, goes_on=not stop, standing=standing
+        )
 
     def _why_stopped(self, run: Run) -> str | None:
         if run.status not in OPEN:
