@@ -62,7 +62,9 @@ class Outputs:
         now = {"active_at": datetime.now(UTC)}
         with self._database.writing() as connection:
             connection.execute(outputs.update().where(outputs.c.run_id.in_(_OPEN_RUNS)), now)
-        old = select(outputs.c.run_id).where(outputs.c.active_at < before).limit(20)
+        old = (
+            select(outputs.c.run_id).where(outputs.c.active_at < before, outputs.c.run_id.not_in(_OPEN_RUNS)).limit(20)
+        )
         while True:
             with self._database.writing() as connection:
                 if not (ids := connection.scalars(old).all()):
