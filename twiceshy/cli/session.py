@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from temporalio import activity
 
-from twiceshy.cli import logs
+from twiceshy.cli import process_log
 from twiceshy.engine.connection import Unreachable
 from twiceshy.services.connected import ConnectedServices
 from twiceshy.services.local import Services
@@ -28,7 +28,7 @@ def run_connected(
     offline: Callable[[], _R] | None = None,
 ) -> _R | None:
     """The body's result, or None if a signal stopped it. `offline` runs instead if Temporal cannot be reached."""
-    logs.start(local.redact)  # unless a standing worker has started its own
+    process_log.start(local.redact)  # unless a standing worker has started its own
     activity.logger.activity_info_on_message = False
 
     async def main() -> _R:

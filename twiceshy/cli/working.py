@@ -12,7 +12,7 @@ from temporalio import runtime
 from temporalio.service import RPCError
 
 from twiceshy.api.viewing import view
-from twiceshy.cli import logs
+from twiceshy.cli import process_log
 from twiceshy.cli.output import console, print_run
 from twiceshy.cli.session import run_connected
 from twiceshy.engine.connection import Unreachable
@@ -49,7 +49,7 @@ def work(
         drain = duration(options.drain)
     except ValueError as error:
         raise InputError(f"--drain: {error}") from None
-    logs.start(local.redact, as_json=as_json, runs=True)
+    process_log.start(local.redact, as_json=as_json, runs=True)
     _instrument(options.metrics)
 
     async def body(services: ConnectedServices) -> int:

@@ -13,7 +13,7 @@ def test_a_run_keeps_the_start_and_end_of_its_output_and_lists_every_command(dat
     run, _ = Runs(database).admit(TICKET, "lease")
     outputs = Outputs(database)
     for number in range(30):
-        outputs.add(pieces(run.id, "", "x" * 99_999 + "\n", command=f"c{number}", ending="finished"))
+        outputs.add(pieces(run.id, "x" * 99_999 + "\n", command=f"c{number}", ending="finished"))
     passages = list(Transcript().of(outputs.after(run.id, 0).pieces))
     cut = "about 100 KB of output was cut here"
     assert [each.text[:35] for each in passages[1::3]] == ["x" * 35] * 10 + [cut] * 10 + ["x" * 35] * 10

@@ -28,6 +28,18 @@ def show(id: RunId, config: Config = CONFIG, json: Json = False) -> None:
 
 
 @app.command()
+def logs(
+    id: RunId,
+    config: Config = CONFIG,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on until it ends or waits for a person.")] = False,
+) -> None:
+    """Print what a run's steps and undos have printed."""
+    from twiceshy.cli import run_output
+
+    run_output.logs(config, id, follow=follow)
+
+
+@app.command()
 def report(
     config: Config = CONFIG,
     playbook: Annotated[str, typer.Option(metavar="NAME", help="Only this playbook's runs.")] = "",

@@ -132,3 +132,19 @@ async def test_on_a_fresh_install_the_owner_reviews_applies_reverts_and_pauses(p
         await press(page, "Save")
         await page.get_by_role("link", name="Reviews").click()
         await expect(main).to_contain_text("The schedule is paused")
+
+
+async def test_output_arrives_beside_a_half_typed_note(page, served, team, service):
+    wait = "while [ ! -f go ]; do sleep 0.05; done"
+    service.hook("run-deploy", f"seq 80; {wait}; echo '<img src=x onerror=alert(1)>' {'wide' * 50}")
+    site = str((await served()).base_url)
+    await page.goto(f"{site}{address(await team.submit())}?paused=1")
+    await sign_in(page, "editor")
+    output = page.get_by_label("Output")
+    await expect(output).to_contain_text("trial 1: deploy")
+    await page.get_by_role("textbox").fill("half a no")
+    (service.folder / "go").touch()
+    await expect(output).to_contain_text("<img src=x onerror=alert(1)>")
+    await expect(page.get_by_role("textbox")).to_have_value("half a no")
+    await expect(page.get_by_role("textbox")).to_be_focused()
+    await expect(output.locator("img")).to_have_count(0)
