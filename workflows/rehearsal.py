@@ -20,7 +20,7 @@ from twiceshy_core.runs.records import Decision, Run, Stop, Trial
 from twiceshy_core.runs.target import Target
 from workflows import policies
 from workflows.brain.brain import BrainState
-from workflows.deploy import context, executor, recorder, smoke
+from workflows.deploy import commands, context, executor, recorder, smoke
 from workflows.deploy.state import State
 from workflows.stopping import Stopped, no_fix, stop_for, unsafe
 from workflows.waiting import uncancellable
@@ -128,6 +128,7 @@ class RehearsalWorkflow:
         await recorder.note(state, f"{step} the copy")
         timeout = self._rehearsal.timeout
         mutation = Mutation(step=step, argv=state.target.argv(command), timeout=timeout, lock=state.run.lock)
+        mutation = mutation.but(label=commands.label(state))
         policy = policies.lasting(timeout, f"{step} the copy")
         return (await workflow.execute_activity_method(Steps.run_step, mutation, **policy)).failure
 
