@@ -20,10 +20,8 @@ from tests.support.components import free_port
 
 async def _measure(folder, url, lines):
     # It waits for the follower, and prints at uneven times so that no poll keeps step with it.
-    script = (
-        f"until [ -f go ]; do sleep 0.1; done; "
+    script = "until [ -f go ]; do sleep 0.1; done; "
     script += f"for i in $(seq {lines}); do date +at=%s.%N; sleep 0.$((i % 7))3; done"
-    )
     config = site.workspace(folder, url, migrate={"run": ["sh", "-c", script], "timeout": "1h"}).config_path
     users = {"ci": {"role": "editor", "token_env": "TWICESHY_TOKEN"}}
     config.write_text(json.dumps(json.loads(config.read_text()) | {"users": users}))
