@@ -39,6 +39,10 @@ Limit = Annotated[int, Field(ge=1, le=PAGE, description="The most to return. Few
 Offset = Annotated[int, Field(ge=0, le=1_000_000_000, description="How many to skip.")]
 
 
+class Failed(Exception):
+    """The request could not be carried out, though its input may be good. That is a 409, and exit code 1."""
+
+
 class NotFound(InputError):
     """The path names something that does not exist."""
 

@@ -15,10 +15,6 @@ if TYPE_CHECKING:
 R = TypeVar("R")
 
 
-class Failed(Exception):
-    """The command could not be carried out, though its input may be good. The exit code is 1."""
-
-
 class Session(ABC):
     """Several requests over one connection to Temporal."""
 

@@ -17,7 +17,7 @@ from urllib import request as urllib
 from urllib.error import URLError
 from urllib.parse import urlsplit
 
-from twiceshy.cli.backend import Failed
+from twiceshy.api.operation import Failed
 from twiceshy_core.model import InputError
 
 _T = TypeVar("_T")

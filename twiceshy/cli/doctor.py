@@ -4,18 +4,17 @@ from pathlib import Path
 
 from rich.text import Text
 
+from twiceshy.api.doctor import run_checkup
+from twiceshy.cli.backend import open_backend
 from twiceshy.cli.output import console, print_json, print_rows
-from twiceshy.services.checkup import CheckResult
-from twiceshy.services.local import open_services
 
 _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 
 
 def doctor(config: Path, json: bool) -> int:
-    services = open_services(config)
-    results = [CheckResult("config", "ok", f"{config}: {', '.join(services.config.playbooks)}"), *services.doctor()]
+    results = open_backend(config).call(run_checkup())
     if json:
-        print_json([each._asdict() for each in results])
+        print_json([each.model_dump() for each in results])
     else:
         print_rows(
             console(), *((Text(each.status, _COLOURS[each.status]), each.check, each.detail) for each in results)

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from twiceshy.cli.backend import Failed
+from twiceshy.api.operation import Failed
 from twiceshy_core.model import InputError
 
 

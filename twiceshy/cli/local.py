@@ -5,9 +5,9 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from twiceshy.api.operation import Call, ConnectedCall, Request
+from twiceshy.api.operation import Call, ConnectedCall, Failed, Request
 from twiceshy.api.viewing import view
-from twiceshy.cli.backend import Backend, Failed, R, Session
+from twiceshy.cli.backend import Backend, R, Session
 from twiceshy.cli.output import console, say
 from twiceshy.cli.progress import Progress
 from twiceshy.services.local import open_services

@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from twiceshy.api import locks
-from twiceshy.cli.backend import Failed, open_backend
+from twiceshy.api.operation import Failed
+from twiceshy.cli.backend import open_backend
 from twiceshy.cli.output import print_json
 from twiceshy.services.run_json import lock_json
 from twiceshy_core.runs.locks import end_of

@@ -2,19 +2,15 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, cast, get_args
+from typing import Any, Literal, cast, get_args
 
 from rich.text import Text
 
+from twiceshy.api import proposals
+from twiceshy.cli.backend import open_backend
 from twiceshy.cli.output import console, print_json, print_rows
-from twiceshy.cli.reviewing import with_temporal
-from twiceshy.services.local import open_services
-from twiceshy.services.whoami import operator
 from twiceshy_core.model import named
 from twiceshy_core.review.proposals import Proposal, ProposalNow, ProposalStatus
-
-if TYPE_CHECKING:
-    from twiceshy.services.reviews import ReviewService
 
 _LISTED = {"id", "kind", "status", "title", "support", "confidence", "playbooks", "created_at", "obstacle"}
 _COLOURS = {"+": "green", "-": "red"}
@@ -30,7 +26,7 @@ def as_json(proposal: Proposal) -> dict[str, Any]:
 
 def list_proposals(config: Path, status: str | None, json: bool) -> None:
     wanted = cast(ProposalStatus, named("status", status, get_args(ProposalStatus))) if status else None
-    found = open_services(config).reviews.proposals(wanted)
+    found = open_backend(config).every(proposals.list_proposals(wanted))
     if json:
         print_json([each.model_dump(mode="json", include=_LISTED) for each in found])
     elif found:
@@ -40,7 +36,7 @@ def list_proposals(config: Path, status: str | None, json: bool) -> None:
 
 
 def show(config: Path, id: str, json: bool) -> None:
-    proposal = open_services(config).reviews.proposal(id)
+    proposal = open_backend(config).call(proposals.show_proposal(id))
     if json:
         print_json(as_json(proposal))
     else:
@@ -48,22 +44,18 @@ def show(config: Path, id: str, json: bool) -> None:
 
 
 def dismiss(config: Path, id: str, note: str, json: bool) -> None:
-    _confirm(open_services(config).reviews.dismiss(id, operator(), note), json)
+    _confirm(open_backend(config).call(proposals.dismiss_proposal(id, note)), json)
 
 
-def change(config: Path, id: str, status: Literal["applied", "reverted"], note: str, json: bool) -> int:
-    services = open_services(config)
-    found = services.reviews.proposal(id)
-
-    async def body(reviews: "ReviewService") -> int:
-        _confirm(await (reviews.apply if status == "applied" else reviews.revert)(found.id, operator(), note), json)
-        return 0
-
-    return with_temporal(services, body)
+def change(config: Path, id: str, status: Literal["applied", "reverted"], note: str, json: bool) -> None:
+    backend = open_backend(config)
+    found = backend.call(proposals.show_proposal(id))  # so that a wrong id is refused without starting Temporal
+    asked = proposals.apply_proposal if status == "applied" else proposals.revert_proposal
+    _confirm(backend.call(asked(found.id, note)), json)
 
 
-def print_list(proposals: Sequence[ProposalNow]) -> None:
-    rows = [(each.id, each.kind, each.state, str(each.support), each.title) for each in proposals]
+def print_list(found: Sequence[ProposalNow]) -> None:
+    rows = [(each.id, each.kind, each.state, str(each.support), each.title) for each in found]
     print_rows(console(), *rows, header=("ID", "KIND", "STATUS", "TICKETS", "TITLE"))
 
 

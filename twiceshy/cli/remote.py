@@ -10,8 +10,8 @@ from urllib.parse import quote, urlencode
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
-from twiceshy.api.operation import PAGE, Request
-from twiceshy.cli.backend import Backend, Failed, R, Session
+from twiceshy.api.operation import PAGE, Failed, Request
+from twiceshy.cli.backend import Backend, R, Session
 from twiceshy.cli.connection import Connection
 from twiceshy_core.model import InputError
 

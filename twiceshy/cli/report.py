@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
+from twiceshy.api import reports
+from twiceshy.cli.backend import open_backend
 from twiceshy.cli.output import console, print_json
 from twiceshy.cli.scorecard import print_scorecard
-from twiceshy.services.local import Services, open_services
 from twiceshy_core.measures import scope
 from twiceshy_core.measures.figures import Figures, Scorecard
 from twiceshy_core.measures.statistics import Estimate
@@ -22,36 +23,33 @@ _Row = dict[str, object]
 def report(config: Path, playbook: str, environment: str, since: str, by: str, **forms: bool) -> None:
     if len(asked := [f"--{name}" for name, wanted in forms.items() if wanted]) > 1:
         raise InputError(f"{' and '.join(asked)} cannot be combined; choose one")
-    services = open_services(config)
+    backend = open_backend(config)
     period = {str(each): each for each in scope.PERIODS}[named("period", by, scope.PERIODS)] if by else None
-    count_runs(services)
-    card = services.reports.scorecard(playbook, environment, since, period)
+    if forms["html"]:
+        from twiceshy.server.pages import plots  # the templates are slow to import
+
+        plotted = backend.call(reports.show_plotted_report(playbook, environment, since, period, plots.LATEST))
+        print(plots.document(plotted.card, plotted.latest, datetime.now(UTC)))
+    else:
+        _print(backend.call(reports.show_report(playbook, environment, since, period)), forms)
+    print(end="", flush=True)  # here, a closed pipe is still Typer's to silence
+
+
+def export(config: Path) -> None:
+    for line in open_backend(config).call(reports.export_history()):
+        print(json.dumps(line))
+    print(end="", flush=True)  # here, a closed pipe is still Typer's to silence
+
+
+def _print(card: Scorecard, forms: dict[str, bool]) -> None:
     if forms["json"]:
         print_json(card.model_dump(mode="json"))
     elif forms["csv"]:
         writer = csv.DictWriter(sys.stdout, _COLUMNS, lineterminator="\n")
         writer.writeheader()
         writer.writerows({name: _cell(value) for name, value in row.items()} for row in _rows(card))
-    elif forms["html"]:
-        from twiceshy.server.pages import plots  # the templates are slow to import
-
-        print(plots.document(card, services.reports.latest(card.scope, plots.LATEST), datetime.now(UTC)))
     else:
         print_scorecard(console(), card)
-    print(end="", flush=True)  # here, a closed pipe is still Typer's to silence
-
-
-def export(config: Path) -> None:
-    for line in open_services(config).reports.export():
-        print(json.dumps(line))
-    print(end="", flush=True)  # here, a closed pipe is still Typer's to silence
-
-
-def count_runs(services: Services) -> None:
-    """All of them, however many have changed."""
-    if (uncounted := services.reports.uncounted()) > 5000:
-        print(f"Counting {uncounted:,} runs. This is needed only once.", file=sys.stderr)
-    services.reports.count_all()
 
 
 def _rows(card: Scorecard) -> Iterator[_Row]:

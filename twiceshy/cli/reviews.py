@@ -2,35 +2,28 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from pydantic import JsonValue
 from rich.text import Text
 
-from twiceshy.cli import lessons, proposals
+from twiceshy.api import reviews
+from twiceshy.cli import proposals
+from twiceshy.cli.backend import open_backend
 from twiceshy.cli.output import console, print_json, print_rows
-from twiceshy.cli.reviewing import with_temporal
-from twiceshy.services.local import open_services
-from twiceshy.services.review_records import ReviewRecords
-from twiceshy.services.whoami import operator
 from twiceshy_core.model import InputError, named
 from twiceshy_core.review.findings import Finding, Review
 from twiceshy_core.review.settings import ADJUSTABLE
 
-if TYPE_CHECKING:
-    from twiceshy.services.reviews import ReviewService
-
 
 def run(config: Path, force: bool, json: bool) -> int:
-    async def body(reviews: "ReviewService") -> int:
-        review = await reviews.run_now(operator(), force=force)
-        _print(reviews, review, json, findings=False)
-        return int(review.status == "failed")
-
-    return with_temporal(open_services(config), body)
+    shown = open_backend(config).call(reviews.run_review(force))
+    _print(shown, json, findings=False)
+    return int(shown.review.status == "failed")
 
 
 def list_reviews(config: Path, limit: int, json: bool) -> None:
-    found = open_services(config).reviews.reviews(limit)
+    found = open_backend(config).every(reviews.list_reviews(), limit)
     if json:
         print_json([_as_json(each) for each in found])
     elif found:
@@ -41,66 +34,52 @@ def list_reviews(config: Path, limit: int, json: bool) -> None:
 
 
 def show(config: Path, id: str | None, json: bool) -> None:
-    reviews = open_services(config).reviews
-    if not (found := [reviews.review(id)] if id else reviews.reviews(1)):
+    backend = open_backend(config)
+    if not (found := [id] if id else [each.id for each in backend.call(reviews.list_reviews(1))]):
         raise InputError("there has been no review yet; run `twiceshy review`")
-    _print(reviews, found[0], json, findings=True)
+    _print(backend.call(reviews.show_review(found[0])), json, findings=True)
 
 
-def settings(config: Path, given: Sequence[str], reset: Sequence[str], json: bool) -> int:
-    services = open_services(config)
-    changes = dict[str, object]()
+def settings(config: Path, given: Sequence[str], reset: Sequence[str], json: bool) -> None:
+    backend = open_backend(config)
+    changes = dict[str, JsonValue]()
     for name, equals, value in (each.partition("=") for each in given):
         if not equals:
             raise InputError(f"write NAME=VALUE, such as enabled=false, and not {name[:40]!r}")
         changes[named("setting", name, ADJUSTABLE)] = value.strip()
     changes |= {named("setting", name, ADJUSTABLE): None for name in reset}
-
-    async def body(reviews: "ReviewService") -> int:
-        await reviews.change_settings(changes, operator())
-        return 0
-
-    if changes and (code := with_temporal(services, body, needs_worker=False)):
-        return code
-    reviews = services.reviews
-    values = reviews.settings().model_dump(mode="json", include=set(ADJUSTABLE))
-    adjusted = reviews.adjustments()
+    found = backend.call(reviews.change_review_settings(changes) if changes else reviews.show_review_settings())
     if json:
-        print_json(values)
-        return 0
+        return print_json({name: each.value for name, each in found.items()})
     rows = []
-    for name, now in values.items():
-        said = ", ".join(now) if isinstance(now, list) else str(now).lower() if isinstance(now, bool) else str(now)
-        origin = f"  (set by {set_.by} on {set_.at:%Y-%m-%d})" if (set_ := adjusted.get(name)) else ""
-        rows.append((name, Text.assemble(said or "none", (origin, "dim"))))
-    print_rows(console(), *rows)
-    return 0
+    for name, setting in found.items():
+        now = setting.value
+        said = ", ".join(map(str, now)) if isinstance(now, list) else str(now).lower() if isinstance(now, bool) else now
+        origin = f"  (set by {setting.by} on {setting.at:%Y-%m-%d})" if setting.at else ""
+        rows.append((name, Text.assemble(str(said) or "none", (origin, "dim"))))
+    return print_rows(console(), *rows)
 
 
 def incident(config: Path, id: str, note: str, json: bool) -> None:
-    marked = open_services(config).runs.mark_incident(id, operator(), note)
+    marked = open_backend(config).call(reviews.mark_incident(id, note))
     if json:
-        contested = [lessons.as_json(each) for each in marked.contested]
-        return print_json(
-            {"workflow_id": marked.run_id, "contested": contested, "proposals": [each.id for each in marked.proposals]}
-        )
+        return print_json(marked.model_dump())
     screen = console()
-    screen.print(f"{marked.run_id} is marked as an incident. Nothing was rolled back.")
+    screen.print(f"{marked.workflow_id} is marked as an incident. Nothing was rolled back.")
     for lesson in marked.contested:
         screen.print(f"Lesson {lesson.id} is contested, and no longer binds: {lesson.rule or lesson.text}")
     for each in marked.proposals:
-        screen.print(
-            f"An applied change rests on what it proved. To take that back: twiceshy proposals revert {each.id}"
-        )
+        screen.print(f"An applied change rests on what it proved. To take that back: twiceshy proposals revert {each}")
     return None
 
 
-def _print(reviews: ReviewRecords, review: Review, json: bool, *, findings: bool) -> None:
+def _print(shown: reviews.ShownReview, json: bool, *, findings: bool) -> None:
+    review = shown.review
     if json:
         return print_json(_as_json(review))
     screen = console()
     screen.print(f"Review {review.id}. {review.says or 'It is running.'}", style="bold")
-    if made := reviews.proposals_of(review):
+    if made := shown.proposals:
         proposals.print_list(made)
     rows = [_row(each) for each in review.findings if findings]
     rows += [

@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Any
 
+from twiceshy.api import proposals
+from twiceshy.cli.backend import open_backend
 from twiceshy.cli.output import console, print_json, print_rows
-from twiceshy.services.local import open_services
-from twiceshy_core.model import named
 from twiceshy_core.review.guides import Guide
 
 
 def list_skills(config: Path, json: bool) -> None:
-    latest = [versions[-1] for versions in open_services(config).reviews.guides().values()]
+    latest = open_backend(config).every(proposals.list_skills())
     if json:
         print_json([_as_json(guide) for guide in latest])
     elif latest:
@@ -21,8 +21,7 @@ def list_skills(config: Path, json: bool) -> None:
 
 
 def show(config: Path, name: str, json: bool) -> None:
-    known = open_services(config).reviews.guides()
-    versions = known[named("skill", name, known)]
+    versions = open_backend(config).call(proposals.show_skill(name))
     if json:
         print_json([_as_json(guide) for guide in versions])
         return

@@ -16,7 +16,7 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import Receive, Scope, Send
 from temporalio.service import RPCError
 
-from twiceshy.api.operation import NotFound
+from twiceshy.api.operation import Failed, NotFound
 from twiceshy.engine.binary import EngineError
 from twiceshy.server import api, operations, slack, webhooks
 from twiceshy.server.access import Access
@@ -31,6 +31,7 @@ from twiceshy_core.config.settings import Config
 from twiceshy_core.model import InputError
 
 _DRAIN = 10  # seconds for requests in flight
+_REFUSALS = {Forbidden: 403, NotFound: 404, Failed: 409, InputError: 422}
 _log = logging.getLogger(__name__)
 
 
@@ -43,9 +44,10 @@ def build(services: ConnectedServices, access: Access, intake: IntakeService) ->
         await services.check_health()
         return {"status": "ok"}
 
+    @app.exception_handler(Failed)
     @app.exception_handler(InputError)
     async def refuse(_: Request, error: Exception) -> JSONResponse:
-        status = 403 if isinstance(error, Forbidden) else 404 if isinstance(error, NotFound) else 422
+        status = next(status for kind, status in _REFUSALS.items() if isinstance(error, kind))
         return JSONResponse({"detail": services.redact(str(error))}, status)
 
     async def unavailable(request: Request, error: Exception) -> JSONResponse:

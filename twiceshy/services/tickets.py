@@ -1,10 +1,8 @@
 """Reading and checking tickets. `RunService.submit` starts their runs."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from twiceshy_core.config import documents
-from twiceshy_core.model import InputError
 from twiceshy_core.runs import admission, ticket
 from twiceshy_core.runs.records import Run
 from twiceshy_core.runs.ticket import Ticket
@@ -14,19 +12,6 @@ from twiceshy_core.workspace import Workspace
 class TicketService:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-
-    def load(self, paths: Sequence[Path]) -> list[Ticket]:
-        """`InputError` says what is wrong with each of the files, not only the first."""
-        tickets = []
-        problems = []
-        for path in paths:
-            try:
-                tickets.append(ticket.load(path, self._workspace.config, self._workspace.redact))
-            except InputError as error:
-                problems.append(str(error))
-        if problems:
-            raise InputError("\n".join(problems))
-        return tickets
 
     def parse(self, json: bytes) -> Ticket:
         return self.admissible(documents.parse(json, Ticket, is_json=True))

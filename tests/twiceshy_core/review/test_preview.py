@@ -15,7 +15,7 @@ def plan(tmp_path, capsys, monkeypatch):
     def shown(environment):
         ticket = {"id": "OPS-1", "playbook": "billing", "environment": environment, "revision": "1.1"}
         (tmp_path / "ticket.json").write_text(json.dumps(ticket))
-        assert preview.plan(tmp_path / "twiceshy.yaml", tmp_path / "ticket.json", json=False) == 0
+        preview.plan(tmp_path / "twiceshy.yaml", tmp_path / "ticket.json", json=False)
         return " ".join(capsys.readouterr().out.split())
 
     return shown

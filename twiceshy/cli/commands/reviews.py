@@ -71,7 +71,7 @@ def settings(
     """Show the settings, or change them without editing the config."""
     from twiceshy.cli import reviews
 
-    raise typer.Exit(reviews.settings(config, changes or [], reset or [], json))
+    reviews.settings(config, changes or [], reset or [], json)
 
 
 @_proposals_app.command("list")
@@ -99,7 +99,7 @@ def apply(id: _ProposalId, config: Config = CONFIG, note: Note = "", json: Json 
     """Make a proposal's change."""
     from twiceshy.cli import proposals
 
-    raise typer.Exit(proposals.change(config, id, "applied", note, json))
+    proposals.change(config, id, "applied", note, json)
 
 
 @_proposals_app.command()
@@ -115,7 +115,7 @@ def revert(id: _ProposalId, config: Config = CONFIG, note: Note = "", json: Json
     """Take an applied proposal's change back."""
     from twiceshy.cli import proposals
 
-    raise typer.Exit(proposals.change(config, id, "reverted", note, json))
+    proposals.change(config, id, "reverted", note, json)
 
 
 @_skills_app.command("list")

@@ -25,7 +25,7 @@ def plan(
     """Show a ticket's plan and its lessons. Changes nothing."""
     from twiceshy.cli import preview
 
-    raise typer.Exit(preview.plan(config, ticket, json))
+    preview.plan(config, ticket, json)
 
 
 @app.command()

@@ -1,0 +1,96 @@
+"""What a ticket's first trial would do, in the words of `twiceshy plan`."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from twiceshy.api.lessons import listed
+from twiceshy.api.operation import Call, Failed, operation
+from twiceshy.api.views import Rows
+from twiceshy.services.run_json import risk_json
+from twiceshy_core.config.presets.calls import describe
+from twiceshy_core.model import Model
+from twiceshy_core.runs import risk
+from twiceshy_core.runs.target import Target
+from twiceshy_core.runs.ticket import Ticket
+
+if TYPE_CHECKING:
+    from twiceshy.services.preview import Preview
+
+
+class PlanView(Model):
+    title: str
+    steps: Rows
+    risk: Rows
+    remarks: Rows
+    """Each with its style."""
+    plan: dict[str, Any]
+    """What `--json` prints."""
+
+
+@operation("POST /tickets/preview", "editor", repeatable=True)
+def preview_ticket(call: Call, ticket: Ticket) -> PlanView:
+    """The first trial's commands, and what is at stake. It runs only read-only commands."""
+    from twiceshy.services.preview import UnknownState  # it imports Temporal, which is slow
+
+    services = call.services
+    try:
+        preview = services.preview(services.tickets.admissible(ticket))
+    except UnknownState as error:
+        raise Failed(str(error)) from None
+    ticket = preview.ticket
+    return PlanView(
+        title=f"{ticket.id}: {ticket.playbook} {ticket.revision} to {ticket.environment}: {preview.plan}",
+        steps=tuple((name, services.redact(text)) for name, text in _steps(preview)),
+        risk=tuple(risk.facts(preview.risk, ticket.revision)),
+        remarks=tuple(_remarks(preview)),
+        plan=_as_json(preview),
+    )
+
+
+def _as_json(preview: "Preview") -> dict[str, object]:
+    return {
+        "ticket": preview.ticket.id,
+        "plan": preview.plan.steps,
+        "params": preview.plan.params,
+        "risk": risk_json(preview.risk),
+        "approval": preview.approval,
+        "problem": preview.problem,
+        "lessons": [listed(lesson).model_dump() for lesson in preview.lessons],
+    }
+
+
+def _steps(preview: "Preview") -> list[tuple[str, str]]:
+    ticket = preview.ticket
+    plan = preview.plan
+    target = Target(ticket, preview.playbook, plan.params)
+    drafted = {script.name: f"a drafted script: {script.about}" for script in plan.scripts}
+    rows = [(name, drafted.get(name) or _describe(name, target, preview.current.get(name))) for name in plan.steps]
+    for probe in target.probes(ticket.revision):
+        wants = [probe.expects] * bool(probe.expects) + [f"{part.name}: {part.expects}" for part in probe.parts]
+        rows.append(("smoke", probe.label + f", expecting {', '.join(wants)}" * bool(wants)))
+    rows += [(f"fact {name}", preview.facts[name]) for name in preview.playbook.facts]
+    rows += [(lesson.guide or f"lesson {lesson.id}", f"{lesson.rule}\n{lesson.text}") for lesson in preview.lessons]
+    return rows
+
+
+def _remarks(preview: "Preview") -> Iterator[tuple[str, str]]:
+    if preview.problem:
+        yield f"It would stop before any change. {preview.problem}", "red"
+    elif preview.approval:
+        yield f"It would wait for approval. {preview.approval}", "yellow"
+    if source := preview.promoted_from:
+        yield f"{preview.ticket.environment} is protected, so this is the plan that passed in {source}.", ""
+    elif preview.brain == "claude":
+        yield "Claude starts from this plan. It may change it, within the playbook and these lessons.", ""
+
+
+def _describe(name: str, target: Target, current: str | None) -> str:
+    if name == "flags":
+        return ", ".join(f"{key} {'on' if on else 'off'}" for key, on in target.ticket.flags.items()) or "none to set"
+    step = target.playbook.commands[name]
+    notes = {f"now {current}": current, "waits for approval": step.approval, "temporary": step.temporary}
+    notes |= {"polled": step.until is not None, "no undo": not step.undo and not step.until}
+    command = describe(target.argv(step.run or step.until or (), current))
+    return command + (
+        f"  ({'; '.join(said)})" if (said := [note for note, applies in notes.items() if applies]) else ""
+    )

@@ -1,0 +1,90 @@
+"""Reviews, their settings, and incidents."""
+
+import asyncio
+from datetime import datetime
+
+from pydantic import JsonValue
+
+from twiceshy.api.lessons import ListedLesson, listed
+from twiceshy.api.operation import Call, ConnectedCall, Limit, Offset, looking_up, operation
+from twiceshy_core.model import Model
+from twiceshy_core.review.findings import Review
+from twiceshy_core.review.proposals import ProposalNow
+from twiceshy_core.review.settings import ADJUSTABLE
+
+
+class ShownReview(Model):
+    review: Review
+    proposals: list[ProposalNow]
+    """Those that it made or applied."""
+
+
+class Setting(Model):
+    value: JsonValue
+    by: str | None = None
+    at: datetime | None = None
+    """With `by`: who changed it from the config's value, and when."""
+
+
+class MarkedIncident(Model):
+    workflow_id: str
+    contested: list[ListedLesson]
+    """The lessons that the run proved, which no longer bind."""
+    proposals: list[str]
+    """The ids of applied proposals that rest on those lessons."""
+
+
+@operation("GET /reviews", "viewer")
+def list_reviews(call: Call, limit: Limit = 20, offset: Offset = 0) -> list[Review]:
+    """Newest first, skipped ones too."""
+    return call.services.reviews.reviews(offset + limit)[offset:]
+
+
+@operation("GET /reviews/{id}", "viewer")
+def show_review(call: Call, id: str) -> ShownReview:
+    """What a review found, and what it rejected."""
+    with looking_up():
+        return _shown(call, call.services.reviews.review(id))
+
+
+@operation("POST /reviews", "editor")
+async def run_review(call: ConnectedCall, force: bool = False) -> ShownReview:
+    """Run a review, or join the one that is running, and wait for it. `force` runs it with too few new runs."""
+    return await asyncio.to_thread(_shown, call, await call.services.reviews.run_now(call.by, force=force))
+
+
+@operation("GET /reviews/settings", "viewer")
+def show_review_settings(call: Call) -> dict[str, Setting]:
+    """The config's settings, with the owners' changes over them."""
+    return _settings(call)
+
+
+@operation("PATCH /reviews/settings", "owner", repeatable=True, needs_worker=False)
+async def change_review_settings(call: ConnectedCall, changes: dict[str, JsonValue]) -> dict[str, Setting]:
+    """A value of null goes back to the config's."""
+    await call.services.reviews.change_settings(changes, call.by)
+    return await asyncio.to_thread(_settings, call)
+
+
+@operation("POST /runs/{id:path}/incident", "editor", stable=True, repeatable=True)
+def mark_incident(call: Call, id: str, note: str = "") -> MarkedIncident:
+    """Mark a deployment that passed as broken after all. Nothing is rolled back."""
+    with looking_up():
+        call.services.runs.find(id)
+    marked = call.services.runs.mark_incident(id, call.by, note)
+    return MarkedIncident(
+        workflow_id=marked.run_id,
+        contested=[listed(each) for each in marked.contested],
+        proposals=[each.id for each in marked.proposals],
+    )
+
+
+def _shown(call: Call, review: Review) -> ShownReview:
+    return ShownReview(review=review, proposals=call.services.reviews.proposals_of(review))
+
+
+def _settings(call: Call) -> dict[str, Setting]:
+    reviews = call.services.reviews
+    values = reviews.settings().model_dump(mode="json", include=set(ADJUSTABLE))
+    changed = {name: {"by": each.by, "at": each.at} for name, each in reviews.adjustments().items()}
+    return {name: Setting.model_validate({"value": now} | changed.get(name, {})) for name, now in values.items()}
