@@ -11,7 +11,7 @@ from temporalio import activity
 from activities.trackers.api import MAX_PAGES, Refused, TrackerApi
 from twiceshy_core.config.auth import secret
 from twiceshy_core.intake.delivery import Delivery
-from twiceshy_core.intake.github import NOT_THEIRS, GitHubRules
+from twiceshy_core.intake.github import NO_WRITE_ACCESS, NOT_THEIRS, GitHubRules
 from twiceshy_core.intake.github_events import Issue, Writing
 from twiceshy_core.intake.notices import Discussion, Notice, is_ours
 from twiceshy_core.intake.origin import Origin
@@ -30,23 +30,37 @@ _STATES = {
 _MAX_LOOKUPS = 10
 
 
+def api(http: httpx.AsyncClient, settings: GitHubIntake) -> TrackerApi:
+    return TrackerApi(http, settings.base_url.rstrip("/"), f"Bearer {secret(settings.token_env)}")
+
+
+async def may_write(repository: TrackerApi, settings: GitHubIntake, login: str) -> bool:
+    if settings.is_gitea:  # it tells only an administrator of someone else's permission
+        return any(same(user["login"], login) for user in (await repository.get("/assignees")).json())
+    try:
+        answer = await repository.get(f"/collaborators/{quote(login, safe='')}/permission")
+    except Refused as refusal:
+        if refusal.status != 404:
+            raise
+        return False
+    return answer.json()["permission"] in ("admin", "write")  # maintain is given as write, and triage as read
+
+
 class GitHub:
     def __init__(self, http: httpx.AsyncClient, settings: GitHubIntake, rules: GitHubRules, origin: Origin) -> None:
         self._settings = settings
         self._rules = rules
         self._origin = origin
         self._token = secret(settings.token_env)
-        self._api = TrackerApi(
-            http, f"{settings.base_url.rstrip('/')}/repos/{origin.repository}", f"Bearer {self._token}"
-        )
+        self._api = api(http, settings).under(f"/repos/{origin.repository}")
 
     async def verified(self, delivery: Delivery) -> Delivery | None:
-        if delivery.unverified_sender and not await self._is_member(delivery.unverified_sender):
-            activity.logger.error("Ignored %s: %s is no member.", delivery.origin.name, delivery.by)
-            return None
-        if delivery.unverified_author and not await self._is_member(delivery.unverified_author):
+        live = await self._issue()  # first, since a token that cannot see the repository finds no writer in it either
+        if delivery.unverified_sender and not await self._may_write(delivery.unverified_sender):
+            activity.logger.error("Ignored %s: %s has no write access.", delivery.origin.name, delivery.by)
+            return delivery.but(ticket=None, question=NO_WRITE_ACCESS) if delivery.is_from_inside else None
+        if delivery.unverified_author and not await self._may_write(delivery.unverified_author):
             return delivery.but(ticket=None, question=NOT_THEIRS)
-        live = await self._issue()
         stands = live.asks(self._settings.label) and await asyncio.to_thread(delivery.is_still_in, live.body or "")
         return delivery if stands else None
 
@@ -57,9 +71,10 @@ class GitHub:
         for comment in reversed(await self._comments()):
             if not comment.user or not comment.body or is_ours(comment.body):
                 continue
-            standing = self._rules.standing(login := comment.user.login, is_member=comment.is_a_members)
-            if standing == "unverified" and login not in members and len(members) < _MAX_LOOKUPS:
-                members[login] = await self._is_member(login)
+            standing = self._rules.standing(login := comment.user.login, may_write=comment.is_the_owners)
+            is_worth_asking = comment.is_a_members or len(members) < _MAX_LOOKUPS
+            if standing == "unverified" and login not in members and is_worth_asking:
+                members[login] = await self._may_write(login)
             if standing == "trusted" or members.get(login):
                 said.append(f"{login}: {comment.body}")
         return Discussion(title=issue.title, body=issue.body or "", comments=said[::-1])
@@ -73,16 +88,8 @@ class GitHub:
     async def _issue(self) -> Issue:
         return Issue.model_validate((await self._api.get(f"/issues/{self._origin.key}")).json())
 
-    async def _is_member(self, login: str) -> bool:
-        if self._settings.is_gitea:  # it tells only an administrator of someone else's permission
-            return any(same(user["login"], login) for user in (await self._api.get("/assignees")).json())
-        try:
-            answer = await self._api.get(f"/collaborators/{quote(login, safe='')}/permission")
-        except Refused as refusal:
-            if refusal.status != 404:
-                raise
-            return False
-        return answer.json()["permission"] in ("admin", "write")  # anyone may read a public repository
+    async def _may_write(self, login: str) -> bool:
+        return await may_write(self._api, self._settings, login)
 
     async def _comments(self) -> list[Writing]:
         comments = []

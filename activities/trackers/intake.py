@@ -39,7 +39,10 @@ class IntakeActivities:
         try:
             return await tracker.verified(delivery)
         except Refused as refusal:
-            activity.logger.error("Cannot verify %s: %s", delivery.origin.name, self._workspace.redact(str(refusal)))
+            if refusal.status == 410:  # the issue has been deleted
+                return None
+            why = self._workspace.redact(str(refusal))
+            activity.logger.error("Cannot verify %s: %s. Run `twiceshy doctor`.", delivery.origin.name, why)
             raise  # the ticket waits while someone mends the token
 
     @activity.defn

@@ -16,12 +16,16 @@ from twiceshy_core.intake.origin import Origin
 from twiceshy_core.intake.settings import JiraIntake
 
 
+def api(http: httpx.AsyncClient, settings: JiraIntake) -> TrackerApi:
+    credentials = b64encode(f"{settings.email}:{secret(settings.token_env)}".encode()).decode()
+    return TrackerApi(http, f"{settings.base_url}".rstrip("/"), f"Basic {credentials}")
+
+
 class Jira:
     def __init__(self, http: httpx.AsyncClient, settings: JiraIntake, rules: JiraRules, origin: Origin) -> None:
         self._rules = rules
         self._token = secret(settings.token_env)
-        credentials = b64encode(f"{settings.email}:{self._token}".encode()).decode()
-        self._api = TrackerApi(http, f"{settings.base_url}".rstrip("/") + "/rest/api/3/issue", f"Basic {credentials}")
+        self._api = api(http, settings).under("/rest/api/3/issue")
         self._path = f"/{origin.key}"
 
     async def verified(self, delivery: Delivery) -> Delivery | None:

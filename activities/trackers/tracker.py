@@ -6,6 +6,7 @@ from typing import Protocol
 
 import httpx
 from temporalio import activity
+from temporalio.exceptions import ApplicationError
 
 from activities.notify.announcement import Announcement
 from activities.trackers.api import Refused
@@ -53,7 +54,9 @@ async def tell(tracker: Source, notice: notices.Notice, workspace: Workspace) ->
     try:
         await tracker.tell(notice)
     except Refused as refusal:
-        activity.logger.error("The tracker refused a post: %s", problem := workspace.redact(str(refusal)))
+        activity.logger.error(
+            "The tracker refused a post: %s. Run `twiceshy doctor`.", problem := workspace.redact(str(refusal))
+        )
         return problem
     return None
 
@@ -69,7 +72,12 @@ class Tracker:
         origin = run.origin
         if not origin or origin.is_deployment or not (tracker := reach(origin, self._http, self._workspace)):
             return run.ticket
-        discussion = await tracker.discussion()
+        try:
+            discussion = await tracker.discussion()
+        except ApplicationError as passing:
+            if not passing.next_retry_delay:
+                raise
+            return run.ticket  # a deployment does not sit out a rate limit
         return run.ticket.but(description=await asyncio.to_thread(discussion.as_description, self._workspace.redact))
 
     @activity.defn

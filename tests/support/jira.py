@@ -7,6 +7,7 @@ from aiohttp import web
 
 EMAIL = "twiceshy@example.com"
 TOKEN = "jira-token-for-the-tests"
+GATEWAY = "/ex/jira/1324a887"
 DEVELOPER = {"accountId": "5c5f01", "accountType": "atlassian", "displayName": "Developer"}
 
 
@@ -37,10 +38,14 @@ class FakeJira:
     def __init__(self):
         self.description = None
         self.comments = []
+        self.scopes = None  # a token that has some works only through the gateway
+        self.kind = "Cloud"
         self.app = web.Application(middlewares=[self._gate])
-        self.app.router.add_get("/rest/api/3/issue/OPS-1", self._issue)
-        self.app.router.add_get("/rest/api/3/issue/OPS-1/comment", self._page)
-        self.app.router.add_post("/rest/api/3/issue/OPS-1/comment", self._comment)
+        for root in ("", GATEWAY):
+            self.app.router.add_get(f"{root}/rest/api/3/myself", self._myself)
+            self.app.router.add_get(f"{root}/rest/api/3/issue/OPS-1", self._issue)
+            self.app.router.add_get(f"{root}/rest/api/3/issue/OPS-1/comment", self._page)
+            self.app.router.add_post(f"{root}/rest/api/3/issue/OPS-1/comment", self._comment)
 
     @property
     def said(self):
@@ -48,8 +53,22 @@ class FakeJira:
 
     @web.middleware
     async def _gate(self, request, handler):
+        if request.path == "/rest/api/2/serverInfo":
+            return web.json_response({"deploymentType": self.kind})
+        if self.kind != "Cloud":
+            return web.Response(status=302, headers={"Location": "/login.jsp"})
+        if request.path == "/_edge/tenant_info":
+            return web.json_response({"cloudId": GATEWAY.rpartition("/")[2]})
         expected = "Basic " + b64encode(f"{EMAIL}:{TOKEN}".encode()).decode()
-        return await handler(request) if request.headers.get("Authorization") == expected else web.Response(status=401)
+        if request.headers.get("Authorization") != expected or (self.scopes and GATEWAY not in request.path):
+            return web.Response(status=404 if "/issue/" in request.path else 401)  # as to someone who is not signed in
+        verb = "read" if request.method == "GET" else "write"
+        if self.scopes and f"{verb}:jira-{'work' if '/issue/' in request.path else 'user'}" not in self.scopes:
+            return web.json_response({"code": 401, "message": "Unauthorized; scope does not match"}, status=401)
+        return await handler(request)
+
+    async def _myself(self, request):
+        return web.json_response({"accountId": "twiceshy", "displayName": "Deploy bot"})
 
     async def _issue(self, request):
         return web.json_response({"key": "OPS-1", "fields": {"summary": "Deploy", "description": self.description}})

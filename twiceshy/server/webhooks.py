@@ -14,7 +14,7 @@ from twiceshy.server.rate_limits import RateLimit
 from twiceshy.services.connected import ConnectedServices
 from twiceshy.services.intake import IntakeService
 from twiceshy_core.config.auth import secret
-from twiceshy_core.intake.delivery import Delivery, Ignored
+from twiceshy_core.intake.delivery import Delivery, Ignored, Withdrawn
 from twiceshy_core.intake.github import GitHubRules
 from twiceshy_core.intake.jira import JiraRules
 
@@ -33,6 +33,8 @@ def router(services: ConnectedServices, intake: IntakeService) -> APIRouter:
                 rate_limit.spend(delivery.origin.tracker, delivery.by)
                 taken = await intake.take(delivery)
             except Ignored as why:
+                if isinstance(why, Withdrawn):
+                    await intake.withdraw(why.origin)
                 return JSONResponse({"result": "ignored", "detail": str(why)})
             except ValidationError as error:
                 place = ".".join(map(str, error.errors()[0]["loc"])) or "the body"

@@ -14,6 +14,7 @@ from activities.sandbox import bubblewrap
 from twiceshy.engine.binary import EngineError
 from twiceshy.engine.connection import connected
 from twiceshy.services.checkup import CheckResult, checkup
+from twiceshy.services.tracker_checks import check_trackers
 from twiceshy_core.workspace import Workspace
 
 _SCOPES = ("chat:write", "channels:history", "channels:read", "groups:read")
@@ -27,6 +28,7 @@ def check_all(workspace: Workspace) -> list[CheckResult]:
     workspace.runs.latest(1)
     results.append(CheckResult("store", "ok", workspace.database.name))
     results += [asyncio.run(_temporal(workspace)), asyncio.run(_slack(workspace))]
+    results += asyncio.run(check_trackers(workspace))
     results += [_schedule(workspace), asyncio.run(_model(workspace)), *_extras(workspace)]
     return results
 

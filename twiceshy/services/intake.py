@@ -20,8 +20,10 @@ from twiceshy.services.config_edits import with_each
 from twiceshy.services.runs import RunService
 from twiceshy.services.starting import DEFERRED, promptly
 from twiceshy_core.intake.delivery import Delivery, Ignored
+from twiceshy_core.intake.origin import Origin
 from twiceshy_core.model import Model
 from twiceshy_core.store.outbox import Outbox
+from twiceshy_core.store.withdrawals import Withdrawals
 from workflows.intake import IntakeWorkflow
 
 _QUEUE = "twiceshy-intake"
@@ -41,6 +43,7 @@ class IntakeService:
         self._http = http_client()
         self._activities = IntakeActivities(self._http, runs.workspace, runs.submit)
         self._outbox = Outbox(runs.workspace.database, "delivery", Delivery)
+        self._withdrawals = Withdrawals(runs.workspace.database)
 
     async def work(self) -> None:
         """Until cancelled."""
@@ -52,13 +55,17 @@ class IntakeService:
         name = delivery.origin.name
         can_reach = self._activities.can_reach(delivery.origin)
         delivery = delivery.arriving(datetime.now(UTC)) if can_reach else delivery
+        if await asyncio.to_thread(self._withdrawals.covers, delivery.origin):
+            if not can_reach:
+                raise Ignored("the issue has stopped being a ticket since; if it is one again, edit it")
+            delivery = delivery.but(is_late=True)
         if not delivery.is_unverified:
             delivery = await self._activities.admit_delivery(delivery)
             if not delivery.ticket and not delivery.question:
                 raise Ignored("a later version of the issue has had a run")
         elif not can_reach:
             login = delivery.unverified_sender or delivery.unverified_author
-            why = f"without a token, {login} is not known to be a member"
+            why = f"{login} is not known to have write access; set intake.github.token_env, or add them to `users`"
             _log.warning("Ignored %s: %s", name, why)
             raise Ignored(why)
         is_deferred = await asyncio.to_thread(self._is_deferred, delivery)
@@ -73,6 +80,10 @@ class IntakeService:
             _log.warning("%s deploys nothing: %s", name, " ".join(delivery.question.split()))
             return DeliveryResult(result="unclear", detail=delivery.question)
         return DeliveryResult(result="accepted", detail=f"{name}: {DEFERRED}" if is_deferred else name)
+
+    async def withdraw(self, origin: Origin) -> None:
+        """Without a token, this is all that can tell a redelivered event from a live one."""
+        await asyncio.to_thread(self._withdrawals.save, origin)
 
     def _has_tracker(self) -> bool:
         return any(settings for _, settings in self._workspace.config.intake)

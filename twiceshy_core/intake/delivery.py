@@ -21,6 +21,14 @@ class Ignored(Exception):
     """The event is no request to deploy, or comes from someone who may not make one. The message says which."""
 
 
+class Withdrawn(Ignored):
+    """The event says that its issue is no longer a ticket."""
+
+    def __init__(self, origin: Origin) -> None:
+        super().__init__("the issue is not a ticket now, so its earlier events will deploy nothing")
+        self.origin = origin
+
+
 class Delivery(Model):
     origin: Origin
     by: str
@@ -30,7 +38,9 @@ class Delivery(Model):
     """What must be put right before anything is deployed."""
     unverified_sender: str = ""
     unverified_author: str = ""
-    """Logins of which only the tracker can say whether they are members."""
+    """Logins of which only the tracker can say whether they have write access."""
+    is_from_inside: bool = False
+    """Its sender is known to the repository, and so is told of a refusal. A stranger gets no answer."""
     only_corrects: bool = False
     """It may put an unclear ticket right, but not start an issue's second run."""
     is_late: bool = False

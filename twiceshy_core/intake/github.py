@@ -7,7 +7,7 @@ from twiceshy_core.config import documents
 from twiceshy_core.config.settings import Config
 from twiceshy_core.config.users import known_as
 from twiceshy_core.intake import body
-from twiceshy_core.intake.delivery import Delivery, Ignored
+from twiceshy_core.intake.delivery import Delivery, Ignored, Withdrawn
 from twiceshy_core.intake.github_events import Deployment, Event, GitHubRepository, Issue
 from twiceshy_core.intake.origin import Origin
 from twiceshy_core.intake.settings import GitHubIntake, same
@@ -16,7 +16,10 @@ from twiceshy_core.runs.ticket import Ticket
 from twiceshy_core.text.redaction import Redactor
 
 NOT_THEIRS = "The author of this issue may not ask for a deployment, and can still edit it. Open an issue of your own."
+NO_WRITE_ACCESS = "It takes write access to this repository to ask for a deployment. Ask someone who has it."
 _LABELLED = ("labeled", "label_updated")
+_UNLABELLED = ("unlabeled", "label_updated", "label_cleared")
+_ENDED = ("closed", "deleted", "transferred")
 
 
 class GitHubRules:
@@ -34,33 +37,39 @@ class GitHubRules:
                 return self._deployment(event, event.deployment, event.repository, event.sender.login)
         raise Ignored("not about an issue or a new deployment")
 
-    def standing(self, login: str, *, is_member: bool) -> Literal["trusted", "outsider", "unverified"]:
-        """`is_member` says that the payload proves it. The config's `users` have the last word."""
+    def standing(self, login: str, *, may_write: bool) -> Literal["trusted", "outsider", "unverified"]:
+        """`may_write` says that the payload proves it. The config's `users` have the last word."""
         if user := known_as(self._config.users, "github", login):
             return "trusted" if user.may_change else "outsider"
         if self._settings.allow == "users":
             return "outsider"
-        return "trusted" if is_member else "unverified"
+        return "trusted" if may_write else "unverified"
 
     def _issue(self, event: Event, issue: Issue, repository: GitHubRepository, sender: str) -> Delivery:
         """Both the author and the sender must be trusted: an author can edit just before a member adds the label."""
+        origin = Origin(tracker="github", repository=repository.full_name, key=str(issue.number))
+        if event.action in _ENDED or (event.action in _UNLABELLED and not issue.asks(self._settings.label)):
+            raise Withdrawn(origin.but(as_of=issue.updated_at))
         self._check_trigger(event, issue)
         on_gitea = issue.author_association is None
         author = issue.user.login
         if on_gitea and self._settings.token_env and not self._settings.is_gitea:
             raise Ignored("this is Gitea's, so set intake.github.base_url to its address, ending in /api/v1")
         owner = repository.owner.login
-        wrote = self.standing(author, is_member=same(author, owner) if on_gitea else issue.is_a_members)
+        # An organisation's members, collaborators and labellers may lack write access. A person's collaborators cannot.
+        all_write = repository.owner.type == "User" and not self._settings.token_env
+        writes = same(author, owner) or issue.is_the_owners or (all_write and issue.is_a_members)
+        wrote = self.standing(author, may_write=writes)
         # GitHub lets only collaborators label someone else's issue. On one's own, a template can do it.
-        proven = same(sender, owner) or event.action == "labeled"
-        sent = wrote if same(sender, author) else self.standing(sender, is_member=proven)
+        proven = same(sender, owner) or (all_write and event.action == "labeled")
+        sent = wrote if same(sender, author) else self.standing(sender, may_write=proven)
         if sent == "outsider":
             raise Ignored(f"{sender} may not ask for a deployment")
-        origin = Origin(tracker="github", repository=repository.full_name, key=str(issue.number))
         delivery = Delivery(
             origin=origin.but(as_of=issue.updated_at, author=self._name(author)),
             by=self._name(sender),
             unverified_sender=sender if sent == "unverified" else "",
+            is_from_inside=issue.is_a_members if same(sender, author) else event.action == "labeled",
             unverified_author=author if wrote == "unverified" and not same(sender, author) else "",
         )
         if wrote == "outsider":
@@ -77,7 +86,7 @@ class GitHubRules:
             raise Ignored("the ticket has not changed")
 
     def _deployment(self, event: Event, deployment: Deployment, repository: GitHubRepository, sender: str) -> Delivery:
-        if self.standing(sender, is_member=True) != "trusted":  # it takes write access to create one
+        if self.standing(sender, may_write=True) != "trusted":  # it takes write access to create one
             raise Ignored(f"{sender} may not ask for a deployment")
         defaults = {"environment": deployment.environment, "revision": deployment.sha}
         fields = defaults | {"description": deployment.description} | _ticket_fields(deployment.payload)

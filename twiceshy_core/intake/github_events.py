@@ -8,6 +8,7 @@ from twiceshy_core.model import Model
 
 class _Account(Model):
     login: str
+    type: str = ""
 
 
 class _Label(Model):
@@ -28,7 +29,12 @@ class Writing(Model):
     """Gitea does not say, and GitHub takes a member whose membership is private for a stranger."""
 
     @property
+    def is_the_owners(self) -> bool:
+        return self.author_association == "OWNER"
+
+    @property
     def is_a_members(self) -> bool:
+        """A member or a collaborator may have no more than read access."""
         return self.author_association in ("OWNER", "MEMBER", "COLLABORATOR")
 
 

@@ -6,12 +6,15 @@ from pydantic.alias_generators import to_camel
 from twiceshy_core.config.settings import Config
 from twiceshy_core.config.users import known_as
 from twiceshy_core.intake import body
-from twiceshy_core.intake.delivery import Delivery, Ignored
+from twiceshy_core.intake.delivery import Delivery, Ignored, Withdrawn
 from twiceshy_core.intake.jira_text import as_markdown
 from twiceshy_core.intake.origin import Origin
 from twiceshy_core.intake.settings import JiraIntake, same
 from twiceshy_core.model import Model
 from twiceshy_core.text.redaction import Redactor
+
+DATA_CENTER = "this is Jira Data Center or Server, and twiceshy takes tickets only from Jira Cloud"
+_EVENTS = ("jira:issue_created", "jira:issue_updated", "jira:issue_deleted")
 
 
 class _Json(Model):
@@ -22,6 +25,8 @@ class Account(_Json):
     account_id: str = ""
     account_type: str = ""
     display_name: str = ""
+    key: str = ""
+    """How Data Center names an account, in place of an id."""
 
 
 class _Status(_Json):
@@ -66,12 +71,18 @@ class JiraRules:
 
     def read(self, payload: object) -> Delivery:
         event = _Event.model_validate(payload)
-        if not event.issue or event.webhook_event not in ("jira:issue_created", "jira:issue_updated"):
+        if event.user.key and not event.user.account_id:
+            raise Ignored(DATA_CENTER)  # its events do not tell a customer from a colleague
+        if not event.issue or event.webhook_event not in _EVENTS:
             raise Ignored("not about a new or changed issue")
         now = event.issue.fields
         was = {each.field: each.from_string or "" for each in (event.changelog or _Changelog()).items}
         in_status = self._has_status(now)
         labelled = self._has_label(now.labels or [])
+        origin = Origin(tracker="jira", key=event.issue.key, as_of=event.timestamp, author=self._name(now.creator))
+        was_ticket = same(was.get("status"), self._settings.status) or self._has_label(was.get("labels", "").split())
+        if event.webhook_event == "jira:issue_deleted" or (was_ticket and not self.is_ticket(event.issue)):
+            raise Withdrawn(origin)
         if not self.is_ticket(event.issue):
             raise Ignored("the issue has neither the status nor the label that makes it a ticket")
         reached = (
@@ -85,7 +96,6 @@ class JiraRules:
         if not self.trusts(event.user):
             raise Ignored(f"{by} may not ask for a deployment")
         # A workflow may guard its status more closely than the description, so an edit must not stand in for it.
-        origin = Origin(tracker="jira", key=event.issue.key, as_of=event.timestamp, author=self._name(now.creator))
         return Delivery(origin=origin, by=by, only_corrects=not reached and not labelled).asking_for(
             lambda: body.fields(as_markdown(now.description), now.summary or ""), self._config, self._redact
         )

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from twiceshy_core.intake.delivery import Delivery
-from twiceshy_core.intake.github import NOT_THEIRS
+from twiceshy_core.intake.github import NO_WRITE_ACCESS, NOT_THEIRS
 from twiceshy_core.messages.summary import decision_line, summarise, trial_line
 from twiceshy_core.model import Model
 from twiceshy_core.runs.records import Report, Status
@@ -75,10 +75,11 @@ def outcome(report: Report, link: str | None) -> Notice:
 
 
 def question(delivery: Delivery) -> Notice:
+    is_mendable = delivery.question not in (NOT_THEIRS, NO_WRITE_ACCESS)
     return Notice(
         key=f"{delivery.origin.name} {delivery.question}",
         status="rejected",
-        headline="Nothing was deployed." + " Edit the issue to try again." * (delivery.question != NOT_THEIRS),
+        headline="Nothing was deployed." + " Edit the issue to try again." * is_mendable,
         text=delivery.question,
         brief=delivery.question,
     )

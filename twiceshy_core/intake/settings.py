@@ -20,7 +20,7 @@ class GitHubIntake(Section):
     base_url: Url = "https://api.github.com"
     """The API's address. Gitea's ends in `/api/v1`, and GitHub Enterprise Server's in `/api/v3`."""
     allow: _Allow = "members"
-    """Who can trigger a run: the repository's `members` and the config's `users`, or only those `users`."""
+    """Who can trigger a run: the `members` with write access and the config's `users`, or only those `users`."""
 
     @property
     def is_gitea(self) -> bool:
@@ -34,7 +34,7 @@ class JiraIntake(Section):
     label: str | None = None
     """So is one that is given this label."""
     base_url: Url | None = None
-    """The site's address, such as `https://example.atlassian.net`."""
+    """Such as `https://example.atlassian.net`, or `https://api.atlassian.com/ex/jira/CLOUD_ID` for a scoped token."""
     email: str | None = None
     """The account that the API token belongs to."""
     token_env: Identifier | None = None
@@ -47,7 +47,10 @@ class JiraIntake(Section):
         if not self.status and not self.label:
             raise ValueError("give the `status` or the `label` that makes an issue a ticket")
         if self.token_env and not (self.base_url and self.email):
-            raise ValueError("`token_env` needs the site's `base_url`, and the `email` of the token's account")
+            raise ValueError(
+                "`token_env` needs the site's `base_url`, and the `email` of the token's account in Jira Cloud; "
+                "Jira Data Center is not supported"
+            )
         return self
 
 
@@ -62,6 +65,8 @@ class Intake(Section):
             if settings and not secret(settings.token_env):
                 missing = settings.token_env or f"intake.{name}.token_env"
                 yield f"{missing} is not set, so issues get no questions or outcomes."
+                if name == "github" and settings.allow == "members":
+                    yield f"Without {missing}, only the config's `users` can ask from an organisation's repository."
 
 
 def same(name: str | None, other: str | None) -> bool:

@@ -195,6 +195,10 @@ outbox = Table(
     Column("data", JSON, nullable=False),
 )
 
+withdrawals = Table(
+    "withdrawals", metadata, Column("issue", String, primary_key=True), Column("data", JSON, nullable=False)
+)
+
 claims = Table("claims", metadata, Column("command", String, primary_key=True), Column("home", String, nullable=False))
 
 payload_keys = Table("payload_keys", metadata, Column("fingerprint", String, primary_key=True))

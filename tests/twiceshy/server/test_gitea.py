@@ -4,6 +4,7 @@ from contextlib import closing
 import pytest
 
 from tests.support.gitea import REPOSITORY, Gitea
+from twiceshy.services.tracker_checks import check_trackers
 
 FORM = "### Playbook\r\n\r\nshop\r\n\r\n### Environment\r\n\r\nStaging\r\n\r\n### Revision\r\n\r\n{}\r\n\r\n"
 
@@ -46,3 +47,6 @@ async def test_an_issue_is_opened_and_its_result_is_in_its_comments(team, servic
         await team.client.get_workflow_handle(f"intake:{REPOSITORY}#{theirs}").result()
         assert (len(gitea.comments(ours)), len(gitea.comments(theirs))) == (3, 1)
         assert [(run.ticket.revision, run.requester) for run in team.workspace.runs.latest(9)] == [("r1", "developer")]
+        assert [each.status for each in await check_trackers(team.workspace)] == ["ok"]
+        monkeypatch.setenv(gitea.intake["github"]["token_env"], "0" * 40)
+        assert [each.status for each in await check_trackers(team.workspace)] == ["problem"]

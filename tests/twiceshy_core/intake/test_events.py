@@ -8,7 +8,7 @@ from tests.support.github import deployment_event, issue_event
 from tests.support.jira import DEVELOPER, jira_event
 from twiceshy_core.config.settings import Config
 from twiceshy_core.intake import succession
-from twiceshy_core.intake.delivery import Ignored
+from twiceshy_core.intake.delivery import Ignored, Withdrawn
 from twiceshy_core.intake.github import NOT_THEIRS, GitHubRules
 from twiceshy_core.intake.jira import JiraRules
 from twiceshy_core.runs import protection
@@ -23,6 +23,7 @@ SHOP = {
 }
 USERS = {"oncall": {"role": "editor", "github": "On-Call", "jira": "1"}, "auditor": {"github": "reads", "jira": "2"}}
 LABELLED = {"label": {"name": "deploy"}}
+PERSONAL = {"repository": {"full_name": "team/shop", "owner": {"login": "team", "type": "User"}}}
 
 
 def read(event, playbooks=("shop",), **settings):
@@ -36,8 +37,8 @@ def read(event, playbooks=("shop",), **settings):
 def verdict(event, **settings):
     try:
         delivery = read(event, **settings)
-    except Ignored:
-        return "ignored"
+    except Ignored as why:
+        return "withdrawn" if isinstance(why, Withdrawn) else "ignored"
     if unverified := [login for login in (delivery.unverified_sender, delivery.unverified_author) if login]:
         return f"verify {' and '.join(unverified)}"
     return "refused" if delivery.question == NOT_THEIRS else delivery.question or f"by {delivery.by}"
@@ -48,7 +49,11 @@ def verdict(event, **settings):
     [
         (issue_event(BODY), "by developer"),
         (issue_event(BODY, "edited") | {"changes": {"body": {"from": ""}}}, "by developer"),
-        (issue_event(BODY, "labeled", sender="colleague") | LABELLED, "by colleague"),
+        (issue_event(BODY, "labeled", sender="colleague") | LABELLED, "verify colleague"),
+        (issue_event(BODY, association="MEMBER"), "verify developer"),
+        (issue_event(BODY, association="COLLABORATOR"), "verify developer"),
+        (issue_event(BODY, "labeled", association="COLLABORATOR", sender="colleague") | PERSONAL, "by colleague"),
+        (issue_event(BODY, association="CONTRIBUTOR") | PERSONAL, "verify developer"),
         (issue_event(BODY, author="on-call", association="NONE"), "by oncall"),
         (issue_event(BODY, "labeled", author="stranger", association="NONE") | LABELLED, "verify stranger"),
         (
@@ -64,6 +69,10 @@ def verdict(event, **settings):
         (issue_event(BODY, "edited") | {"changes": {"title": {"from": "x"}, "added_labels": None}}, "ignored"),
         (issue_event(BODY, "edited") | {"comment": {"body": "twiceshy's own"}}, "ignored"),
         (issue_event(BODY, "assigned"), "ignored"),
+        (issue_event(BODY, "closed", state="closed"), "withdrawn"),
+        (issue_event(BODY, "deleted"), "withdrawn"),
+        (issue_event(BODY, "unlabeled", labels=[]), "withdrawn"),
+        (issue_event(BODY, "unlabeled"), "ignored"),
         (issue_event(BODY, labels=None), "ignored"),
         (issue_event(BODY, "edited", state="closed"), "ignored"),
         (issue_event(BODY, pull_request={"merged": False}), "ignored"),
@@ -78,7 +87,9 @@ def verdict(event, **settings):
         (jira_event(BODY, old_status="To Do", user={"accountId": "1"}), "by oncall"),
         (jira_event(BODY, old_status="To Do", user={"accountId": "2"}), "ignored"),
         (jira_event(BODY, old_description="", user=DEVELOPER | {"accountType": "customer"}), "ignored"),
-        (jira_event(BODY, status="Done", old_status="Ready"), "ignored"),
+        (jira_event(BODY, status="Done", old_status="Ready"), "withdrawn"),
+        (jira_event(BODY, status="Done", old_status="To Do"), "ignored"),
+        (jira_event(BODY) | {"webhookEvent": "jira:issue_deleted"}, "withdrawn"),
         (jira_event(BODY, old_assignee=None), "ignored"),
         (jira_event(BODY) | {"webhookEvent": "jira:issue_updated", "changelog": None}, "ignored"),
     ],
@@ -99,6 +110,15 @@ def test_only_users_can_be_allowed():
     for event in (issue_event(BODY, association="OWNER"), deployment_event(), jira_event(BODY)):
         assert verdict(event, allow="users") == "ignored"
     assert verdict(issue_event(BODY, author="on-call"), allow="users") == "by oncall"
+
+
+def test_with_a_token_even_a_persons_collaborator_is_looked_up():
+    assert verdict(issue_event(BODY, association="COLLABORATOR") | PERSONAL, token_env="TOKEN") == "verify developer"
+
+
+def test_jira_data_center_is_refused_by_name():
+    with pytest.raises(Ignored, match="Jira Data Center"):
+        read(jira_event(BODY, user={"name": "developer", "key": "JIRAUSER10000", "displayName": "Developer"}))
 
 
 def test_a_gitea_login_is_never_looked_up_on_github():
@@ -174,7 +194,7 @@ def test_real_envelopes(name, settings, id):
         pytest.skip("SHARED_DATA is not set")
     event = json.loads(Path(shared, "webhooks", f"{name}.json").read_text())
     if not id:
-        assert verdict(event, **settings) == "ignored"
+        assert verdict(event, **settings) == ("withdrawn" if "status" in settings else "ignored")
         return
     if issue := event.get("issue"):
         assert verdict(event, **settings).startswith("Which playbook and environment and revision?")
