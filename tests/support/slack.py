@@ -22,6 +22,7 @@ class FakeSlack:
         self.sockets = []
         self.acknowledged = []
         self.socket_mishaps = []  # for each of the next connections: "expired" or an error code
+        self.may_open = True  # whether the token has the scope im:write
         self._direct = set()
         self._tickets = set()
         self.app = web.Application()
@@ -106,6 +107,8 @@ class FakeSlack:
         return web.json_response({"ok": False, "error": "fatal_error"} if mishap else {"ok": True, **answer})
 
     def _broken_rule(self, method, given):
+        if method == "conversations.open" and not self.may_open:
+            return "missing_scope"
         if method == "conversations.open":
             return None if re.fullmatch(_MEMBER, given["users"]) else "user_not_found"
         if method == "chat.postMessage":  # the one method that takes a channel's name

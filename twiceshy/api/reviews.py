@@ -3,7 +3,7 @@
 import asyncio
 from datetime import datetime
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from twiceshy.api.lessons import ListedLesson, listed
 from twiceshy.api.operation import Call, ConnectedCall, Limit, Offset, looking_up, operation
@@ -24,6 +24,9 @@ class Setting(Model):
     by: str | None = None
     at: datetime | None = None
     """With `by`: who changed it from the config's value, and when."""
+    next_due: list[datetime] = Field(default=[])
+    caveat: str | None = None
+    """With `next_due`, of the schedule: how it differs from what it seems to say, or from what it used to mean."""
 
 
 class MarkedIncident(Model):
@@ -85,6 +88,8 @@ def _shown(call: Call, review: Review) -> ShownReview:
 
 def _settings(call: Call) -> dict[str, Setting]:
     reviews = call.services.reviews
-    values = reviews.settings().model_dump(mode="json", include=set(ADJUSTABLE))
+    settings = reviews.settings()
+    values = settings.model_dump(mode="json", include=set(ADJUSTABLE))
     changed = {name: {"by": each.by, "at": each.at} for name, each in reviews.adjustments().items()}
-    return {name: Setting.model_validate({"value": now} | changed.get(name, {})) for name, now in values.items()}
+    found = {name: Setting.model_validate({"value": now} | changed.get(name, {})) for name, now in values.items()}
+    return found | {"schedule": found["schedule"].but(next_due=settings.next_times(), caveat=settings.caveat)}

@@ -50,13 +50,16 @@ def settings(config: Path, given: Sequence[str], reset: Sequence[str], json: boo
     changes |= {named("setting", name, ADJUSTABLE): None for name in reset}
     found = backend.call(reviews.change_review_settings(changes) if changes else reviews.show_review_settings())
     if json:
-        return print_json({name: each.value for name, each in found.items()})
+        about = found["schedule"].model_dump(mode="json", include={"next_due", "caveat"})
+        return print_json({name: each.value for name, each in found.items()} | about)
     rows = []
     for name, setting in found.items():
         now = setting.value
         said = ", ".join(map(str, now)) if isinstance(now, list) else str(now).lower() if isinstance(now, bool) else now
         origin = f"  (set by {setting.by} on {setting.at:%Y-%m-%d})" if setting.at else ""
         rows.append((name, Text.assemble(str(said) or "none", (origin, "dim"))))
+        rows += [("", Text(f"due {at:%a %Y-%m-%d %H:%M %z}", "dim")) for at in setting.next_due]
+        rows += [("", Text(setting.caveat, "yellow"))] if setting.caveat else []
     return print_rows(console(), *rows)
 
 

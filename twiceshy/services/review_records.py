@@ -53,9 +53,6 @@ class ReviewRecords:
         """By its id, or the start of it."""
         return self._workspace.proposals_now([self._workspace.proposals.find(id)])[0]
 
-    def obstacle(self, proposal: Proposal) -> str | None:
-        return self.proposal(proposal.id).obstacle
-
     def dismiss(self, id: str, by: Person, note: str = "") -> Proposal:
         """It does not return without new evidence."""
         return self._workspace.proposals.change(

@@ -129,7 +129,7 @@ def test_the_rules_brain_stops_trying_a_dead_end(open_office):
 
 def test_a_proposal_whose_base_has_changed_is_refused_and_then_superseded(open_office, proposal):
     office = open_office(playbooks={"billing": PLAYBOOK | {"migrate": {"run": ["other"]}}})
-    assert "has changed" in office.obstacle(proposal)
+    assert "has changed" in office.proposal(proposal.id).obstacle
     with pytest.raises(InputError, match="has changed"):
         office.change(proposal)
     office.change(office.only())
@@ -202,7 +202,7 @@ def test_an_incident_contests_what_its_run_proved_and_blocks_the_proposal_on_it(
     ] == ["contested"]
     assert office.workspace.runs.find("OPS-1").incident == "marked by oncall: totals were wrong"
     assert next_plan(office) == "migrate deploy flags"
-    assert "is now contested" in office.obstacle(proposal)
+    assert "is now contested" in office.proposal(proposal.id).obstacle
 
 
 def test_a_viewer_changes_nothing(office, proposal):
