@@ -42,6 +42,7 @@ from twiceshy_core.runs.records import Report, Run
 from twiceshy_core.workspace import Workspace
 from workflows.deploy.workflow import DeployWorkflow
 from workflows.lease import LeaseWorkflow
+from workflows.reading import ReadCurrentWorkflow
 from workflows.reflection import ReflectionWorkflow
 from workflows.rehearsal import RehearsalWorkflow
 from workflows.review.apply import ApplyWorkflow
@@ -56,6 +57,7 @@ WORKFLOWS = (
     LeaseWorkflow,
     ReviewWorkflow,
     ApplyWorkflow,
+    ReadCurrentWorkflow,
 )
 # The sandbox imports `workflows` afresh for each run, which slows every ticket. The replay tests use it.
 RUNNER = UnsandboxedWorkflowRunner()

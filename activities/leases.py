@@ -3,8 +3,10 @@
 import asyncio
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Literal
+from itertools import takewhile
+from typing import Literal, Self
 
+from pydantic import Field
 from temporalio import activity
 from temporalio.client import Client, WorkflowExecutionStatus
 from temporalio.exceptions import WorkflowAlreadyStartedError
@@ -12,7 +14,7 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from activities.recovery import Recovery
 from twiceshy_core.model import Model
-from twiceshy_core.runs import protection
+from twiceshy_core.runs import protection, urgency
 from twiceshy_core.runs.doubts import Doubt
 from twiceshy_core.runs.locks import Lock
 from twiceshy_core.runs.places import Places
@@ -28,8 +30,20 @@ class Queue(Model):
     runs: tuple[str, ...] = ()
     """In order of arrival. The first holds the lease."""
     granted: bool = False
+    urgent: tuple[str, ...] = ()
+    """Those that go ahead of all but the holder."""
+    stepped_aside: dict[str, int] = Field(default={})
+    """How often each has given the lease back. A grant carries it, so that a late copy of an old one grants nothing."""
     vanished: str | None = None
     """An earlier holder that disappeared, in a lease from before the store kept doubts."""
+
+    @classmethod
+    def of(cls, *runs: Run) -> Self:
+        return cls(
+            runs=tuple(run.id for run in runs),
+            urgent=tuple(run.id for run in runs if run.is_urgent),
+            stepped_aside={run.id: run.stepped_aside for run in runs if run.stepped_aside},
+        )
 
 
 class Holder(Model):
@@ -59,7 +73,7 @@ class Leases:
         """True if the run has it at once, because it started the lease's workflow. Otherwise the run is queued."""
         if not await self._ahead_of(run):
             with suppress(WorkflowAlreadyStartedError):
-                await self._start(run, Queue(runs=(run.id,), granted=True))
+                await self._start(run, Queue.of(run).but(granted=True))
                 return True
         await self._join_queue(run)
         return False
@@ -67,13 +81,19 @@ class Leases:
     @activity.defn
     async def grant_lease(self, queue: Queue) -> bool:
         """To the first in the queue, if it is still there. A workflow's own signal would cost it another task."""
-        try:
-            await self._client.get_workflow_handle(queue.runs[0]).signal("lease_granted", queue)
-        except RPCError as error:
-            if error.status != RPCStatusCode.NOT_FOUND:
-                raise
-            return False
-        return True
+        return await self._signal(queue.runs[0], "lease_granted", queue)
+
+    @activity.defn
+    async def ask_holder(self, urgent: Run) -> str | None:
+        """Ask the run that has the lease to give way, or say why it will not. It judges that again for itself."""
+        runs = self._workspace.runs
+        open_runs = await asyncio.to_thread(runs.open, urgent.lock)
+        if not (holder := next((run for run in open_runs if run.has_lease and run.id != urgent.id), None)):
+            return None
+        if why := urgency.obstacle(await asyncio.to_thread(runs.report, holder.id), urgent):
+            return f"{holder.ticket.id} keeps it, because {why}"
+        await self._signal(holder.id, "wanted", urgent)
+        return None
 
     @activity.defn
     async def check_holder(self, holder: Holder) -> Holder:
@@ -91,7 +111,9 @@ class Leases:
     def check_clearance(self, run: Run) -> Clearance:
         workspace = self._workspace
         ticket = run.ticket
-        if not run.promotion:
+        if run.rollback and run.rollback.source:
+            refusal = None
+        elif not run.promotion:
             refusal = protection.bars(workspace.config.playbooks.get(ticket.playbook), ticket)
         else:
             source = workspace.runs.get(run.promotion.source)
@@ -99,7 +121,9 @@ class Leases:
             refusal = None if incident is None else f"The pass that promoted it was marked as broken: {incident}"
         Doubts(workspace.database).clear(run.doubts)  # only a `resume` leads here from the question about them
         places = Places(workspace)
-        return Clearance(hold=places.lock_on(ticket), refusal=refusal, doubts=tuple(places.doubts_about(run)))
+        lock = places.lock_on(ticket)
+        hold = None if lock and run.is_rollback and lock.by == run.requester else lock
+        return Clearance(hold=hold, refusal=refusal, doubts=tuple(places.doubts_about(run)))
 
     async def restore(self, open_runs: Iterable[Run]) -> None:
         """Start again each lease that someone terminated while runs queued for it."""
@@ -110,12 +134,21 @@ class Leases:
 
     async def _join_queue(self, run: Run) -> None:
         """Workflows race to get here, so each also queues the runs that the store admitted before it."""
-        await self._start(run, Queue(), joining=Queue(runs=(*await self._ahead_of(run), run.id)))
+        await self._start(run, Queue(), joining=Queue.of(*await self._ahead_of(run), run))
 
-    async def _ahead_of(self, run: Run) -> list[str]:
+    async def _ahead_of(self, run: Run) -> list[Run]:
         open_runs = await asyncio.to_thread(self._workspace.runs.open, run.lock)
-        queue = [each.id for each in sorted(open_runs, key=lambda each: not each.has_lease)]
-        return queue[: queue.index(run.id)] if run.id in queue else queue
+        return list(takewhile(lambda each: each.id != run.id, urgency.in_turn(open_runs)))
+
+    async def _signal(self, run_id: str, name: str, payload: Model) -> bool:
+        """False if the run is no longer there."""
+        try:
+            await self._client.get_workflow_handle(run_id).signal(name, payload)
+        except RPCError as error:
+            if error.status != RPCStatusCode.NOT_FOUND:
+                raise
+            return False
+        return True
 
     async def _start(self, run: Run, queue: Queue, joining: Queue | None = None) -> None:
         await self._client.start_workflow(

@@ -1,8 +1,10 @@
-"""The lease lets one run at a time have an environment. It goes in order of arrival, and never runs out by time.
+"""The lease lets one run at a time have an environment. It never runs out by time, and is never taken away.
 
-A run calls `take` and `release`. Each lock has a `LeaseWorkflow`, which holds its queue.
+A run calls `take` and `release`. Each lock has a `LeaseWorkflow`, which holds its queue: urgent runs first, and
+otherwise in order of arrival. A holder steps aside by calling `take` again, with a higher `stepped_aside`.
 """
 
+from collections import Counter
 from contextlib import suppress
 
 from temporalio import workflow
@@ -30,6 +32,8 @@ class LeaseWorkflow:
         self._runs = list(queue.runs)
         self._granted = queue.granted
         self._vanished = queue.vanished
+        self._urgent = set(queue.urgent)
+        self._stepped_aside = Counter(queue.stepped_aside)
 
     @workflow.run
     async def run(self, _: Queue) -> None:
@@ -40,13 +44,20 @@ class LeaseWorkflow:
                 await self._grant(holder)
             await self._watch(holder)
             if self._runs and workflow.info().is_continue_as_new_suggested():
-                workflow.continue_as_new(Queue(runs=tuple(self._runs), granted=self._granted, vanished=self._vanished))
+                workflow.continue_as_new(self._queue(*self._runs).but(granted=self._granted))
 
     @workflow.signal(description="Internal: runs queue for the environment")
     def join(self, queue: Queue) -> None:
+        leaving = [run for run in self._runs[:1] if queue.stepped_aside.get(run, 0) > self._stepped_aside[run]]
         self._runs += [run for run in queue.runs if run not in self._runs]
-        if queue.runs[-1:] == tuple(self._runs[:1]):
-            self._granted = False  # the holder asks again, so its worker died before it knew that it had the lease
+        self._urgent.update(queue.urgent)
+        self._stepped_aside |= Counter(queue.stepped_aside)
+        staying = [] if leaving else self._runs[:1]
+        urgent = [run for run in self._runs if run in self._urgent and run not in leaving]
+        self._runs = list(dict.fromkeys([*staying, *urgent, *self._runs]))
+        # A holder that asks again had a worker that died before it knew that it had the lease.
+        if leaving or queue.runs[-1:] == tuple(self._runs[:1]):
+            self._granted = False
 
     @workflow.signal(description="Internal: a run has ended")
     def release(self, run: str) -> None:
@@ -54,9 +65,17 @@ class LeaseWorkflow:
             self._granted &= run != self._runs[0]
             self._runs.remove(run)
 
+    def _queue(self, *runs: str) -> Queue:
+        return Queue(
+            runs=runs,
+            urgent=tuple(run for run in runs if run in self._urgent),
+            stepped_aside={run: self._stepped_aside[run] for run in runs if self._stepped_aside[run]},
+            vanished=self._vanished,
+        )
+
     async def _grant(self, holder: str) -> None:
         self._granted = True
-        if await store.call(Leases.grant_lease, Queue(runs=(holder,), vanished=self._vanished)):
+        if await store.call(Leases.grant_lease, self._queue(holder)):
             self._vanished = None
         else:
             await self._check(holder)

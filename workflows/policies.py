@@ -9,6 +9,8 @@ from activities.brain.claude.conversations import ATTEMPTS
 
 HOLDER_CHECK = timedelta(seconds=15)
 """How often a lease with a queue asks whether its holder is still there."""
+ASK_HOLDER = timedelta(seconds=5)
+"""How often an urgent run looks whether the run that has its environment can give way."""
 LOCK_CHECK = timedelta(minutes=5)
 """How often a run looks at a person's lock, in case `unlock` could not tell it."""
 COPY_CHECK = timedelta(seconds=1)

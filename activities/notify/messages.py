@@ -13,7 +13,7 @@ from twiceshy_core.runs.records import OPEN, Question, Report, Run
 from twiceshy_core.runs.scripts import Script
 
 _ICONS = {"deployed": "✅", "resolved": "✅", "needs_human": "✋", "running": "🚀", "queued": "⏳"}
-_STYLES = {"approve": {"style": "primary"}, "abort": {"style": "danger"}}
+_STYLES = {"approve": {"style": "primary"}, "abort": {"style": "danger"}, "rollback": {"style": "danger"}}
 _SECTION = 2000
 _MESSAGE = 12_500  # Slack takes 3,000 characters in a section, and about 13,000 in a message
 _SCRIPTS = 5000  # of a headline

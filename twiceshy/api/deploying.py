@@ -14,6 +14,7 @@ from twiceshy.api.viewing import view
 from twiceshy.api.views import RunView
 from twiceshy_core.config.environments import DEFAULT_QUEUE
 from twiceshy_core.model import Model
+from twiceshy_core.runs import urgency
 from twiceshy_core.runs.records import OPEN, Report, Run, Verb
 from twiceshy_core.runs.ticket import Ticket
 
@@ -110,6 +111,7 @@ async def decide_run(
     question: str | None = None,
     keep: bool = False,
     reverse: bool = False,
+    override: bool = False,
 ) -> Decided:
     """As `POST /api/runs/{id}/decisions`, with the run as `twiceshy` words it."""
     from twiceshy.services.run_records import refusal_of
@@ -117,7 +119,16 @@ async def decide_run(
     runs = call.services.runs
     with looking_up():
         run = await asyncio.to_thread(runs.find, id)
-    answer = await runs.decide(run, verb, by=call.by.name, note=note, question=question, keep=keep, reverse=reverse)
+    answer = await runs.decide(
+        run,
+        verb,
+        by=call.by.name,
+        note=note,
+        question=question,
+        keep=keep,
+        reverse=reverse,
+        override=call.by if override else None,
+    )
     after = await asyncio.to_thread(lambda: _linked(call.services, runs.report(run.id)))
     return Decided(run=after, refusal=refusal_of(answer))
 
@@ -171,6 +182,9 @@ def _linked(services: "ConnectedServices", report: Report) -> RunView:
         blocked = (
             f"It is queued behind {blocker.ticket.id}, which waits for {'a lock' if blocker.hold else 'a person'}."
         )
+        if report.run.is_urgent:
+            why = urgency.obstacle(services.runs.report(blocker.id), report.run)
+            blocked += f" It does not take over, because {why}. See `twiceshy show {blocker.ticket.id}`."
     return view(report).but(link=services.engine.link(report.run), blocked=blocked)
 
 

@@ -13,6 +13,7 @@ from twiceshy.cli.options import PLAIN
 _FILES = (  # in the order of `--help`
     "setup",
     "tickets",
+    "status",
     "history",
     "decisions",
     "locks",

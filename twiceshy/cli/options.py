@@ -11,6 +11,9 @@ Config = Annotated[Path, typer.Option("--config", envvar="TWICESHY_CONFIG", meta
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Tickets = Annotated[list[Path], typer.Argument(metavar="TICKET...", help="Ticket files, in YAML or JSON.")]
 Again = Annotated[bool, typer.Option("--again", help="Start another run of a ticket whose run has ended.")]
+Hotfix = Annotated[
+    bool, typer.Option("--hotfix", help="Go ahead of the queue, and take over from a failed run that was rolled back.")
+]
 RunId = Annotated[str, typer.Argument(metavar="ID", help="A ticket's id, or a workflow id.")]
 LessonId = Annotated[str, typer.Argument(metavar="LESSON", help="A lesson's id, or the start of it.")]
 Note = Annotated[str, typer.Option("--note", help="Why. It is kept on record.")]

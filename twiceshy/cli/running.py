@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from twiceshy.api import deploying
+from twiceshy.api import deploying, rollbacks
 from twiceshy.api.deploying import Filed
 from twiceshy.api.history import show_run_view
 from twiceshy.api.operation import Call, Request
@@ -20,19 +20,22 @@ _HOPED_FOR = {"takeover": "needs_human", "abort": "aborted", "resolve": "resolve
 _Defer = Callable[[Call], Filed]
 
 
-def run(config: Path, paths: Sequence[Path], again: bool, json: bool) -> int:
+def run(config: Path, paths: Sequence[Path], again: bool, json: bool, hotfix: bool = False) -> int:
     backend = open_backend(config)
-    return _run(backend, load(backend, paths), again, json)
+    return _run(backend, load(backend, paths, hotfix), again, json)
 
 
-def promote(config: Path, name: str, environment: str, again: bool, rollback: bool, json: bool) -> int:
+def promote(
+    config: Path, name: str, environment: str, again: bool, rollback: bool, json: bool, hotfix: bool = False
+) -> int:
     backend = open_backend(config)
-    return _run(backend, [backend.call(deploying.show_promotion(name, environment, rollback))], again, json)
+    ticket = backend.call(deploying.show_promotion(name, environment, rollback))
+    return _run(backend, [ticket.but(hotfix=hotfix)], again, json)
 
 
-def submit(config: Path, paths: Sequence[Path], again: bool, json: bool) -> int:
+def submit(config: Path, paths: Sequence[Path], again: bool, json: bool, hotfix: bool = False) -> int:
     backend = open_backend(config)
-    tickets = load(backend, paths)
+    tickets = load(backend, paths, hotfix)
 
     async def body(session: Session) -> Filed:
         return await session.call(deploying.file_tickets(tickets, again))
@@ -45,7 +48,15 @@ def submit(config: Path, paths: Sequence[Path], again: bool, json: bool) -> int:
     return 0
 
 
-def load(backend: Backend, paths: Sequence[Path]) -> list[Ticket]:
+def roll_back(config: Path, playbook: str, environment: str, to: str | None, note: str, json: bool) -> int:
+    backend = open_backend(config, forgiving=True)
+    preview = backend.call(rollbacks.preview_rollback(playbook, environment, to))
+    say(preview.says, *preview.warnings)
+    request = rollbacks.roll_back(preview.playbook, preview.environment, preview.seen, preview.revision, note)
+    return start_and_follow(backend, request, json)
+
+
+def load(backend: Backend, paths: Sequence[Path], hotfix: bool = False) -> list[Ticket]:
     """The files are this machine's. `InputError` says what is wrong with each of them, not only the first."""
     tickets = []
     problems = []
@@ -54,7 +65,7 @@ def load(backend: Backend, paths: Sequence[Path]) -> list[Ticket]:
         try:
             ticket = documents.read(path, Ticket)
             place = f"{path}: "
-            tickets.append(backend.call(deploying.check_ticket(ticket)))
+            tickets.append(backend.call(deploying.check_ticket(ticket.but(hotfix=hotfix or ticket.hotfix))))
         except InputError as error:
             problems.append(f"{place}{error}")
     if problems:
@@ -98,7 +109,16 @@ def start_and_follow(backend: Backend, request: Request[Filed], json: bool, defe
     return backend.in_session(body, offline if defer else None)
 
 
-def decide(config: Path, name: str, verb: Verb, note: str, keep: bool, json: bool, reverse: bool = False) -> int:
+def decide(
+    config: Path,
+    name: str,
+    verb: Verb,
+    note: str,
+    keep: bool,
+    json: bool,
+    reverse: bool = False,
+    override: bool = False,
+) -> int:
     backend = open_backend(config, forgiving=True)
     seen = backend.call(show_run_view(name))
     ids = [seen.id]
@@ -115,7 +135,7 @@ def decide(config: Path, name: str, verb: Verb, note: str, keep: bool, json: boo
         progress.skip(seen)
         async with session.working():
             say(*await session.call(deploying.list_run_warnings(seen.id)))
-            decided = await session.call(deploying.decide_run(seen.id, verb, note, question, keep, reverse))
+            decided = await session.call(deploying.decide_run(seen.id, verb, note, question, keep, reverse, override))
             runs: Sequence[RunView] = [decided.run]
             if decided.refusal:
                 code = reject(decided.run, decided.refusal)

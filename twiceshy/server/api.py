@@ -28,6 +28,8 @@ class Answer(Section):
     """With `abort`: undo nothing."""
     reverse: bool = False
     """With `abort`: also take back the migrations that a preset applied, whatever data that destroys."""
+    override: bool = False
+    """With `approve` or `resolve`: do without a second person, in an emergency. `note` gives the reason."""
 
 
 class RunReport(BaseModel, extra="allow"):
@@ -97,7 +99,8 @@ def router(services: ConnectedServices, access: Access) -> APIRouter:
     ) -> object:
         """Send a decision, and wait until the run has taken it in."""
         answer = documents.parse(await request.body(), Answer, is_json=True)
-        refusal = refusal_of(await runs.decide(run, by=person.name, **answer.model_dump()))
+        fields: dict[str, Any] = answer.model_dump() | {"override": person if answer.override else None}
+        refusal = refusal_of(await runs.decide(run, by=person.name, **fields))
         response.status_code = 409 if refusal else 200
         return await asyncio.to_thread(shown, run) | {"accepted": not refusal, "refusal": refusal}
 

@@ -15,6 +15,9 @@ from twiceshy.services.local import Services
 from twiceshy.services.reviews import ReviewService
 from twiceshy.services.runs import RunService
 from twiceshy.services.workers import claim_home
+from twiceshy_core.messages.status import RollbackPreview, Status
+from twiceshy_core.runs.records import Run
+from twiceshy_core.runs.renames import Name
 from twiceshy_core.store.keys import Keys
 from twiceshy_core.workspace import Workspace
 
@@ -33,6 +36,17 @@ class ConnectedServices(Services):
         self.engine = engine
         self.runs = RunService(workspace, engine)
         self.reviews = ReviewService(workspace, engine)
+
+    async def roll_back(
+        self, place: Name, by: str, to: str | None = None, seen: str | None = None, note: str = ""
+    ) -> tuple[Run, RollbackPreview]:
+        proposed = await asyncio.to_thread(self.rollbacks.propose, place, by, to, seen, note)
+        return await self.runs.submit(proposed.ticket, again=True, by=by, rollback=proposed.rollback), proposed.preview
+
+    async def check_status(self, playbook: str | None = None) -> list[Status]:
+        from twiceshy.services.drift import checked
+
+        return await checked(self.runs, self.status, playbook)
 
     def new_intake(self) -> "IntakeService":
         from twiceshy.services.intake import IntakeService

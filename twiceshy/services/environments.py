@@ -35,12 +35,15 @@ class EnvironmentService:
     def locks(self) -> list[Lock]:
         return self._locks.in_force()
 
+    def lock_on(self, place: Name) -> Lock | None:
+        return Places(self._workspace).lock_on(place)
+
     def doubts(self) -> list[Doubt]:
         return Doubts(self._workspace.database).all()
 
     def lock(self, playbook: str, environment: str, by: str, note: str, until: str | None = None) -> LockChange:
         """It replaces the same person's lock, but nobody else's."""
-        place = self._declared(playbook, environment)
+        place = self.declared(playbook, environment)
         why = " ".join(self._workspace.redact(note).split())[:500]
         if not why:
             raise InputError("--note: say why, for whoever finds it locked")
@@ -58,7 +61,7 @@ class EnvironmentService:
         """It also takes the name that it was locked under, which the config may no longer have."""
         place = Name(playbook, environment)
         if not self._locks.on(*place):
-            place = self._declared(playbook, environment)
+            place = self.declared(playbook, environment)
         if before := self._locks.on(*place):
             self._locks.lift(before)
         declared = self._workspace.config.playbooks.get(place.playbook)
@@ -66,7 +69,7 @@ class EnvironmentService:
         after = Places(self._workspace).lock_on(place) if is_declared else None
         return LockChange(place=place, before=before, after=after, open_runs=self._open_runs(place))
 
-    def _declared(self, playbook: str, environment: str) -> Name:
+    def declared(self, playbook: str, environment: str) -> Name:
         playbooks = self._workspace.config.playbooks
         playbook = named("playbook", playbook, playbooks)
         return Name(playbook, named("environment", environment, playbooks[playbook].environments))

@@ -13,7 +13,9 @@ from twiceshy.services.lessons import LessonService
 from twiceshy.services.output import OutputService
 from twiceshy.services.reports import ReportService
 from twiceshy.services.review_records import ReviewRecords
+from twiceshy.services.rollbacks import RollbackService
 from twiceshy.services.run_records import RunRecords
+from twiceshy.services.status import StatusService
 from twiceshy.services.tickets import TicketService
 from twiceshy_core.config.settings import Config
 from twiceshy_core.runs.ticket import Ticket
@@ -32,6 +34,8 @@ class Services:
         self.tickets = TicketService(workspace)
         self.runs = RunRecords(workspace)
         self.environments = EnvironmentService(workspace)
+        self.status = StatusService(workspace)
+        self.rollbacks = RollbackService(workspace)
         self.lessons = LessonService(workspace)
         self.reviews = ReviewRecords(workspace)
         self.output = OutputService(workspace)

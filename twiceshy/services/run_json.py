@@ -25,6 +25,7 @@ def as_json(report: Report) -> dict[str, Any]:
         "detail": question.why if question else run.doing,
         "requester": run.requester or None,
         "promoted_from": run.promotion and run.promotion.source,
+        "rollback": run.rollback and {"passed_in": run.rollback.source, "warning": run.rollback.warning or None},
         "lock": lock_json(run.hold),
         "live": run.live,
         "live_at": run.live_at and run.live_at.isoformat(),

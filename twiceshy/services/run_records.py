@@ -9,7 +9,7 @@ from twiceshy_core.learning import curation
 from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.model import InputError, Model
 from twiceshy_core.review.proposals import Proposal
-from twiceshy_core.runs import admission
+from twiceshy_core.runs import admission, urgency
 from twiceshy_core.runs.locks import Lock
 from twiceshy_core.runs.records import OPEN, Decision, Report, Run
 from twiceshy_core.runs.renames import is_same
@@ -60,11 +60,11 @@ class RunRecords:
         """Open runs that need only a worker to go on."""
         runs = self._runs.open()
         locks = self._locks.in_force()
-        return [run for run in runs if not _waits_for_person(run, locks) and not _blocker(run, runs, locks)]
+        return [run for run in runs if not _waits_for_person(run, locks) and not self._blocker(run, runs, locks)]
 
     def blocker(self, run: Run) -> Run | None:
         """The run ahead of this queued one that waits for a person, or for their lock to be lifted."""
-        return _blocker(run, self._runs.open(run.lock), self._locks.in_force())
+        return self._blocker(run, self._runs.open(run.lock), self._locks.in_force())
 
     def is_deferred(self, run: Run) -> bool:
         """Whether it is on file, but its workflow has yet to be started."""
@@ -103,13 +103,18 @@ class RunRecords:
         resting = (each for each in self.workspace.proposals.all("applied") if own.intersection(each.absorbs))
         return Incident(run_id=found.id, contested=tuple(contested), proposals=tuple(resting))
 
+    def _blocker(self, run: Run, open_runs: list[Run], locks: list[Lock]) -> Run | None:
+        def gives_way(other: Run) -> bool:
+            if other.question and run.replaces(other):
+                return True
+            return run.is_urgent and not urgency.obstacle(self._runs.report(other.id), run)
+
+        if run.status != "queued":
+            return None
+        queue = urgency.in_turn(each for each in open_runs if each.lock == run.lock)
+        ahead = takewhile(lambda other: other.id != run.id, queue)
+        return next((each for each in ahead if _waits_for_person(each, locks) and not gives_way(each)), None)
+
 
 def _waits_for_person(run: Run, locks: list[Lock]) -> bool:
     return run.status == "needs_human" or any(run.hold and is_same(run.hold, lock) for lock in locks)
-
-
-def _blocker(run: Run, open_runs: list[Run], locks: list[Lock]) -> Run | None:
-    queue = sorted((each for each in open_runs if each.lock == run.lock), key=lambda each: not each.has_lease)
-    ahead = takewhile(lambda other: other.id != run.id, queue)
-    waiting = (each for each in ahead if _waits_for_person(each, locks) and not (each.question and run.replaces(each)))
-    return next(waiting, None) if run.status == "queued" else None

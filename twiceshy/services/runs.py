@@ -21,7 +21,7 @@ from twiceshy_core.intake.origin import Origin
 from twiceshy_core.runs import admission, overrides
 from twiceshy_core.runs.decisions import OWN_RECEIPT
 from twiceshy_core.runs.locks import Lock
-from twiceshy_core.runs.records import OPEN, Decision, Report, Run, Verb
+from twiceshy_core.runs.records import OPEN, Decision, Report, Rollback, Run, Verb
 from twiceshy_core.runs.renames import is_same
 from twiceshy_core.runs.ticket import Ticket
 from twiceshy_core.store.overrides import Overrides
@@ -42,10 +42,18 @@ class RunService(RunRecords):
         self.recovery = Recovery(engine.client, workspace)
         self.starter = Starter(workspace, engine)
 
-    async def submit(self, ticket: Ticket, *, again: bool = False, by: str = "", origin: Origin | None = None) -> Run:
+    async def submit(
+        self,
+        ticket: Ticket,
+        *,
+        again: bool = False,
+        by: str = "",
+        origin: Origin | None = None,
+        rollback: Rollback | None = None,
+    ) -> Run:
         """Start the ticket's run, or join the one that it has. `InputError` says why its environment refuses it."""
         while True:
-            run, started = await asyncio.to_thread(admission.admit, self.workspace, ticket, again, by, origin)
+            run, started = await asyncio.to_thread(admission.admit, self.workspace, ticket, again, by, origin, rollback)
             if run.status not in OPEN:
                 return run
             try:
@@ -71,8 +79,7 @@ class RunService(RunRecords):
         """The run's answer, which is on record even if it is a refusal. None if the run ended first.
 
         An answer is bound to the question that the person saw, so it cannot approve a later plan. Unless `question`
-        names it, that is the one in `run`. `override` is someone whose token has been checked, and who asks to do
-        without a second person.
+        names it, that is the one in `run`. `override` is whoever asks to do without a second person.
         """
         if run.status not in OPEN:
             return None

@@ -12,4 +12,4 @@ def whoami() -> str:
 
 def operator() -> Person:
     """Whoever can run commands against the store can also edit the config."""
-    return Person(name=whoami(), role="owner")
+    return Person(name=whoami(), role="owner", is_claimed=True)

@@ -31,6 +31,8 @@ class User(Section):
 class Person(Model):
     name: str
     role: _Role
+    is_claimed: bool = False
+    """Nothing has verified who they are."""
 
     @property
     def may_change(self) -> bool:

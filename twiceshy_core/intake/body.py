@@ -16,7 +16,8 @@ from twiceshy_core.runs.ticket import Ticket
 from twiceshy_core.text.quoting import quoted
 
 _MAX_CHARACTERS = 65_536  # GitHub's own limit
-_NAMES = {name: name for name in Ticket.model_fields} | {"feature flags": "flags"}
+# A line or a heading that says "Hotfix" is prose, so only a code block can give that field.
+_NAMES = {name: name for name in Ticket.model_fields if name != "hotfix"} | {"feature flags": "flags"}
 _OPTIONAL = ("flags", "feature flags", "labels", "rollback")
 _LABEL = r"([a-z][a-z _-]{0,20}[a-z](?: \([^()]{1,40}\))?) {0,20}"
 _LINE = re.compile(

@@ -95,7 +95,7 @@ def _kind(stored: StoredRun, judged: Sequence[Trial]) -> Kind:
             return "undecided"
         if not (judged or (report.trials and run.status == "aborted")):
             return "withdrawn"
-    return "promotion" if run.promotion else "rerun" if stored.again else "ticket"
+    return "promotion" if run.promotion else "rerun" if stored.again or run.is_rollback else "ticket"
 
 
 def _waits(report: Report) -> Iterator[int]:

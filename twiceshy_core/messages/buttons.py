@@ -6,8 +6,14 @@ from twiceshy_core.messages.summary import decision_line, summarise
 from twiceshy_core.model import Model
 from twiceshy_core.runs.records import OPEN, Decision, Report
 
-Action = Literal["approve", "resume", "takeover", "abort"]
-LABELS: dict[Action, str] = {"approve": "Approve", "resume": "Resume", "takeover": "Take over", "abort": "Abort"}
+Action = Literal["approve", "resume", "takeover", "abort", "rollback"]
+LABELS: dict[Action, str] = {
+    "approve": "Approve",
+    "resume": "Resume",
+    "takeover": "Take over",
+    "abort": "Abort",
+    "rollback": "Roll back",
+}
 
 
 class Button(NamedTuple):
@@ -41,6 +47,10 @@ def offered(report: Report) -> list[Button]:
     question = report.run.question
     obeyed = _obeyed(report)
     acting_on = obeyed[-1].verb if obeyed and not question else None
+    if report.run.status not in OPEN and report.run.has_deployed:
+        ticket = report.run.ticket
+        warning = f"This will deploy the last good revision before {ticket.revision} to {ticket.environment}."
+        return [Button("rollback", f"{warning} The schema stays as it is.")]
     if report.run.status not in OPEN or acting_on == "abort":
         return []
     if question:

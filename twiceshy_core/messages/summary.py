@@ -38,6 +38,8 @@ def summarise(report: Report) -> Summary:
         facts.append(("Plan to approve", str(run.proposed)))
     if run.risk:
         facts += (risk.facts if run.proposed else risk.database_ahead)(run.risk, ticket.revision)
+    if run.rollback and run.rollback.warning:
+        facts.append(("Schema", run.rollback.warning))
     if run.promotion and (requesters := run.promotion.requesters or (run.requester,)) != ("",):
         facts.append(("Asked for by", ", ".join(requesters)))
     facts += [("Override", decision_line(each)) for each in report.decisions if each.override and not each.refusal]
@@ -144,8 +146,9 @@ def _options(run: Run) -> tuple[tuple[str, str], ...]:
     variants = "; with keep, undo nothing" if run.undoable else ""
     if run.can_reverse:
         variants += "; with reverse, also take back the migrations, which destroys the data in what they added"
+    again = "try again" if run.is_rollback else "try again, with fresh trials"
     options = [
-        ("resume", f"look again and {'ask for approval' if run.promotion else 'try again, with fresh trials'}"),
+        ("resume", f"look again and {'ask for approval' if run.promotion else again}"),
         ("resolve", f"you deployed {run.ticket.revision} by hand: smoke-test it and close"),
         ("abort", f"{undo} and free the environment{variants}"),
     ]

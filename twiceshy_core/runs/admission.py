@@ -6,7 +6,7 @@ from twiceshy_core.intake.origin import Origin
 from twiceshy_core.model import InputError
 from twiceshy_core.runs import protection
 from twiceshy_core.runs.places import Places
-from twiceshy_core.runs.records import OPEN, Promotion, Report, Run
+from twiceshy_core.runs.records import OPEN, Promotion, Report, Rollback, Run
 from twiceshy_core.runs.ticket import Ticket, resolved
 from twiceshy_core.workspace import Workspace
 
@@ -23,7 +23,10 @@ def promoted(workspace: Workspace, name: str, environment: str) -> Ticket:
     if not earlier or earlier[-1].status != "deployed":
         problem = f"its run {earlier[-1].id} is {earlier[-1].status}" if earlier else "it has run nowhere else"
         raise InputError(f"{name} cannot be promoted to {target.environment}: {problem}")
-    return earlier[-1].ticket.but(environment=target.environment)
+    if earlier[-1].is_rollback:
+        command = f"twiceshy rollback {target.playbook} {target.environment}"
+        raise InputError(f"{name} is a rollback, which cannot be promoted; use `{command}`")
+    return earlier[-1].ticket.but(environment=target.environment, hotfix=False)
 
 
 def vet(workspace: Workspace, ticket: Ticket, again: bool) -> Promotion | None:
@@ -36,7 +39,9 @@ def vet(workspace: Workspace, ticket: Ticket, again: bool) -> Promotion | None:
     return _promotion(workspace, ticket)
 
 
-def admit(workspace: Workspace, ticket: Ticket, again: bool, by: str, origin: Origin | None) -> tuple[Run, bool]:
+def admit(
+    workspace: Workspace, ticket: Ticket, again: bool, by: str, origin: Origin | None, rollback: Rollback | None = None
+) -> tuple[Run, bool]:
     """The ticket's one run, and whether its workflow has been started."""
     workspace.lessons.align_with(workspace.config.playbooks)
     if joined := _joined(workspace, ticket, again, origin):
@@ -49,7 +54,8 @@ def admit(workspace: Workspace, ticket: Ticket, again: bool, by: str, origin: Or
         again=again or ticket.rollback,
         requester=by,
         origin=origin,
-        promotion=_promotion(workspace, ticket, by, origin),
+        promotion=None if rollback and rollback.source else _promotion(workspace, ticket, by, origin),
+        rollback=rollback,
         task_queue=workspace.config.playbooks[ticket.playbook].environments[ticket.environment].task_queue,
     )
 
@@ -70,6 +76,11 @@ def outdated(workspace: Workspace, run: Run) -> str | None:
 
 def _joined(workspace: Workspace, ticket: Ticket, again: bool, origin: Origin | None = None) -> Run | None:
     run = workspace.runs.of(ticket)
+    if run and run.status == "queued" and ticket.hotfix and not run.is_urgent:
+        raise InputError(
+            f"{ticket.id} is already queued, and not as a hotfix. `twiceshy abort {ticket.id}`, and then file it "
+            "with --hotfix --again"
+        )
     if not run or run.status in OPEN:
         return run
     if again:

@@ -11,7 +11,7 @@ RECEIPT = f"{OWN_RECEIPT}override:"
 
 
 class Override(Model):
-    """What a person asked for. It is stored by whatever checked their token, and never travels in a signal."""
+    """What a person asked for. It is stored by whatever let them in, and never travels in a signal."""
 
     run_id: str
     question: str | None
@@ -34,6 +34,8 @@ def judged(decision: Decision, run: Run, override: Override | None, config: Conf
     if not override or (override.run_id, override.question, override.verb) != asked:
         return decision.but(refusal="no verified override is on record for this question")
     person = override.person
+    if person.is_claimed:
+        return decision.but(refusal="an override takes a user's token; set TWICESHY_SERVER and TWICESHY_TOKEN")
     decision = decision.but(by=person.name, note=override.reason, override=person.role)
     if not (roles := allowed_roles(run, config)):
         return decision.but(refusal=f"the config allows no override in {run.ticket.environment}")

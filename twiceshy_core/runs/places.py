@@ -14,7 +14,7 @@ from twiceshy_core.workspace import Workspace
 
 
 class Places:
-    """It reads the earlier names once, so make one for each question."""
+    """It reads the locks and the earlier names once, so make one for each question."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -31,27 +31,27 @@ class Places:
         return not differ_in(self._names, one, other) and not any(differ_in(then, one, other) for then in self._earlier)
 
     def lock_on(self, place: Place) -> Lock | None:
-        locks = [lock for lock in Locks(self._database).in_force() if self.may_be_one(place, lock)]
+        locks = [lock for lock in self._locks if self.may_be_one(place, lock)]
         return min(locks, key=lambda lock: not is_same(place, lock), default=None)
 
     def doubts_about(self, run: Run) -> list[Doubt]:
         doubts = Doubts(self._database).all()
-        return [doubt for doubt in doubts if doubt.lock == run.lock or self._share_a_lease(run.ticket, doubt)]
+        return [doubt for doubt in doubts if doubt.lock == run.lock or self.share_a_lease(run.ticket, doubt)]
 
     def lock_for(self, place: Place) -> str:
         """The lease for a new run. After a rename that is the old one, for as long as unfinished work has it."""
         own = self._declared_locks[Name(place.playbook, place.environment)]
         unfinished = self._workspace.runs.leases_in_use()
-        taken = {each.lock: each.run_id for each in unfinished if each.lock == own or self._share_a_lease(place, each)}
+        taken = {each.lock: each.run_id for each in unfinished if each.lock == own or self.share_a_lease(place, each)}
         if len(taken) > 1:
             raise InputError(
                 f"{place.playbook} {place.environment} has been renamed or given another `lock`, and may now overlap "
                 f"with {' and '.join(taken.values())}. Let them end, or `twiceshy abort` them, and file it again."
             )
-        in_doubt = [doubt.lock for doubt in Doubts(self._database).all() if self._share_a_lease(place, doubt)]
+        in_doubt = [doubt.lock for doubt in Doubts(self._database).all() if self.share_a_lease(place, doubt)]
         return next(iter([*taken, *in_doubt]), own)
 
-    def _share_a_lease(self, place: Place, other: Place) -> bool:
+    def share_a_lease(self, place: Place, other: Place) -> bool:
         lock = self._declared_locks.get(Name(place.playbook, place.environment))
         return any(self.may_be_one(each, other) for each in (place, *self._by_lock.get(lock, ())))
 
@@ -69,6 +69,10 @@ class Places:
         for place, lock in self._declared_locks.items():
             sharing.setdefault(lock, []).append(place)
         return sharing
+
+    @cached_property
+    def _locks(self) -> list[Lock]:
+        return Locks(self._database).in_force()
 
     @cached_property
     def _earlier(self) -> list[Names]:

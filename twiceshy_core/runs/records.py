@@ -7,6 +7,7 @@ from pydantic import Field
 
 from twiceshy_core.brains.calls import Usage
 from twiceshy_core.config.environments import DEFAULT_QUEUE
+from twiceshy_core.config.steps import DEPLOY
 from twiceshy_core.intake.origin import Origin
 from twiceshy_core.model import Model
 from twiceshy_core.runs.failures import Failure
@@ -23,6 +24,7 @@ Reason = Literal[
 Planner = Literal["rules", "claude", "reused", "promoted"]
 Verb = Literal["takeover", "abort", "resume", "approve", "resolve"]
 OPEN: tuple[Status, ...] = ("queued", "running", "needs_human")
+PASSED: tuple[Status, ...] = ("deployed", "resolved")
 UNREADABLE = "unreadable"
 
 
@@ -132,10 +134,14 @@ class Risk(Model):
 class Rollback(Model):
     """What makes a run one of `twiceshy rollback`: it only deploys a revision again, and goes ahead of the queue."""
 
-    leaves: str | None = None
-    """The revision that was on record as live when it was asked for."""
     source: str | None = None
     """The id of the run in which its own revision passed in this environment."""
+    plan: Plan | None = None
+    """By which it passed."""
+    migrated_to: str | None = None
+    """What the `current` of migrate printed then."""
+    warning: str = ""
+    """That the schema is newer than the revision, or may be."""
 
 
 class Run(Model):
@@ -152,6 +158,8 @@ class Run(Model):
     rollback: Rollback | None = None
     task_queue: str = DEFAULT_QUEUE
     has_lease: bool = False
+    stepped_aside: int = 0
+    """How often it has given its lease back, to let an urgent run go first."""
     hold: Lock | None = None
     """The person's lock that it waits for."""
     doubts: tuple[str, ...] = ()
@@ -203,6 +211,22 @@ class Run(Model):
     def is_rollback(self) -> bool:
         """A ticket with `rollback: true` is not one: it only lets an older revision run the whole plan."""
         return self.rollback is not None
+
+    @property
+    def is_urgent(self) -> bool:
+        return self.is_rollback or self.ticket.hotfix
+
+    @property
+    def repeats_a_plan(self) -> bool:
+        """It gets one trial, and teaches nothing."""
+        return self.is_rollback or bool(self.promotion)
+
+    @property
+    def has_deployed(self) -> bool:
+        """It passed, or its `deploy` has not been undone and was not seen to leave `current` as it was."""
+        before = self.before.get(DEPLOY, UNREADABLE)
+        is_unmoved = self.status != "running" and self.live.get(DEPLOY) == before != UNREADABLE
+        return self.status in PASSED or (DEPLOY in self.applied and not is_unmoved)
 
     @property
     def awaits_first_approval(self) -> bool:

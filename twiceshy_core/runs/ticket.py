@@ -30,6 +30,8 @@ class Ticket(Section):
     description: str = ""
     rollback: bool = False
     """The revision is meant to be older than the live one."""
+    hotfix: bool = False
+    """It goes ahead of the queue, and takes over from a failed run that has been rolled back."""
 
     @field_validator("labels", mode="before")
     @classmethod

@@ -3,10 +3,9 @@
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, ScalarSelect, String, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, ScalarSelect, String, bindparam, case, func, select
 
 from twiceshy_core.brains.calls import Usage
-from twiceshy_core.config.steps import DEPLOY
 from twiceshy_core.model import InputError, unknown
 from twiceshy_core.runs.records import OPEN, Decision, Report, Run, Trial
 from twiceshy_core.runs.ticket import Ticket
@@ -18,6 +17,10 @@ from twiceshy_core.store.tally_tables import touch
 # Building a statement costs more than running it, so those that each run needs many times are built once.
 _RUN = bindparam("run", type_=String)
 _UPDATE = runs.update().where(runs.c.id == _RUN)
+# A run that has ended is saved again if it becomes an incident, and must keep its place among the others.
+_SAVE = _UPDATE.values(
+    read_at=case((runs.c.status.in_(OPEN), bindparam("at", type_=runs.c.read_at.type)), else_=runs.c.read_at)
+)
 _DATA = select(runs.c.data).where(runs.c.id == _RUN)
 _ANNOUNCED = select(runs.c.announced).where(runs.c.id == _RUN)
 _TRIALS = select(trials.c.data).where(trials.c.run_id == _RUN).order_by(trials.c.number)
@@ -180,13 +183,13 @@ class Runs:
 
     def replacement(self, run: Run) -> Run | None:
         """The latest run to have deployed to its environment since, unless that put the same revision there."""
+        own = select(func.coalesce(runs.c.read_at, runs.c.created_at)).filter_by(id=run.id).correlate(None)
         later = select(runs.c.data).filter_by(playbook=run.ticket.playbook, environment=run.ticket.environment)
-        later = later.where(runs.c.arrival > _arrival(run)).order_by(runs.c.arrival.desc())
-        with self._database.reading() as connection, connection.scalars(later) as rows:
-            for each in map(Run.model_validate, rows):
-                if each.status in ("deployed", "resolved") or DEPLOY in each.applied:
-                    return each if each.ticket.revision != run.ticket.revision else None
-        return None
+        later = later.filter_by(has_deployed=True).where(runs.c.read_at > own.scalar_subquery())
+        with self._database.reading() as connection:
+            data = connection.scalar(later.order_by(runs.c.read_at.desc()).limit(1))
+        latest = Run.model_validate(data) if data else None
+        return latest if latest and latest.ticket.revision != run.ticket.revision else None
 
     def ended(self, playbook: str, environment: str, limit: int) -> list[Run]:
         """Newest first."""
@@ -198,11 +201,13 @@ class Runs:
             return [Run.model_validate(data) for data in rows]
 
     def last_tried(self, playbook: str, environment: str, revision: str) -> Report | None:
-        """The newest run of this revision that made a trial."""
-        query = select(runs.c.id).filter_by(playbook=playbook, environment=environment, revision=revision).join(trials)
+        """The newest run of this revision that made a trial. A rollback does not count, since it runs no whole plan."""
+        query = (
+            select(runs.c.data).filter_by(playbook=playbook, environment=environment, revision=revision).join(trials)
+        )
         with self._database.reading() as connection:
-            run_id = connection.scalar(query.order_by(runs.c.arrival.desc()).limit(1))
-        return self.report(run_id) if run_id else None
+            tried = map(Run.model_validate, connection.scalars(query.order_by(runs.c.arrival.desc())).all())
+        return next((self.report(run.id) for run in tried if not run.is_rollback), None)
 
     def incidents(self, ticket: Ticket) -> tuple[str, ...]:
         """What people reported of the ticket's revision, in any of the playbook's environments."""
@@ -229,7 +234,7 @@ class Runs:
 
 def _save(connection: Connection, run: Run) -> None:
     values = {"run": run.id, "status": run.status, "started": True, "data": run.model_dump(mode="json")}
-    if not connection.execute(_UPDATE, values).rowcount:
+    if not connection.execute(_SAVE, values | {"has_deployed": run.has_deployed, "at": _read_at(run)}).rowcount:
         taken = connection.scalars(select(runs.c.attempt).filter_by(**_key(run.ticket))).all()
         attempt = int(run.id.partition("@")[0].partition("~")[2] or 1)
         _insert(connection, run, max(taken) + 1 if attempt in taken else attempt, started=True)
@@ -243,7 +248,12 @@ def _save_trial(connection: Connection, run_id: str, trial: Trial) -> None:
 def _insert(connection: Connection, run: Run, attempt: int, *, started: bool) -> None:
     row = {"id": run.id, "attempt": attempt, "lock": run.lock, "status": run.status, "started": started}
     row |= {"origin": run.origin and run.origin.key, "created_at": datetime.now(UTC)}
+    row |= {"has_deployed": run.has_deployed, "read_at": _read_at(run)}
     connection.execute(runs.insert(), _key(run.ticket) | row | {"data": run.model_dump(mode="json")})
+
+
+def _read_at(run: Run) -> datetime | None:
+    return (run.live_at or datetime.now(UTC)) if run.live or run.has_deployed else None
 
 
 def _arrival(run: Run) -> ScalarSelect[int]:

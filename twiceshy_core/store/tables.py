@@ -17,6 +17,7 @@ from sqlalchemy import (
     String,
     Table,
     UniqueConstraint,
+    false,
 )
 
 metadata = MetaData()
@@ -40,6 +41,9 @@ runs = Table(
     Column("data", JSON, nullable=False),
     # When it last changed, or 0 once the report has counted that change.
     Column("untallied", BigInteger, nullable=False, server_default="1", onupdate=time_ns),
+    Column("has_deployed", Boolean, nullable=False, server_default=false()),
+    # When it last read its environment. Urgent runs go ahead, so `arrival` does not say which deployed last.
+    Column("read_at", DateTime(timezone=True)),
     UniqueConstraint("id", name="runs_id"),
     UniqueConstraint("ticket", "playbook", "environment", "revision", "attempt", name="runs_one_per_ticket"),
     Index("runs_by_status", "status", "lock"),
@@ -48,6 +52,7 @@ runs = Table(
     Index("runs_by_revision", "playbook", "revision"),
     Index("runs_by_words", "status", "arrival", "id"),
     Index("runs_untallied", "untallied"),
+    Index("runs_by_reading", "playbook", "environment", "has_deployed", "read_at"),
 )
 
 trials = Table(

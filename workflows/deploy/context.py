@@ -11,6 +11,8 @@ from activities.commands.context import Context, Observer, Questions
 from activities.flags import FlagState
 from activities.trackers.tracker import Tracker
 from twiceshy_core.brains.situation import Situation, release_facts
+from twiceshy_core.config.steps import MIGRATE
+from twiceshy_core.runs import rollbacks
 from twiceshy_core.runs.records import UNREADABLE, Run
 from twiceshy_core.runs.ticket import Ticket
 from workflows import policies
@@ -22,13 +24,14 @@ from workflows.stopping import unsafe
 async def fetch_context_and_read_flags(state: State) -> tuple[Context, Situation]:
     """What was found, and the same as a brain is told it. Stops the run if the service is not fit to be changed."""
     await recorder.note(state, "fetching context", status="running")
-    found = await observe(state)
+    found = await (_observe_for_rollback(state) if state.run.is_rollback else observe(state))
     state.checkpoint()
     if found.problems:
         raise unsafe(f"The state of the service is unknown: {'; '.join(found.problems)}")
     await queue.give_way_to_live(state, found.live_revision)
     await migrations.read(state)
-    migrations.stop_if_blocked(state)
+    if not state.run.is_rollback:
+        migrations.stop_if_blocked(state)
     found = found.but(facts=release_facts(found.facts, state.trials))
     return found, Situation(
         run_id=state.run.id,
@@ -66,6 +69,18 @@ async def _observe(state: State, questions: Questions) -> Context:
     found, flag_state = await asyncio.gather(fetching, flags.read(state))
     _update_live(state, found.current, flag_state)
     return found
+
+
+async def _observe_for_rollback(state: State) -> Context:
+    """It needs no facts, and goes on although the schema cannot be read."""
+    run = state.run
+    assert run.rollback
+    questions = Questions.about(state.target).but(facts={})
+    found = await _observe(state, questions)
+    now = found.current.get(MIGRATE)
+    warning = rollbacks.warning(state.playbook, run.ticket.revision, run.rollback.migrated_to, now)
+    state.update(rollback=run.rollback.but(warning=warning))
+    return found.but(problems=()) if questions.current.keys() - found.current.keys() == {MIGRATE} else found
 
 
 def _update_live(state: State, current: dict[str, str], flag_state: FlagState) -> None:

@@ -27,8 +27,9 @@ async def reflect(state: State, situation: Situation) -> ProposedPlan:
     limits = state.snapshot.trials
     if trial.rehearsed and state.rehearsal:
         limits = limits.but(max=state.rehearsal.trials.max or limits.max)
-    elif state.run.promotion:
-        why = f"{situation.failure.step} failed. A protected environment gets no second trial."
+    elif state.run.repeats_a_plan:
+        which = "A rollback" if state.run.is_rollback else "A protected environment"
+        why = f"{situation.failure.step} failed. {which} gets no second trial."
         raise Stopped(Stop(reason="trial_cap", why=why))
     state.escalation = None
     child = await workflow.start_child_workflow(
@@ -54,7 +55,7 @@ async def prove(state: State, situation: Situation) -> None:
     await migrations.settle(state)
     has_lessons = len(state.trials) > 1 or state.trials[0].lessons or state.run.questions
     has_learned_on_a_copy = any(each.rehearsed for each in situation.trials)
-    if has_learned_on_a_copy or (has_lessons and not state.run.promotion):
+    if has_learned_on_a_copy or (has_lessons and not state.run.repeats_a_plan):
         await recorder.catch_up(state)
         await store.call(Records.prove_lessons, situation)
 

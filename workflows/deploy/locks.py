@@ -32,6 +32,9 @@ async def wait_while_locked(state: State) -> None:
                 raise queue.superseded(state)
     finally:
         state.update(hold=None)
+    if state.run.stepped_aside and not state.run.has_lease:  # here, or while it waited for approval
+        await queue.wait_for_lease(state, None)
+        await wait_while_locked(state)
 
 
 async def check_before_first_change(state: State) -> None:

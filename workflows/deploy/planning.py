@@ -5,7 +5,7 @@ from temporalio.exceptions import FailureError
 
 from activities.brain.rules import Planning, RulesActivities
 from twiceshy_core.brains.situation import ProposedPlan, Situation
-from twiceshy_core.runs import protection
+from twiceshy_core.runs import protection, rollbacks
 from twiceshy_core.runs.plans import Plan
 from workflows import policies
 from workflows.brain import checks
@@ -16,6 +16,8 @@ from workflows.stopping import no_fix, unsafe
 
 
 async def plan(state: State, situation: Situation) -> ProposedPlan:
+    if rollback := state.run.rollback:
+        return ProposedPlan(plan=rollbacks.plan(state.playbook, state.run.ticket, rollback.plan), brain="promoted")
     earlier = state.current_round.proposal
     promotion = state.run.promotion
     has_learned = any(each.rehearsed for each in situation.trials)
@@ -35,6 +37,8 @@ async def plan(state: State, situation: Situation) -> ProposedPlan:
 
 
 def check_the_plan(state: State, proposed: ProposedPlan, situation: Situation) -> None:
+    if state.run.is_rollback:  # code made its plan, which leaves required steps out
+        return
     if not state.run.promotion and (why := protection.bars(situation.playbook, situation.ticket)):
         raise no_fix(why)
     if faults := checks.faults(proposed.plan, situation, proposed.lessons):

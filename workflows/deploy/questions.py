@@ -5,6 +5,7 @@ from temporalio import workflow
 from activities.commands.context import Context
 from activities.records import Records
 from twiceshy_core.brains.situation import ProposedPlan
+from twiceshy_core.runs import rollbacks
 from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.records import Decision, Question, Risk, Stop
 from twiceshy_core.runs.risk import assess, why_approval
@@ -34,7 +35,10 @@ async def wait_for_approval(state: State, proposed: ProposedPlan, found: Context
         return False
     state.checkpoint()
     state.update(risk=risk)
-    if not (why := why_approval(plan, state.playbook, run.ticket, run.promotion, risk)):
+    why = why_approval(plan, state.playbook, run.ticket, run.promotion, risk)
+    if run.is_rollback and not run.promotion:
+        why = rollbacks.why_approval(run.ticket.revision, risk)
+    if not why:
         return False
     if compat.has(Change.READS_INCIDENTS):
         state.update(risk=risk.but(incidents=await store.call(Records.read_incidents, run.ticket)))

@@ -1,4 +1,4 @@
-"""A run's place in its environment's queue: waiting for the lease, and giving way to a later revision."""
+"""A run's place in its environment's queue: waiting for the lease, and giving way to a later or urgent run."""
 
 from dataclasses import replace
 
@@ -7,14 +7,15 @@ from temporalio.exceptions import ActivityError
 
 from activities.commands.context import Observer, RevisionComparison
 from activities.commands.steps import Steps
-from activities.leases import Queue
-from twiceshy_core.runs.records import Decision
+from activities.leases import Leases, Queue
+from twiceshy_core.runs import urgency
+from twiceshy_core.runs.records import Decision, Run
 from twiceshy_core.runs.target import Target
 from workflows import compat, lease, policies, store
 from workflows.compat import Change
 from workflows.deploy import recorder
 from workflows.deploy.continuing import wait_long
-from workflows.deploy.decisions import interruptible
+from workflows.deploy.decisions import interruptible, receive
 from workflows.deploy.state import State
 from workflows.stopping import no_fix, unsafe
 from workflows.waiting import until
@@ -34,7 +35,7 @@ async def wait_for_lease(state: State, decision: Decision | None) -> None:
         state.update(has_lease=True)
     elif is_new:
         await recorder.note(state, f"waiting for its turn at {state.run.lock}", status="queued")
-        await wait_long(state, lambda: state.run.has_lease or state.superseded_by or state.pending)
+        await _wait_for_turn(state)
     await until(lambda: not state.transient.comparing)
     state.checkpoint()
     if vanished := state.vanished:
@@ -44,7 +45,7 @@ async def wait_for_lease(state: State, decision: Decision | None) -> None:
     if not state.run.has_lease or (is_new and is_replaced(state)):
         raise superseded(state)
     state.in_hand = None
-    if decision and decision.verb != "approve":
+    if state.run.is_urgent or (decision and decision.verb != "approve"):
         await wait_for_commands(state)
 
 
@@ -56,9 +57,27 @@ async def wait_for_commands(state: State) -> None:
         await interruptible(state, workflow.start_activity_method(Steps.wait_for_command, lock, **policies.ENDLESS))
 
 
-def receive_lease(state: State, grant: Queue) -> None:
-    if not state.run.has_lease:
+async def receive_lease(state: State, grant: Queue) -> None:
+    run = state.run
+    if not run.has_lease and grant.stepped_aside.get(run.id, 0) == run.stepped_aside:
         state.vanished = grant.vanished
+        state.update(has_lease=True)
+        if run.stepped_aside and not state.closing:  # it may wait for days, and the next urgent run must find it
+            await recorder.note_aside(state, run.doing)
+
+
+async def give_way_to_urgent(state: State, urgent: Run) -> None:
+    """The holder itself lets go, as it does at its end, so no crash can leave two runs with the lease."""
+    run = state.run
+    if not run.has_lease or state.pending or state.closing or urgency.obstacle(state.report, urgent):
+        return
+    if not urgency.keeps_its_place(run):
+        note = f"{urgent.ticket.id} takes over, to deploy {urgent.ticket.revision}"
+        await receive(state, "abort", ({"by": urgent.requester, "note": note},))
+        return
+    state.update(has_lease=False, stepped_aside=run.stepped_aside + 1)
+    await recorder.note_aside(state, run.doing)
+    if await lease.take(state.run):
         state.update(has_lease=True)
 
 
@@ -108,6 +127,19 @@ def is_replaced(state: State) -> bool:
 
 def superseded(state: State) -> Superseded:
     return Superseded(f"Revision {state.superseded_by} took its place in the queue.")
+
+
+async def _wait_for_turn(state: State) -> None:
+    def is_over() -> object:
+        return state.run.has_lease or state.superseded_by or state.pending
+
+    while state.run.is_urgent and not is_over():
+        if why := await store.call(Leases.ask_holder, state.run):
+            doing = f"waiting for its turn at {state.run.lock}: {why}"
+            if doing != state.run.doing:
+                await recorder.note(state, doing)
+        await wait_long(state, is_over, policies.ASK_HOLDER)
+    await wait_long(state, is_over)
 
 
 async def _may_be_newer(target: Target, revision: str) -> bool:

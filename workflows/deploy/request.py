@@ -7,13 +7,13 @@ from temporalio.workflow import Info
 from activities.playbooks import Snapshot
 from twiceshy_core.intake.origin import Origin
 from twiceshy_core.model import Model
-from twiceshy_core.runs.records import Promotion, Run
+from twiceshy_core.runs.records import Promotion, Rollback, Run
 from twiceshy_core.runs.ticket import Ticket
 from workflows import compat
 from workflows.brain.brain import BrainState
 from workflows.deploy.state import State
 
-_OF_THE_RUN = ("ticket", "lock", "requester", "origin", "promotion")
+_OF_THE_RUN = ("ticket", "lock", "requester", "origin", "promotion", "rollback")
 
 
 class Request(Model):
@@ -23,6 +23,7 @@ class Request(Model):
     requester: str = ""
     origin: Origin | None = None
     promotion: Promotion | None = None
+    rollback: Rollback | None = None
     has_slack: bool = True
     state: State | None = None
     """Of a run that has continued as new."""

@@ -52,7 +52,7 @@ async def run_trial(state: State) -> bool:
     except (Stopped, ActivityError):
         await _end(state, trial, reflects=False)
         raise
-    await _end(state, trial, reflects=not trial.passed and not state.run.promotion)
+    await _end(state, trial, reflects=not trial.passed and not state.run.repeats_a_plan)
 
     situation = situation.but(trials=state.round_trials)
     if trial.passed:

@@ -10,7 +10,7 @@ from temporalio.common import RawValue
 from temporalio.exceptions import ActivityError, ChildWorkflowError
 
 from activities.leases import Queue
-from twiceshy_core.runs.records import Decision, Report, Stop, Verb
+from twiceshy_core.runs.records import Decision, Report, Run, Stop, Verb
 from workflows import lease
 from workflows.deploy import decisions, endings, lessons, notifications, questions, queue, recorder, rounds
 from workflows.deploy.endings import Ending
@@ -118,7 +118,9 @@ class DeployWorkflow:
                 case "escalate":
                     state.escalation = decode(payloads[0].payload, Stop)
                 case "lease_granted":
-                    queue.receive_lease(state, decode(payloads[0].payload, Queue))
+                    await queue.receive_lease(state, decode(payloads[0].payload, Queue))
+                case "wanted":
+                    await queue.give_way_to_urgent(state, decode(payloads[0].payload, Run))
                 case "superseded":
                     queue.give_way(state, decode(payloads[0].payload, str))
                 case "superseded_unless_newer":

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.team import eventually
+from twiceshy.services.whoami import operator
 from twiceshy_core.config.users import Person
 from twiceshy_core.model import InputError
 from twiceshy_core.runs import overrides
@@ -45,10 +46,11 @@ async def test_an_override_takes_a_verified_role_and_a_reason_and_is_announced(s
         await team.decide(run_id, "approve", note=" ", override=OWNER)
     editor = Person(name="developer", role="editor")
     assert "takes the role owner" in (await team.decide(run_id, "approve", note="now", override=editor)).refusal
+    assert "takes a user's token" in (await team.decide(run_id, "approve", note="now", override=operator())).refusal
     handle = team.client.get_workflow_handle(run_id)
     for claim in ({"override": "owner"}, {"receipt": f"{overrides.RECEIPT}made-up"}):
         await handle.signal("approve", {"by": "lead", "note": "trust me", **claim})
-    await eventually(lambda: len(team.report(run_id).decisions) == 3)
+    await eventually(lambda: len(team.report(run_id).decisions) == 4)
     assert all(decision.refusal for decision in team.report(run_id).decisions)
 
     report = await team.answer(run_id, "approve", note="checkout is down", override=OWNER)

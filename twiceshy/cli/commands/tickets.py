@@ -10,6 +10,7 @@ from twiceshy.cli.options import (
     PLAIN,
     Again,
     Config,
+    Hotfix,
     Json,
     RunId,
     Tickets,
@@ -29,22 +30,26 @@ def plan(
 
 
 @app.command()
-def run(tickets: Tickets, config: Config = CONFIG, again: Again = False, json: Json = False) -> None:
+def run(
+    tickets: Tickets, config: Config = CONFIG, again: Again = False, hotfix: Hotfix = False, json: Json = False
+) -> None:
     """Deploy tickets, with a worker of its own.
 
     Exits 0 if all were deployed, 3 if one waits for a person, 2 on bad input, and otherwise 1.
     """
     from twiceshy.cli import running
 
-    raise typer.Exit(running.run(config, tickets, again, json))
+    raise typer.Exit(running.run(config, tickets, again, json, hotfix))
 
 
 @app.command()
-def submit(tickets: Tickets, config: Config = CONFIG, again: Again = False, json: Json = False) -> None:
+def submit(
+    tickets: Tickets, config: Config = CONFIG, again: Again = False, hotfix: Hotfix = False, json: Json = False
+) -> None:
     """Queue tickets for a worker, and return."""
     from twiceshy.cli import running
 
-    raise typer.Exit(running.submit(config, tickets, again, json))
+    raise typer.Exit(running.submit(config, tickets, again, json, hotfix))
 
 
 @app.command()
@@ -56,9 +61,10 @@ def promote(
     rollback: Annotated[
         bool, typer.Option("--rollback", help="The revision is meant to be older than the live one.")
     ] = False,
+    hotfix: Hotfix = False,
     json: Json = False,
 ) -> None:
     """File a ticket that passed for the next environment, as `run` does."""
     from twiceshy.cli import running
 
-    raise typer.Exit(running.promote(config, id, environment, again, rollback, json))
+    raise typer.Exit(running.promote(config, id, environment, again, rollback, json, hotfix))

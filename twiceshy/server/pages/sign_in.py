@@ -23,7 +23,7 @@ async def enter(visit: Visit) -> Response:
 
 
 def home(visit: Visit) -> Response:
-    return visit.redirect(visit.link("/runs"))
+    return visit.redirect(visit.link("/"))
 
 
 async def leave(visit: Visit) -> Response:
@@ -46,6 +46,6 @@ def _refuse(visit: Visit, problem: str) -> Response:
 
 
 def _destination(visit: Visit) -> str:
-    """A letter after the slash rules out `//host` and `/\\host`, which lead to other sites."""
+    """A letter or `?` after the slash rules out `//host` and `/\\host`, which lead to other sites."""
     wanted = visit.asked("next")
-    return visit.link(wanted if re.fullmatch(r"/[a-z][!-~]*", wanted) else "/runs")
+    return visit.link(wanted if re.fullmatch(r"/[a-z?][!-~]*", wanted) else "/")

@@ -7,14 +7,15 @@ from fastapi.staticfiles import StaticFiles
 from starlette.types import Receive, Scope, Send
 
 from twiceshy.server.access import Access
-from twiceshy.server.pages import lessons, output, proposals, report, reviews, runs, sessions, settings, sign_in
+from twiceshy.server.pages import lessons, output, proposals, report, reviews, runs, sessions, settings, sign_in, status
 from twiceshy.server.pages.page import Page, missing
 from twiceshy.server.pages.rendering import STATIC
 from twiceshy.server.pages.visit import Visit, root
 from twiceshy.services.connected import ConnectedServices
 
 PAGES = (
-    Page("/", sign_in.home),
+    Page("/", status.index),
+    Page("/environments/{id:path}", status.show, status.act),
     Page("/sign-in", sign_in.show, sign_in.enter, actors="anyone"),
     Page("/sign-out", sign_in.home, sign_in.leave, actors="viewer"),
     Page("/runs", runs.index),

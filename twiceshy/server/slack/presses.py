@@ -20,6 +20,7 @@ from twiceshy_core.config.auth import secret
 from twiceshy_core.config.users import known_as
 from twiceshy_core.messages.buttons import LABELS, Action, Seen
 from twiceshy_core.model import InputError, Model
+from twiceshy_core.runs.records import Verb
 
 _log = logging.getLogger(__name__)
 
@@ -67,6 +68,8 @@ class Presses:
             name = self._decider(press.member)
             # One at a time, so that the second click of two finds the decision of the first.
             async with self._one_at_a_time.setdefault(press.seen.run, asyncio.Lock()):
+                if press.action == "rollback":
+                    return await self._roll_back(press.seen, name)
                 refusal = await self._decide(press.action, press.seen, name)
         except InputError as error:
             refusal = str(error).rstrip(".")
@@ -84,7 +87,15 @@ class Presses:
             raise InputError(f"{person.name} is a viewer, and only editors and owners decide")
         return person.name
 
-    async def _decide(self, action: Action, seen: Seen, by: str) -> str | None:
+    async def _roll_back(self, seen: Seen, by: str) -> str:
+        """Only while the run whose message had the button is what is live."""
+        services = self._services
+        ticket = (await asyncio.to_thread(services.runs.find, seen.run)).ticket
+        place = services.environments.declared(ticket.playbook, ticket.environment)
+        run, preview = await services.roll_back(place, by, seen=seen.run)
+        return " ".join([f"Roll back was accepted, as {run.ticket.id}.", preview.says, *preview.warnings])
+
+    async def _decide(self, action: Verb, seen: Seen, by: str) -> str | None:
         """Why it was not obeyed, if it was not."""
         runs = self._services.runs
         report = await asyncio.to_thread(runs.report, seen.run)

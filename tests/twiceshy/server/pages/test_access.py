@@ -39,7 +39,7 @@ async def test_signing_in_leads_to_the_run_that_was_asked_for(visitor, team):
 async def test_signing_in_never_leads_to_another_site(visitor):
     viewer = await visitor("viewer")
     for elsewhere in ("https://other.test", "//other.test", "/\\other.test", "/\t/other.test", "/runs\r\nX: y"):
-        assert (await viewer.get("/sign-in", params={"next": elsewhere})).headers["location"] == "/runs"
+        assert (await viewer.get("/sign-in", params={"next": elsewhere})).headers["location"] == "/"
 
 
 async def test_the_cookie_holds_no_token_and_is_secure_behind_an_https_proxy(visitor):
@@ -80,7 +80,7 @@ async def test_only_a_fresh_installs_token_works_in_a_link(visitor, team):
     access = Access(ConnectedServices(team.workspace, replace(team.engine, embedded=True)))
     first = await visitor(access=access, follow_redirects=True)
     assert (await first.get(sign_in_link("", "stale"))).status_code == 401
-    assert "No runs yet" in (await first.get(sign_in_link("", access.first_token))).text
+    assert "Nothing deployed yet" in (await first.get(sign_in_link("", access.first_token))).text
 
 
 async def test_a_viewer_may_send_no_form_and_an_editor_no_settings(visitor):

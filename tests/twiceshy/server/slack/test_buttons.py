@@ -49,7 +49,7 @@ def report(status, *events):
         (["needs_human", "approval"], "approve? resume takeover abort?"),
         (["running", "abort"], ""),
         (["needs_human", "abort", "unsafe_state"], "resume? takeover abort?"),
-        (["deployed"], ""),
+        (["deployed"], "rollback?"),
         (["aborted", "abort"], ""),
     ],
 )

@@ -162,3 +162,22 @@ async def test_serve_takes_over_a_running_run_by_socket_and_resumes_it_by_http(
     server.terminate()
     _, errors = await server.communicate()
     assert (server.returncode, b"Traceback" in errors) == (0, False), errors.decode()
+
+
+async def test_a_press_rolls_back_once_and_only_from_the_revision_that_is_live(slack, team, service):
+    presses = []
+    for number in (1, 2):
+        await team.run(number)
+        presses.append(signed(slack.press(await shown(slack, "Roll back"), "U0ONCALL")))
+    async with web(team) as http:
+
+        async def told(press):
+            count = len(slack.ephemerals)
+            await http.post("/webhooks/slack", **press)
+            return (await eventually(lambda: slack.ephemerals[count:]))[0]["text"]
+
+        assert "T-2 has deployed r2" in await told(presses[0])
+        assert "The schema is newer than the code" in await told(presses[1])
+        report = await team.follow(team.workspace.runs.latest(1)[0].id)
+        assert "changed nothing" in await told(presses[1])
+    assert (report.run.requester, service.ledger[4:], slack.refusals) == ("oncall", ["run deploy r1"], [])
