@@ -82,17 +82,17 @@ class Records:
 
     @activity.defn(no_thread_cancel_exception=True)
     def write_lesson(self, learned: Learned) -> None:
-        self._lessons.save(learned.lessons)
+        self._lessons.save_unless_retired(learned.lessons)
         self._runs.save_trial(learned.run_id, learned.trial)
 
     @activity.defn(no_thread_cancel_exception=True)
     def record_note(self, lesson: Lesson) -> None:
-        self._lessons.save([lesson])
+        self._lessons.save_unless_retired([lesson])
 
     @activity.defn(no_thread_cancel_exception=True)
     def prove_lessons(self, situation: Situation) -> None:
         known = self._lessons.recall(situation.ticket.playbook, situation.run_id)
-        self._lessons.save(lifecycle.after_pass(situation.but(lessons=known)))
+        self._lessons.save_unless_retired(lifecycle.after_pass(situation.but(lessons=known)))
 
     @activity.defn(no_thread_cancel_exception=True)
     def clear_scratchpad(self, run: Run) -> None:

@@ -20,6 +20,10 @@ class InputError(ValueError):
     """Something that a person wrote is wrong. Nothing has changed, and the message says what to mend."""
 
 
+class Ambiguous(InputError):
+    """A name fits more than one thing."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     """Say that `name` is no known `kind`, and which one was probably meant."""
     names = {each.casefold(): each for each in known}

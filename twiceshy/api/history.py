@@ -9,6 +9,7 @@ def list_run_views(call: Call, limit: Limit = 20, offset: Offset = 0) -> list[Li
     """Runs as `twiceshy list` shows them."""
     from twiceshy.services.run_json import as_json
 
+    call.services.runs.notice_terminated()
     return [
         ListedRun(started=f"{each.trials[0].started_at:%Y-%m-%d %H:%M}" if each.trials else "", run=as_json(each))
         for each in call.services.runs.latest(limit, offset)
@@ -22,8 +23,9 @@ def show_run_view(call: Call, id: str) -> RunView:
 
     runs = call.services.runs
     with looking_up():
+        runs.notice_terminated(id)
         report = runs.report(id)
-    return view(report).but(outdated=runs.outdated(report.run))
+    return view(report, call.by.name).but(outdated=runs.outdated(report.run))
 
 
 @operation("GET /warnings", "viewer")

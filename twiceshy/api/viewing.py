@@ -16,9 +16,9 @@ _PLANNERS = {
 }
 
 
-def view(report: Report) -> RunView:
+def view(report: Report, reader: str = "") -> RunView:
     run = report.run
-    summary = summarise(report)
+    summary = summarise(report, reader)
     return RunView(
         id=run.id,
         ticket=run.ticket.id,

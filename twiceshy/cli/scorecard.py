@@ -8,7 +8,7 @@ from rich.text import Text
 
 from twiceshy.cli.output import print_rows
 from twiceshy_core.measures import wording
-from twiceshy_core.measures.figures import Figures, LessonFigures, Scorecard
+from twiceshy_core.measures.figures import Comparison, Figures, LessonFigures, Scorecard, Trend
 from twiceshy_core.measures.statistics import Estimate, Rate
 from twiceshy_core.measures.wording import COST, FIRST_TRY, FOLLOWED, PROMOTIONS, RERUNS, SOLVED, STREAK, TRIALS
 
@@ -46,6 +46,8 @@ def print_scorecard(screen: Console, card: Scorecard) -> None:
     for each in wording.COLUMNS:
         if remark := wording.remark(each, total):
             screen.print(f"{each.title}: {remark}.", style="yellow" if total.waiting or each is COST else "")
+    if card.comparison:
+        _print_comparison(screen, card.comparison)
     _print_groups(screen, "PLAYBOOK", card.playbooks, _streaks(pooled=False))
     periods = {str(day): each for day, each in card.periods.items()}
     _print_groups(screen, card.period.upper(), periods, _streaks(pooled=True))
@@ -56,6 +58,20 @@ def print_scorecard(screen: Console, card: Scorecard) -> None:
     if (rest := len(card.lessons) - len(applied[:_LESSONS])) > 0:
         screen.print(f"--json and --csv have {wording.counted(rest, 'more lesson')}.", style="dim")
     return screen.print(f"\n{wording.METHOD}", style="dim")
+
+
+def _print_comparison(screen: Console, comparison: Comparison) -> None:
+    def cell(measure: wording.Measure, trend: Trend) -> Text:
+        before, recent = (measure.value(measure.of(each)) for each in (trend.before, trend.recent))
+        verdict = wording.verdict(measure, trend)
+        return Text(f"{before} → {recent} {verdict}".strip(), {"worse": "red", "better": "green"}.get(verdict, ""))
+
+    screen.print(f"\n{wording.compared(comparison)}", style="bold")
+    trends = [("All", comparison.total), *comparison.playbooks.items()]
+    rows = [(Text(name), *(cell(each, trend) for each in wording.COMPARED)) for name, trend in trends]
+    print_rows(screen, *rows, header=("PLAYBOOK", "FIRST TRY", "TAKEOVERS", "FALSE GREENS"), wrap=True)
+    for warning in wording.warnings(comparison):
+        screen.print(warning, style="red")
 
 
 def _print_groups(screen: Console, title: str, groups: Mapping[str, Figures], last: _Columns) -> None:
@@ -82,7 +98,7 @@ def _streaks(*, pooled: bool) -> _Columns:
 def _lesson(lesson: LessonFigures) -> tuple[str | Text, ...]:
     back = Text(_cell(FOLLOWED, lesson.came_back), "red" if lesson.came_back and lesson.came_back.count else "")
     passed = f"{lesson.passed.count}/{lesson.applied}"
-    return lesson.id, lesson.status, passed, back, f"{lesson.playbook}: {lesson.rule}"
+    return lesson.id, lesson.label, passed, back, f"{lesson.playbook}: {lesson.rule}"
 
 
 def _cell(measure: wording.Measure, estimate: Estimate | None) -> str:

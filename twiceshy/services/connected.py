@@ -10,7 +10,7 @@ from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
 
 from twiceshy.engine.connection import Engine, connected
 from twiceshy.engine.encryption import agree_on_keys
-from twiceshy.services import last_config
+from twiceshy.services import last_config, terminations
 from twiceshy.services.local import Services
 from twiceshy.services.reviews import ReviewService
 from twiceshy.services.runs import RunService
@@ -73,4 +73,8 @@ async def connect(workspace: Workspace, *, embedded: bool, standing: bool) -> As
     last_config.keep(workspace)
     async with connected(workspace, embedded=embedded) as engine:
         agree_on_keys(Keys(workspace.database), standing=standing)
-        yield ConnectedServices(workspace, engine)
+        try:
+            yield ConnectedServices(workspace, engine)
+        finally:
+            if engine.embedded:  # the server may go with this process, and then nobody can ask it
+                await terminations.notice(workspace, workspace.runs.open(), engine.client)

@@ -3,15 +3,18 @@
 from collections.abc import Collection
 from datetime import UTC, datetime
 
+from twiceshy.services.bindings import BindingService
 from twiceshy.services.changes import attribution
 from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.config.users import Person
 from twiceshy_core.learning import curation, rules
-from twiceshy_core.learning.lessons import Lesson
-from twiceshy_core.learning.memory.addendum import Addendum
-from twiceshy_core.model import Model, named
+from twiceshy_core.learning.effects import Effect
+from twiceshy_core.learning.lessons import Lesson, LessonStatus
+from twiceshy_core.learning.memory.addendum import Addendum, not_in_force
+from twiceshy_core.model import InputError, Model, named
 from twiceshy_core.review.findings import Evidence
 from twiceshy_core.review.history import Condenser, Hit
+from twiceshy_core.runs.records import OPEN
 from twiceshy_core.store.history import History
 from twiceshy_core.store.lessons import Lessons
 from twiceshy_core.store.listing import Listing
@@ -22,10 +25,12 @@ _SEARCHED_RUNS = 500
 
 class LessonRecord(Model):
     lesson: Lesson
+    effect: Effect
+    restores_to: LessonStatus | None
     history: tuple[tuple[datetime, Lesson], ...]
     """Each state that it has been in, oldest first."""
     evidence: tuple[Evidence, ...] = ()
-    """The trial that taught it, then the latest of those that it bound."""
+    """The trial that taught it, then the latest of those that it bound, and older ones that became incidents."""
 
 
 class Taught(Model):
@@ -44,6 +49,7 @@ class AddendumText(Model):
 class LessonService:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+        self._bindings = BindingService(workspace)
 
     def all(self, playbook: str | None = None) -> list[Lesson]:
         """Oldest first."""
@@ -63,10 +69,13 @@ class LessonService:
         """By its id, or the start of it."""
         lesson = self._aligned().find(id)
         bound = History(self._workspace.database).bound_by(lesson, _SEARCHED_RUNS)
+        shown = [hit for index, hit in enumerate(bound) if index < 10 or hit.episode.broken]
         return LessonRecord(
             lesson=lesson,
+            effect=self._bindings.effects([lesson])[0],
+            restores_to=self._restores_to(lesson),
             history=tuple(self._workspace.lessons.history(lesson.id)),
-            evidence=(*self._origin(lesson), *(hit.evidence() for hit in bound[:10])),
+            evidence=(*self._origin(lesson), *(hit.evidence() for hit in shown[:20])),
         )
 
     def addendum(self, playbook: str, version: int | None = None, since: int | None = None) -> AddendumText:
@@ -75,6 +84,8 @@ class LessonService:
         addendum = Addendum(name, self._aligned().changes(name))
         version = addendum.version if version is None else version
         text = addendum.text(version) if since is None else addendum.diff(since, version)
+        if since is None and version == addendum.version:
+            text += not_in_force(self._bindings.effects([each for each in self.all(name) if each.status == "proven"]))
         return AddendumText(playbook=name, version=version, since=since, text=text)
 
     def add(self, playbook: str, text: str, rule: str | None, by: Person) -> Lesson:
@@ -100,11 +111,21 @@ class LessonService:
         why = attribution(self._workspace, "retired", by, note)
         return self._save(lesson.but(status="retired", replaced_by=None, why=why))
 
-    def restore(self, id: str, by: Person, note: str = "") -> Lesson:
+    def restore(self, id: str, by: Person, note: str = "", seen: str | None = None) -> Lesson:
+        """`seen` is the status that the person saw. Restoring a lesson twice may take it from unproven to proven."""
         lesson = self._aligned().find(id)
         _, playbook = self._playbook(lesson.playbook)
         why = attribution(self._workspace, "restored", by, note)
-        return self._save(curation.restored(lesson, playbook, why, datetime.now(UTC)))
+        if seen and seen != lesson.status:
+            if lesson.why == why:  # the second half of a double click
+                return lesson
+            raise InputError(f"lesson {lesson.id} is {lesson.status} by now: {lesson.why}")
+        return self._save(curation.restored(lesson, self._restores_to(lesson), playbook, why, datetime.now(UTC)))
+
+    def _restores_to(self, lesson: Lesson) -> LessonStatus | None:
+        history = (then for _, then in self._workspace.lessons.history(lesson.id))
+        run = self._workspace.runs.get(lesson.run_id or "")
+        return curation.restores_to(lesson, history, run_has_ended=bool(run and run.status not in OPEN))
 
     def _aligned(self) -> Lessons:
         """The store's lessons, once those that an edit of their playbook has outdated are retired."""

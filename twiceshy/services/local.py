@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from twiceshy.services import last_config
+from twiceshy.services.bindings import BindingService
 from twiceshy.services.environments import EnvironmentService
 from twiceshy.services.lessons import LessonService
 from twiceshy.services.output import OutputService
@@ -37,6 +38,7 @@ class Services:
         self.status = StatusService(workspace)
         self.rollbacks = RollbackService(workspace)
         self.lessons = LessonService(workspace)
+        self.bindings = BindingService(workspace)
         self.reviews = ReviewRecords(workspace)
         self.output = OutputService(workspace)
         self.reports = ReportService(workspace)

@@ -8,9 +8,10 @@ from activities.commands.context import Observer, Questions
 from twiceshy_core.brains.situation import ProposedPlan, Situation
 from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.learning import lifecycle
+from twiceshy_core.learning.effects import Effect, Effects
 from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.model import Model
-from twiceshy_core.runs import admission, risk
+from twiceshy_core.runs import admission, plans, risk
 from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.records import Risk
 from twiceshy_core.runs.target import Target
@@ -28,6 +29,8 @@ class Preview(Model):
     plan: Plan
     lessons: tuple[Lesson, ...]
     """Those whose rules the plan follows."""
+    left_out: tuple[Effect, ...]
+    """The other proven lessons and skills' rules, each with why it does not bind this ticket."""
     current: dict[str, str]
     facts: dict[str, str]
     risk: Risk
@@ -49,12 +52,14 @@ def preview(workspace: Workspace, ticket: Ticket) -> Preview:
     situation = Situation(run_id="", ticket=ticket, playbook=playbook, facts=context.facts, lessons=known)
     proposed = ProposedPlan(plan=promotion.plan) if promotion else lifecycle.propose(situation)
     plan = proposed.plan
+    effects = Effects(playbook, () if promotion else known, context.facts, plans.required(playbook, ticket)).all()
     at_stake = _assess(workspace, Target(ticket, playbook, plan.params), plan, context.current.get("deploy"))
     return Preview(
         ticket=ticket,
         playbook=playbook,
         plan=plan,
-        lessons=tuple(lesson for lesson in proposed.lessons if lesson.rule and plan.follows(lesson.rule, playbook)),
+        lessons=proposed.lessons,
+        left_out=tuple(each for each in effects if each.state != "in_force"),
         current=context.current,
         facts=context.facts,
         risk=at_stake,

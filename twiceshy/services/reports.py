@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from twiceshy.services import export
+from twiceshy.services.bindings import BindingService
 from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.measures import scope
 from twiceshy_core.measures.figures import LessonFigures, Scorecard
@@ -42,7 +43,7 @@ class ReportService:
         self._workspace.lessons.align_with(self._workspace.config.playbooks)
         now = datetime.now(UTC)
         chosen = scope.read(playbook, environment, since, self.places(), now.date())
-        return self._scorecards.read(chosen, now, period, most)
+        return self._scorecards.read(chosen, now, period, most, BindingService(self._workspace).effects)
 
     def latest(self, chosen: Scope, limit: int) -> list[Tally]:
         return self._scorecards.latest(chosen, limit)

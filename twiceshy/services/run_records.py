@@ -1,10 +1,14 @@
 """The part of `RunService` that needs only the store."""
 
-from collections.abc import Collection, Sequence
+import asyncio
+import os
+from collections.abc import Sequence
 from itertools import takewhile
 
+from twiceshy.services.bindings import BindingService
 from twiceshy.services.changes import attribution
 from twiceshy_core.config.users import Person
+from twiceshy_core.file_locks import is_held
 from twiceshy_core.learning import curation
 from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.model import InputError, Model
@@ -13,7 +17,7 @@ from twiceshy_core.runs import admission, urgency
 from twiceshy_core.runs.locks import Lock
 from twiceshy_core.runs.records import OPEN, Decision, Report, Run
 from twiceshy_core.runs.renames import is_same
-from twiceshy_core.store.listing import ListedRun, Listing
+from twiceshy_core.store.listing import ListedRun, Listing, Search
 from twiceshy_core.store.locks import Locks
 from twiceshy_core.workspace import Workspace
 
@@ -22,7 +26,11 @@ ENDED = "the run has ended"
 
 class Incident(Model):
     run_id: str
+    is_repeat: bool = False
+    """It had been marked before, so only the note was added."""
     contested: tuple[Lesson, ...] = ()
+    still_imposed: tuple[str, ...] = ()
+    """A sentence for each of their rules that something else imposes."""
     proposals: tuple[Proposal, ...] = ()
     """Applied ones that rest on a lesson which the run proved. A person may want to revert them."""
 
@@ -50,8 +58,29 @@ class RunRecords:
         """Runs that wait for a person, then other open runs, then the rest. Each group is newest first."""
         return self._listing.reports(self._runs.latest(limit, offset))
 
-    def search(self, statuses: Collection[str], words: Collection[str], limit: int, offset: int) -> list[ListedRun]:
-        return self._listing.runs(statuses, words, limit, offset)
+    def search(self, search: Search, limit: int, offset: int) -> list[ListedRun]:
+        """Newest first."""
+        return self._listing.runs(search, limit, offset)
+
+    def count(self, search: Search) -> int:
+        return self._listing.count(search)
+
+    def others_of_ticket(self, run: Run) -> list[Run]:
+        """Newest first."""
+        return [each for each in self._runs.named(run.ticket.id)[::-1] if each.id != run.id]
+
+    def notice_terminated(self, name: str = "") -> None:
+        """Call it before showing open runs, or those of one name. It blocks, and starts no Temporal server."""
+        runs = [run for run in self._runs.named(name) if run.status in OPEN] if name else self._runs.open()
+        if runs:
+            self._notice_terminated(runs)
+
+    def _notice_terminated(self, runs: list[Run]) -> None:
+        embedded = self.workspace.home / "engine" / "alive.lock"
+        if os.environ.get("TEMPORAL_ADDRESS") or (embedded.exists() and is_held(embedded)):
+            from twiceshy.services import terminations  # Temporal is slow to import
+
+            asyncio.run(terminations.notice(self.workspace, runs))
 
     def open(self) -> list[Run]:
         return self._runs.open()
@@ -95,13 +124,21 @@ class RunRecords:
             broken.append(self.find(promotion.source))
         lessons = self.workspace.lessons.all(found.ticket.playbook)
         why = f"{found.ticket.id}, which proved it, was an incident, {said}"
-        contested = [lesson for each in broken for lesson in curation.contested(lessons, each.id, why)]
+        unmarked = (each for each in broken if each.incident is None)  # a person may have restored the others' lessons
+        contested = [lesson for each in unmarked for lesson in curation.contested(lessons, each.id, why)]
         self.workspace.lessons.save(contested)
         for each in broken:
-            self._runs.save(each.but(incident=said))
+            self._runs.mark_incident(each.id, said)
         own = {lesson.id for lesson in lessons for each in broken if lesson.run_id == each.id}
         resting = (each for each in self.workspace.proposals.all("applied") if own.intersection(each.absorbs))
-        return Incident(run_id=found.id, contested=tuple(contested), proposals=tuple(resting))
+        effects = BindingService(self.workspace).effects(contested)
+        return Incident(
+            run_id=found.id,
+            is_repeat=found.incident is not None,
+            contested=tuple(contested),
+            still_imposed=tuple(each.imposition for each in effects if each.imposed_by),
+            proposals=tuple(resting),
+        )
 
     def _blocker(self, run: Run, open_runs: list[Run], locks: list[Lock]) -> Run | None:
         def gives_way(other: Run) -> bool:

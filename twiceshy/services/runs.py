@@ -4,6 +4,8 @@ import asyncio
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from datetime import UTC, datetime
+from hashlib import sha256
 from uuid import uuid4
 
 from temporalio.client import WorkflowExecutionStatus
@@ -13,8 +15,8 @@ from activities.leases import Leases
 from activities.recovery import Recovery
 from twiceshy.engine.binary import EngineError
 from twiceshy.engine.connection import Engine, Unreachable
-from twiceshy.services import decisions
-from twiceshy.services.run_records import RunRecords
+from twiceshy.services import decisions, terminations
+from twiceshy.services.run_records import ENDED, RunRecords
 from twiceshy.services.starting import Starter, defer, promptly
 from twiceshy_core.config.users import Person
 from twiceshy_core.intake.origin import Origin
@@ -75,24 +77,29 @@ class RunService(RunRecords):
         keep: bool = False,
         reverse: bool = False,
         override: Person | None = None,
+        once: str | None = None,
     ) -> Decision | None:
         """The run's answer, which is on record even if it is a refusal. None if the run ended first.
 
         An answer is bound to the question that the person saw, so it cannot approve a later plan. Unless `question`
-        names it, that is the one in `run`. `override` is whoever asks to do without a second person.
+        names it, that is the one in `run`. `override` is whoever asks to do without a second person. Decisions that
+        have the same `once` are one, and get one answer.
         """
+        mark = sha256(once.encode(errors="replace")).hexdigest()[:32] if once else uuid4().hex
+        receipt = (overrides.RECEIPT if override else OWN_RECEIPT) + mark
+        note = self.workspace.redact(note)
+        late = Decision(id=receipt, verb=verb, note=note, by=by, keep=keep, refusal=ENDED, at=datetime.now(UTC))
         if run.status not in OPEN:
-            return None
+            return await asyncio.to_thread(self._answer_on_record, run, receipt, late)
         if question is None and run.question and verb not in ("takeover", "abort"):
             question = run.question.id
-        receipt = (overrides.RECEIPT if override else OWN_RECEIPT) + uuid4().hex
         if override:
-            asked = overrides.asked_for(run, question, verb, override, self.workspace.redact(note))
+            asked = overrides.asked_for(run, question, verb, override, note)
             await asyncio.to_thread(Overrides(self.workspace.database).save, receipt, asked)
         fields: dict[str, object] = {
             "receipt": receipt,
             "by": by,
-            "note": self.workspace.redact(note),
+            "note": note,
             "question": question,
             "keep": keep,
             "reverse": reverse,
@@ -102,8 +109,7 @@ class RunService(RunRecords):
             return decision
         is_alive = await self.recovery.is_alive(run.id)
         # The signal may have been taken in although the Update was lost.
-        report = await asyncio.to_thread(self._runs.report, run.id)
-        decision = next((each for each in report.decisions if each.receipt == receipt), None)
+        decision = await asyncio.to_thread(self._answer_on_record, run, receipt, None if is_alive else late)
         if decision or not is_alive:
             return decision
         raise EngineError(
@@ -138,6 +144,16 @@ class RunService(RunRecords):
 
     async def restore_leases(self) -> None:
         await self._leases.restore(await asyncio.to_thread(self._runs.open))
+
+    def _answer_on_record(self, run: Run, receipt: str, late: Decision | None) -> Decision | None:
+        """If there is none, the decision came too `late` for the run. Its note is kept all the same."""
+        answer = next((each for each in self._runs.report(run.id).decisions if each.receipt == receipt), None)
+        if not answer and late and late.note.strip():
+            self._runs.save_decision(run.id, late)
+        return answer
+
+    def _notice_terminated(self, runs: list[Run]) -> None:
+        asyncio.run(terminations.notice(self.workspace, runs, self._client))
 
     async def _is_running(self, run: Run) -> bool:
         async with promptly():

@@ -8,7 +8,7 @@ from pydantic import Field
 from twiceshy_core.config.pins import Pin, cycle
 from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.config.steps import SMOKE
-from twiceshy_core.learning.lessons import Lesson, binding, rules_of
+from twiceshy_core.learning.lessons import Lesson, binding, in_force, rules_of
 from twiceshy_core.learning.rules import Rule, Setting
 from twiceshy_core.model import Model
 from twiceshy_core.runs import plans
@@ -49,6 +49,10 @@ class Situation(Model):
     @property
     def binding(self) -> list[Lesson]:
         return binding(self.lessons, self.playbook, self.facts)
+
+    @property
+    def in_force(self) -> list[Lesson]:
+        return in_force(self.binding, self.pins, plans.required(self.playbook, self.ticket))
 
     @property
     def pins(self) -> list[Pin]:
@@ -137,4 +141,6 @@ class ProposedPlan(Model):
 
     plan: Plan
     lessons: tuple[Lesson, ...] = ()
+    overridden: tuple[str, ...] = ()
+    """Ids of the lessons that apply too, but that these override."""
     brain: Planner = "rules"

@@ -6,7 +6,7 @@ from datetime import datetime
 from twiceshy_core.brains.situation import pins_after
 from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.learning import rules
-from twiceshy_core.learning.lessons import Lesson, harm, lesson_id
+from twiceshy_core.learning.lessons import Lesson, LessonStatus, harm, lesson_id
 from twiceshy_core.learning.prose import MAX_CHARACTERS
 from twiceshy_core.learning.rules import Rule
 from twiceshy_core.model import InputError
@@ -45,15 +45,26 @@ def with_rule(note: Lesson, rule: Rule, playbook: Playbook, trials: Sequence[Tri
     return note.but(status="proven", rule=rule, why=f"{note.why}, read as a rule")
 
 
-def restored(lesson: Lesson, playbook: Playbook, why: str, now: datetime) -> Lesson:
-    """It counts as the newest, so that it wins against whatever displaced it."""
+def restores_to(lesson: Lesson, history: Iterable[Lesson] = (), *, run_has_ended: bool = False) -> LessonStatus | None:
+    """Restoring takes back a retirement, and proves nothing. Of any other lesson, it is a person's word for it."""
+    vouched: LessonStatus = "proven" if lesson.rule else "advice"
     if lesson.status in ("proven", "advice", "provisional"):
+        return None
+    if lesson.status != "retired":
+        return vouched
+    earlier = [each.status for each in history if each.status != "retired"]
+    status = earlier[-1] if earlier else "provisional" if lesson.failure else vouched
+    return "archived" if status == "provisional" and run_has_ended else status
+
+
+def restored(lesson: Lesson, status: LessonStatus | None, playbook: Playbook, why: str, now: datetime) -> Lesson:
+    """It counts as the newest, so that it wins against whatever displaced it."""
+    if not status:
         raise InputError(f"lesson {lesson.id} is {lesson.status}, so there is nothing to restore")
     if lesson.rule and (problem := rules.flaw(lesson.rule, playbook)):
         raise InputError(f"lesson {lesson.id} no longer fits the playbook: {problem}")
     if problem := harm(lesson, playbook):
         raise InputError(f"lesson {lesson.id} cannot be restored, for {problem}")
-    status = "proven" if lesson.rule else "advice"
     return lesson.but(status=status, why=why, playbook_version=playbook.version, created_at=now, replaced_by=None)
 
 

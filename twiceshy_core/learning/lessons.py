@@ -1,13 +1,14 @@
 """A lesson: prose plus, where one fits, a rule."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from hashlib import sha256
 from typing import Literal
 
 from pydantic import Field
 
+from twiceshy_core.config.pins import Pin
 from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.config.steps import SMOKE
 from twiceshy_core.learning.rules import Order, Rule, flaw
@@ -48,16 +49,28 @@ def lesson_id(*origin: object) -> str:
 
 
 def binding(lessons: Iterable[Lesson], playbook: Playbook, facts: Mapping[str, str]) -> list[Lesson]:
-    """The lessons that a plan must follow, weakest first: proven ones by age, then the run's scratchpad."""
-    found = [
-        lesson
-        for lesson in lessons
-        if lesson.status in ("proven", "provisional")
-        if lesson.guide or lesson.playbook_version == playbook.version
-        if lesson.rule and not flaw(lesson.rule, playbook) and lesson.rule.applies(facts)
-        if not harm(lesson, playbook)
-    ]
+    """The lessons that apply to a ticket. Where they contradict each other, `in_force` says which win."""
+    return candidates((each for each in lessons if each.rule and each.rule.applies(facts)), playbook)
+
+
+def candidates(lessons: Iterable[Lesson], playbook: Playbook) -> list[Lesson]:
+    """The lessons that can bind a plan, weakest first: proven ones by age, then the run's scratchpad."""
+    standing = (each for each in lessons if each.rule and each.status in ("proven", "provisional"))
+    found = (each for each in standing if not misfit(each, playbook))
     return sorted(found, key=lambda lesson: (lesson.status == "provisional", lesson.created_at))
+
+
+def in_force(lessons: Sequence[Lesson], pins: Sequence[Pin] = (), steps: Sequence[str] = ()) -> list[Lesson]:
+    """Of lessons given weakest first, those that are not overridden."""
+    kept = set(map(id, plans.in_force(rules_of(lessons), pins, steps)))
+    return [lesson for lesson in lessons if id(lesson.rule) in kept]
+
+
+def misfit(lesson: Lesson, playbook: Playbook) -> str | None:
+    """Why the playbook, as it is now, does not let the lesson bind."""
+    if not lesson.guide and lesson.playbook_version != playbook.version:
+        return f"it was learned under version {lesson.playbook_version}, and this is version {playbook.version}"
+    return (lesson.rule and flaw(lesson.rule, playbook)) or harm(lesson, playbook)
 
 
 def harm(lesson: Lesson, playbook: Playbook) -> str | None:

@@ -25,7 +25,9 @@ class Reflection(Model):
 
 
 def propose(situation: Situation) -> ProposedPlan:
-    return ProposedPlan(plan=situation.plan_with(), lessons=tuple(situation.binding))
+    followed = {lesson.id: lesson for lesson in situation.in_force}
+    overridden = tuple(lesson.id for lesson in situation.binding if lesson.id not in followed)
+    return ProposedPlan(plan=situation.plan_with(), lessons=tuple(followed.values()), overridden=overridden)
 
 
 def after_failure(situation: Situation, diagnose: Callable[[Situation], Insight], now: datetime) -> Reflection:
@@ -52,7 +54,8 @@ def after_pass(situation: Situation) -> list[Lesson]:
     """Prove the scratchpad's lessons that the passing plan followed, and settle with the proven ones that it broke."""
     plan = situation.trials[-1].plan
     playbook = situation.playbook
-    bound = [lesson for lesson in situation.binding if lesson.id in situation.trials[-1].lessons]
+    known = (*situation.trials[-1].lessons, *situation.trials[-1].overridden)
+    bound = [lesson for lesson in situation.binding if lesson.id in known]
     proven = {
         lesson.id: lesson.but(status="proven", why="its failure went away and the ticket passed")
         for lesson in bound

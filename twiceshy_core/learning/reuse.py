@@ -14,7 +14,7 @@ _STREAK = 3
 def routine_plan(situation: Situation, first_trials: Sequence[Trial]) -> Plan | None:
     """`first_trials` are those of the playbook's other runs, newest first. Labels count among the facts."""
     alike = [trial for trial in first_trials if trial.ended_at and trial.facts == situation.facts][:_STREAK]
-    known = (situation.playbook.digest, tuple(lesson.id for lesson in situation.binding))
+    known = (situation.playbook.digest, tuple(lesson.id for lesson in situation.in_force))
 
     def is_routine(trial: Trial) -> bool:
         """Claude chose it, knowing the playbook and the lessons as they are now."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
 from typing import Any
 
+from twiceshy_core.learning.effects import State, label
 from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.measures import statistics
 from twiceshy_core.measures.scope import Period, Scope
@@ -42,12 +43,38 @@ class LessonFigures(Model):
     id: str
     playbook: str
     status: str
+    effect: State = "none"
+    """What it does to plans now."""
     rule: str | None
     text: str
     applied: int
     passed: Rate
     came_back: Rate | None
     """None for one that no failure taught."""
+    incidents: int = 0
+    """Trials that passed and were then marked as broken. They are not among `passed`."""
+
+    @property
+    def label(self) -> str:
+        return label(self.status, self.effect)
+
+
+class Trend(Model):
+    recent: Figures
+    before: Figures
+    worse: tuple[str, ...]
+    better: tuple[str, ...]
+    """These two name the rates that have moved by more than chance explains."""
+
+
+class Comparison(Model):
+    """The `days` from `since` until today, beside as many days before them."""
+
+    since: date
+    days: int
+    total: Trend
+    playbooks: dict[str, Trend]
+    """Those that got worse are first."""
 
 
 class Scorecard(Model):
@@ -57,6 +84,8 @@ class Scorecard(Model):
     period: Period
     periods: dict[date, Figures]
     lessons: tuple[LessonFigures, ...]
+    comparison: Comparison | None = None
+    """None if the period before has no run."""
 
 
 def figures(sums: Sums, now: datetime, playbooks: Iterable[Sums] | None = None) -> Figures:
@@ -101,17 +130,19 @@ def figures(sums: Sums, now: datetime, playbooks: Iterable[Sums] | None = None) 
     )
 
 
-def lesson_figures(lesson: Lesson, counts: Sequence[float]) -> LessonFigures:
-    applied, passed, came_back = map(round, counts)
+def lesson_figures(lesson: Lesson, counts: Sequence[float], effect: State = "none") -> LessonFigures:
+    applied, passed, came_back, incidents = map(round, counts)
     return LessonFigures(
         id=lesson.id,
         playbook=lesson.playbook,
         status="skill" if lesson.guide else lesson.status,
+        effect=effect,
         rule=str(lesson.rule) if lesson.rule else None,
         text=lesson.text,
         applied=applied,
         passed=rate(passed, applied),
         came_back=rate(came_back, applied) if lesson.failure else None,
+        incidents=incidents,
     )
 
 

@@ -114,6 +114,18 @@ def compare(first: Sequence[bool], second: Sequence[bool]) -> Comparison:
     return Comparison(only_first=wins, only_second=losses, gain=Estimate(of=of, **bounds), p_value=min(1, 2 * tail))
 
 
+def difference(first: Estimate, second: Estimate) -> Estimate:
+    """The first less the second, for separate observations. The interval is Newcombe's, made from theirs."""
+    if first.value is None or first.low is None or first.high is None:
+        return Estimate()
+    if second.value is None or second.low is None or second.high is None:
+        return Estimate()
+    value = first.value - second.value
+    below = hypot(first.value - first.low, second.high - second.value)
+    above = hypot(first.high - first.value, second.value - second.low)
+    return Estimate(of=first.of + second.of, value=value, low=value - below, high=value + above)
+
+
 def _wilson(share: float, of: int) -> dict[str, float]:
     pull = _Z**2 / of
     centre = (share + pull / 2) / (1 + pull)

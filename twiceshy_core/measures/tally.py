@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from twiceshy_core.learning.lessons import Lesson
+from twiceshy_core.learning.rules import Setting
 from twiceshy_core.model import Model
 from twiceshy_core.review.history import error_key, line_of
 from twiceshy_core.runs.failures import Failure
@@ -40,8 +41,14 @@ class Tally(Model):
     """The same for each lesson that bound it."""
 
 
-def tally(stored: StoredRun, cited: Mapping[str, set[str]]) -> Tally:
-    """`cited` has, for each lesson, what it `cites`."""
+class Cited(Model):
+    lesson: Lesson
+    marks: set[str]
+    """What it `cites`."""
+
+
+def tally(stored: StoredRun, cited: Mapping[str, Cited]) -> Tally:
+    """`cited` has the lessons that bound its failed trials."""
     report = stored.report
     run = stored.report.run
     usage = stored.report.usage
@@ -110,13 +117,25 @@ def _waits(report: Report) -> Iterator[int]:
                 break
 
 
-def _lessons(run: Run, judged: Sequence[Trial], cited: Mapping[str, set[str]]) -> dict[str, dict[str, int]]:
+def _lessons(run: Run, judged: Sequence[Trial], cited: Mapping[str, Cited]) -> dict[str, dict[str, int]]:
     found: dict[str, Counter[str]] = {}
     for trial in judged:
         marks = _marks(run, trial.failure) if trial.failure and trial.lessons else set()
         for id in trial.lessons:
+            known = cited.get(id)
+            if known and _was_growing(known.lesson, run, trial):
+                continue
             counts = found.setdefault(id, Counter())
             counts["applied"] += 1
             counts["passed"] += trial.passed and run.incident is None
-            counts["came_back"] += not marks.isdisjoint(cited.get(id, ()))
+            counts["incidents"] += trial.passed and run.incident is not None
+            counts["came_back"] += bool(known and marks & known.marks)
     return {id: dict(+counts) for id, counts in found.items()}
+
+
+def _was_growing(lesson: Lesson, run: Run, trial: Trial) -> bool:
+    """Whether the trial tried a number that the lesson then went beyond. That was no test of the rule as it stands."""
+    rule = lesson.rule
+    if lesson.run_id != run.id or not isinstance(rule, Setting) or rule.param not in trial.plan.params:
+        return False
+    return not rule.accepts(trial.plan.params[rule.param])

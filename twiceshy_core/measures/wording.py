@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 
-from twiceshy_core.measures.figures import Figures
+from twiceshy_core.measures.figures import Comparison, Figures, Trend
 from twiceshy_core.measures.scope import Period
 from twiceshy_core.measures.statistics import Estimate, Rate
 
@@ -102,6 +102,7 @@ COST = Measure("cost_usd_per_deployment", "Cost per deployment", "deployment", d
 PROMOTIONS = Measure("promotions", "Promotions at first try", "promotion")
 RERUNS = Measure("reruns", "Reruns at first try", "rerun")
 COLUMNS = (FIRST_TRY, TRIALS, TAKEOVERS, WAIT, FALSE_GREENS, TOKENS, COST)
+COMPARED = (FIRST_TRY, TAKEOVERS, FALSE_GREENS)
 SOLVED = Measure("solved_by_trial", "Solved by trial", "ticket")
 STREAK = Measure("pass_k", "pass^k", "playbook")
 FOLLOWED = Measure("applied", "Trials that followed it", "trial")
@@ -126,3 +127,26 @@ def remark(measure: Measure, figures: Figures) -> str:
     if measure is COST and figures.unpriced_calls:
         return f"{counted(figures.unpriced_calls, 'call')} to a model whose price is unknown"
     return ""
+
+
+def compared(comparison: Comparison) -> str:
+    if comparison.days == 1:
+        return "Today, compared with the day before"
+    return f"The last {comparison.days:,} days, compared with the {comparison.days:,} before"
+
+
+def verdict(measure: Measure, trend: Trend) -> str:
+    return "worse" if measure.name in trend.worse else "better" if measure.name in trend.better else ""
+
+
+def warnings(comparison: Comparison) -> list[str]:
+    """A sentence for each rate that got worse. The total has one only if no playbook explains it."""
+    worse = {name: trend for name, trend in comparison.playbooks.items() if trend.worse}
+    return [
+        f"{name} is getting worse. {each.title} went from {each.value(each.of(trend.before))} "
+        f"({each.basis(each.of(trend.before))}) to {each.value(each.of(trend.recent))} "
+        f"({each.basis(each.of(trend.recent))})."
+        for name, trend in (worse or {"The total": comparison.total}).items()
+        for each in COMPARED
+        if each.name in trend.worse
+    ]

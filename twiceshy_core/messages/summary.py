@@ -6,7 +6,8 @@ from twiceshy_core.config.steps import FLAGS, MIGRATE
 from twiceshy_core.messages.rehearsals import left_out, rehearsal_facts
 from twiceshy_core.model import Model
 from twiceshy_core.runs import risk
-from twiceshy_core.runs.records import UNREADABLE, Decision, Report, Run, Trial
+from twiceshy_core.runs.decisions import barred_from
+from twiceshy_core.runs.records import UNREADABLE, Decision, Report, Run, Trial, Verb
 from twiceshy_core.runs.scripts import Script
 
 _STATUS = {"needs_human": "needs a person", "resolved": "resolved by a person"}
@@ -23,7 +24,8 @@ class Summary(Model):
     """How to send the first of them from a terminal."""
 
 
-def summarise(report: Report) -> Summary:
+def summarise(report: Report, reader: str = "") -> Summary:
+    """With the name of its `reader`, it offers nothing that the run would refuse from them."""
     run = report.run
     ticket = report.run.ticket
     question = report.run.question
@@ -62,12 +64,15 @@ def summarise(report: Report) -> Summary:
     if run.incident is not None:
         facts.append(("Incident", run.incident or "marked as broken"))
     options = _options(run)
+    barred = {verb: why for verb, _ in options if (why := barred_from(verb, reader, run))}
+    facts += [("Second person", f"{barred[verb]}: `twiceshy {verb} {shlex.quote(ticket.id)}`") for verb in barred][:1]
+    has_example = options and options[0][0] not in barred
     return Summary(
         title=f"{ticket.id}: {ticket.playbook} {ticket.revision} to {ticket.environment}: {status}",
         facts=tuple(facts),
         scripts=run.proposed.scripts if run.proposed else (),
-        options=options,
-        command=f'twiceshy {options[0][0]} {shlex.quote(ticket.id)} --note "..."' if options else "",
+        options=tuple(each for each in options if each[0] not in barred),
+        command=f'twiceshy {options[0][0]} {shlex.quote(ticket.id)} --note "..."' if has_example else "",
     )
 
 
@@ -77,6 +82,7 @@ def trial_line(trial: Trial) -> str:
         result += f" ({undo_line(trial)})" * trial.rolled_back
     else:
         result = trial.result + " on a copy" * trial.rehearsed
+        result += f" after {trial.finished[-1]}" if trial.finished and not trial.passed else ""
     return f"{trial.plan}: {result}{tolerated(trial)}{left_out(trial)}"
 
 
@@ -139,7 +145,7 @@ def _changes(report: Report) -> str:
     return "; ".join(parts) or "no step is on record as applied"
 
 
-def _options(run: Run) -> tuple[tuple[str, str], ...]:
+def _options(run: Run) -> tuple[tuple[Verb, str], ...]:
     if not run.question:
         return ()
     undo = f"undo {', '.join(reversed(run.undoable))}" if run.undoable else "give up"
@@ -147,7 +153,7 @@ def _options(run: Run) -> tuple[tuple[str, str], ...]:
     if run.can_reverse:
         variants += "; with reverse, also take back the migrations, which destroys the data in what they added"
     again = "try again" if run.is_rollback else "try again, with fresh trials"
-    options = [
+    options: list[tuple[Verb, str]] = [
         ("resume", f"look again and {'ask for approval' if run.promotion else again}"),
         ("resolve", f"you deployed {run.ticket.revision} by hand: smoke-test it and close"),
         ("abort", f"{undo} and free the environment{variants}"),

@@ -144,6 +144,7 @@ class Hit:
         episode = self.episode
         outcome = f"{attempt.error.step} failed with {attempt.error}" if attempt.error else "it passed"
         says = f"{attempt.plan}: {outcome if attempt.error or attempt.passed else 'it was stopped'}"
+        says += ", but was marked as an incident" * (attempt.passed and episode.broken)
         says += f"; {self.remark}" if self.remark else ""
         return Evidence(run_id=episode.run_id, ticket=episode.ticket, trial=attempt.number, at=attempt.at, says=says)
 

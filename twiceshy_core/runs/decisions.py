@@ -66,6 +66,11 @@ def self_approval(decision: Decision, run: Run) -> str | None:
     return None
 
 
+def barred_from(verb: Verb, name: str, run: Run) -> str | None:
+    """Why the run would refuse this answer to its question from this person, so that it need not be offered."""
+    return self_approval(Decision(id="", verb=verb, by=name, at=run.question.at), run) if run.question else None
+
+
 def needs_someone_else(run: Run, name: str) -> bool:
     """Whether the two-person rule keeps this person from approving or resolving the run."""
     requesters = (run.requester, *run.promotion.requesters) if run.promotion else ()

@@ -53,9 +53,15 @@ class Trial(Model):
     playbook_digest: str = ""
     lessons: tuple[str, ...] = ()
     """Ids of the lessons that bound the plan."""
+    overridden: tuple[str, ...] = ()
+    """Ids of those that applied too, but were overridden."""
+    finished: tuple[str, ...] | None = None
+    """Once it has ended: the steps that it got through. None in earlier releases' records."""
     facts: dict[str, str] = Field(default={})
     started_at: datetime
     ended_at: datetime | None = None
+    cut_off: bool = False
+    """Its run's workflow vanished, so it has no `ended_at`."""
     passed: bool = False
     failure: Failure | None = None
     """None in a trial that ended without passing means that a person interrupted it."""
@@ -82,7 +88,8 @@ class Trial(Model):
 
     @property
     def result(self) -> str:
-        return "passed" if self.passed else "failed" if self.failure else "interrupted" if self.ended_at else "running"
+        is_over = self.ended_at or self.cut_off
+        return "passed" if self.passed else "failed" if self.failure else "interrupted" if is_over else "running"
 
 
 class Decision(Model):
@@ -185,6 +192,8 @@ class Run(Model):
     """Those that a preset applied, and that are still applied."""
     applied: tuple[str, ...] = ()
     """Steps that were run and have not been undone."""
+    finished: tuple[str, ...] | None = None
+    """Steps that the latest trial has got through so far. None in earlier releases' records."""
     undoable: tuple[str, ...] = ()
     """Those of them that `abort` would undo."""
     undone: tuple[str, ...] = ()
@@ -200,7 +209,7 @@ class Run(Model):
     fallback: str | None = None
     """Why the run left Claude for the rules brain."""
     incident: str | None = None
-    """Why a person marked it as broken, after it had passed."""
+    """Why people marked it as broken after it had passed, with a line for each time."""
 
     @property
     def question(self) -> Question | None:

@@ -8,7 +8,8 @@ from sqlalchemy import Connection, Row, Text, cast, func, select
 
 from twiceshy_core.brains.calls import Usage
 from twiceshy_core.learning.lessons import Lesson
-from twiceshy_core.measures.tally import StoredRun, cites
+from twiceshy_core.measures.tally import Cited, StoredRun, cites
+from twiceshy_core.runs.progress import up_to_date
 from twiceshy_core.runs.records import Decision, Report, Run, Trial
 from twiceshy_core.store.database import Database
 from twiceshy_core.store.parsing import by_run, parser
@@ -38,16 +39,16 @@ def whole(connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]]) -> list
             usage=Usage(calls=count, tokens=tokens, cost=cost),
         )
         at = row.created_at.replace(tzinfo=row.created_at.tzinfo or UTC).astimezone(UTC)
-        found.append(StoredRun(report=report, at=at, again=row.attempt > 1, unpriced=count - priced))
+        found.append(StoredRun(report=up_to_date(report), at=at, again=row.attempt > 1, unpriced=count - priced))
     return found
 
 
-def cited(connection: Connection, ids: set[str]) -> dict[str, set[str]]:
-    """For each of these lessons: the marks of the failure that taught it."""
+def cited(connection: Connection, ids: set[str]) -> dict[str, Cited]:
+    """Each of these lessons, with the marks of the failure that taught it."""
     taught = list(map(Lesson.model_validate, connection.scalars(select(lessons.c.data).where(lessons.c.id.in_(ids)))))
     rows = connection.execute(RUN_ROWS.where(runs.c.id.in_({lesson.run_id for lesson in taught}))).all()
     origins = {stored.report.run.id: stored.report for stored in whole(connection, rows)}
-    return {lesson.id: cites(lesson, origins.get(lesson.run_id or "")) for lesson in taught}
+    return {each.id: Cited(lesson=each, marks=cites(each, origins.get(each.run_id or ""))) for each in taught}
 
 
 def each_run(database: Database) -> Iterator[StoredRun]:

@@ -8,8 +8,9 @@ from sqlalchemy import ColumnElement, Connection, Select, Text, bindparam, cast,
 
 from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.learning.lessons import Lesson, harm
-from twiceshy_core.model import InputError
+from twiceshy_core.model import Ambiguous, InputError
 from twiceshy_core.review import merging
+from twiceshy_core.review.guides import Guide
 from twiceshy_core.runs.failures import OWN_LOG_LINE
 from twiceshy_core.store.database import Database, put
 from twiceshy_core.store.fulltext import FullText
@@ -52,13 +53,20 @@ class Lessons:
             for lesson in changed:
                 save_lesson(connection, lesson)
 
-    def recall(self, playbook: str, run_id: str) -> tuple[Lesson, ...]:
+    def save_unless_retired(self, changed: Iterable[Lesson]) -> None:
+        """For what a run works out from its own copy of a lesson, which a person may have retired since."""
+        with self._database.writing() as connection:
+            for lesson in changed:
+                stored = connection.scalar(select(lessons.c.data).filter_by(id=lesson.id, status="retired"))
+                if not stored or stored.get("replaced_by"):
+                    save_lesson(connection, lesson)
+
+    def recall(self, playbook: str, run_id: str, guides: Iterable[Guide] | None = None) -> tuple[Lesson, ...]:
         """For each rule and playbook version the newest proven lesson, all of this run's, and the guides' rules."""
         learned = self._read(_RECALLED, {"playbook": playbook, "run_id": run_id})
-        return (
-            *(each for guide in Guides(self._database).of(playbook) for each in guide.as_lessons(playbook)),
-            *learned,
-        )
+        guides = Guides(self._database).in_force() if guides is None else guides
+        own = (guide for guide in guides if playbook in guide.playbooks)
+        return (*(each for guide in own for each in guide.as_lessons(playbook)), *learned)
 
     def search(self, query: str, limit: int) -> list[str]:
         """Ids of standing lessons, the best match first."""
@@ -124,9 +132,10 @@ class Lessons:
         match self._select(lessons.c.id.startswith(prefix.strip().lower(), autoescape=True)):
             case [lesson] if prefix.strip():
                 return lesson
-            case found:
-                problem = "several lessons have an id that starts with" if found else "no lesson has the id"
-                raise InputError(f"{problem} {prefix!r}; see `twiceshy lessons list`")
+            case []:
+                raise InputError(f"no lesson has the id {prefix!r}; see `twiceshy lessons list`")
+            case _:
+                raise Ambiguous(f"several lessons have an id that starts with {prefix!r}; see `twiceshy lessons list`")
 
     def history(self, lesson_id: str) -> list[tuple[datetime, Lesson]]:
         query = select(lesson_versions).filter_by(lesson_id=lesson_id).order_by(lesson_versions.c.number)

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
+from typing import get_args
 
-from sqlalchemy import Text, cast, func, select
+from sqlalchemy import ColumnElement, Text, cast, func, select
 
 from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.model import Model
 from twiceshy_core.review.proposals import Proposal
-from twiceshy_core.runs.records import Report, Run
+from twiceshy_core.runs.records import Report, Run, Status
 from twiceshy_core.store.database import Database
 from twiceshy_core.store.export import RUN_ROWS, whole
 from twiceshy_core.store.parsing import parser
@@ -21,6 +22,16 @@ class ListedRun(Model):
     run: Run
     submitted_at: datetime
     trials: int
+
+
+class Search(Model):
+    text: str = ""
+    """A run's id, and so its playbook, environment, ticket or revision, must hold every word of it."""
+    statuses: tuple[Status, ...] = get_args(Status)
+    incidents: bool = False
+    """Only those that were marked as one."""
+    exact: bool = False
+    """Only the runs whose id, or whose ticket's id, is one of the words. Otherwise only the rest."""
 
 
 class _Rank(Model):
@@ -35,11 +46,8 @@ class Listing:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def runs(self, statuses: Collection[str], words: Collection[str], limit: int, offset: int) -> list[ListedRun]:
-        """Those whose id, and so whose playbook, environment, ticket or revision, holds every word."""
-        # SQLite's LIKE ignores case by itself, and lowering every id would double the time.
-        contains = runs.c.id.icontains if self._database.shared else runs.c.id.contains
-        wanted = (runs.c.status.in_(statuses), *(contains(word, autoescape=True) for word in words))
+    def runs(self, search: Search, limit: int, offset: int) -> list[ListedRun]:
+        wanted = self._wanted(search)
         # Choosing the rows first spares the store from sorting every run's data.
         page = select(runs.c.arrival).where(*wanted).order_by(runs.c.arrival.desc()).limit(limit).offset(offset)
         tried = select(func.count()).where(trials.c.run_id == runs.c.id).scalar_subquery()
@@ -50,6 +58,21 @@ class Listing:
             ListedRun(run=data, submitted_at=at if at.tzinfo else at.replace(tzinfo=UTC), trials=count)
             for data, at, count in rows
         ]
+
+    def count(self, search: Search) -> int:
+        with self._database.reading() as connection:
+            return connection.execute(select(func.count()).select_from(runs).where(*self._wanted(search))).scalar_one()
+
+    def _wanted(self, search: Search) -> list[ColumnElement[bool]]:
+        words = search.text.split()[:10]
+        # SQLite's LIKE ignores case by itself, and lowering every id would double the time.
+        contains = runs.c.id.icontains if self._database.shared else runs.c.id.contains
+        wanted = [runs.c.status.in_(search.statuses), *(contains(word, autoescape=True) for word in words)]
+        if words or search.exact:
+            is_named = runs.c.ticket.in_([word.casefold() for word in words]) | runs.c.id.in_(words)
+            is_exact = runs.c.arrival.in_(select(runs.c.arrival).where(is_named).correlate(None))
+            wanted.append(is_exact if search.exact else ~is_exact)
+        return [*wanted, runs.c.incident] if search.incidents else wanted
 
     def reports(self, of: Sequence[Run]) -> list[Report]:
         """As `Runs.report` of each, in a few queries."""

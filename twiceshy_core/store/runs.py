@@ -6,7 +6,8 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, ScalarSelect, String, bindparam, case, func, select
 
 from twiceshy_core.brains.calls import Usage
-from twiceshy_core.model import InputError, unknown
+from twiceshy_core.model import Ambiguous, InputError, unknown
+from twiceshy_core.runs.progress import up_to_date
 from twiceshy_core.runs.records import OPEN, Decision, Report, Run, Trial
 from twiceshy_core.runs.ticket import Ticket
 from twiceshy_core.store.database import Database, put
@@ -70,6 +71,13 @@ class Runs:
         with self._database.writing() as connection:
             _save(connection, run)
 
+    def mark_incident(self, run_id: str, said: str) -> None:
+        """It is added to what people have said already."""
+        with self._database.writing() as connection:
+            run = Run.model_validate(connection.scalar(_DATA, {"run": run_id}))
+            if f"\n{said}\n" not in f"\n{run.incident}\n":
+                _save(connection, run.but(incident=f"{run.incident}\n{said}" if run.incident else said))
+
     def save_unstarted(self, run: Run) -> None:
         """Unless its workflow has been started meanwhile."""
         with self._database.writing() as connection:
@@ -118,9 +126,8 @@ class Runs:
             calls, tokens, cost = connection.execute(_USAGE, which).one()
         usage = Usage(calls=calls, tokens=tokens or 0, cost=cost)
         in_order = sorted(map(Decision.model_validate, decided), key=lambda decision: decision.at)
-        return Report.model_validate(
-            {"run": run, "trials": tried, "rehearsals": rehearsed, "decisions": in_order, "usage": usage}
-        )
+        parts = {"run": run, "trials": tried, "rehearsals": rehearsed, "decisions": in_order, "usage": usage}
+        return up_to_date(Report.model_validate(parts))
 
     def get(self, run_id: str) -> Run | None:
         return next(iter(self._select(runs.c.id == run_id)), None)
@@ -133,7 +140,7 @@ class Runs:
         found = self.named(name)
         active = [run for run in found if run.status in ("running", "needs_human")]
         if len(active) > 1:
-            raise InputError(f"{name} has several open runs; name one of {', '.join(run.id for run in active)}")
+            raise Ambiguous(f"{name} has several open runs; name one of {', '.join(run.id for run in active)}")
         return (active or [run for run in found if run.status in OPEN] or found)[-1]
 
     def of(self, ticket: Ticket) -> Run | None:
@@ -234,6 +241,7 @@ class Runs:
 
 def _save(connection: Connection, run: Run) -> None:
     values = {"run": run.id, "status": run.status, "started": True, "data": run.model_dump(mode="json")}
+    values |= {"incident": run.incident is not None}
     if not connection.execute(_SAVE, values | {"has_deployed": run.has_deployed, "at": _read_at(run)}).rowcount:
         taken = connection.scalars(select(runs.c.attempt).filter_by(**_key(run.ticket))).all()
         attempt = int(run.id.partition("@")[0].partition("~")[2] or 1)
@@ -248,7 +256,7 @@ def _save_trial(connection: Connection, run_id: str, trial: Trial) -> None:
 def _insert(connection: Connection, run: Run, attempt: int, *, started: bool) -> None:
     row = {"id": run.id, "attempt": attempt, "lock": run.lock, "status": run.status, "started": started}
     row |= {"origin": run.origin and run.origin.key, "created_at": datetime.now(UTC)}
-    row |= {"has_deployed": run.has_deployed, "read_at": _read_at(run)}
+    row |= {"has_deployed": run.has_deployed, "read_at": _read_at(run), "incident": run.incident is not None}
     connection.execute(runs.insert(), _key(run.ticket) | row | {"data": run.model_dump(mode="json")})
 
 

@@ -1,16 +1,18 @@
 """Reads the report. It adds up whole weeks or months, so its time does not grow with the number of runs."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from datetime import date, datetime
+from collections.abc import Callable, Sequence
+from datetime import date, datetime, timedelta
 from itertools import groupby
 from typing import Any
 
 from sqlalchemy import Connection, Subquery, Table, func, literal, select, union_all
 
 from twiceshy_core.config.settings import Config
+from twiceshy_core.learning.effects import Effect
 from twiceshy_core.learning.lessons import Lesson
-from twiceshy_core.measures.figures import LessonFigures, Scorecard, Sums, figures, lesson_figures
+from twiceshy_core.measures import comparing
+from twiceshy_core.measures.figures import Comparison, LessonFigures, Scorecard, Sums, figures, lesson_figures
 from twiceshy_core.measures.scope import Period, Scope, ScopeNames, fitting, following, start_of
 from twiceshy_core.measures.tally import Tally
 from twiceshy_core.store import guides
@@ -19,6 +21,7 @@ from twiceshy_core.store.tables import lessons
 from twiceshy_core.store.tally_tables import EVER, POOLED, lesson_sums, run_sums, tallies
 
 _SUMS = [column.name for column in run_sums.c if not column.primary_key]
+_UNUSED = (0, 0, 0, 0)
 
 
 class Scorecards:
@@ -35,21 +38,32 @@ class Scorecards:
             playbooks=sorted({name for name, _ in pairs}), environments=sorted({name for _, name in pairs})
         )
 
-    def read(self, scope: Scope, now: datetime, period: Period | None = None, most: int | None = None) -> Scorecard:
+    def read(
+        self,
+        scope: Scope,
+        now: datetime,
+        period: Period | None = None,
+        most: int | None = None,
+        effects: Callable[[Sequence[Lesson]], Sequence[Effect]] = lambda _: (),
+    ) -> Scorecard:
         """With `most`, for the page, it has only so many lessons, none that never applied, and no period's curves."""
         with self._database.reading() as connection:
-            period = period or _fitting(connection, scope, now.date())
+            period = period or fitting(_first_day(connection, scope) or now.date(), now.date())
             playbooks = _grouped(connection, _cells(run_sums, scope), "playbook")
             periods = _grouped(connection, _cells(run_sums, scope, period), "day")
             split = {} if most else _by_day_and_playbook(connection, scope, period)
             followed = _lessons(connection, scope, most)
+            comparison = _comparison(connection, scope, now)
+        states = {(each.lesson.playbook, each.lesson.id): each.state for each in effects([it for it, _ in followed])}
+        records = [lesson_figures(it, sums, states.get((it.playbook, it.id), "none")) for it, sums in followed]
         return Scorecard(
             scope=scope,
             total=figures([row for sums in playbooks.values() for row in sums], now, playbooks.values()),
             playbooks={name: figures(sums, now, [sums]) for name, sums in playbooks.items()},
             period=period,
             periods={day: figures(sums, now, split.get(day)) for day, sums in periods.items()},
-            lessons=tuple(followed),
+            lessons=tuple(sorted(records, key=lambda each: not each.applied or each.effect != "in_force")),
+            comparison=comparison,
         )
 
     def of_lessons(self, playbook: str, wanted: Sequence[Lesson]) -> list[LessonFigures]:
@@ -58,7 +72,7 @@ class Scorecards:
         with self._database.reading() as connection:
             rows = connection.execute(select(used).where(used.c.lesson.in_([lesson.id for lesson in wanted])))
             counts = {id: sums for _, id, *sums in rows}
-        return [lesson_figures(lesson, counts.get(lesson.id, (0, 0, 0))) for lesson in wanted]
+        return [lesson_figures(lesson, counts.get(lesson.id, _UNUSED)) for lesson in wanted]
 
     def latest(self, scope: Scope, limit: int) -> list[Tally]:
         """Of tickets' first runs. Oldest first."""
@@ -103,20 +117,35 @@ def _by_day_and_playbook(connection: Connection, scope: Scope, period: Period) -
     return found
 
 
-def _fitting(connection: Connection, scope: Scope, today: date) -> Period:
+def _comparison(connection: Connection, scope: Scope, now: datetime) -> Comparison | None:
+    first = _first_day(connection, scope.but(since=None))
+    since = scope.since or comparing.usual_start(first or now.date(), now.date())
+    if not first or first >= since:
+        return None
+    days = (now.date() - since).days + 1
+    start = since - timedelta(days=min(days, (since - first).days))
+    recent, both = (_grouped(connection, _cells(run_sums, scope.but(since=day)), "playbook") for day in (since, start))
+    # What both periods hold less what the later one holds, since that can be read by whole months.
+    taken = {name: [row | {each: -row[each] for each in _SUMS} for row in map(dict, recent[name])] for name in recent}
+    before: dict[str, Sums] = {name: [*sums, *taken.get(name, ())] for name, sums in both.items()}
+    return comparing.compare(since, days, recent, before, now)
+
+
+def _first_day(connection: Connection, scope: Scope) -> date | None:
     days = select(run_sums.c.day).filter_by(period="day", **scope.place).order_by(run_sums.c.day).limit(1)
-    return fitting(connection.scalar(days.where(run_sums.c.day >= (scope.since or date.min))) or today, today)
+    day: date | None = connection.scalar(days.where(run_sums.c.day >= (scope.since or date.min)))
+    return day
 
 
 def _used(scope: Scope) -> Subquery:
     cells = _cells(lesson_sums, scope).c
-    sums = (func.sum(cells[name]).label(name) for name in ("applied", "passed", "came_back"))
+    sums = (func.sum(cells[name]).label(name) for name in ("applied", "passed", "came_back", "incidents"))
     keys = (cells.playbook, cells.lesson)
     return select(*keys, *sums).where(cells.applied > 0).group_by(*keys).subquery()
 
 
-def _lessons(connection: Connection, scope: Scope, most: int | None) -> list[LessonFigures]:
-    """Those in force are first and, among them, those whose failure came back. Then the most applied."""
+def _lessons(connection: Connection, scope: Scope, most: int | None) -> list[tuple[Lesson, Sequence[float]]]:
+    """The proven are first and, among them, those whose failure came back. Then the most applied."""
     each = _used(scope)
     past = each.c.lesson.in_(select(lessons.c.id).where(lessons.c.status != "proven"))
     order = (past, each.c.came_back.desc(), each.c.applied.desc(), each.c.lesson, each.c.playbook)
@@ -129,5 +158,5 @@ def _lessons(connection: Connection, scope: Scope, most: int | None) -> list[Les
     skills = [guide for versions in guides.versions(connection).values() for guide in versions]
     rules = {(name, rule.id): rule for guide in skills for name in guide.playbooks for rule in guide.as_lessons(name)}
     known = rules | stored
-    counts = counts | {key: [0, 0, 0] for key in stored if key not in counts}
-    return [lesson_figures(known[key], sums) for key, sums in counts.items() if key in known]
+    counts = counts | {key: list(_UNUSED) for key in stored if key not in counts}
+    return [(known[key], sums) for key, sums in counts.items() if key in known]

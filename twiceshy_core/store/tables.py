@@ -44,6 +44,7 @@ runs = Table(
     Column("has_deployed", Boolean, nullable=False, server_default=false()),
     # When it last read its environment. Urgent runs go ahead, so `arrival` does not say which deployed last.
     Column("read_at", DateTime(timezone=True)),
+    Column("incident", Boolean, nullable=False, server_default=false()),
     UniqueConstraint("id", name="runs_id"),
     UniqueConstraint("ticket", "playbook", "environment", "revision", "attempt", name="runs_one_per_ticket"),
     Index("runs_by_status", "status", "lock"),
@@ -51,6 +52,7 @@ runs = Table(
     Index("runs_by_playbook", "playbook", "arrival"),
     Index("runs_by_revision", "playbook", "revision"),
     Index("runs_by_words", "status", "arrival", "id"),
+    Index("runs_by_incident", "incident", "arrival"),
     Index("runs_untallied", "untallied"),
     Index("runs_by_reading", "playbook", "environment", "has_deployed", "read_at"),
 )

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Table, func, select
 from sqlalchemy.dialects import postgresql, sqlite
 
 from twiceshy_core.measures.scope import PERIODS, start_of
-from twiceshy_core.measures.tally import StoredRun, Tally, tally
+from twiceshy_core.measures.tally import Cited, StoredRun, Tally, tally
 from twiceshy_core.store import export
 from twiceshy_core.store.database import Database
 from twiceshy_core.store.tables import runs
@@ -23,7 +23,7 @@ _BEHIND = runs.c.untallied > 0
 class Tallies:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._cited: dict[str, set[str]] = {}
+        self._cited: dict[str, Cited] = {}
 
     def behind(self) -> int:
         """How many runs have changed since they were counted."""
@@ -37,6 +37,8 @@ class Tallies:
             if not (rows := connection.execute(query).all()):
                 return False
             page = export.whole(connection, rows)
+            changed = {row.id for row in rows}  # a lesson's rule grows with the run that wrote it
+            self._cited = {id: each for id, each in self._cited.items() if each.lesson.run_id not in changed}
             failed = (trial for each in page for trial in each.report.trials if trial.failure)
             if unseen := {id for trial in failed for id in trial.lessons} - self._cited.keys():
                 self._cited |= export.cited(connection, unseen)

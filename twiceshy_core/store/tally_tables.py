@@ -45,7 +45,7 @@ run_sums = _sums(
     "runs takeovers passes incidents waits waited waited_squares waiting waiting_since "
     "calls unpriced tokens tokens_squares tokens_passed cost cost_squares cost_passed",
 )
-lesson_sums = _sums("lesson_sums", [Column("lesson", String, primary_key=True)], "applied passed came_back")
+lesson_sums = _sums("lesson_sums", [Column("lesson", String, primary_key=True)], "applied passed came_back incidents")
 
 
 def touch(connection: Connection, run_id: str | None) -> None:

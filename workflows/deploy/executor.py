@@ -49,6 +49,7 @@ async def run_steps(
             last = await _run_step(state, name, plan, readings, NextReads.of(state.target, steps[index + 1 :][:1]))
         if last.failure:
             return await logs.add_to(state, last.failure)
+        state.update(finished=steps[: index + 1])
     return None
 
 

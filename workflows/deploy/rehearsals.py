@@ -58,6 +58,7 @@ async def once(state: State, proposed: ProposedPlan, found: Context) -> Trial:
         brain=proposed.brain,
         playbook_digest=state.playbook.digest,
         lessons=tuple(lesson.id for lesson in proposed.lessons),
+        overridden=proposed.overridden,
         facts=found.facts,
         started_at=workflow.now(),
     )

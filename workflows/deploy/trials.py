@@ -70,13 +70,14 @@ def _begin(state: State, proposed: ProposedPlan, found: Context) -> Trial:
         brain=proposed.brain,
         playbook_digest=state.playbook.digest,
         lessons=tuple(lesson.id for lesson in proposed.lessons),
+        overridden=proposed.overridden,
         facts=found.facts,
         started_at=workflow.now(),
     )
     state.params = proposed.plan.params
     state.tolerated = ()
     state.trial_migrations = ()
-    recorder.note_later(state, f"trial {trial.number}: {trial.plan}", trial, status="running")
+    recorder.note_later(state, f"trial {trial.number}: {trial.plan}", trial, status="running", finished=())
     return trial
 
 
@@ -103,6 +104,7 @@ async def _undo(state: State, trial: Trial, failure: Failure) -> Trial:
 
 async def _end(state: State, trial: Trial, *, reflects: bool) -> None:
     trial = trial.but(ended_at=workflow.now(), tolerated=state.tolerated, migrations=state.trial_migrations)
+    trial = trial.but(finished=state.run.finished)
     telemetry.count("trials", state.run, result=trial.result)
     state.update(applied=state.journal.applied)
     if trial.passed:

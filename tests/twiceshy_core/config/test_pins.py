@@ -131,8 +131,9 @@ def test_a_person_can_neither_add_nor_restore_such_a_rule():
         curation.added("shop", playbook(), "Quicker.", "migrate before backup", "by hand", NOW)
     stored = lesson("wait >= 60", "contested").but(rule=rules.parse("migrate before backup", playbook()))
     with pytest.raises(InputError, match="cannot be restored"):
-        curation.restored(stored, playbook(), "by hand", NOW)
-    assert curation.restored(stored, playbook(backup={"movable": True}), "by hand", NOW).status == "proven"
+        curation.restored(stored, "proven", playbook(), "by hand", NOW)
+    movable = playbook(backup={"movable": True})
+    assert curation.restored(stored, curation.restores_to(stored), movable, "by hand", NOW).status == "proven"
 
 
 def test_passing_a_safeguard_is_harmful_only_as_an_answer_to_its_own_failure():

@@ -5,9 +5,10 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from tests.support.samples import NOW, failure, lesson, rule
-from tests.twiceshy_core.measures.past import PROMOTION
+from tests.twiceshy_core.measures.past import PLAN, PROMOTION
 from twiceshy_core.measures.statistics import mean, rate
 from twiceshy_core.review.guides import Guide
+from twiceshy_core.runs.records import Trial
 from twiceshy_core.store import tallies
 from twiceshy_core.store.database import put
 from twiceshy_core.store.export import each_run
@@ -169,3 +170,52 @@ def test_a_lessons_failure_is_known_again_with_another_tickets_flag(past):
         ("drain@1.1", "skill", rate(1, 1), None),
         ("unused", "proven", rate(0, 0), None),
     ]
+
+
+def test_a_number_that_had_to_grow_has_no_relapse_but_one_that_fails_later_has(past):
+    def trial(run, number, wait, **outcome):
+        plan = PLAN.but(params={"wait": wait})
+        past.runs.save_trial(run.id, Trial(number=number, plan=plan, started_at=NOW, lessons=("a1",), **outcome))
+
+    counter = tallies.Tallies(past.database)  # a server's, which lasts
+    run = past.run("fail", "running")
+    taught = lesson("wait >= 95", "provisional", id="a1", run_id=run.id, failure=failure().signature)
+    Lessons(past.database).save([taught])
+    trial(run, 2, 95, failure=failure())
+    counter.advance()
+    Lessons(past.database).save([taught.but(rule=rule("wait >= 300"), status="proven")])
+    trial(run, 3, 300, passed=True)
+    past.runs.save(run.but(status="deployed"))
+    counter.advance()
+    [record] = past.scorecard().lessons
+    assert (record.passed, record.came_back) == (rate(1, 1), rate(0, 1))
+
+    trial(past.run("", "aborted"), 1, 300, failure=failure())
+    past.run(lessons=("a1",), incident="It broke.")
+    [record] = past.scorecard().lessons
+    assert (record.passed, record.came_back, record.incidents) == (rate(1, 3), rate(1, 3), 1)
+
+
+def test_each_playbook_is_compared_with_the_period_before(past):
+    def runs(playbook, story, days, times):
+        for _ in range(times):
+            past.run(story, ticket={"playbook": playbook}, at=NOW - timedelta(days))
+
+    runs("b", "fail pass", 0, 5)
+    runs("a", "pass", 29, 5)
+    runs("c", "fail pass", 3, 1)
+    assert past.scorecard(playbook="b").comparison is None
+    runs("b", "pass", 30, 5)
+    runs("a", "fail pass", 59, 5)
+    runs("c", "pass", 40, 1)
+    runs("b", "fail pass", 60, 1)
+    comparison = past.scorecard().comparison
+    assert (comparison.days, comparison.total.worse, comparison.total.before.first_try) == (30, (), rate(6, 11))
+    assert [(name, each.worse, each.better) for name, each in comparison.playbooks.items()] == [
+        ("b", ("first_try",), ()),
+        ("c", (), ()),  # one ticket each way may be chance
+        ("a", (), ("first_try",)),
+    ]
+    trend = past.scorecard(playbook="b", since=(NOW - timedelta(30)).date()).comparison.total
+    assert (trend.recent.first_try, trend.before.first_try) == (rate(5, 10), rate(0, 1))
+    assert past.scorecard(since=date.min).comparison is None

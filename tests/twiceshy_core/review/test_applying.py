@@ -271,3 +271,27 @@ def test_an_incident_after_a_promotion_contests_what_the_earlier_run_proved(offi
     runs.save(runs.find(live).but(promotion=Promotion(source=staged, plan=trial.plan, passed_at=trial.ended_at)))
     assert office.services.runs.mark_incident("OPS-1", EDITOR).run_id == live
     assert (next_plan(office), runs.find(staged).incident) == ("migrate deploy flags", "marked by oncall")
+
+
+def test_a_skill_is_in_force_only_where_it_binds(office, open_office, skill):
+    def state(**playbooks):
+        found = open_office(playbooks=playbooks).services.bindings.skills()[skill.guide.name]
+        return found.state, len(found.problems)
+
+    poorer = PLAYBOOK | {"steps": {}}
+    assert state(billing=PLAYBOOK, ledger=PLAYBOOK) == ("in_force", 0)
+    assert state(billing=PLAYBOOK, ledger=poorer) == state(billing=PLAYBOOK) == ("partly_in_force", 1)
+    assert state(billing=poorer, ledger=poorer) == ("inapplicable", 2)
+
+
+def test_a_revert_and_a_retirement_say_what_still_imposes_the_rule(office):
+    lesson = learned(office.workspace, "flags before migrate")
+    with Past(office.workspace) as past:
+        plain(past, 5, "flags migrate deploy", [lesson.id], flags={"v2": True})
+    applied = office.change(office.only())
+    bindings = office.services.bindings
+    assert f"still imposed by skill {applied.guide.name}" in office.services.lessons.record(lesson.id).effect.why
+    reverted = office.change(applied, "reverted")
+    assert [[it.id for it in each.imposed_by] for each in bindings.left_by(reverted)] == [[lesson.id]]
+    office.services.lessons.retire(lesson.id, EDITOR)
+    assert (bindings.left_by(reverted), next_plan(office)) == ([], "migrate deploy flags")

@@ -17,7 +17,7 @@ def test_a_copy_from_temporal_fills_gaps_and_never_overwrites_a_later_record(dat
     seen, _ = runs.admit(TICKET, "lock")
     runs.save(later := seen.but(status="deployed"))
     runs.restore(Report(run=seen.but(status="running"), trials=(TRIAL,)), seen)
-    assert (runs.get(seen.id), runs.report(seen.id).trials) == (later, (TRIAL,))
+    assert (runs.get(seen.id), runs.report(seen.id).trials) == (later, (TRIAL.but(cut_off=True),))
 
 
 def test_a_run_that_comes_back_keeps_its_attempt(database):

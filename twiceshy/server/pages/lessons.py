@@ -1,4 +1,4 @@
-"""Each playbook's lessons, and the skills and instructions that people have approved."""
+"""Each playbook's lessons, the skills and instructions that people have approved, and what all of them bind."""
 
 import asyncio
 from functools import partial
@@ -24,7 +24,8 @@ def index(visit: Visit) -> Response:
     playbook = named("playbook", visit.asked("playbook") or first, counts)
     paged = visit.paged(partial(lessons.page, playbook, _PAST if visit.asked("past") else _CURRENT))
     records = current_reports(visit).of_lessons(playbook, paged.items)
-    return visit.render("lessons", playbook=playbook, current=current, past=past, paged=paged, records=records)
+    rows = list(zip(visit.services.bindings.effects(paged.items), records, strict=True))
+    return visit.render("lessons", playbook=playbook, current=current, past=past, paged=paged, rows=rows)
 
 
 def show(visit: Visit) -> Response:
@@ -35,13 +36,18 @@ def show(visit: Visit) -> Response:
 
 async def act(visit: Visit) -> Response:
     lessons = visit.services.lessons
-    change = lessons.retire if visit.action("retire", "restore") == "retire" else lessons.restore
+    restore = partial(lessons.restore, seen=visit.form.get("seen"))
+    change = lessons.retire if visit.action("retire", "restore") == "retire" else restore
     lesson = await asyncio.to_thread(change, visit.id, visit.person, visit.note)
     return visit.redirect(visit.link("/lessons", lesson.id), f"The lesson is now {lesson.status}.")
 
 
 def skills(visit: Visit) -> Response:
-    return visit.render("skills", guides=visit.services.reviews.guides())
+    return visit.render("skills", skills=visit.services.bindings.skills())
+
+
+def playbook(visit: Visit) -> Response:
+    return visit.render("playbook", binding=visit.services.bindings.of(visit.id))
 
 
 def _totals(counts: dict[str, dict[str, int]], statuses: tuple[str, ...]) -> dict[str, int]:

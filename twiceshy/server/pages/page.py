@@ -13,8 +13,9 @@ from starlette.exceptions import HTTPException
 from temporalio.service import RPCError
 
 from twiceshy.engine.binary import EngineError
+from twiceshy.server.pages import sign_in
 from twiceshy.server.pages.visit import Visit
-from twiceshy_core.model import InputError
+from twiceshy_core.model import Ambiguous, InputError
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -27,6 +28,7 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
 }
+_EARLIER_SESSION = "That form is from an earlier session, so nothing was changed. Check the page, and send it again."
 _log = logging.getLogger(__name__)
 
 
@@ -43,6 +45,8 @@ class Page:
     async def answer(self, visit: Visit) -> Response:
         try:
             response = await self._answer(visit)
+        except Ambiguous as error:
+            response = visit.error(409, "Which one?", str(error))
         except InputError as error:
             response = visit.error(404, "Not found", str(error))
         except HTTPException as error:
@@ -56,28 +60,35 @@ class Page:
         return response
 
     async def _answer(self, visit: Visit) -> Response:
+        if visit.request.method == "POST":
+            form = await visit.request.form(max_files=0, max_fields=50)
+            visit.form = {name: str(value).replace("\0", "") for name, value in form.items()}
+            if _from_elsewhere(visit):
+                visit.form = {}  # another site's words must not be shown as the visitor's own
+                return visit.error(403, "Nothing was changed", "That form was sent from another site.")
         if not visit.session and self.actors != "anyone":
-            return visit.redirect(visit.link("/sign-in", next=self._address(visit)))
+            return sign_in.ask(visit, self._address(visit))
         if "\0" in visit.request.scope["path"]:  # PostgreSQL cannot even look for it
             return missing(visit)
         if visit.request.method != "POST" or not self.act:
             return await self._shown(visit)
-        form = await visit.request.form(max_files=0, max_fields=50)
-        visit.form = {name: str(value).replace("\0", "") for name, value in form.items()}
         if refusal := self._refusal(visit):
-            return visit.error(403, "Nothing was changed", refusal)
+            if refusal != _EARLIER_SESSION or "action" not in visit.form:
+                return visit.error(403, "Nothing was changed", refusal)
+            return await self._shown_again(visit, 403, refusal)
         try:
             return await self.act(visit)
         except InputError as error:
-            status = 422
-            visit.problem = str(error)
+            return await self._shown_again(visit, 422, str(error))
         except EngineError as error:
-            status = 503
-            visit.problem = str(error)
+            return await self._shown_again(visit, 503, str(error))
         except RPCError as error:
             _log.warning("Temporal did not answer %s: %s", self.path, error)
-            status = 503
-            visit.problem = "Temporal did not answer. Try again. The server's log has the details."
+            problem = "Temporal did not answer. Try again. The server's log has the details."
+            return await self._shown_again(visit, 503, problem)
+
+    async def _shown_again(self, visit: Visit, status: int, problem: str) -> Response:
+        visit.problem = problem
         response = await self._shown(visit)
         response.status_code = status
         return response
@@ -93,12 +104,10 @@ class Page:
         return path + (quote(visit.id, safe="") if named else "") + (query and f"?{query}")
 
     def _refusal(self, visit: Visit) -> str | None:
-        if _from_elsewhere(visit):
-            return "That form was sent from another site."
         if self.actors == "anyone":
             return None
         if not (visit.session and visit.session.sent(visit.form.get("csrf", ""))):
-            return "That form is from an earlier session. Go back, reload the page and send it again."
+            return _EARLIER_SESSION
         person = visit.person
         if not {"viewer": True, "editor": person.may_change, "owner": person.role == "owner"}[self.actors]:
             needed = "an owner" if self.actors == "owner" else "an editor or an owner"

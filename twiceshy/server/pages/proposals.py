@@ -9,7 +9,8 @@ from twiceshy_core.model import InputError
 
 
 def show(visit: Visit) -> Response:
-    return visit.render("proposal", proposal=visit.services.reviews.proposal(visit.id))
+    proposal = visit.services.reviews.proposal(visit.id)
+    return visit.render("proposal", proposal=proposal, left=visit.services.bindings.left_by(proposal))
 
 
 async def act(visit: Visit) -> Response:

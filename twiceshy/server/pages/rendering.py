@@ -1,5 +1,6 @@
 """The templates, and how they write times, counts and differences."""
 
+import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from difflib import ndiff
@@ -7,7 +8,9 @@ from hashlib import sha256
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
 
+from twiceshy_core.learning.effects import source
 from twiceshy_core.measures.wording import counted
 from twiceshy_core.messages import summary
 
@@ -41,7 +44,12 @@ def moment(at: datetime) -> str:
 
 def sentence(text: str) -> str:
     """Messages are written to follow a prefix in a terminal."""
-    return text[:1].upper() + text[1:] + "." * text[-1:].isalnum()
+    return text[:1].upper() + text[1:] + "." * (text[-1:].isalnum() or text.endswith("`"))
+
+
+def marked(text: object) -> Markup:
+    """Messages put code between backticks, for a terminal. All of it is escaped, and a cut may have lost the last."""
+    return Markup(re.sub(r"`([^`\n]+?)(?:`|(?=…$))", r"<code>\1</code>", str(escape(text))))
 
 
 def differences(new: Sequence[str], old: Sequence[str]) -> list[str]:
@@ -57,6 +65,7 @@ TEMPLATES = Environment(
     auto_reload=False,
 )
 TEMPLATES.filters |= {
-    each.__name__: each for each in (counted, lasting, ago, ahead, day, moment, sentence, differences)
+    each.__name__: each for each in (counted, lasting, ago, ahead, day, moment, sentence, marked, differences)
 }
-TEMPLATES.globals |= {"words": summary, "style_version": sha256((STATIC / "style.css").read_bytes()).hexdigest()[:8]}
+TEMPLATES.globals |= {"words": summary, "source": source}
+TEMPLATES.globals |= {"style_version": sha256((STATIC / "style.css").read_bytes()).hexdigest()[:8]}

@@ -11,47 +11,70 @@ from fastapi import Response
 
 from twiceshy.server.pages import output
 from twiceshy.server.pages.visit import Visit
+from twiceshy.services.run_records import refusal_of
 from twiceshy_core.config.steps import SMOKE
 from twiceshy_core.measures.wording import counted
 from twiceshy_core.messages.summary import decision_line, summarise
-from twiceshy_core.model import InputError
+from twiceshy_core.model import Ambiguous, InputError, named
+from twiceshy_core.runs.progress import StepState, step_states
 from twiceshy_core.runs.records import OPEN, Run, Status, Trial, Verb
+from twiceshy_core.store.listing import Search
 
 GROUPS = {
     "waiting": ["needs_human"],
     "moving": ["queued", "running"],
     "ended": [status for status in get_args(Status) if status not in OPEN],
 }
+STATUSES = {"any": get_args(Status), "open": OPEN} | {status: (status,) for status in get_args(Status)}
 
 
 @dataclass(frozen=True)
 class ShownStep:
     name: str
-    state: str
-    """`done`, `failed`, `unreached`, or `planned` where the record does not say."""
+    state: StepState
     change: str
     """`added` or `moved` since the trial before, if it was."""
 
 
 def index(visit: Visit) -> Response:
-    words = visit.asked("q").split()[:10]
-    shown = [visit.asked("only")] if visit.asked("only") in GROUPS else GROUPS
-    groups = {name: visit.paged(partial(visit.services.runs.search, GROUPS[name], words)) for name in shown}
-    return visit.render("runs", groups=groups, locks=visit.services.environments.locks())
+    runs = visit.services.runs
+    runs.notice_terminated()
+    status = visit.asked("status") and named("status", visit.asked("status"), STATUSES)
+    search = Search(text=visit.asked("q"), statuses=STATUSES[status or "any"], incidents=bool(visit.asked("incident")))
+    searches = {"exact": search.but(exact=True)}
+    for name, statuses in GROUPS.items():
+        searches[name] = search.but(statuses=tuple(each for each in search.statuses if each in statuses))
+    counts = {name: runs.count(each) for name, each in searches.items()}
+    shown = [visit.asked("only")] if visit.asked("only") in searches else searches
+    return visit.render(
+        "runs",
+        groups={name: visit.paged(partial(runs.search, searches[name])) for name in shown if counts[name]},
+        counts=counts,
+        total=sum(counts.values()),
+        status=status,
+        statuses=list(STATUSES)[1:],
+        locks=visit.services.environments.locks(),
+    )
 
 
 def show(visit: Visit) -> Response:
     runs = visit.services.runs
-    report = runs.report(visit.id)
+    runs.notice_terminated(visit.id)
+    try:
+        report = runs.report(visit.id)
+    except Ambiguous:
+        return visit.redirect(visit.link("/runs", q=visit.id), "That ticket has several open runs. Choose one.")
+    run = report.run
     pairs = pairwise((None, *report.trials))
     return visit.render(
         "run",
         report=report,
-        summary=summarise(report),
-        trials=[(trial, _steps(trial, before), _followed(visit, trial)) for before, trial in pairs if trial],
-        blocker=runs.blocker(report.run),
-        printed=output.latest(visit, report.run.id),
-        temporal=visit.services.engine.link(report.run),
+        summary=summarise(report, visit.person.name),
+        trials=[(trial, _steps(trial, before, run), _followed(visit, trial)) for before, trial in pairs if trial],
+        blocker=runs.blocker(run),
+        others=runs.others_of_ticket(run),
+        printed=output.latest(visit, run.id),
+        temporal=visit.services.engine.link(run),
     )
 
 
@@ -61,24 +84,31 @@ async def act(visit: Visit) -> Response:
     action, _, variant = visit.action(*get_args(Verb), "abort keep", "incident").partition(" ")
     if action == "incident":
         return await asyncio.to_thread(_mark, visit, run)
-    verb = cast(Verb, action)
-    shown = visit.form.get("question")
-    why = "the run has moved on since you opened it"
-    if shown == (run.question.id if run.question else "none"):
-        by = visit.person.name
-        if decision := await runs.decide(run, verb, by=by, note=visit.note, question=shown, keep=variant == "keep"):
-            if not decision.refusal:
-                return visit.redirect(visit.link("/runs", run.id), f"The run accepted your {verb}.")
-            why = decision.refusal
-    # A colleague may have been quicker, or the first half of a double click.
+    shown = visit.form.get("question") or "none"
+    answer = await runs.decide(
+        run,
+        cast(Verb, action),
+        by=visit.person.name,
+        note=visit.note,
+        question=shown,
+        keep=variant == "keep",
+        once=repr(visit.form),  # a double click sends the same form twice
+    )
+    if not (refusal := refusal_of(answer)):
+        return visit.redirect(visit.link("/runs", run.id), f"The run accepted your {action}.")
     report = await asyncio.to_thread(runs.report, run.id)
+    if report.run.status in OPEN and shown != (report.run.question.id if report.run.question else "none"):
+        refusal = "the run has moved on since you opened it"
     obeyed = [f". Its last decision was {decision_line(each)}" for each in report.decisions if not each.refusal]
-    raise InputError(f"this {verb} changed nothing, because {why}" + "".join(obeyed[-1:]))
+    raise InputError(f"this {action} changed nothing, because {refusal}" + "".join(obeyed[-1:]))
 
 
 def _mark(visit: Visit, run: Run) -> Response:
     incident = visit.services.runs.mark_incident(run.id, visit.person, visit.note)
     notice = f"It is marked as an incident, which contests {counted(len(incident.contested), 'lesson')}."
+    if incident.is_repeat:
+        notice = "It was already marked as an incident. Every note is kept."
+    notice += "".join(f" {each}" for each in incident.still_imposed)
     notice += "".join(f" Consider reverting “{proposal.title}”." for proposal in incident.proposals)
     return visit.redirect(visit.link("/runs", run.id), notice)
 
@@ -94,15 +124,12 @@ def _followed(visit: Visit, trial: Trial) -> dict[str, str]:
     return links
 
 
-def _steps(trial: Trial, before: Trial | None) -> list[ShownStep]:
+def _steps(trial: Trial, before: Trial | None, run: Run) -> list[ShownStep]:
     names = (*trial.plan.steps, SMOKE)
     earlier = (*before.plan.steps, SMOKE) if before else names
     blocks = SequenceMatcher(None, earlier, names).get_matching_blocks()
     in_place = {name for block in blocks for name in names[block.b : block.b + block.size]}
-    states = ["done" if trial.passed else "planned"] * len(names)
-    if trial.failure and trial.failure.step in names:
-        states = ["done"] * names.index(trial.failure.step) + ["failed"] + ["unreached"] * len(names)
     return [
         ShownStep(name, state, "" if name in in_place else "moved" if name in earlier else "added")
-        for name, state in zip(names, states, strict=False)
+        for name, state in step_states(trial, run).items()
     ]

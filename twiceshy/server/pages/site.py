@@ -28,6 +28,7 @@ PAGES = (
     Page("/proposals/{id}", proposals.show, proposals.act),
     Page("/lessons", lessons.index),
     Page("/lessons/{id}", lessons.show, lessons.act),
+    Page("/playbooks/{id}", lessons.playbook),
     Page("/skills", lessons.skills),
     Page("/report", report.show),
 )

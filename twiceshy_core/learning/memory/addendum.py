@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from difflib import unified_diff
 
+from twiceshy_core.learning.effects import Effect
 from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.model import InputError
 
@@ -32,6 +33,13 @@ class Addendum:
     def diff(self, since: int, version: int) -> str:
         old, new = (self.text(each).splitlines(keepends=True) for each in (since, version))
         return "".join(unified_diff(old, new, f"{self._playbook}@{since}", f"{self._playbook}@{version}"))
+
+
+def not_in_force(effects: Iterable[Effect]) -> str:
+    """For the end of the latest version. It is no part of any version, since it changes with the config."""
+    idle = (each for each in effects if each.state in ("overridden", "inapplicable"))
+    lines = "".join(f"- {each.lesson.id}: {each.why}\n" for each in idle)
+    return lines and f"\n## Not in force now\n\n{lines}"
 
 
 def _item(lesson: Lesson) -> str | None:

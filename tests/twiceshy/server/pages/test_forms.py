@@ -1,5 +1,6 @@
 """What the buttons do."""
 
+import asyncio
 import re
 
 from tests.support.samples import lesson
@@ -22,7 +23,8 @@ async def test_a_decision_answers_only_the_question_that_the_page_showed(visitor
 
     await editor.press(address(run_id), "abort keep", question="q2", note=f"Pasted {TOKENS['owner']}")
     report = await team.follow(run_id)
-    assert [(each.verb, each.by, each.keep) for each in report.decisions] == [
+    assert [each.note for each in report.decisions if each.refusal] == ["Looks fine"] * 3
+    assert [(each.verb, each.by, each.keep) for each in report.decisions if not each.refusal] == [
         ("resume", "editor", False),
         ("abort", "editor", True),
     ]
@@ -102,3 +104,56 @@ async def test_saving_settings_changes_only_what_was_edited_and_reset_undoes_it(
     assert {name: each.value for name, each in reviews.adjustments().items()} == {"apply": "auto", "min_runs": 7}
     await owner.press("/reviews/settings", "reset")
     assert reviews.adjustments() == {}
+
+
+def steps(page):
+    return re.findall(r'<li class="(\w+)"><code>', page.text)
+
+
+async def test_a_double_click_is_one_decision_and_a_late_note_is_kept(visitor, team, service):
+    service.config["trials"]["max"] = 1
+    service.fail("run-migrate", "no")
+    run_id = (await team.run()).run.id
+    service.hook("run-migrate")
+    editor = await visitor("editor")
+    clicks = await asyncio.gather(*(editor.press(address(run_id), "resume", question="q1") for _ in range(2)))
+    assert (await team.follow(run_id)).run.status == "deployed"
+    clicks.append(await editor.press(address(run_id), "resume", question="q1"))
+    assert ["accepted your resume" in each.text for each in clicks] == [True] * 3
+
+    late = await (await visitor("owner")).press(address(run_id), "abort", question="q1", note="The disk is full")
+    assert (late.status_code, "Your note:</strong> The disk is full" in late.text) == (422, True)
+    assert "The disk is full</textarea>" not in late.text  # the only form left is for an incident
+    assert [(each.by, each.note, each.refusal) for each in team.report(run_id).decisions] == [
+        ("editor", "", None),
+        ("owner", "The disk is full", "the run has ended"),
+    ]
+
+
+async def test_a_note_outlasts_the_session_that_it_was_typed_in(visitor, team):
+    run = stored_run(team.workspace, "T-1")
+    browser = await visitor(follow_redirects=True)
+    page = await browser.post(address(run.id), data={"csrf": "old", "action": "incident", "note": "Totals are off"})
+    for token in ("mistyped", TOKENS["editor"]):
+        hidden = dict(re.findall(r'type="hidden" name="(\w+)" value="(.*?)"', page.text))
+        page = await browser.post(re.search(r'action="(/sign-in.+?)"', page.text)[1], data=hidden | {"token": token})
+    assert ">Totals are off</textarea>" in page.text and "send it again" in page.text
+    assert TOKENS["editor"] not in page.text
+    assert team.report(run.id).run.incident is None
+
+
+async def test_a_trial_shows_how_far_it_got_even_once_its_run_is_terminated(visitor, team, service):
+    finish = service.hold("run-deploy")
+    run_id = await team.submit()
+    await eventually(lambda: len(service.ledger) == 2)
+    viewer = await visitor("viewer")
+    assert steps(await viewer.get(address(run_id))) == ["done", "running", "skipped", "planned"]
+    await team.decide(run_id, "takeover")
+    finish()
+    await team.follow(run_id)
+    assert steps(await viewer.get(address(run_id))) == ["done", "done", "skipped", "stopped"]
+
+    await team.stop_worker()
+    await team.client.get_workflow_handle(run_id).terminate()
+    assert "No runs match" in (await viewer.get("/runs?status=open")).text
+    assert "was terminated" in (await viewer.get(address(run_id))).text

@@ -54,3 +54,13 @@ async def test_it_owns_up_to_a_backlog_that_the_server_then_counts(visitor, team
         await eventually(lambda: not Tallies(past.database).behind())
     page = (await viewer.get("/report")).text
     assert "15 of 15 tickets" in page and "leave out" not in page
+
+
+async def test_it_names_a_playbook_that_is_getting_worse(visitor, team):
+    past = Past(team.workspace.database)
+    now = datetime.now(UTC)
+    for story, days in [("pass", 9)] * 6 + [("fail pass", 0)] * 6:
+        past.run(story, at=now - timedelta(days=days))
+    page = (await (await visitor("viewer")).get("/report")).text
+    assert "shop is getting worse. First-try success went from 100% (6 of 6 tickets) to 0% (0 of 6 tickets)." in page
+    assert "The last 5 days, compared with the 5 before" in page

@@ -7,11 +7,12 @@ from sqlalchemy.exc import OperationalError
 
 from tests.support.samples import NOW, TICKET, failure, lesson
 from tests.twiceshy.server.pages.samples import address, proposal, stored_run
+from tests.twiceshy_core.measures.past import Past
 from twiceshy.server.pages.visit import PAGE_SIZE
 from twiceshy_core.review.findings import Finding, Review
 from twiceshy_core.runs.locks import Lock
 from twiceshy_core.runs.plans import Plan
-from twiceshy_core.runs.records import Decision, Trial
+from twiceshy_core.runs.records import Decision, Promotion, Trial
 from twiceshy_core.runs.scripts import Script
 from twiceshy_core.store.locks import Locks
 
@@ -45,7 +46,7 @@ async def test_waiting_runs_come_first_and_the_rest_are_paged_and_searched(eithe
 
 
 async def test_trials_show_where_each_failed_and_what_changed(visitor, team):
-    run = stored_run(team.workspace, "T-1")
+    run = stored_run(team.workspace, "T-1", ticket=TICKET.but(flags={"invoices_v2": True}))
     first = Trial(
         number=1, plan=Plan(steps=("migrate", "deploy", "flags")), started_at=NOW, failure=failure(step="deploy")
     )
@@ -76,6 +77,7 @@ async def test_text_stays_text_on_every_page(either_store, visitor, team):
     owner = await visitor("owner")
     assert "shop staging is locked by oncall" in (await owner.get("/runs")).text
     paths = ("/runs", address(run.id), "/lessons", "/lessons/a1", "/reviews", "/reviews/r1", "/proposals/a1")
+    paths += ("/playbooks/shop",)
     pages = [await owner.get(path) for path in paths]
     pages += [await owner.get("/runs", params={"q": MARKUP}), await owner.get("/lessons", params={"playbook": MARKUP})]
     for page in pages:
@@ -106,3 +108,64 @@ async def test_a_store_that_is_down_gets_a_page_that_gives_nothing_away(visitor,
     monkeypatch.setattr(team.workspace.database, "reading", down)
     page = await viewer.get("/runs")
     assert (page.status_code, "The store did not answer" in page.text, "db.internal" in page.text) == (503, True, False)
+
+
+async def test_an_exact_id_comes_first_and_runs_are_filtered_and_counted(either_store, visitor, team):
+    stored_run(team.workspace, "OPS-1", incident="It broke.")
+    stored_run(team.workspace, "OPS-10", "needs_human")
+    for number in range(PAGE_SIZE + 1):
+        stored_run(team.workspace, f"OPS-1{number}0", "aborted")
+    viewer = await visitor("viewer")
+    found = await viewer.get("/runs", params={"q": " ops-1 "})
+    assert tickets(found)[:2] == ["OPS-1", "OPS-10"] and "28 runs match" in found.text
+    assert tickets(await viewer.get("/runs", params={"status": " Open"})) == ["OPS-10"]
+    incidents = await viewer.get("/runs", params={"incident": 1})
+    assert tickets(incidents) == ["OPS-1"] and "1 run matches" in incidents.text
+    aborted = await viewer.get("/runs", params={"q": "ops-1", "status": "aborted"})
+    older = re.search(r'rel="next" href="(.+?)"', aborted.text)[1].replace("&amp;", "&")
+    assert tickets(await viewer.get(older)) == ["OPS-100"]
+    assert "did you mean &#39;deployed&#39;" in (await viewer.get("/runs", params={"status": "deploid"})).text
+
+
+async def test_an_id_that_fits_two_runs_leads_to_both(visitor, team):
+    first, second = (stored_run(team.workspace, "T-1", "needs_human", TICKET.but(revision=each)) for each in "ab")
+    viewer = await visitor("viewer")
+    page = await viewer.get("/runs/t-1", follow_redirects=True)
+    assert (page.status_code, tickets(page), "Choose one" in page.text) == (200, ["T-1", "T-1"], True)
+    assert f'href="{address(second.id)}"' in (await viewer.get(address(first.id))).text
+    team.workspace.lessons.save([lesson("wait >= 60", id="a1"), lesson("wait >= 70", id="a2")])
+    assert "Which one?" in (await viewer.get("/lessons/a")).text
+
+
+async def test_code_between_backticks_is_shown_as_code_and_stays_text(visitor, team):
+    run = stored_run(team.workspace, "T-1", "needs_human", why=f"Run `echo <b>` and then `{'long ' * 50}`")
+    viewer = await visitor("viewer")
+    for path in ("/runs", address(run.id)):
+        page = (await viewer.get(path)).text
+        assert "Run <code>echo &lt;b&gt;</code> and then <code>long" in page and "`" not in page
+
+
+async def test_those_who_asked_for_a_promotion_are_not_offered_what_it_would_refuse(visitor, team):
+    plan = Plan(steps=("deploy",))
+    promotion = Promotion(source="elsewhere", plan=plan, passed_at=NOW)
+    run = stored_run(team.workspace, "T-1", "needs_human", requester="Editor", promotion=promotion, proposed=plan)
+    team.workspace.runs.save(run.but(questions=(run.question.but(reason="approval"),)))
+    theirs, others = [(await (await visitor(role)).get(address(run.id))).text for role in ("editor", "owner")]
+    assert re.findall(r'name="action" value="(\w+)"', theirs) == ["resume", "abort"]
+    assert "someone else must approve it" in theirs
+    assert re.findall(r'name="action" value="(\w+)"', others) == ["approve", "resume", "resolve", "abort"]
+
+
+async def test_every_page_gives_one_answer_about_a_lesson_that_binds_nothing(visitor, team):
+    renamed = lesson("pause before migrate", id="c3")
+    team.workspace.lessons.save([lesson("flags before migrate", age=1, id="a1"), renamed])
+    team.workspace.lessons.save([lesson("migrate before flags", id="b2")])
+    Past(team.workspace.database).run(lessons=("a1", "c3"))
+    viewer = await visitor("viewer")
+    for path in ("/lessons", "/playbooks/Shop", "/lessons/a1"):
+        page = (await viewer.get(path)).text
+        assert ">Overridden<" in page and "overridden by lesson b2" in page, path
+    for path in ("/lessons", "/playbooks/shop", "/lessons/c3"):
+        page = (await viewer.get(path)).text
+        assert ">Inapplicable<" in page and "unknown step &#39;pause&#39;" in page, path
+    assert re.findall(r"shop · (\w+)", (await viewer.get("/report")).text) == ["overridden", "inapplicable"]

@@ -1,0 +1,42 @@
+"""How far a trial got."""
+
+from typing import Literal
+
+from twiceshy_core.config.steps import SMOKE
+from twiceshy_core.runs.records import OPEN, Report, Run, Trial
+
+StepState = Literal["done", "failed", "running", "stopped", "planned", "unreached", "skipped", "unknown"]
+
+
+def up_to_date(report: Report) -> Report:
+    """A trial's own record is written as it begins and as it ends. In between, or if it never ends, the run's tells."""
+    run = report.run
+
+    def updated(trial: Trial) -> Trial:
+        if trial.ended_at:
+            return trial
+        return trial.but(finished=None if trial.rehearsed else run.finished, cut_off=run.status not in OPEN)
+
+    return report.but(trials=tuple(map(updated, report.trials)), rehearsals=tuple(map(updated, report.rehearsals)))
+
+
+def step_states(trial: Trial, run: Run) -> dict[str, StepState]:
+    """Of each step of the plan, and then of the smoke test. `stopped` is where an interrupted trial was."""
+    names = (*trial.plan.steps_to_run(sets_flags=bool(run.ticket.flags)), SMOKE)
+    failed = trial.failure and trial.failure.step
+    states: dict[str, StepState]
+    if trial.passed:
+        states = dict.fromkeys(names, "done")
+    elif failed:
+        ahead = names[: names.index(failed)] if failed in names else ()
+        done = ahead if trial.finished is None else trial.finished
+        states = {name: "failed" if name == failed else "done" if name in done else "unreached" for name in names}
+    elif trial.finished is None:
+        states = dict.fromkeys(names, "unknown")
+    else:
+        is_running = trial.result == "running"
+        at, *rest = (name for name in names if name not in trial.finished)
+        states = dict.fromkeys(trial.finished, "done")
+        states[at] = "running" if is_running else "stopped"
+        states |= dict.fromkeys(rest, "planned" if is_running else "unreached")
+    return {name: states.get(name, "skipped") for name in (*trial.plan.steps, SMOKE)}
