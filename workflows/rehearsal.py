@@ -14,7 +14,8 @@ from activities.playbooks import Snapshot
 from twiceshy_core.config.copies import Copy
 from twiceshy_core.config.fields import Command
 from twiceshy_core.model import Model
-from twiceshy_core.runs.failures import Failure
+from twiceshy_core.runs import guards
+from twiceshy_core.runs.failures import Failure, Outcome
 from twiceshy_core.runs.migrations import Schema
 from twiceshy_core.runs.records import Decision, Run, Stop, Trial
 from twiceshy_core.runs.target import Target
@@ -57,6 +58,7 @@ class RehearsalWorkflow:
         self._rehearsal = request.copy_of.rehearsal
         self._state = _on_the_copy(request)
         self._has_begun = False
+        self._marker = guards.marker(self._rehearsal, workflow.uuid4().hex)
 
     @workflow.run
     async def run(self, _: RehearsalRequest) -> Rehearsed:
@@ -70,8 +72,11 @@ class RehearsalWorkflow:
             await self._check_on_paper()
             if not self._request.only_destroy:
                 await self._create()
+                await self._prove_it_is_the_copy()
                 failure = await self._try_the_plan()
                 trial = trial.but(failure=failure, passed=not failure, tolerated=state.tolerated)
+        except guards.Unproven as why:
+            stop = unsafe(f"Nothing was rehearsed, because {why}, and resume.").stop
         except (Stopped, ActivityError) as error:
             stop = stop_for(error)
         copy_left = await self._destroy() if self._has_begun else None
@@ -90,12 +95,32 @@ class RehearsalWorkflow:
 
     async def _create(self) -> None:
         rehearsal = self._rehearsal
-        for step, command in (("destroy", rehearsal.destroy), ("create", rehearsal.create)):  # one may have been left
+        create = rehearsal.create
+        if self._marker:
+            guards.check_marker_is_read(self._state.playbook, rehearsal, self._marker)
+            create += (f"--marker={self._marker}",)
+        for step, command in (("destroy", rehearsal.destroy), ("create", create)):  # one may have been left
             self._state.checkpoint()
-            if failure := await self._run(step, command):
+            if failure := (await self._run(step, command)).failure:
                 raise no_fix(f"The copy could not be made, so nothing was rehearsed: `{step}` {failure.brief}")
-        if rehearsal.verify and (failure := await self._run("verify", rehearsal.verify)):
+
+    async def _prove_it_is_the_copy(self) -> None:
+        """Each step is then told how to know the copy's database, and is stopped if it connects to another."""
+        state = self._state
+        rehearsal = self._rehearsal
+        state.only = (self._marker,) if self._marker else ()
+        verified = await self._run("verify", rehearsal.verify) if rehearsal.verify else Outcome()
+        if failure := verified.failure:
             raise unsafe(f"Nothing was rehearsed, because the steps might not reach the copy: `verify` {failure.brief}")
+        if self._marker:
+            guards.check_marker_is_read(state.playbook, rehearsal, self._marker, verified.output)
+        elif reach := guards.reach(state.playbook, rehearsal):
+            real = Target(state.run.ticket, self._request.snapshot.playbook, state.params)
+            asked = Questions(current={"the real migrate": real.argv(reach), "the copy's": state.target.argv(reach)})
+            found = await workflow.execute_activity_method(Observer.read_current, asked, **policies.brief("databases"))
+            if found.problems:
+                raise no_fix(f"The copy was made, but cannot be read: {'; '.join(found.problems)}")
+            state.only = guards.only_the_copy(rehearsal, *(found.current[name] for name in asked.current))
 
     async def _try_the_plan(self) -> Failure | None:
         state = self._state
@@ -106,6 +131,11 @@ class RehearsalWorkflow:
         if found.problems:
             raise no_fix(f"The copy was made, but cannot be read: {'; '.join(found.problems)}")
         failure = await executor.run_steps(state, plan, found, between=self._compare_the_real_one)
+        if failure and state.only and (why := guards.why_stopped(failure.output)):
+            raise unsafe(
+                f"The rehearsal was stopped before {failure.step} could reach a real database: {why}. "
+                "Make it use only the database that the rehearsal's `vars` name, and resume."
+            )
         if failure or not has_smoke_test:
             return failure
         return await smoke.test(state)
@@ -116,21 +146,21 @@ class RehearsalWorkflow:
             if pause:
                 await workflow.sleep(pause)
             try:
-                if not (failure := await self._run("destroy", self._rehearsal.destroy)):
+                if not (failure := (await self._run("destroy", self._rehearsal.destroy)).failure):
                     return None
                 why = f"`destroy` {failure.brief}"
             except ActivityError as error:
                 why = stop_for(error).why
         return why
 
-    async def _run(self, step: str, command: Command) -> Failure | None:
+    async def _run(self, step: str, command: Command) -> Outcome:
         state = self._state
         await recorder.note(state, f"{step} the copy")
         timeout = self._rehearsal.timeout
         mutation = Mutation(step=step, argv=state.target.argv(command), timeout=timeout, lock=state.run.lock)
         mutation = mutation.but(label=commands.label(state))
         policy = policies.lasting(timeout, f"{step} the copy")
-        return (await workflow.execute_activity_method(Steps.run_step, mutation, **policy)).failure
+        return await workflow.execute_activity_method(Steps.run_step, mutation.but(only=state.only), **policy)
 
     async def _compare_the_real_one(self) -> None:
         """Also between steps, so that one which has reached the real environment is the last to do so."""

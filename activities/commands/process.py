@@ -12,6 +12,7 @@ from pathlib import Path
 from activities.commands.descendants import MARK, Descendants
 from activities.commands.stream import Stream, pipe
 from twiceshy_core.config.presets.calls import PREFIX
+from twiceshy_core.config.presets.copy_addresses import with_copies
 
 _LAST_WORDS = 2  # seconds for a child to finish writing, or to redirect its output
 # Python's answer to our own SIGINT says nothing about why the command was slow.
@@ -72,7 +73,7 @@ async def run(
                 process = await asyncio.create_subprocess_exec(
                     *_resolved(argv),
                     cwd=folder,
-                    env={**environment, MARK: descendants.mark},
+                    env=with_copies(argv, environment) | {MARK: descendants.mark},
                     stdin=asyncio.subprocess.DEVNULL,
                     stdout=stdout,
                     stderr=stderr,

@@ -9,7 +9,7 @@ from hashlib import sha256
 from temporalio import activity
 
 from activities.checks.read_ahead import NextReads, OutcomeAndReadings, ReadAhead
-from activities.commands import claims, process, spool
+from activities.commands import claims, guards, process, spool
 from activities.commands.launcher import Launcher
 from activities.commands.records import Latest, Record
 from activities.commands.spool import Spool
@@ -20,6 +20,7 @@ from twiceshy_core.config.presets.calls import describe
 from twiceshy_core.model import Model
 from twiceshy_core.runs import half_applied
 from twiceshy_core.runs.failures import Failure, Outcome
+from twiceshy_core.runs.guards import why_stopped
 from twiceshy_core.runs.output import Label
 from twiceshy_core.workspace import Workspace
 
@@ -35,6 +36,8 @@ class Mutation(Model):
     lock: str = ""
     """The lease under which it runs."""
     label: Label | None = None
+    only: tuple[str, ...] = ()
+    """In a rehearsal: the marker or the identities of the only databases that it may use."""
 
 
 class Poll(Model):
@@ -109,6 +112,8 @@ class Steps:
 
     async def _change(self, mutation: Mutation) -> OutcomeAndReadings:
         outcome = await self._once(mutation)
+        if mutation.only:
+            outcome = outcome.but(measured=guards.measured(self._record(mutation)))
         return await self._read_ahead.after(outcome, None if outcome.failure else mutation.then)
 
     async def _once(self, mutation: Mutation) -> Outcome:
@@ -138,6 +143,8 @@ class Steps:
     def _job(self, mutation: Mutation, latest: Latest) -> dict[str, object]:
         argv = list(mutation.argv)
         environment = self._environment
+        if mutation.only:
+            environment = guards.guarded(environment, argv, mutation.only, self._record(mutation))
         if mutation.sandbox:
             argv, environment = bubblewrap.confined(argv, mutation.sandbox, self._workspace)
         return {
@@ -171,6 +178,8 @@ def _ending(mutation: Mutation, record: Record) -> Outcome:
         how = f"was stopped after {spoken(mutation.timeout)}" if found["stopped"] else "is no longer running"
         headline = f"its supervisor on {socket.gethostname()} died, and the command {how}"
         return Outcome(failure=Failure(step=mutation.step, kind="unknown", headline=headline, output=output))
+    if mutation.only and why_stopped(output):  # even if a script went on, and exited 0
+        return Outcome(failure=Failure(step=mutation.step, headline="was stopped", output=output))
     outcome = _outcome(mutation, found["code"], output)
     if failure := outcome.failure:
         if shown := f"saying {found['heard']!r}" if found.get("heard") else found.get("sign"):

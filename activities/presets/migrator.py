@@ -1,10 +1,10 @@
 """The commands of a migration preset, whichever tool it drives."""
 
 import json
+import os
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from typing import Any
 from activities.presets import watching
 from activities.presets.release import opened
 from activities.presets.tool import Failed, Interrupted, Tool, Unfinished
-from twiceshy_core.config.presets.calls import HALF_APPLIED, NEXT_IN_LINE, NOTHING_LEFT, Call
+from twiceshy_core.config.presets.calls import ANY_DATABASE, HALF_APPLIED, NEXT_IN_LINE, NOTHING_LEFT, STOPPED, Call
 from twiceshy_core.config.presets.effects import ADDITIVE, DESTRUCTIVE, UNKNOWN, Effect, summarised
 
 _PAUSES = (1, 2, 4, 8, 8)  # seconds in which readers have the table to themselves, between a migration's attempts
@@ -81,6 +81,14 @@ class Migrator(ABC):
         pending = self._look().pending
         return f"{NEXT_IN_LINE} {', '.join(each.name for each in pending)}" if pending else ""
 
+    def reach(self) -> str:
+        """The identity of each database that the tool connects to. Empty if that cannot be seen."""
+        os.environ[watching.ONLY] = ANY_DATABASE
+        with opened(self._call) as tool:
+            self._version(tool)
+            reporting = self._reporting(tool, "reached")
+        return " ".join(sorted(set(reporting.heard("reached")))) if reporting else ""
+
     def upgrade(self) -> str:
         try:
             return self._apply_pending()
@@ -96,11 +104,12 @@ class Migrator(ABC):
     def _apply_pending(self) -> str:
         with opened(self._call) as tool:
             survey = self._survey(tool)
+            tool = self._guarded(tool)
             if not survey.pending and survey.ahead:
                 return f"Nothing was run. The database has {', '.join(survey.ahead)}, which this revision lacks."
             if not survey.pending and not survey.has_bookkeeping:
                 return "Nothing to run."
-            if watched := self._watched(tool):
+            if watched := self._reporting(tool, "watching"):
                 self._upgrade_watched(watched)
             else:
                 self._upgrade_unwatched(tool)
@@ -117,13 +126,24 @@ class Migrator(ABC):
         with opened(self._call) as tool:
             return self._survey(tool)
 
-    def _watched(self, tool: Tool) -> Tool | None:
-        """The tool in a form that reports on its migrations, if there is one. `tool` has just been asked."""
-        if not tool.heard("watching") and (via := len(self._call.all("via"))):
+    def _guarded(self, tool: Tool) -> Tool:
+        """In a rehearsal, the tool in a form that has just shown from inside that it reaches the copy."""
+        if os.environ.get(watching.ONLY, ANY_DATABASE) == ANY_DATABASE:
+            return tool
+        if guarded := self._reporting(tool, "reached"):
+            return guarded
+        raise Failed(f"{STOPPED} the tool runs where twiceshy cannot check its connections, such as under `python -I`")
+
+    def _reporting(self, tool: Tool, news: str) -> Tool | None:
+        """The tool in a form that reports this from inside, if there is one. `tool` has just been asked."""
+        if not tool.heard(news) and (via := len(self._call.all("via"))):
             tool = watching.carrying(tool, via)
-            with suppress(Failed):  # there may be no shell
+            try:
                 self._version(tool)
-        return tool if tool.heard("watching") else None
+            except Failed as failure:  # there may be no shell
+                if STOPPED in str(failure):
+                    raise
+        return tool if tool.heard(news) else None
 
     def _upgrade_watched(self, tool: Tool) -> None:
         pauses = list(_PAUSES)
@@ -137,6 +157,8 @@ class Migrator(ABC):
                 self._awaits_verdict = False
                 if not (pauses and isinstance(failure, Failed) and (blocked := tool.heard("blocked"))):
                     raise
+            finally:
+                watching.keep_measurements(tool)
             print(f"\ntwiceshy: {blocked[0]} starts again in {pauses[0]}s.", flush=True)
             time.sleep(pauses.pop(0))
 

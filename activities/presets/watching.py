@@ -1,5 +1,6 @@
 """Puts the files of `inside/` where a migration tool's Python finds them, and reads what they report."""
 
+import os
 import re
 from collections import Counter
 from dataclasses import replace
@@ -8,6 +9,10 @@ from pathlib import Path
 from activities.presets.tool import Tool
 
 INSIDE = Path(__file__).with_name("inside")
+ONLY = "TWICESHY_ONLY"
+"""In a rehearsal, the variable that says how the copy is known. See `inside/twiceshy_guard.py`."""
+MEASURED = "TWICESHY_MEASURED"
+"""In a rehearsal, the variable that names the file for the migrations' measurements."""
 # The first line stops a `via` that joins its words and splits them anew, as ssh does.
 _CARRY = """[ "$0" = twiceshy ] || exit 1
 export TWICESHY_WATCH_COPY="$(mktemp -d)" && [ -d "$TWICESHY_WATCH_COPY" ] || exit 1
@@ -19,7 +24,15 @@ PYTHONUNBUFFERED=1 PYTHONPATH="$TWICESHY_WATCH_COPY${PYTHONPATH:+:$PYTHONPATH}" 
 def carrying(tool: Tool, via: int) -> Tool:
     """For a tool whose first `via` words lead where the worker's files and variables do not, as into a container."""
     files = [word for path in INSIDE.glob("*.py") for word in (path.name, path.read_text())]
-    return replace(tool, words=[*tool.words[:via], "sh", "-c", _CARRY, "twiceshy", *files, "--", *tool.words[via:]])
+    guard = ["env", f"{ONLY}={only}"] if (only := (tool.environment or {}).get(ONLY)) else []
+    carrier = ["sh", "-c", _CARRY, "twiceshy", *files, "--", *guard]
+    return replace(tool, words=[*tool.words[:via], *carrier, *tool.words[via:]])
+
+
+def keep_measurements(tool: Tool) -> None:
+    if path := os.environ.get(MEASURED):
+        with Path(path).open("a") as file:
+            file.writelines(f"{each}\n" for each in tool.heard("measured"))
 
 
 def unsettled(tool: Tool, output: str) -> str | None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from twiceshy_core.runs.locks import Lock
-from twiceshy_core.runs.migrations import Migration
+from twiceshy_core.runs.migrations import MEASURES, Migration
 from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.records import Report, Risk, Trial
 
@@ -60,7 +60,7 @@ def risk_json(risk: Risk) -> dict[str, Any]:
 
 
 def _migration(migration: Migration) -> dict[str, Any]:
-    measures = {"seconds", "locks", "dropped"} if migration.seconds is not None else set()
+    measures = MEASURES if migration.seconds is not None else ()
     return migration.model_dump(include={"name", "kind", "drops", "reversible", *measures})
 
 

@@ -3,9 +3,10 @@
 from datetime import timedelta
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
 from twiceshy_core.config.fields import ANY_CASE, Duration, Identifier, Name, Section, Text, Url
+from twiceshy_core.config.presets.copies import PostgresCopy, SQLiteCopy, expanded
 from twiceshy_core.config.rehearsal import Rehearsal
 from twiceshy_core.model import InputError, named
 
@@ -31,6 +32,11 @@ class Environment(Section):
     """With `protected`: the roles that may do without a second person in an emergency."""
     rehearsal: Rehearsal | None = None
     """A copy on which each plan must pass first."""
+
+    @field_validator("rehearsal", mode="before", json_schema_input_type=Rehearsal | PostgresCopy | SQLiteCopy | None)
+    @classmethod
+    def _expand_preset(cls, rehearsal: object, info: ValidationInfo) -> object:
+        return expanded(rehearsal, info.data.get("vars", {}))
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:

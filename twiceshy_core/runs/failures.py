@@ -6,6 +6,7 @@ from typing import Literal
 
 from twiceshy_core.config.presets.calls import NEXT_IN_LINE
 from twiceshy_core.model import Model
+from twiceshy_core.runs.migrations import Migration
 from twiceshy_core.runs.signatures import steady, subjects
 
 _ALARM = re.compile(
@@ -130,3 +131,5 @@ class Outcome(Model):
     """Found before the first change: why the smoke test or an undo could not be trusted."""
     unseen: bool = False
     """The outcome is unknown because the command was started on another machine."""
+    measured: tuple[Migration, ...] = ()
+    """Of a rehearsed `migrate`: each finished migration's name and measurements."""

@@ -5,6 +5,7 @@ from typing import Literal
 
 from twiceshy_core.model import Model
 
+MEASURES = ("seconds", "locks", "locks_sampled", "dropped")
 _MOST_NAMED = 8
 # Of PostgreSQL's lock modes, those that make a service wait.
 _BLOCKS = {
@@ -32,24 +33,35 @@ class Migration(Model):
     reversible: bool | None = None
     """Whether its tool can take the schema back, if that is known. Dropped data never comes back."""
     seconds: float | None = None
-    """How long it took in a rehearsal. This and the next two are None where they were not measured."""
+    """How long it took in a rehearsal. This, `locks` and `dropped` are None where they were not measured."""
     locks: tuple[TableLock, ...] | None = None
     """Those that it held there on tables that were there before it, the strongest first."""
+    locks_sampled: bool = False
+    """It worked outside a transaction, where a brief lock can be missed."""
     dropped: tuple[str, ...] | None = None
-    """What was gone from the copy after it, whatever `drops` foresaw."""
+    """The tables and columns that were gone from the copy after it, whatever `drops` foresaw."""
 
 
 def measured(migration: Migration) -> str:
-    """What a rehearsal found, to follow the migration's name: "took 2.1 s; locked orders (...); dropped nothing"."""
+    """What a rehearsal found, to follow its name: "took 2.1 s; locked orders (...); dropped table notes"."""
     if migration.seconds is None:
         return "not measured"
-    locks = [f"{each.table} ({_effect(each.mode)})" for each in migration.locks or ()]
+    locks = _listed([f"{each.table} ({_effect(each.mode)})" for each in migration.locks or ()])
+    locked = f"locked {locks or 'no existing table'}"
+    if migration.locks_sampled:
+        locked += ", as far as was seen outside a transaction"
+    dropped = f"dropped {_listed(migration.dropped or ()) or 'no table or column'}"
     parts = (
         f"took {migration.seconds:.{2 if migration.seconds < 1 else 1}f} s",
-        "locks not measured" if migration.locks is None else f"locked {_listed(locks) or 'no existing table'}",
-        "drops not measured" if migration.dropped is None else f"dropped {_listed(migration.dropped) or 'nothing'}",
+        "locks not measured" if migration.locks is None else locked,
+        "drops not measured" if migration.dropped is None else dropped,
     )
     return "; ".join(parts)
+
+
+def with_measures(applied: Sequence[Migration], measures: Sequence[Migration]) -> tuple[Migration, ...]:
+    found = {each.name: {field: getattr(each, field) for field in MEASURES} for each in measures}
+    return tuple(each.but(**found.get(each.name, {})) for each in applied)
 
 
 def _effect(mode: str) -> str:

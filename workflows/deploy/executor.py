@@ -94,6 +94,7 @@ async def _run_step(state: State, name: str, plan: Plan, readings: Readings, the
     await locks.check_before_first_change(state)
     argv = state.target.argv(step.run or (), entry.previous)
     entry.run = Mutation(step=name, argv=argv, timeout=step.timeout, sandbox=sandbox, stop_on=step.stop_on)
+    entry.run = entry.run.but(only=state.only)
     await recorder.note_change(state, name, applied=tuple(dict.fromkeys((*state.journal.applied, name))))
     state.checkpoint()
     if name == MIGRATE:
@@ -115,5 +116,5 @@ async def _journal_entry(state: State, name: str, step: Step, readings: Readings
     if earlier and not earlier.was_moved(entry.previous):
         return earlier  # otherwise an undo goes back to what the person made, and no further
     if undo := step.undo or reversal(step):
-        entry.undo = Mutation(step=name, argv=target.argv(undo, entry.previous), timeout=step.timeout)
+        entry.undo = Mutation(step=name, argv=target.argv(undo, entry.previous), timeout=step.timeout, only=state.only)
     return entry

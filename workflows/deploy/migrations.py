@@ -11,7 +11,7 @@ from activities.checks.read_ahead import NextReads, OutcomeAndReadings
 from activities.checks.schemas import MigrationNews, SchemaQuestion, Schemas
 from twiceshy_core.config.steps import DEPLOY, MIGRATE
 from twiceshy_core.runs.failures import Failure
-from twiceshy_core.runs.migrations import Migration
+from twiceshy_core.runs.migrations import Migration, with_measures
 from twiceshy_core.runs.risk import why_approval
 from workflows import compat, policies, store
 from workflows.compat import Change
@@ -70,6 +70,7 @@ async def migrate(state: State, entry: Entry, then: NextReads) -> OutcomeAndRead
     state.trial_migrations = pending
     if pending and outcome.failure:
         state.trial_migrations = await _applied_before_failing(state, pending, outcome.failure)
+    state.trial_migrations = with_measures(state.trial_migrations, outcome.measured)
     state.update(migrations=(*state.run.migrations, *state.trial_migrations))
     return outcome
 

@@ -72,6 +72,8 @@ class State(BaseModel):
     has_slack: bool
     is_copy: bool = False
     """The playbook is aimed at a rehearsal's copy."""
+    only: tuple[str, ...] = ()
+    """On a copy: the marker or the identities of the only databases that a step may use."""
     is_recorded: bool = True
 
     # People's decisions.

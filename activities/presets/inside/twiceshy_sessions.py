@@ -35,7 +35,7 @@ class Session:
         self.connection = connection
         self.escaped = False
         """The migration may have written through something other than this connection."""
-        self._connect = connect
+        self.connect = connect
         self.can_be_ended = self.can_be_ended and not is_async  # a forked process cannot share an event loop
 
     def begin(self) -> None: ...
@@ -61,7 +61,7 @@ class Session:
 
     def end_on_server(self) -> None: ...
 
-    def _ask(self, sql: str, connection: Any = None) -> list[Any]:
+    def ask(self, sql: str, connection: Any = None) -> list[Any]:
         with closing((connection or self.connection).cursor()) as cursor:
             cursor.execute(sql)
             return list(cursor.fetchall()) if cursor.description else []
@@ -78,10 +78,10 @@ class PostgreSQL(Session):
         self._has_left = False
         self._about_indexes: set[str] = set()
         # Being LOCAL, both settings end with the transaction. So a concurrent index build, which needs none, is free.
-        self._ask("SET LOCAL twiceshy.watched = 'on'")
-        self._is_bounded = self._ask("SHOW lock_timeout")[0][0] in ("0", _LOCK_WAIT)
+        self.ask("SET LOCAL twiceshy.watched = 'on'")
+        self._is_bounded = self.ask("SHOW lock_timeout")[0][0] in ("0", _LOCK_WAIT)
         if self._is_bounded:
-            self._ask(f"SET LOCAL lock_timeout = '{_LOCK_WAIT}'")
+            self.ask(f"SET LOCAL lock_timeout = '{_LOCK_WAIT}'")
 
     def before_statement(self, sql: str, parameters: Any) -> None:
         if re.match(r"(?is)(?!\s*(insert|update|delete)\b).*(index|pg_class|regclass)", sql):
@@ -92,16 +92,16 @@ class PostgreSQL(Session):
         if self.escaped and self._is_bounded:  # it could not be tried again, so let it wait
             self._is_bounded = False
             with suppress(Exception):
-                if self._ask("SHOW lock_timeout")[0][0] == _LOCK_WAIT:
-                    self._ask("SET LOCAL lock_timeout = 0")
+                if self.ask("SHOW lock_timeout")[0][0] == _LOCK_WAIT:
+                    self.ask("SET LOCAL lock_timeout = 0")
 
     def look(self) -> None:
         try:
             self._has_left |= getattr(getattr(self.connection, "info", None), "transaction_status", None) == 0  # idle
             if self._id is None:
-                self._id, watched = self._ask("SELECT txid_current(), current_setting('twiceshy.watched', true)")[0]
+                self._id, watched = self.ask("SELECT txid_current(), current_setting('twiceshy.watched', true)")[0]
                 self._has_left |= watched != "on"
-                self._ask(  # so that the server itself notices a client that has gone
+                self.ask(  # so that the server itself notices a client that has gone
                     "SELECT set_config(name, '500', false) FROM pg_settings"
                     " WHERE name = 'client_connection_check_interval' AND setting = '0' AND version() ~* 'linux'"
                 )
@@ -112,7 +112,7 @@ class PostgreSQL(Session):
         """A failed concurrent build leaves an invalid index, which `IF NOT EXISTS` then takes for a finished one."""
         if not self._about_indexes:
             return
-        for name, quoted in self._ask(
+        for name, quoted in self.ask(
             "SELECT relname::text, indexrelid::regclass::text FROM pg_index JOIN pg_class ON oid = indexrelid"
             " WHERE NOT indisvalid AND relkind = 'i'"
         ):
@@ -121,16 +121,16 @@ class PostgreSQL(Session):
                 raise SystemExit(f"error: the index {name} is invalid; run `DROP INDEX CONCURRENTLY {quoted}` first")
 
     def may_have_committed(self) -> bool:
-        return self.escaped or self._has_left or self._ask("SELECT txid_current()")[0][0] != self._id
+        return self.escaped or self._has_left or self.ask("SELECT txid_current()")[0][0] != self._id
 
     def left_nothing(self) -> bool:
         if self.escaped or self._has_left:
             return False
         with suppress(Exception):  # the tool may have closed it
             self.connection.rollback()
-        with closing(self._connect()) as other:
+        with closing(self.connect()) as other:
             for _ in range(20):
-                if (status := self._ask(f"SELECT txid_status({self._id})", other)[0][0]) != "in progress":
+                if (status := self.ask(f"SELECT txid_status({self._id})", other)[0][0]) != "in progress":
                     break
                 time.sleep(0.1)
         return bool(status == "aborted")
@@ -154,7 +154,7 @@ class MySQL(Session):
 
     def begin(self) -> None:
         self._statements: list[str] = []
-        self._id = self._ask("SELECT CONNECTION_ID()")[0][0]
+        self._id = self.ask("SELECT CONNECTION_ID()")[0][0]
         self._at_first = self._count()
 
     def before_statement(self, sql: str, parameters: Any) -> None:
@@ -168,14 +168,14 @@ class MySQL(Session):
         """One ALTER or CREATE that the server refused has changed nothing."""
         is_alone = len(self._statements) == 1
         is_whole = is_alone and re.fullmatch(r"(?i)\s*(alter|create(?! or\b))\b[^;]*;?\s*", self._statements[0])
-        refused = bool(is_whole and self._ask("SELECT @@error_count")[0][0])
+        refused = bool(is_whole and self.ask("SELECT @@error_count")[0][0])
         return not self.escaped and self._count() - self._at_first <= refused
 
     def end_on_server(self) -> None:
-        self._ask(f"KILL {self._id}", self._connect())
+        self.ask(f"KILL {self._id}", self.connect())
 
     def _count(self) -> int:
-        counts = self._ask(r"SHOW SESSION STATUS WHERE Variable_name REGEXP '^Com_'")
+        counts = self.ask(r"SHOW SESSION STATUS WHERE Variable_name REGEXP '^Com_'")
         return sum(int(count) for name, count in counts if not self._HARMLESS.match(name))
 
 
@@ -200,4 +200,4 @@ class SQLite(Session):
         self._wrote = not _ROLLS_BACK.match(sql) and (self._wrote or writes(sql))
 
     def _changes(self) -> tuple[int, int]:
-        return self.connection.total_changes, self._ask("PRAGMA schema_version")[0][0]
+        return self.connection.total_changes, self.ask("PRAGMA schema_version")[0][0]

@@ -28,7 +28,7 @@ class Watch:
     def __init__(self) -> None:
         self._name = ""
         self._session: Session | None = None
-        self._is_lasting = False
+        self.is_lasting = False
         self._is_auditing = False
         self._arrangements = ExitStack()
 
@@ -38,7 +38,7 @@ class Watch:
         tell("began", name)
         self._name = name
         self._session = session
-        self._is_lasting = True
+        self.is_lasting = True
         session.begin()
         self._arrangements.enter_context(_ended_on_the_server(session))
         self._notice_other_connections(session)
@@ -47,7 +47,7 @@ class Watch:
         finally:
             session.look()
         session.verify()
-        self._is_lasting = session.may_have_committed()
+        self.is_lasting = session.may_have_committed()
 
     def before_statement(self, connection: Any, sql: str, parameters: Any) -> None:
         if self._session and connection is self._session.connection:
@@ -58,7 +58,7 @@ class Watch:
     def recorded(self, *, may_commit: bool) -> None:
         session = self._end()
         if session and session.is_understood:
-            if may_commit and self._is_lasting:
+            if may_commit and self.is_lasting:
                 session.connection.commit()  # or a later failure would take back its record but not its work
             tell("settled", self._name)
 

@@ -14,7 +14,7 @@ def test_nothing_found_is_not_the_same_as_not_measured():
     assert measured(Migration(name="a", drops=("table orders",))) == "not measured"
     assert measured(Migration(name="a", seconds=0)) == "took 0.00 s; locks not measured; drops not measured"
     assert measured(Migration(name="a", seconds=0.02, locks=(), dropped=())) == (
-        "took 0.02 s; locked no existing table; dropped nothing"
+        "took 0.02 s; locked no existing table; dropped no table or column"
     )
 
 

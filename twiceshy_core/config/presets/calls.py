@@ -12,6 +12,9 @@ PREFIX = "twiceshy:"
 HALF_APPLIED = "may be half applied"
 NOTHING_LEFT = "twiceshy: no migration was left unfinished."
 NEXT_IN_LINE = "twiceshy: next in line:"
+STOPPED = "twiceshy stopped the rehearsal:"
+MARKER = "twiceshy_marker_"
+ANY_DATABASE = "any"
 _SENTENCES = {
     "alembic upgrade": "`{tool} upgrade head` {source}",
     "django upgrade": "`{tool} migrate` {source}",
@@ -56,6 +59,14 @@ def cut_short(argv: Sequence[str], code: int | None, output: str) -> str | None:
     if call and call.verb == "upgrade" and (code is None or code < 0) and NOTHING_LEFT not in output:
         return "before its preset could tell what it had changed"
     return None
+
+
+def only_with_marker(marker: str) -> str:
+    """Options with which PostgreSQL refuses a connection to any database that lacks the marker.
+
+    That is why the marker is a text search configuration: any role may make one, and the server looks for it at once.
+    """
+    return f"-c default_text_search_config=public.{marker}"
 
 
 def describe(argv: Sequence[str]) -> str:
