@@ -60,9 +60,9 @@ def copy_address(kind: str, copy: str, real: str, server: str = "") -> str:
     """In the same form as the real one, so that the team's tools understand it."""
     name = copy_name(copy)
     if kind == SQLITE:
-        scheme, path, query = _sqlite_parts(real)
+        scheme, path, options = _sqlite_parts(real)
         folder, file = posixpath.split(path)
-        return scheme + posixpath.join(folder, name, file) + query
+        return scheme + posixpath.join(folder, name, file) + options
     address = server or real
     if url := POSTGRES_URL.fullmatch(address):
         real_url = POSTGRES_URL.fullmatch(real) or url
