@@ -78,6 +78,8 @@ def _refusal(state: State, decision: Decision) -> str | None:
     alone = decisions.self_approval(decision, state.run)
     if alone and decision.verb == "resolve" and not compat.has(Addition.GUARDS_RESOLVE):
         alone = None
+    if alone and (roles := state.playbook.environments[state.run.ticket.environment].override):
+        alone += f". In an emergency, an {' or '.join(roles)} can send it with --override and a --note"
     return state.closing or aborting or alone or decisions.nothing_to_reverse(decision, state.run)
 
 

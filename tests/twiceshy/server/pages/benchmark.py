@@ -1,6 +1,7 @@
 """The figures in docs/measurements.md.
 
-Run `python -m tests.twiceshy.server.pages.benchmark`, with `--postgres` for that store.
+Run `python -m tests.twiceshy.server.pages.benchmark`, with `--postgres` for that store. With `--status` it measures
+the front page instead, with 200 environments, half of them protected, and 100,000 runs.
 """
 
 import asyncio
@@ -18,7 +19,7 @@ import httpx
 
 from tests.support.postgres import Postgres
 from tests.support.temporal import start_temporal
-from tests.twiceshy.server.pages.history import CONFIG, History
+from tests.twiceshy.server.pages.history import CONFIG, ENVIRONMENTS, History
 from tests.twiceshy.server.pages.samples import TOKENS
 from twiceshy.cli import history
 from twiceshy.engine.connection import Engine
@@ -30,7 +31,9 @@ from twiceshy_core.store.tallies import Tallies
 from twiceshy_core.workspace import Workspace
 
 TRIALS = 100_000
+RUNS = 100_000
 REPEATS = 7
+STATUS_PATHS = ("/", "/environments/service-0/test", "/api/status")
 PATHS = (
     *("/api/runs", "/api/runs?limit=200", "/runs", "/runs?q=T-1@", "/runs?q=service+staging+nothing"),
     *("/runs?only=ended&page=3000", "/runs/T-1", "/runs/T-0", "/lessons", "/lessons?page=40", "/lessons/{lesson}"),
@@ -66,13 +69,17 @@ async def measure_all(workspace, lesson):
 
     await measure("Counting every run, once after an upgrade", count, 1)
     await measure("twiceshy list, once it has started", list_runs)
+    await measure_pages(workspace, [each.format(lesson=lesson) for each in PATHS])
+
+
+async def measure_pages(workspace, paths):
     async with await start_temporal() as server:
         services = ConnectedServices(workspace, Engine(server.client, None, embedded=False))
         transport = httpx.ASGITransport(build(services, Access(services), services.new_intake()))
         bearer = {"authorization": f"Bearer {TOKENS['owner']}"}
         async with httpx.AsyncClient(transport=transport, base_url="http://pages.test", headers=bearer) as client:
             await client.post("/sign-in", data={"token": TOKENS["owner"]})
-            for path in (each.format(lesson=lesson) for each in PATHS):
+            for path in paths:
 
                 async def get(path=path):
                     (await client.get(path)).raise_for_status()
@@ -80,18 +87,30 @@ async def measure_all(workspace, lesson):
                 await measure(path, get)
 
 
+def large_config():
+    environments = ENVIRONMENTS | {"test": ENVIRONMENTS["test"] | {"protected": True, "after": "staging"}}
+    playbook = CONFIG["playbooks"]["service-0"] | {"environments": environments}
+    return {"playbooks": {f"service-{number}": playbook for number in range(100)}}
+
+
 def main(stack):
+    is_status = "--status" in sys.argv
+    config = large_config() if is_status else CONFIG
     path = Path(stack.enter_context(TemporaryDirectory()), "twiceshy.yaml")
-    path.write_text(json.dumps(CONFIG | {"users": {"owner": {"role": "owner", "token_env": "OWNER_TOKEN"}}}))
+    path.write_text(json.dumps(config | {"users": {"owner": {"role": "owner", "token_env": "OWNER_TOKEN"}}}))
     if postgres := "--postgres" in sys.argv and stack.enter_context(closing(Postgres())):
         postgres.start()
     os.environ.update(OWNER_TOKEN=TOKENS["owner"], TWICESHY_STORE_URL=postgres.url if postgres else "")
     workspace = Workspace(path, path.with_name("home"))
-    made = History(workspace.database).write(TRIALS)
+    made = History(workspace.database, list(config["playbooks"]))
+    made = made.write_runs(RUNS) if is_status else made.write(TRIALS)
     if postgres:
         postgres.query("VACUUM ANALYZE")  # as autovacuum would have
     print(f"{made.trials:,} trials, {made.runs:,} runs and {made.lessons:,} lessons. Medians of {REPEATS}:")
-    asyncio.run(measure_all(workspace, made.proven["service-0"][0]))  # it has bound every run since
+    if is_status:
+        asyncio.run(measure_pages(workspace, STATUS_PATHS))
+    else:
+        asyncio.run(measure_all(workspace, made.proven["service-0"][0]))  # it has bound every run since
 
 
 if __name__ == "__main__":

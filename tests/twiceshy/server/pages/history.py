@@ -25,7 +25,8 @@ _LESSON = lesson("flags before migrate").but(text="The words of a lesson. " * 12
 
 
 class History:
-    def __init__(self, database):
+    def __init__(self, database, names=NAMES):
+        self._names = names
         self._database = database
         self._rows = defaultdict(list)
         self._random = Random(0)
@@ -45,11 +46,22 @@ class History:
         self._flush()
         return self
 
+    def write_runs(self, runs):
+        while self.runs < runs:
+            self._run(self.runs / runs)
+            if self.runs % 5000 == 0:
+                self._flush()
+        self._flush()
+        return self
+
     def _run(self, age):
         """A third are of the first playbook. Failures grow rarer, and one run in a hundred still waits."""
         random = self._random
         at = self._start + timedelta(days=_DAYS * age)
-        place = {"playbook": random.choice(NAMES + NAMES[:1] * 25), "environment": random.choice(list(ENVIRONMENTS))}
+        place = {
+            "playbook": random.choice(self._names + self._names[:1] * 25),
+            "environment": random.choice(list(ENVIRONMENTS)),
+        }
         ticket = Ticket(id=f"T-{self.runs}", revision=f"1.{self.runs}", description="words " * 100, **place)
         id = f"{ticket.playbook}/{ticket.environment}/{ticket.id}@{ticket.revision}"
         run = Run(id=id, ticket=ticket, lock=id.rpartition("/")[0])
@@ -58,7 +70,7 @@ class History:
         for number in range(1, 4):
             failed = random.choice(_FAILURES) if random.random() < 0.3 - 0.25 * age + 0.2 * (number > 1) else None
             trial = Trial(number=number, plan=_PLAN, lessons=bound, started_at=at, passed=not failed, failure=failed)
-            self._add(tables.trials, trial, run_id=id, number=number)
+            self._add(tables.trials, trial.but(ended_at=at), run_id=id, number=number)
             self.trials += 1
             if not failed:
                 run = run.but(status="deployed", incident="It broke." if random.random() < 0.005 else None)
@@ -76,6 +88,8 @@ class History:
             call = {"conversation": id, "turn": 0, "run_id": id, "tokens": tokens, "cost": tokens * 3e-6, "data": {}}
             self._rows[tables.model_calls].append(call)
         key = place | {"ticket": ticket.id.lower(), "revision": ticket.revision, "attempt": 1}
+        run = run.but(live=dict.fromkeys(("migrate", "deploy"), ticket.revision), live_at=at)
+        key |= {"has_deployed": run.has_deployed, "read_at": at}
         self._add(tables.runs, run, **key, id=id, lock=run.lock, status=run.status, started=True, created_at=at)
         self.runs += 1
 
