@@ -8,6 +8,7 @@ from temporalio import activity
 from temporalio.client import Client, WorkflowExecutionStatus
 from temporalio.service import RPCError, RPCStatusCode
 
+from activities.review import incidents
 from twiceshy_core.model import Model
 from twiceshy_core.review import caution
 from twiceshy_core.review.candidates import counted
@@ -16,6 +17,7 @@ from twiceshy_core.review.history import Episode
 from twiceshy_core.review.playbook_history import PlaybookHistory
 from twiceshy_core.review.study import Study
 from twiceshy_core.store.history import History
+from twiceshy_core.store.incidents import Incidents
 from twiceshy_core.workspace import Workspace
 
 _MOST_APPLIED = 3
@@ -55,6 +57,7 @@ class ReviewStages:
     @activity.defn
     async def study_history(self, stage: Stage) -> Stage:
         """Gather, mine, check and compare. Answers with the drafts that Claude should read."""
+        await incidents.follow_up(self._workspace)
         return await asyncio.to_thread(self._study, stage)
 
     @activity.defn(no_thread_cancel_exception=True)
@@ -133,8 +136,10 @@ class ReviewStages:
         versions = workspace.guides.versions()
         workspace.lessons.align_with(playbooks)
         episodes: defaultdict[str, list[Episode]] = defaultdict(list)
+        promotions: defaultdict[str, list[Episode]] = defaultdict(list)
         for episode in self._history.episodes(review.started_at):
-            episodes[episode.playbook].append(episode)
+            (promotions if episode.is_promotion else episodes)[episode.playbook].append(episode)
+        readings = Incidents(workspace.database).all()
         services = {}
         merged = list[str]()
         for name, playbook in playbooks.items():
@@ -143,7 +148,9 @@ class ReviewStages:
                     f"{name}: lesson {kept.id} takes in {counted(len(older), 'older one')}, which added nothing."
                 )
             guides = [guide for each in versions.values() if any(name in g.playbooks for g in each) for guide in each]
-            services[name] = PlaybookHistory(name, playbook, episodes[name], workspace.lessons.all(name), guides)
+            services[name] = PlaybookHistory(
+                name, playbook, episodes[name], workspace.lessons.all(name), guides, promotions[name], readings
+            )
         latest = {name: each[-1] for name, each in versions.items()}
         last = next(iter(self._reviews.latest(1, "done")), None)
         draft = Study(review.but(merged=tuple(merged[:50])), services, latest, self._proposals.all(), last).draft()

@@ -93,6 +93,8 @@ def _failed_under_every_plan(report: Report) -> Trial | None:
         if trial.failure and trial.failure.step == SMOKE and not (trial.rehearsed and trial.number < last_pass)
         if run.status not in OPEN or any(at >= trial.started_at for at in stops)
     ]
+    if failed and (last := failed[-1].failure) and blame.outlasted_the_undo(run, last):
+        del failed[-1]
     return next((trial for trial in reversed(failed) if not blame.is_the_environments(trial)), None)
 
 

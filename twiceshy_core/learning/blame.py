@@ -5,7 +5,7 @@ import re
 from twiceshy_core.brains.diagnosis import symptoms
 from twiceshy_core.brains.diagnosis.symptoms import Symptom
 from twiceshy_core.runs.failures import Failure
-from twiceshy_core.runs.records import Trial
+from twiceshy_core.runs.records import Run, Trial
 
 ENVIRONMENT_KINDS = frozenset(
     (
@@ -36,7 +36,8 @@ def is_the_environments(trial: Trial) -> bool:
     """Of a trial whose smoke test failed. In doubt it is the revision's, since that costs only one approval."""
     failure = trial.failure
     assert failure
-    if failure.kind in ("outage", "unknown") or (trial.old_failed and check_of(failure) in (None, *trial.old_failed)):
+    old_failed = [check for check, passed in trial.old_checks.items() if not passed]
+    if failure.kind in ("outage", "unknown") or (old_failed and check_of(failure) in (None, *old_failed)):
         return True
     own_words = _own_words(failure)
     found = [each for each in symptoms.read(failure, (), ()).symptoms if each.kind.clarity >= _NARROWS_IT_DOWN]
@@ -46,6 +47,11 @@ def is_the_environments(trial: Trial) -> bool:
         weights.append(_NARROWS_IT_DOWN)
     inside = [each.weight for each in found if each not in outside and each.kind.nature != "passing"]
     return max(weights, default=0) > max(inside, default=0)
+
+
+def outlasted_the_undo(run: Run, failure: Failure) -> bool:
+    """The old revision then failed the same check, although nothing of the trial was left."""
+    return bool(run.unhealthy and not run.applied and f"{check_of(failure)} " in run.unhealthy)
 
 
 def passes_by_itself(failure: Failure) -> bool:

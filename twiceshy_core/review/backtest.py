@@ -10,7 +10,7 @@ from twiceshy_core.review.playbook_history import PlaybookHistory
 from twiceshy_core.review.proposals import Backtest
 
 _EXAMPLES = 5
-_Group = Literal["intercepted", "altered", "unknown"]
+Group = Literal["intercepted", "altered", "unknown"]
 
 
 def of(candidate: Candidate, rules: Sequence[Rule], services: Sequence[PlaybookHistory]) -> Backtest:
@@ -19,15 +19,15 @@ def of(candidate: Candidate, rules: Sequence[Rule], services: Sequence[PlaybookH
         return _replayed(rules, services)
     if candidate.pattern == "wasted_step":
         says = f"It would have spared {counted(candidate.support)} a failed trial, and altered no good deployment."
-        return _counted("clean", says, {"intercepted": candidate.hits})
+        return counting("clean", says, {"intercepted": candidate.hits})
     if candidate.pattern == "repeated_fetch":
         return Backtest(verdict="not_enough_evidence", says="It is words for Claude, which cannot be replayed.")
     says = "The step does not exist yet, so it cannot be replayed over the tickets that needed it."
-    return _counted("not_enough_evidence", says, {"unknown": candidate.hits})
+    return counting("not_enough_evidence", says, {"unknown": candidate.hits})
 
 
 def _replayed(rules: Sequence[Rule], services: Sequence[PlaybookHistory]) -> Backtest:
-    groups: dict[_Group, list[Hit]] = {"intercepted": [], "altered": [], "unknown": []}
+    groups: dict[Group, list[Hit]] = {"intercepted": [], "altered": [], "unknown": []}
     followed = []
     for service in services:
         alters = service.alteration(rules)
@@ -55,11 +55,11 @@ def _replayed(rules: Sequence[Rule], services: Sequence[PlaybookHistory]) -> Bac
     is_thin = not intercepted or unknown > intercepted or intercepted + tickets(followed) < TROUBLE
     verdict: Literal["clean", "mixed", "not_enough_evidence"]
     verdict = "not_enough_evidence" if is_thin else "mixed" if altered else "clean"
-    return _counted(verdict, says, dict(groups)).but(unchanged=tickets(followed))
+    return counting(verdict, says, dict(groups)).but(unchanged=tickets(followed))
 
 
-def _counted(
-    verdict: Literal["clean", "mixed", "not_enough_evidence"], says: str, groups: dict[_Group, Sequence[Hit]]
+def counting(
+    verdict: Literal["clean", "mixed", "not_enough_evidence"], says: str, groups: dict[Group, Sequence[Hit]]
 ) -> Backtest:
     examples = {name: sample(hits, _EXAMPLES) for name, hits in groups.items() if hits}
     return Backtest(verdict=verdict, says=says, examples=examples).but(

@@ -12,7 +12,7 @@ from twiceshy_core.review.findings import Pattern, Verdict
 from twiceshy_core.review.guides import Guide
 from twiceshy_core.review.history import Hit, key_of, tickets
 from twiceshy_core.review.playbook_history import PlaybookHistory, kinds
-from twiceshy_core.review.proposals import Kind
+from twiceshy_core.review.proposals import Backtest, Kind
 
 TROUBLE = 3
 """Tickets that make trouble a pattern."""
@@ -30,6 +30,8 @@ class Remedy:
     snippet: str = ""
     """For `tool_access`: the lines that the config needs."""
     errors: tuple[str, ...] = ()
+    backtest: Backtest | None = None
+    """Of a check, which is not replayed as a rule is."""
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ def follow_up(applied: Proposal, services: Sequence[PlaybookHistory], candidate:
         for service in services
     ]
     tested = [e for service, alters, episodes in later for e in episodes if not rules or alters(e, service.runbook(e))]
-    if rules:
+    if rules or applied.kind == "precheck":
         again = count(e for e in tested if any(each.error and each.error.key in applied.errors for each in e.attempts))
     else:
         again = tickets(hit for hit in (candidate.hits if candidate else ()) if hit.attempt.at > since)

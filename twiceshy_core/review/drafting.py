@@ -47,7 +47,7 @@ def proposal(
         confidence=round(candidate.confidence, 2),
         evidence=sample(candidate.hits, _EVIDENCE),
         diff=diff,
-        backtest=backtest.of(candidate, added, bound),
+        backtest=remedy.backtest or backtest.of(candidate, added, bound),
         created_at=review.started_at,
         guide=guide,
         absorbs=tuple(lesson.id for lesson in absorbs),

@@ -13,6 +13,8 @@ Pattern = Literal[
     "repeated_fetch",
     "human_fix",
     "settled_lesson",
+    "foreseeable_failure",
+    "incident",
 ]
 Verdict = Literal["confirmed", "one_off", "handled", "inherent", "unsupported"]
 

@@ -7,9 +7,11 @@ from typing import Literal
 from pydantic import Field
 
 from twiceshy_core.config.playbook import Playbook
+from twiceshy_core.config.smoke import Check
 from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.learning.rules import Rule
 from twiceshy_core.model import Model
+from twiceshy_core.review.conditions import Condition
 
 MAX_INSTRUCTIONS = 8000  # as a playbook allows
 
@@ -25,7 +27,7 @@ class Guide(Model):
     """One version. Its rules speak only a playbook's vocabulary, so it cannot add a command or weaken a check."""
 
     name: str
-    kind: Literal["skill", "runbook", "instruction"]
+    kind: Literal["skill", "runbook", "instruction", "check"]
     playbooks: tuple[str, ...]
     rules: tuple[Rule, ...] = ()
     """They bind both brains."""
@@ -33,6 +35,10 @@ class Guide(Model):
     """What it is for. Without rules, Claude reads it among the team's instructions."""
     dead_ends: tuple[DeadEnd, ...] = ()
     """The rules brain does not try them."""
+    stop_if: Condition | None = None
+    """A trial fails before any change if this holds."""
+    smoke_check: str | None = None
+    """A path that the smoke test also GETs, under the environment's own `url`."""
     facts: dict[str, str] = Field(default={})
     """What the tickets behind it had in common."""
     version: int = 1
@@ -49,6 +55,8 @@ class Guide(Model):
         """As a diff shows it."""
         said = [f"playbooks: {', '.join(self.playbooks)}", *(f"rule: {rule}" for rule in self.rules)]
         said += [f"skip: {each.step}, for error {each.error}" for each in self.dead_ends]
+        said += [f"stop before any change if: {self.stop_if}"] if self.stop_if else []
+        said += [f"smoke check: GET {self.smoke_check}"] if self.smoke_check else []
         return [*said, *([f"text: {self.text}"] if self.text else [])] if self.active else []
 
     def says(self, other: "Guide") -> bool:
@@ -79,12 +87,20 @@ class Guide(Model):
 
 
 def instructions(playbook: Playbook, guides: Iterable[Guide]) -> str:
-    said = (f"- {guide.text}" for guide in guides if guide.active and not guide.rules)
+    said = (f"- {guide.text}" for guide in guides if guide.active and not guide.rules and guide.kind != "check")
     return "\n".join(filter(None, [playbook.instructions, *said]))
+
+
+def has_check(playbook: Playbook, path: str) -> bool:
+    return any(check.get and check.address == Check(get=path).address for check in playbook.smoke.checks)
 
 
 def layered(playbook: Playbook, guides: list[Guide]) -> Playbook:
     """If the config's instructions have grown, guides that no longer fit are left out, and not cut short."""
+    paths = [guide.smoke_check for guide in guides if guide.smoke_check and not has_check(playbook, guide.smoke_check)]
+    if paths and all(each.url for each in playbook.environments.values()):
+        checks = (*playbook.smoke.checks, *(Check(get=path) for path in paths))
+        playbook = playbook.but(smoke=playbook.smoke.but(checks=checks))
     while len(text := instructions(playbook, guides)) > MAX_INSTRUCTIONS:
         guides = guides[:-1]
     return playbook.but(instructions=text)

@@ -8,6 +8,7 @@ from functools import lru_cache
 from hashlib import sha256
 
 from twiceshy_core.model import Model
+from twiceshy_core.review import conditions
 from twiceshy_core.review.findings import Evidence
 from twiceshy_core.runs.failures import Failure, telling_lines
 from twiceshy_core.runs.plans import Plan
@@ -84,6 +85,8 @@ class TrialOutline:
     lessons: tuple[str, ...]
     digest: str
     at: datetime
+    readings: dict[str, str]
+    """From before its first change. Equal ones are one object."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,6 +115,8 @@ class Episode:
     help: tuple[Decision, ...]
     """People's accepted takeovers, resumes and resolves."""
     fetches: tuple[Fetch, ...]
+    is_promotion: bool = False
+    """One that passed. Its plan was copied, so its pass is no new evidence and no rule would have altered it."""
 
     @property
     def at(self) -> datetime:
@@ -171,6 +176,7 @@ def sample(hits: Iterable[Hit], limit: int) -> tuple[Evidence, ...]:
 class Condenser:
     def __init__(self) -> None:
         self._plans: dict[object, Plan] = {}
+        self._readings: dict[object, dict[str, str]] = {}
         self._fetches: dict[Fetch, Fetch] = {}
 
     def episode(
@@ -198,6 +204,7 @@ class Condenser:
             attempts=tuple(self._attempt(run.ticket, trial) for trial in trials),
             help=tuple(sorted(helped, key=lambda each: each.at)),
             fetches=tuple(self._fetches.setdefault(each, each) for each in fetches),
+            is_promotion=trials[0].brain == "promoted" and trials[0].passed,
         )
 
     def _attempt(self, ticket: Ticket | _Request, trial: Trial) -> TrialOutline:
@@ -209,6 +216,15 @@ class Condenser:
         steps = plan.steps_to_run(sets_flags=bool(ticket.flags))
         if (key := (steps, *sorted(plan.params.items()), *plan.scripts)) not in self._plans:
             self._plans[key] = plan.but(steps=steps)
+        read = {} if failure and failure.precheck else conditions.readings(trial.facts, trial.old_checks)
+        read = self._readings.setdefault(tuple(read.items()), read)
         return TrialOutline(
-            trial.number, self._plans[key], trial.passed, error, trial.lessons, trial.playbook_digest, trial.started_at
+            trial.number,
+            self._plans[key],
+            trial.passed,
+            error,
+            trial.lessons,
+            trial.playbook_digest,
+            trial.started_at,
+            read,
         )

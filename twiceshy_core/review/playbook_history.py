@@ -1,8 +1,8 @@
 """All that a review knows of one playbook."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 
@@ -13,6 +13,7 @@ from twiceshy_core.learning.rules import Rule, flaw
 from twiceshy_core.review import differences
 from twiceshy_core.review.guides import Guide
 from twiceshy_core.review.history import Episode, Hit, TrialOutline
+from twiceshy_core.review.incidents import IncidentReadings
 from twiceshy_core.runs import plans
 from twiceshy_core.runs.plans import Plan
 
@@ -26,6 +27,10 @@ class PlaybookHistory:
     lessons: Sequence[Lesson]
     guides: Sequence[Guide]
     """Every version of each that has ever named this playbook, oldest first."""
+    promotions: Sequence[Episode] = ()
+    """Those that passed. Their plans were copied, so they say nothing about rules."""
+    incidents: Mapping[str, IncidentReadings] = field(default_factory=dict)
+    """By the run's id."""
 
     def __post_init__(self) -> None:
         self._differences: dict[tuple[int, int], tuple[Rule, ...]] = {}

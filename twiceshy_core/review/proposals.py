@@ -11,7 +11,7 @@ from twiceshy_core.review.differences import covers
 from twiceshy_core.review.findings import Evidence, FollowUp, Pattern, Review
 from twiceshy_core.review.guides import Guide
 
-Kind = Literal["new_skill", "skill_fix", "instruction_update", "tool_access"]
+Kind = Literal["new_skill", "skill_fix", "instruction_update", "tool_access", "precheck", "smoke_check"]
 ProposalStatus = Literal["pending", "applied", "dismissed", "superseded", "reverted"]
 _FADED = " It may no longer be needed. "
 
@@ -92,7 +92,7 @@ class Proposal(Model):
                 each.key,
                 each.base,
                 each.absorbs,
-                guide and (guide.name, guide.version, guide.rules, guide.dead_ends),
+                guide and (guide.name, guide.version, guide.rules, guide.dead_ends, guide.stop_if),
             )
 
         return change(self) == change(other)

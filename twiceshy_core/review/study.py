@@ -7,7 +7,7 @@ from twiceshy_core.review import comparing, drafting
 from twiceshy_core.review.candidates import Candidate, counted
 from twiceshy_core.review.findings import Finding, Review
 from twiceshy_core.review.guides import Guide
-from twiceshy_core.review.miners import errors, habits, people, settled, waste
+from twiceshy_core.review.miners import errors, foreseeable, habits, incidents, people, settled, waste
 from twiceshy_core.review.playbook_history import PlaybookHistory
 from twiceshy_core.review.proposals import Proposal, ReviewDraft
 from twiceshy_core.review.wording import content
@@ -17,10 +17,12 @@ _MOST_REJECTED = 50
 _MOST_ONE_OFFS = 10
 # Several patterns may call for one change, and the first gets the proposal. A skill may include single rules.
 _ORDER = (
+    "incident",
     "repeated_sequence",
     "settled_lesson",
     "recurring_error",
     "human_fix",
+    "foreseeable_failure",
     "wasted_step",
     "repeated_request",
     "repeated_fetch",
@@ -63,6 +65,8 @@ class Study:
         for service in self.services.values():
             yield from settled.settled_lessons(service)
             yield from errors.recurring_errors(service)
+            yield from foreseeable.foreseeable_failures(service)
+            yield from incidents.missing_checks(service)
             yield from waste.wasted_steps(service)
             yield from waste.repeated_fetches(service)
             yield from people.human_fixes(service)
@@ -98,7 +102,7 @@ class Study:
                 verdict="one_off", reason=f"It shows in {counted(candidate.support)}, and needs {needs}."
             )
         is_trouble = candidate.pattern in ("recurring_error", "human_fix", "wasted_step")
-        may_fade = is_trouble or (candidate.remedy and candidate.pattern != "settled_lesson")
+        may_fade = is_trouble or (candidate.remedy and candidate.pattern not in ("settled_lesson", "incident"))
         if may_fade and (quiet := comparing.quiet_spell(candidate, self.services)):
             reason = f"It has not shown in the last {counted(quiet)}. {candidate.reason}".strip()
             return finding.but(verdict="handled", trend="resolved", reason=reason)

@@ -76,8 +76,8 @@ class Trial(Model):
     """Those that a preset applied in it."""
     tolerated: tuple[str, ...] = ()
     """The failed rounds that its smoke test passed in spite of."""
-    old_failed: tuple[str, ...] | None = None
-    """The smoke checks that the old revision failed before the trial's first change. None if it was not asked."""
+    old_checks: dict[str, bool] = Field(default={})
+    """Whether the old revision passed each smoke check, before the trial's first change."""
     lesson: str | None = None
     remark: str | None = None
     """Why the failure taught no lesson."""

@@ -51,8 +51,7 @@ class History:
                 answered = by_run(connection, model_calls, ids, _answers, model_calls.c.turn > 0)
             for _, id, run in page:
                 attempts = sorted(tried[id], key=lambda trial: trial.number)
-                # A promotion's plan was copied, so its pass is no new evidence and no rule would have altered it.
-                if attempts and not (attempts[0].brain == "promoted" and attempts[0].passed):
+                if attempts:
                     answers = chain.from_iterable(answered[id])
                     yield condenser.episode(parser(Outline)(run), attempts, decided[id], answers)
 

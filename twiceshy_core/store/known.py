@@ -11,13 +11,14 @@ from twiceshy_core.learning import bad_revisions, known_failures
 from twiceshy_core.learning.bad_revisions import BadRevision
 from twiceshy_core.learning.clearings import Clearing
 from twiceshy_core.learning.known_failures import KnownFailure
-from twiceshy_core.runs.records import Report
+from twiceshy_core.runs.records import Report, Run
 from twiceshy_core.store.database import Database, put
 from twiceshy_core.store.export import RUN_ROWS, whole
 from twiceshy_core.store.tables import clearings, decisions, rehearsals, runs, trials
 
 _SEARCHED_RUNS = 500
 _PASSED = runs.c.status.in_(("deployed", "resolved"))
+_IS_INCIDENT = cast(runs.c.data, Text).contains('"incident": "')
 _Known = TypeVar("_Known", BadRevision, KnownFailure)
 
 
@@ -35,12 +36,17 @@ class Known:
     def bad_revisions(self, playbook: str) -> list[BadRevision]:
         """With those that people have cleared."""
         has_failed = ~_PASSED & (_holds(trials, SMOKE) | _holds(rehearsals, SMOKE))
-        is_suspect = has_failed | cast(runs.c.data, Text).contains('"incident": "')
-        suspects = select(runs.c.revision).filter_by(playbook=playbook).where(is_suspect)
+        suspects = select(runs.c.revision).filter_by(playbook=playbook).where(has_failed | _IS_INCIDENT)
         with self._database.reading() as connection:
             revisions = connection.scalars(suspects.order_by(runs.c.arrival.desc()).limit(_SEARCHED_RUNS)).all()
             found = (_of_revision(connection, playbook, revision) for revision in dict.fromkeys(revisions))
             return list({each.id: each for some in found for each in some}.values())
+
+    def incidents(self, playbook: str, limit: int) -> list[Run]:
+        query = select(runs.c.data).filter_by(playbook=playbook).where(_IS_INCIDENT)
+        with self._database.reading() as connection:
+            found = map(Run.model_validate, connection.scalars(query.order_by(runs.c.arrival.desc()).limit(limit)))
+            return [run for run in found if run.incident is not None]
 
     def failures(self, playbook: str) -> list[KnownFailure]:
         """One for each run in which a person fixed it, with those that people have cleared."""

@@ -59,9 +59,9 @@ def test_a_revision_that_crashes_is_not_excused_by_the_connections_that_then_fai
 
 def test_the_old_revision_excuses_only_the_checks_that_it_failed_too():
     flapping = smoke(headline="passed at first, then failed 2 rounds: GET /healthz answered 500", kind="flapping")
-    assert is_the_environments(smoke(), old_failed=("GET /healthz",))
-    assert is_the_environments(flapping, old_failed=("GET /healthz",))
-    assert not is_the_environments(smoke(), old_failed=("GET /search",))
+    assert is_the_environments(smoke(), old_checks={"GET /healthz": False})
+    assert is_the_environments(flapping, old_checks={"GET /healthz": False})
+    assert not is_the_environments(smoke(), old_checks={"GET /healthz": True, "GET /search": False})
 
 
 def test_each_kind_that_is_named_exists():
