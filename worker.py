@@ -28,6 +28,7 @@ from activities.copies import Copies
 from activities.flags import FlagService
 from activities.interceptor import HEARTBEAT_SECONDS, ActivityInterceptor
 from activities.leases import Leases
+from activities.memory import Recollection
 from activities.notify.announcer import Announcer
 from activities.playbooks import Playbooks
 from activities.records import Records
@@ -92,6 +93,7 @@ async def running(
             *(Announcer(workspace, link, echo), Tracker(http, workspace, link)),
             *(ReviewStages(client, workspace), Reader(workspace), Changes(workspace), Reports(workspace)),
             *(Prechecks(workspace), Copies(workspace)),
+            Recollection(workspace),
             *stand_ins,
         )
         threads = workers.enter_context(ThreadPoolExecutor(_SLOTS * len(queues)))

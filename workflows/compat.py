@@ -46,6 +46,8 @@ class Addition(Enum):
 
     GUARDS_RESOLVE = auto()
     """Whoever asked for a protected run could resolve it, and could do so while another revision was live."""
+    RECALLS_FAILURES = auto()
+    """A run did not look for known bad revisions, known failures or a review's checks."""
 
 
 @dataclass

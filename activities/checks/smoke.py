@@ -6,6 +6,7 @@ from functools import partial
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 
 import httpx
+from pydantic import Field
 from sqlalchemy.exc import SQLAlchemyError
 from temporalio import activity
 
@@ -31,6 +32,8 @@ class Health(OutcomeAndReadings):
     """The revision that answers, if that is not what `current` prints."""
     is_well: bool = False
     """The checks pass, but for the revision that they expect."""
+    checks: dict[str, bool] = Field(default={})
+    """Whether each one does. Empty if nothing is live yet."""
 
 
 class Evaluator:
@@ -62,9 +65,16 @@ class Evaluator:
         served = test.baseline.served(answers)
         if served and redact(served) != served:  # a key can look like a SHA
             served = None
-        is_well = all(not each.failure or (each.reply and probe.lacks_revision(each.reply)) for probe, each in round)
+        failing = {
+            probe.label
+            for probe, each in round
+            if each.failure and not (each.reply and probe.lacks_revision(each.reply))
+        }
+        checks = {
+            redact(probe.label): probe.label not in failing for probe in test.probes if not test.baseline.is_first
+        }
         doubt = test.baseline.doubt(answers, redact)
-        return Health(**dict(outcome)).but(doubt=doubt, served=served, is_well=is_well)
+        return Health(**dict(outcome)).but(doubt=doubt, served=served, is_well=not failing, checks=checks)
 
     def _is_a_redeploy(self, switch: Switch) -> bool:
         """Where `current` prints no revision and no check expects one, only earlier runs can tell."""

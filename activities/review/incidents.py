@@ -48,7 +48,7 @@ async def read(workspace: Workspace, incident: Run) -> list[Answer]:
     targets = [
         Target(incident.ticket.but(environment=name), playbook)
         for name in urls
-        if playbook.environments[name].task_queue == DEFAULT_QUEUE
+        if playbook.environments[name].task_queue == DEFAULT_QUEUE and (readings.paths or playbook.logs)
     ]
     async with http_client() as http:
         checker = Checker(http, workspace)

@@ -27,6 +27,7 @@ class FileService:
         self.flag_errors = []
         self.cookies = set()
         self.health = lambda revision: web.json_response({"revision": revision})
+        self.pages = {}
         shutil.copy(Path(__file__).with_name("ops"), folder)
         for name in ("hooks", "state"):
             (folder / name).mkdir()
@@ -36,6 +37,7 @@ class FileService:
         self.app.router.add_get("/healthz", self._health)
         self.app.router.add_get("/flags", self._flags)
         self.app.router.add_put("/flags/{key}", self._flags)
+        self.app.router.add_get("/{page:cart|checkout}", self._page)
 
     def configure(self, url):
         self.playbook = {
@@ -88,6 +90,9 @@ class FileService:
     async def _health(self, request):
         self.cookies |= set(request.cookies)
         return self.health(self["deploy"])
+
+    async def _page(self, request):
+        return self.pages[request.path](self["deploy"])
 
     async def _flags(self, request):
         if request.method == "PUT":

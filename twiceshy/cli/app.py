@@ -19,6 +19,7 @@ _FILES = (  # in the order of `--help`
     "locks",
     "workers",
     "lessons",
+    "known",
     "reviews",
 )
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from twiceshy.services import last_config
 from twiceshy.services.bindings import BindingService
 from twiceshy.services.environments import EnvironmentService
+from twiceshy.services.known import KnownService
 from twiceshy.services.lessons import LessonService
 from twiceshy.services.output import OutputService
 from twiceshy.services.reports import ReportService
@@ -39,6 +40,7 @@ class Services:
         self.rollbacks = RollbackService(workspace)
         self.lessons = LessonService(workspace)
         self.bindings = BindingService(workspace)
+        self.known = KnownService(workspace)
         self.reviews = ReviewRecords(workspace)
         self.output = OutputService(workspace)
         self.reports = ReportService(workspace)

@@ -5,6 +5,7 @@ from typing import Literal
 
 from activities.checks.schemas import SchemaQuestion, Schemas
 from activities.commands.context import Observer, Questions
+from activities.memory import Recalled, Recollection
 from twiceshy_core.brains.situation import ProposedPlan, Situation
 from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.learning import lifecycle
@@ -54,6 +55,8 @@ def preview(workspace: Workspace, ticket: Ticket) -> Preview:
     plan = proposed.plan
     effects = Effects(playbook, () if promotion else known, context.facts, plans.required(playbook, ticket)).all()
     at_stake = _assess(workspace, Target(ticket, playbook, plan.params), plan, context.current.get("deploy"))
+    recalled = Recollection(workspace).recall(ticket) if workspace.database.exists else Recalled()
+    at_stake = at_stake.but(known_bad=recalled.known_bad)
     return Preview(
         ticket=ticket,
         playbook=playbook,

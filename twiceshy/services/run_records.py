@@ -10,8 +10,10 @@ from twiceshy.services.changes import attribution
 from twiceshy_core.config.users import Person
 from twiceshy_core.file_locks import is_held
 from twiceshy_core.learning import curation
+from twiceshy_core.learning.bad_revisions import incident_id
 from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.model import InputError, Model
+from twiceshy_core.review.incidents import Answer
 from twiceshy_core.review.proposals import Proposal
 from twiceshy_core.runs import admission, urgency
 from twiceshy_core.runs.locks import Lock
@@ -33,6 +35,8 @@ class Incident(Model):
     """A sentence for each of their rules that something else imposes."""
     proposals: tuple[Proposal, ...] = ()
     """Applied ones that rest on a lesson which the run proved. A person may want to revert them."""
+    answers: tuple[Answer, ...] = ()
+    """To the paths that a smoke check might be made of."""
 
 
 def refusal_of(answer: Decision | None) -> str | None:
@@ -129,6 +133,7 @@ class RunRecords:
         self.workspace.lessons.save(contested)
         for each in broken:
             self._runs.mark_incident(each.id, said)
+            self.workspace.known.forget_clearing(incident_id(each))
         own = {lesson.id for lesson in lessons for each in broken if lesson.run_id == each.id}
         resting = (each for each in self.workspace.proposals.all("applied") if own.intersection(each.absorbs))
         effects = BindingService(self.workspace).effects(contested)
@@ -138,7 +143,14 @@ class RunRecords:
             contested=tuple(contested),
             still_imposed=tuple(each.imposition for each in effects if each.imposed_by),
             proposals=tuple(resting),
+            answers=self._try_its_paths(self.find(found.id)),
         )
+
+    def _try_its_paths(self, incident: Run) -> tuple[Answer, ...]:
+        """Now, since its revision will hardly be live for long."""
+        from activities.review import incidents  # slow to import
+
+        return tuple(asyncio.run(incidents.read(self.workspace, incident)))
 
     def _blocker(self, run: Run, open_runs: list[Run], locks: list[Lock]) -> Run | None:
         def gives_way(other: Run) -> bool:

@@ -21,6 +21,7 @@ _NAMED = 3
 class BadRevision(Model):
     """What one run showed of its revision."""
 
+    kind: Literal["bad_revision"] = "bad_revision"
     id: str
     playbook: str
     environment: str
@@ -31,6 +32,10 @@ class BadRevision(Model):
     says: str
     """How it went wrong there, to follow the ticket's name."""
     cleared: Clearing | None = None
+
+    @property
+    def title(self) -> str:
+        return f"revision {self.revision}"
 
     def __str__(self) -> str:
         return f"{self.ticket} in {self.environment} {self.says}"
@@ -77,7 +82,10 @@ def warning(known: Sequence[BadRevision]) -> str:
         return ""
     said = " ".join(f"{str(each).rstrip('.')}." for each in known[:_NAMED])
     more = f" It also went wrong in {', '.join(each.ticket for each in known[_NAMED:][:10])}." if known[_NAMED:] else ""
-    return f"{known[0].revision} is known bad. {said}{more}"
+    advice = (
+        f"Approve to try it all the same. If it is sound, `twiceshy known clear {known[0].id}` spares other tickets."
+    )
+    return f"{known[0].revision} is known bad. {said}{more} {advice}"
 
 
 def _failed_under_every_plan(report: Report) -> Trial | None:

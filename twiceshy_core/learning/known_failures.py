@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from hashlib import sha256
+from typing import Literal
 
 from twiceshy_core.config.steps import SMOKE
 from twiceshy_core.learning import blame
@@ -13,13 +14,16 @@ from twiceshy_core.runs.records import Decision, Report, Trial
 
 
 class KnownFailure(Model):
+    kind: Literal["failure"] = "failure"
     id: str
     playbook: str
     environment: str
+    revision: str
     ticket: str
     run_id: str
     signature: str
-    step: str
+    subject: str
+    """What failed, such as a step."""
     error: str
     by: str
     at: datetime
@@ -33,7 +37,14 @@ class KnownFailure(Model):
 
     @property
     def reminder(self) -> str:
-        return f"{self.step} failed in the same way in {self.ticket}, where no plan helped. {self.fix}"
+        return f"The same failure stopped {self.ticket}, where no plan helped. {self.fix}"
+
+    @property
+    def title(self) -> str:
+        return f"{self.subject} failed"
+
+    def __str__(self) -> str:
+        return f"In {self.ticket}, {self.title}: {self.error.rstrip('.')}. {self.fix}"
 
 
 def found_in(reports: Iterable[Report]) -> Iterator[KnownFailure]:
@@ -95,10 +106,11 @@ def _known(report: Report, failure: Failure, signature: str, fix: Decision) -> K
         id=sha256(f"{run.id}\n{signature}".encode()).hexdigest()[:10],
         playbook=run.ticket.playbook,
         environment=run.ticket.environment,
+        revision=run.ticket.revision,
         ticket=run.ticket.id,
         run_id=run.id,
         signature=signature,
-        step=failure.step,
+        subject=failure.subject,
         error=failure.brief,
         by=fix.by,
         at=fix.at,

@@ -1,6 +1,6 @@
 """Skills, runbook fixes and instructions: what people have approved, layered over the config."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -12,6 +12,8 @@ from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.learning.rules import Rule
 from twiceshy_core.model import Model
 from twiceshy_core.review.conditions import Condition
+from twiceshy_core.runs.failures import Failure
+from twiceshy_core.runs.prechecks import NO_STEP
 
 MAX_INSTRUCTIONS = 8000  # as a playbook allows
 
@@ -89,6 +91,14 @@ class Guide(Model):
 def instructions(playbook: Playbook, guides: Iterable[Guide]) -> str:
     said = (f"- {guide.text}" for guide in guides if guide.active and not guide.rules and guide.kind != "check")
     return "\n".join(filter(None, [playbook.instructions, *said]))
+
+
+def foreseen_failure(guides: Iterable[Guide], readings: Mapping[str, str]) -> Failure | None:
+    for guide in guides:
+        if (condition := guide.stop_if) and condition.holds(readings.get(condition.reading)):
+            advice = f"Mend that and resume. If the check is wrong: twiceshy proposals revert {guide.proposal}"
+            return Failure(step=NO_STEP, precheck=guide.name, headline=str(condition), advice=f"{guide.text} {advice}")
+    return None
 
 
 def has_check(playbook: Playbook, path: str) -> bool:

@@ -10,11 +10,11 @@ from twiceshy_core.model import Model
 OK = 200
 _MOST_PATHS = 5
 _PATH = r"/[\w.~%/-]{0,200}"
-_IN_A_NOTE = re.compile(
-    rf"(?:^|(?<=[\s(\"'`]))({_PATH}(?:\?[\w.~%=&+-]{{1,200}})?)(?=[?!,;:)\"'`]*(?:\s|$)|\)|\")", re.ASCII
-)
+_QUERY = r"\?[\w.~%=&+-]{1,200}"
+_IN_A_NOTE = re.compile(rf"(?<![^\s(\"'`])({_PATH}(?:{_QUERY})?)(?=[?!,.;:)\"'`]*(?:\s|$))", re.ASCII)
 _IN_A_LOG = re.compile(rf"\bGET\b[^/\n]{{1,20}}({_PATH})(?=[\s?\",]|$)", re.ASCII)
-_SERVER_ERROR = re.compile(r"(?<![\w.:/-])5\d\d(?![\w.:/-])")
+# A number of bytes or milliseconds is no status, and neither is whatever follows one.
+_STATUS = re.compile(r"(?<![\w./-])(?<!\d:)[1-5]\d\d(?![\w.:/-]| ?ms)")
 
 
 class Answer(Model):
@@ -58,7 +58,8 @@ def paths_in_note(note: str, urls: Iterable[str]) -> list[str]:
 def paths_in_logs(logs: str) -> list[str]:
     """Those whose GET was logged with a server's error, the latest first."""
     lines = (line[:2000] for line in reversed(logs.splitlines()))
-    return _safe(path for line in lines if _SERVER_ERROR.search(line) for path in _IN_A_LOG.findall(line))
+    failed = (line for line in lines if (status := _STATUS.search(line)) and status[0].startswith("5"))
+    return _safe(path for line in failed for path in _IN_A_LOG.findall(line))
 
 
 def _safe(paths: Iterable[str]) -> list[str]:

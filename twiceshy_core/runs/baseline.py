@@ -71,6 +71,11 @@ class Baseline(Model):
         labels = tuple(probe.label for probe in target.probes(revision) if probe.expects_revision)
         return cls(revision=revision, live=current.get(DEPLOY), readings=readings, revision_checks=labels)
 
+    @property
+    def is_first(self) -> bool:
+        """`current` says that no revision is live."""
+        return self.live is not None and bool(_ABSENT.search(self.live))
+
     def doubt(self, answers: Answers, redact: Callable[[str], str]) -> str | None:
         is_serving = self._is_serving(answers)
         doubts = [doubt for reading in self.readings if (doubt := _about_current(reading, is_serving))]

@@ -136,6 +136,8 @@ class Risk(Model):
     """Those of them whose name or description says that they are one."""
     incidents: tuple[str, ...] = ()
     """What people reported of this revision, in any environment."""
+    known_bad: str = ""
+    """How the revision went wrong under other tickets, until a person has approved it."""
 
 
 class Rollback(Model):
@@ -239,7 +241,9 @@ class Run(Model):
 
     @property
     def awaits_first_approval(self) -> bool:
-        """In a protected environment. Until then it is as good as queued."""
+        """In a protected environment, or for a known bad revision. Until then it is as good as queued."""
+        if self.proposed and self.risk and self.risk.known_bad and len(self.questions) == 1 and not self.applied:
+            return True
         return bool(self.promotion) and (not self.questions or bool(self.proposed and len(self.questions) == 1))
 
     def replaces(self, older: "Run") -> bool:

@@ -36,7 +36,7 @@ def is_backup(name: str, step: StepFields) -> bool:
 
 def why_approval(plan: Plan, playbook: Playbook, ticket: Ticket, promotion: Promotion | None, risk: Risk) -> str:
     """Empty if the plan may run unasked."""
-    reasons = []
+    reasons = [risk.known_bad] if risk.known_bad else []
     if promotion:
         at = f"{promotion.passed_at:%Y-%m-%d %H:%M} UTC"
         passed = f"passed in {promotion.source} at {at}"

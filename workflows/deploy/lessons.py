@@ -12,7 +12,7 @@ from twiceshy_core.runs.records import Stop
 from workflows import compat, store
 from workflows.brain.fallback import ClaudeOrRules
 from workflows.compat import Change
-from workflows.deploy import migrations, recorder
+from workflows.deploy import memory, migrations, recorder
 from workflows.deploy.decisions import interruptible
 from workflows.deploy.state import State
 from workflows.reflection import ReflectionRequest, ReflectionWorkflow
@@ -31,6 +31,7 @@ async def reflect(state: State, situation: Situation) -> ProposedPlan:
         which = "A rollback" if state.run.is_rollback else "A protected environment"
         why = f"{situation.failure.step} failed. {which} gets no second trial."
         raise Stopped(Stop(reason="trial_cap", why=why))
+    await memory.stop_if_known(state, situation.failure)
     state.escalation = None
     child = await workflow.start_child_workflow(
         ReflectionWorkflow.run,

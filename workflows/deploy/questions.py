@@ -11,7 +11,7 @@ from twiceshy_core.runs.records import Decision, Question, Risk, Stop
 from twiceshy_core.runs.risk import assess, why_approval
 from workflows import compat, store
 from workflows.compat import Change
-from workflows.deploy import context, queue, recorder, rounds
+from workflows.deploy import context, memory, queue, recorder, rounds
 from workflows.deploy.continuing import wait_long
 from workflows.deploy.state import State
 from workflows.stopping import TAKEN_OVER, Stopped
@@ -20,7 +20,12 @@ from workflows.stopping import TAKEN_OVER, Stopped
 async def hand_over(state: State, stop: Stop) -> Decision | None:
     await rounds.end(state)
     await context.record_what_is_live(state)
-    return await _ask(state, stop)
+    return await _ask(state, await memory.with_reminder(state, stop))
+
+
+async def wait_if_known_bad(state: State, proposed: ProposedPlan, found: Context) -> bool:
+    """The approval then comes early, before anything is rehearsed."""
+    return bool(state.transient.recalled.known_bad) and await wait_for_approval(state, proposed, found)
 
 
 async def wait_for_approval(state: State, proposed: ProposedPlan, found: Context) -> bool:
@@ -30,8 +35,9 @@ async def wait_for_approval(state: State, proposed: ProposedPlan, found: Context
     if state.superseded_by and run.awaits_first_approval:
         raise queue.superseded(state)
     risk = assess(plan, state.playbook, found.live_revision, state.transient.database)
+    risk = risk.but(known_bad=state.transient.recalled.known_bad)
     state.round = state.current_round.but(proposal=proposed)
-    if plan == state.round.approved and _was_shown(run.risk, risk):
+    if plan == state.round.approved and _was_shown(run.risk, risk) and not risk.known_bad:
         return False
     state.checkpoint()
     state.update(risk=risk)

@@ -32,6 +32,7 @@ async def rehearse(state: State, proposed: ProposedPlan, found: Context, situati
             raise no_fix(why)
     if (await once(state, proposed, found)).passed:
         state.round = state.current_round.but(proposal=proposed, rehearsed=_subject(state, proposed, found))
+        state.round = state.round.but(approved=None)  # an approval that came before the rehearsal did not show it
     else:
         following = await lessons.reflect(state, situation.but(trials=state.round_trials))
         state.round = state.current_round.but(proposal=following)

@@ -32,6 +32,7 @@ def approve(state: State) -> None:
     round = state.current_round
     assert round.proposal
     state.round = round.but(approved=round.proposal.plan)
+    state.was_reminded |= bool(state.run.risk and state.run.risk.known_bad)
 
 
 async def end(state: State) -> None:

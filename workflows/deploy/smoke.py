@@ -14,7 +14,7 @@ from twiceshy_core.runs.failures import Failure
 from twiceshy_core.runs.switch import Switch
 from workflows import compat, policies
 from workflows.compat import Change
-from workflows.deploy import logs, recorder
+from workflows.deploy import logs, memory, recorder
 from workflows.deploy.decisions import interruptible
 from workflows.deploy.state import State
 from workflows.deploy.undo import Undoer
@@ -42,7 +42,7 @@ async def test(state: State) -> Failure | None:
 
 
 async def check_before_first_change(state: State, found: Context, then: NextReads) -> OutcomeAndReadings:
-    """The old revision may be unhealthy. It is a failure only if twiceshy itself cannot run the checks."""
+    """The old revision may be unhealthy. It is a failure only if the checks cannot run, or a review's check says so."""
     target = state.target
     revision = target.ticket.revision
     state.old_revision = found.live_revision
@@ -52,6 +52,7 @@ async def check_before_first_change(state: State, found: Context, then: NextRead
     once = checks.but(within=timedelta(), samples=0, baseline=baseline, then=then)
     policy = policies.lasting(once.longest, "before any change")
     outcome = await workflow.execute_activity_method(Evaluator.check_health, once, **policy)
+    state.old_checks = outcome.checks
     state.old_revision = outcome.served or state.old_revision
     if not outcome.failure or outcome.is_well:
         state.update(unhealthy=None)
@@ -63,7 +64,9 @@ async def check_before_first_change(state: State, found: Context, then: NextRead
     asked = " ".join(question.why for question in state.run.questions)
     if outcome.doubt and not state.journal.applied and not was_raised(outcome.doubt, asked):
         raise unsafe(outcome.doubt)
-    return outcome if outcome.failure and outcome.failure.kind == "outage" else outcome.but(failure=None)
+    if outcome.failure and outcome.failure.kind == "outage":
+        return outcome
+    return outcome.but(failure=memory.foresee_from_old_revision(state))
 
 
 async def check_after_undo(state: State) -> Failure | None:

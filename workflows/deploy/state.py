@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, PrivateAttr
 from activities.checks.read_ahead import Readings
 from activities.checks.smoke import SmokeTest
 from activities.flags import FlagState
+from activities.memory import Recalled
 from activities.playbooks import Snapshot
 from twiceshy_core.brains.situation import ProposedPlan
 from twiceshy_core.config.playbook import Playbook, Value
@@ -59,6 +60,7 @@ class Transient:
     database: Schema | None = None
     """None unless `migrate` uses a preset."""
     read_after_pass: Readings | None = None
+    recalled: Recalled = field(default_factory=Recalled)
     logs: LogHistory = field(default_factory=LogHistory)
 
 
@@ -88,6 +90,8 @@ class State(BaseModel):
     """Why nothing more can be decided."""
     notes: list[Lesson] = []
     """People's notes that have yet to be read for a rule."""
+    was_reminded: bool = False
+    """A person has approved its known bad revision, or been told of its known failure. Neither stops it again."""
 
     # The queue.
     vanished: str | None = None
@@ -105,6 +109,8 @@ class State(BaseModel):
     old_revision: str | None = None
     was_healthy: SmokeTest | None = None
     """The test that the old revision passed."""
+    old_checks: dict[str, bool] = {}
+    """Whether the old revision passed each check, before this trial's first change."""
     tolerated: tuple[str, ...] = ()
     """The failures that the latest test passed in spite of."""
     trial_migrations: tuple[Migration, ...] = ()

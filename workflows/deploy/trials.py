@@ -12,6 +12,7 @@ from workflows.deploy import (
     executor,
     lessons,
     locks,
+    memory,
     planning,
     prechecks,
     questions,
@@ -32,7 +33,10 @@ async def run_trial(state: State) -> bool:
     found, situation = await context.fetch_context_and_read_flags(state)
     proposed = await planning.plan(state, situation)
     planning.check_the_plan(state, proposed, situation)
-    failure = await prechecks.run(state, proposed.plan)
+    await memory.recall(state)
+    failure = memory.foresee(state, found.facts) or await prechecks.run(state, proposed.plan)
+    if not failure and await questions.wait_if_known_bad(state, proposed, found):
+        return False
     if not failure and await rehearsals.rehearse(state, proposed, found, situation):
         return False  # whether it passed or failed, it may have taken an hour
     if not failure and await questions.wait_for_approval(state, proposed, found):
@@ -75,6 +79,7 @@ def _begin(state: State, proposed: ProposedPlan, found: Context) -> Trial:
         started_at=workflow.now(),
     )
     state.params = proposed.plan.params
+    state.old_checks = {}
     state.tolerated = ()
     state.trial_migrations = ()
     recorder.note_later(state, f"trial {trial.number}: {trial.plan}", trial, status="running", finished=())
@@ -104,7 +109,7 @@ async def _undo(state: State, trial: Trial, failure: Failure) -> Trial:
 
 async def _end(state: State, trial: Trial, *, reflects: bool) -> None:
     trial = trial.but(ended_at=workflow.now(), tolerated=state.tolerated, migrations=state.trial_migrations)
-    trial = trial.but(finished=state.run.finished)
+    trial = trial.but(finished=state.run.finished, old_checks=state.old_checks)
     telemetry.count("trials", state.run, result=trial.result)
     state.update(applied=state.journal.applied)
     if trial.passed:

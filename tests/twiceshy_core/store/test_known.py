@@ -125,8 +125,7 @@ def test_a_note_outlasts_those_who_followed_it_until_it_is_cleared_or_a_plan_is_
     past.run("T-1", LICENCE, "no_fix", ("resume", "renew the licence"), PASS, status="deployed")
     past.run("T-2", later, "no_fix", ("resume", ""), PASS, status="deployed")
     assert known.failure("shop", later.signature).reminder == (
-        "migrate failed in the same way in T-1, where no plan helped. "
-        "dba fixed it on 2026-01-01, and noted: “renew the licence”"
+        "The same failure stopped T-1, where no plan helped. dba fixed it on 2026-01-01, and noted: “renew the licence”"
     )
     assert not known.failure("shop", LICENCE.but(output=LICENCE.output.replace("tool", "other")).signature)
 

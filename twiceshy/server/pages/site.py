@@ -7,7 +7,19 @@ from fastapi.staticfiles import StaticFiles
 from starlette.types import Receive, Scope, Send
 
 from twiceshy.server.access import Access
-from twiceshy.server.pages import lessons, output, proposals, report, reviews, runs, sessions, settings, sign_in, status
+from twiceshy.server.pages import (
+    known,
+    lessons,
+    output,
+    proposals,
+    report,
+    reviews,
+    runs,
+    sessions,
+    settings,
+    sign_in,
+    status,
+)
 from twiceshy.server.pages.page import Page, missing
 from twiceshy.server.pages.rendering import STATIC
 from twiceshy.server.pages.visit import Visit, root
@@ -29,6 +41,8 @@ PAGES = (
     Page("/lessons", lessons.index),
     Page("/lessons/{id}", lessons.show, lessons.act),
     Page("/playbooks/{id}", lessons.playbook),
+    Page("/known", known.index),
+    Page("/known/{id}", known.show, known.act),
     Page("/skills", lessons.skills),
     Page("/report", report.show),
 )

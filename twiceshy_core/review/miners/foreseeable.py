@@ -112,7 +112,7 @@ def _candidate(
         name=slug(service.name, "stop if", *subject),
         kind="check",
         playbooks=(service.name,),
-        text=f"It came before {error.step} failed with {error}.",
+        text=f"In earlier tickets, {error.step} then failed with {error}.",
         stop_if=condition,
     )
     remedy = Remedy(
