@@ -3,19 +3,12 @@
 from temporalio import workflow
 from temporalio.exceptions import ActivityError, ChildWorkflowError
 
-from twiceshy_core.model import Model
-from twiceshy_core.runs.records import Report
+from twiceshy_core.runs.rehearsals import Verdict
 from workflows.deploy import context, planning, rehearsals
 from workflows.deploy.queue import Superseded
 from workflows.deploy.request import Request
 from workflows.deploy.state import Round
 from workflows.stopping import Stopped, stop_for
-
-
-class Verdict(Model):
-    report: Report
-    problem: str | None = None
-    """Why the rehearsal neither passed nor failed."""
 
 
 @workflow.defn

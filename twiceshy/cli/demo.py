@@ -10,6 +10,7 @@ from twiceshy.cli.progress import Progress
 from twiceshy.cli.proposals import print_proposal
 from twiceshy.cli.session import run_connected
 from twiceshy.lab import stage
+from twiceshy.lab.visitor import Visitor
 from twiceshy.services.connected import ConnectedServices
 from twiceshy.services.local import Services
 from twiceshy.services.whoami import operator
@@ -44,7 +45,9 @@ async def _play(services: ConnectedServices) -> int:
     url = services.config.playbooks["billing"].environments["staging"].url
     brain = services.config.brain.model if services.runs.workspace.brain == "claude" else "rules: no model, no key"
     screen.print(f"billing 1.0 is live at {url}/healthz. The brain is {brain}.")
-    async with standing(services.runs, lambda report: None):
+    screen.print("Each plan is rehearsed on a copy first, while a visitor keeps using the real service.")
+    visitor = Visitor()
+    async with standing(services.runs, lambda report: None), visitor.visiting(f"{url}/healthz"):
         numbers = count(1)
         for story, flags, expected in _ACTS:
             screen.print(f"\n{story}", style="bold magenta")
@@ -54,6 +57,9 @@ async def _play(services: ConnectedServices) -> int:
                 report = await _follow(services, run.id, progress, briefly=len(flags) > 1)
                 if report.run.status != expected:
                     return 1
+                if seen := visitor.during([each for each in report.rehearsals if each.failure]):
+                    said = f"While the copy was failing, the real service answered {sum(seen)} of {len(seen)} requests."
+                    screen.print(said, style="bold green" if all(seen) else "bold red")
         if not await _review(services):
             return 1
         _explain_takeover(services, report)
@@ -94,7 +100,7 @@ def _explain_takeover(services: ConnectedServices, report: Report) -> None:
     console().print(
         f"\n{report.run.ticket.id} still waits. To take over, as the engineer on call would:\n"
         f"  1. Open the run in the Temporal UI:  {services.engine.link(report.run)}\n"
-        f"  2. Let both names exist for a while:  {services.runs.workspace.folder}/ops add-full-name\n"
+        f"  2. Let both names exist for a while:  {services.runs.workspace.folder}/ops real add-full-name\n"
         f"  3. In the UI choose More Actions, Send a Signal, and send `resume`. Or skip 2 and send `abort`.",
         soft_wrap=True,
     )

@@ -12,6 +12,7 @@ from twiceshy.engine.connection import Engine, connected
 from twiceshy.engine.encryption import agree_on_keys
 from twiceshy.services import last_config, terminations
 from twiceshy.services.local import Services
+from twiceshy.services.rehearsals import RehearsalService
 from twiceshy.services.reviews import ReviewService
 from twiceshy.services.runs import RunService
 from twiceshy.services.workers import claim_home
@@ -35,6 +36,7 @@ class ConnectedServices(Services):
         super().__init__(workspace)
         self.engine = engine
         self.runs = RunService(workspace, engine)
+        self.rehearsals = RehearsalService(workspace, engine.client)
         self.reviews = ReviewService(workspace, engine)
 
     async def roll_back(

@@ -91,12 +91,15 @@ class TemporaryWorker:
 
     async def finish(self, watch: "Watcher") -> list[Report] | None:
         """Leave no deployment half done: the last worker to go first sees them through, and returns their reports."""
+        from twiceshy.services.rehearsals import RehearsalService  # it imports Temporal, which is slow
+
         self._presence.close()
         if await has_worker(self._runs):
             return None
         reports = []
         while remaining := self._remaining():
             reports += await self._runs.follow([run.id for run in remaining], watch)
+        await RehearsalService(self._runs.workspace, self._runs.engine.client).wait_for_copies()
         return reports
 
     def _remaining(self) -> list[Run]:

@@ -37,8 +37,9 @@ class Copy:
 
     @property
     def id(self) -> str:
-        """Environments whose copies are destroyed by one command have one copy between them."""
-        return sha256(repr(self._filled(self.rehearsal.destroy, self._place)).encode()).hexdigest()[:12]
+        """Of the workflow that uses it. Environments with the same `destroy` command have one copy between them."""
+        destroy = self._filled(self.rehearsal.destroy, self._place)
+        return f"rehearsal:{sha256(repr(destroy).encode()).hexdigest()[:12]}"
 
     @cached_property
     def playbook(self) -> Playbook:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from twiceshy_core.runs.migrations import measured
 from twiceshy_core.runs.records import Report, Trial
+from twiceshy_core.runs.rehearsals import Verdict
 
 _MOST_MEASURED = 10
 
@@ -15,12 +16,22 @@ def rehearsal_facts(report: Report) -> Iterator[tuple[str, str]]:
         yield "Rehearsal", f"none, because {run.unrehearsed}"
     elif last and last.passed and last.ended_at:
         yield "Rehearsal", f"{last.plan} passed on a copy at {last.ended_at:%Y-%m-%d %H:%M} UTC{left_out(last)}"
-        yield from on_the_copy(last)
+        yield from _on_the_copy(last)
     if run.copy_left:
         yield "Copy", f"may still exist, because {run.copy_left}"
 
 
-def on_the_copy(rehearsal: Trial) -> Iterator[tuple[str, str]]:
+def verdict_facts(verdict: Verdict) -> Iterator[tuple[str, str]]:
+    if verdict.problem:
+        yield "Why it stopped", verdict.problem
+    for rehearsal in verdict.report.rehearsals:
+        if failure := rehearsal.failure:
+            yield "Rehearsal", f"{rehearsal.plan}: {failure.step} failed: {failure.brief}{left_out(rehearsal)}"
+            yield from _on_the_copy(rehearsal)
+    yield from rehearsal_facts(verdict.report)
+
+
+def _on_the_copy(rehearsal: Trial) -> Iterator[tuple[str, str]]:
     """The slowest migrations, if there are too many to list."""
     migrations = rehearsal.migrations
     slowest = sorted(migrations, key=lambda each: -(each.seconds or 0))[:_MOST_MEASURED]

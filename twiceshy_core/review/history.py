@@ -87,6 +87,7 @@ class TrialOutline:
     at: datetime
     readings: dict[str, str]
     """From before its first change. Equal ones are one object."""
+    rehearsed: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,7 +152,8 @@ class Hit:
         says = f"{attempt.plan}: {outcome if attempt.error or attempt.passed else 'it was stopped'}"
         says += ", but was marked as an incident" * (attempt.passed and episode.broken)
         says += f"; {self.remark}" if self.remark else ""
-        return Evidence(run_id=episode.run_id, ticket=episode.ticket, trial=attempt.number, at=attempt.at, says=says)
+        where = Evidence(run_id=episode.run_id, ticket=episode.ticket, at=attempt.at, says=says)
+        return where.but(says=f"on a copy, {says}") if attempt.rehearsed else where.but(trial=attempt.number)
 
 
 def tickets(hits: Iterable[Hit]) -> int:
@@ -227,4 +229,5 @@ class Condenser:
             trial.playbook_digest,
             trial.started_at,
             read,
+            trial.rehearsed,
         )

@@ -4,10 +4,29 @@ from twiceshy_core.config.placeholders import names_in
 from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.config.rehearsal import Rehearsal
 from twiceshy_core.config.steps import FLAGS, MIGRATE, SMOKE
+from twiceshy_core.model import Model
 from twiceshy_core.runs.migrations import Schema
 from twiceshy_core.runs.plans import Plan
-from twiceshy_core.runs.records import Trial
+from twiceshy_core.runs.records import Report, Trial
 from twiceshy_core.runs.ticket import Ticket
+
+
+class Verdict(Model):
+    """How `twiceshy rehearse` ended."""
+
+    report: Report
+    problem: str | None = None
+    """Why the rehearsal neither passed nor failed."""
+
+    @property
+    def result(self) -> str:
+        if self.problem:
+            return "stopped"
+        return self.report.rehearsals[-1].result if self.report.rehearsals else "nothing to rehearse"
+
+    @property
+    def passed(self) -> bool:
+        return self.result in ("passed", "nothing to rehearse")
 
 
 def left_out(plan: Plan, ticket: Ticket, rehearsal: Rehearsal) -> tuple[str, ...]:

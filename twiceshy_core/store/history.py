@@ -13,7 +13,7 @@ from twiceshy_core.review.history import Condenser, Episode, Hit, Outline
 from twiceshy_core.runs.records import Decision, Trial
 from twiceshy_core.store.database import Database
 from twiceshy_core.store.parsing import by_run, parser
-from twiceshy_core.store.tables import decisions, model_calls, runs, trials
+from twiceshy_core.store.tables import decisions, model_calls, rehearsals, runs, trials
 
 _PAGE = 100  # with more, rows live long enough to set off full garbage collections
 _LOOK_BACK = timedelta(days=90)
@@ -47,10 +47,13 @@ class History:
                 ids = [id for _, id, _ in page]
                 last = page[-1].arrival
                 tried = by_run(connection, trials, ids, parser(Trial))
+                rehearsed = by_run(connection, rehearsals, ids, parser(Trial))
                 decided = by_run(connection, decisions, ids, parser(Decision))
                 answered = by_run(connection, model_calls, ids, _answers, model_calls.c.turn > 0)
             for _, id, run in page:
                 attempts = sorted(tried[id], key=lambda trial: trial.number)
+                if failed := [each for each in rehearsed[id] if each.failure]:
+                    attempts = sorted((*failed, *attempts), key=lambda trial: trial.started_at)
                 if attempts:
                     answers = chain.from_iterable(answered[id])
                     yield condenser.episode(parser(Outline)(run), attempts, decided[id], answers)

@@ -89,7 +89,7 @@ async def _start(state: State, request: RehearsalRequest) -> ChildWorkflowHandle
             return await workflow.start_child_workflow(
                 RehearsalWorkflow.run,
                 request,
-                id=f"rehearsal:{request.copy_of.id}",
+                id=request.copy_of.id,
                 memo=MEMO,
                 parent_close_policy=ParentClosePolicy.REQUEST_CANCEL,
                 static_summary=f"{request.trial.name.capitalize()}, on a copy",

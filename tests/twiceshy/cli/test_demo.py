@@ -17,7 +17,9 @@ from tests.support.team import eventually
 async def test_the_demo_learns_passes_first_time_asks_for_a_person_and_proposes_a_fix(twiceshy):
     ran = await twiceshy("demo")
     assert ran.code == 0
-    assert "".join(re.findall(r"OPS-(\d)  trial", ran.out)) == "11234566"
+    assert "".join(re.findall(r"OPS-(\d)  rehearsal", ran.out)) == "11234566"
+    assert "".join(re.findall(r"OPS-(\d)  trial", ran.out)) == "12345"
+    assert len(re.findall(r"the real service answered ([1-9]\d*) of \1 requests", ran.out)) == 2
     assert re.findall(r"to staging: (.*)", ran.out) == ["deployed", "deployed", "needs a person (oscillation)"]
     assert re.findall(r"\((\w+), pending\): (.*)", ran.out) == [
         ("skill_fix", "In billing's runbook, set the ticket's flags before migrate")
@@ -60,14 +62,15 @@ async def test_a_person_reads_the_wait_and_resumes_it_in_the_temporal_ui(demo_at
         for text in (
             "Why it stopped",
             "Live: migrate = 1.5, deploy = 1.5",
-            "read as before: migrate, deploy",
+            "no step has run on the real environment",
+            "Rehearsal 2",
             "resume: look again",
         ):
             await expect(details).to_contain_text(text)
         if picture := os.environ.get("SCREENSHOT"):
             await page.screenshot(path=picture)
 
-        subprocess.run(re.search(r"(\S+/ops) (add-full-name)", screen()).groups(), check=True)
+        subprocess.run(re.search(r"(\S+/ops) (real) (add-full-name)", screen()).groups(), check=True)
         await page.get_by_role("button", name="More Actions").click()
         await page.get_by_role("menuitem", name="Send a Signal").click()
         dialog = page.get_by_role("dialog", name="Send a Signal")

@@ -30,6 +30,19 @@ def plan(
 
 
 @app.command()
+def rehearse(
+    ticket: Annotated[Path, typer.Argument(help="A ticket file.")], config: Config = CONFIG, json: Json = False
+) -> None:
+    """Try a ticket's plan once, on a copy. Changes nothing else.
+
+    Exits 0 if it passed or there was nothing to rehearse, 2 on bad input, and otherwise 1.
+    """
+    from twiceshy.cli import rehearsing
+
+    raise typer.Exit(rehearsing.rehearse(config, ticket, json))
+
+
+@app.command()
 def run(
     tickets: Tickets, config: Config = CONFIG, again: Again = False, hotfix: Hotfix = False, json: Json = False
 ) -> None:

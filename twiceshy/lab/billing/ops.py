@@ -1,5 +1,6 @@
 """The billing team's own deployment script. It knows nothing of twiceshy."""
 
+import os
 import sqlite3
 import subprocess
 import sys
@@ -58,7 +59,8 @@ def _migrate(database: sqlite3.Connection, revision: str) -> None:
 
 
 def _deploy(revision: str) -> None:
-    command = [sys.executable, "-I", str(Path(__file__).with_name("service.py")), revision, Path("port").read_text()]
+    port = Path("..", f"{Path.cwd().name}.port").read_text()
+    command = [sys.executable, "-IS", str(Path(__file__).with_name("service.py")), revision, port]
     log = Path("service.log")
     with log.open("w") as output:
         service = subprocess.Popen(command, stdout=output, stderr=output, start_new_session=True)
@@ -69,9 +71,13 @@ def _deploy(revision: str) -> None:
 
 
 def _main(database: sqlite3.Connection) -> None:
-    match sys.argv[1:]:
+    match sys.argv[2:]:
         case ["create"]:
             database.executescript(_SCHEMA)
+        case ["create-from", place]:
+            with closing(sqlite3.connect(f"../{place}/billing.db")) as source:
+                source.backup(database)
+            _deploy(Path("..", place, "revision").read_text())
         case ["migrate", revision]:
             _migrate(database, revision)
         case ["schema"]:
@@ -84,9 +90,13 @@ def _main(database: sqlite3.Connection) -> None:
         case ["vacuum"]:
             database.execute("VACUUM")
         case _:
-            sys.exit("usage: ops create | migrate REVISION | schema | deploy REVISION | add-full-name | vacuum")
+            sys.exit(
+                "usage: ops PLACE create|create-from PLACE|migrate REVISION|schema|deploy REVISION|add-full-name|vacuum"
+            )
 
 
 if __name__ == "__main__":
+    Path(sys.argv[1]).mkdir(exist_ok=True)
+    os.chdir(sys.argv[1])
     with closing(sqlite3.connect("billing.db")) as connection:
         _main(connection)

@@ -31,7 +31,11 @@ def _explained(service: PlaybookHistory, error: Error, hits: list[Hit]) -> Candi
     for hit in hits:
         failed, past = hit.episode.ending(error)
         if past and (rules := service.difference(failed.plan, past.plan)):
-            mended = Hit(hit.episode, failed, f"trial {past.number} got past it with {past.plan}")
+            mended = Hit(
+                hit.episode,
+                failed,
+                f"{'rehearsal' if past.rehearsed else 'trial'} {past.number} got past it with {past.plan}",
+            )
             fixed[tuple(map(differences.gist, rules))].append((mended, rules))
         elif hit.episode.status == "resolved" or (past and hit.episode.was_helped(failed, past)):
             by_hand.append(hit)
