@@ -33,7 +33,9 @@ def home_of(config_path: Path) -> Path:
 class Workspace:
     def __init__(self, config_path: Path, home: Path | None = None, *, loaded: Config | None = None) -> None:
         if not config_path.exists():
-            raise InputError(f"{config_path}: no such file; write one with `twiceshy init`, or pass --config")
+            raise InputError(
+                f"{config_path}: no such file; write one with `twiceshy init`, pass --config, or set TWICESHY_SERVER"
+            )
         self.config = loaded or settings.load(config_path)
         self.config_path = config_path.absolute()
         self.folder = self.config_path.parent

@@ -75,7 +75,7 @@ async def file_tickets(
     services = call.services
     tickets = await asyncio.to_thread(list, map(services.tickets.admissible, tickets))
     await asyncio.to_thread(services.tickets.check, tickets, again=again)
-    return await filed(services, [await services.runs.submit(each, again=again, by=call.by.name) for each in tickets])
+    return await filed(services, [await submit(call, each, again) for each in tickets])
 
 
 @operation("GET /progress", "viewer")
@@ -128,6 +128,7 @@ async def decide_run(
         keep=keep,
         reverse=reverse,
         override=call.by if override else None,
+        once=call.key,
     )
     after = await asyncio.to_thread(lambda: _linked(call.services, runs.report(run.id)))
     return Decided(run=after, refusal=refusal_of(answer))
@@ -139,6 +140,11 @@ async def list_run_warnings(call: ConnectedCall, id: str) -> list[str]:
     with looking_up():
         run = await asyncio.to_thread(call.services.runs.find, id)
     return await _unserved(call.services, [run])
+
+
+async def submit(call: ConnectedCall, ticket: Ticket, again: bool) -> Run:
+    is_repeat = await asyncio.to_thread(call.services.tickets.is_filed_since, ticket, call.begun_at)
+    return await call.services.runs.submit(ticket, again=again and not is_repeat, by=call.by.name)
 
 
 async def filed(services: "ConnectedServices", runs: Sequence[Run]) -> Filed:

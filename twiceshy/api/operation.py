@@ -127,6 +127,10 @@ class Operation(Generic[P, R]):
         return Request(self, dict(given[1:]))
 
     @property
+    def name(self) -> str:
+        return self.run.__name__
+
+    @property
     def needs_temporal(self) -> bool:
         return inspect.iscoroutinefunction(self.run)
 
@@ -136,12 +140,16 @@ class Operation(Generic[P, R]):
             each.name: (each.annotation, ... if each.default is each.empty else each.default)
             for each in list(self._signature.parameters.values())[1:]
         }
-        return create_model(self.run.__name__, __config__=ConfigDict(extra="forbid"), **fields)
+        return create_model(self.name, __config__=ConfigDict(extra="forbid"), **fields)
 
     @property
     def streams(self) -> bool:
         """An iterator is sent as JSON Lines."""
         return get_origin(self._signature.return_annotation) is Iterator
+
+    @property
+    def media_type(self) -> str:
+        return "application/jsonl" if self.streams else "application/json"
 
     @cached_property
     def result(self) -> TypeAdapter[Any]:

@@ -34,6 +34,9 @@ class Session(ABC):
 
 
 class Backend(ABC):
+    private_home: Path | None = None
+    """The home, if its store is one that no other machine sees."""
+
     @abstractmethod
     def call(self, request: Request[R]) -> R:
         """The operation's answer. `InputError` and `Failed` say why there is none."""

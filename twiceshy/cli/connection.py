@@ -98,7 +98,7 @@ class Connection:
                 answer = read(response)
                 self._is_reached = True
                 return answer
-            raise self._refusal(response, _detail(response.read()))
+            raise self._refusal(request.get_method(), response, _detail(response.read()))
         except URLError as error:  # it was not sent whole
             if isinstance(error.reason, ssl.SSLCertVerificationError):
                 advice = "If your team has its own authority, name its certificate in SSL_CERT_FILE."
@@ -107,7 +107,7 @@ class Connection:
         except (OSError, HTTPException) as error:
             raise _Away(str(error)[:200] or type(error).__name__, may_have_arrived=True) from None
 
-    def _refusal(self, response: HTTPResponse, detail: str | None) -> Exception:
+    def _refusal(self, method: str, response: HTTPResponse, detail: str | None) -> Exception:
         status = response.status
         if status // 100 == 3:
             to = response.headers.get("Location", "")[:200]
@@ -117,9 +117,9 @@ class Connection:
         if status == 429:
             self._is_reached = True
             return _Away(detail or "too many requests", may_have_arrived=False)
-        if status in (502, 503, 504) and not detail:  # a proxy, whose server is away
+        if not detail and (status in (502, 503, 504) or (status == 404 and self._is_reached)):  # a proxy, left alone
             return _Away(f"{status} {response.reason}", may_have_arrived=True)
-        if status == 503 and self._is_reached and "Retry-After" in response.headers:
+        if status == 503 and "Retry-After" in response.headers and (self._is_reached or method != "GET"):
             return _Away(detail, may_have_arrived=True)
         if status in (404, 405) and detail in (None, "Not Found", "Method Not Allowed"):
             return Failed(self.mismatch())
@@ -148,6 +148,7 @@ def _host(address: str) -> str:
     try:
         url = urlsplit(address)
         is_plain = address.isascii() and address.isprintable() and not set(address) & set(" ?#@") and url.port != 0
+        (url.hostname or "").encode("idna")  # as the resolver will
     except ValueError:
         is_plain = False
     if not (is_plain and url.scheme in ("http", "https") and url.hostname):

@@ -23,6 +23,8 @@ _ALL = 1_000_000_000
 class Local(Backend):
     def __init__(self, config: Path, *, forgiving: bool) -> None:
         self._call = Call(open_services(config, forgiving=forgiving), operator())
+        workspace = self._call.services.runs.workspace
+        self.private_home = None if workspace.database.shared else workspace.home
 
     def call(self, request: Request[R]) -> R:
         if not request.operation.needs_temporal:

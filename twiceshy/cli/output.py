@@ -19,10 +19,10 @@ def console(*, stderr: bool = False) -> Console:
     return screen
 
 
-def say(*lines: str) -> None:
+def say(*lines: str, style: str = "") -> None:
     """To the person, and not to whatever reads the output."""
     for line in lines:
-        console(stderr=True).print(line, soft_wrap=True)
+        console(stderr=True).print(line, style=style, soft_wrap=True)
 
 
 def print_json(value: object) -> None:

@@ -1,5 +1,6 @@
 """The commands that file tickets and follow their runs, and the five decisions."""
 
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -17,12 +18,16 @@ from twiceshy_core.runs.records import OPEN, Verb
 from twiceshy_core.runs.ticket import Ticket
 
 _HOPED_FOR = {"takeover": "needs_human", "abort": "aborted", "resolve": "resolved"}
+_UNSEEN = """
+WARNING: NOTHING WILL DEPLOY THIS YET. It is queued only on this machine, in {home}.
+Your team's server, if it has one, will never see it. To file it there, set TWICESHY_SERVER and TWICESHY_TOKEN, and \
+submit it again."""
 _Defer = Callable[[Call], Filed]
 
 
 def run(config: Path, paths: Sequence[Path], again: bool, json: bool, hotfix: bool = False) -> int:
     backend = open_backend(config)
-    return _run(backend, load(backend, paths, hotfix), again, json)
+    return run_tickets(backend, load(backend, paths, hotfix), again, json)
 
 
 def promote(
@@ -30,7 +35,7 @@ def promote(
 ) -> int:
     backend = open_backend(config)
     ticket = backend.call(deploying.show_promotion(name, environment, rollback))
-    return _run(backend, [ticket.but(hotfix=hotfix)], again, json)
+    return run_tickets(backend, [ticket.but(hotfix=hotfix)], again, json)
 
 
 def submit(config: Path, paths: Sequence[Path], again: bool, json: bool, hotfix: bool = False) -> int:
@@ -45,6 +50,8 @@ def submit(config: Path, paths: Sequence[Path], again: bool, json: bool, hotfix:
     _print(filed.runs, json, has_ui=filed.is_served or not filed.is_embedded)
     if filed.needs_worker:
         say("No worker is running. Start one with `twiceshy worker`.")
+    if backend.private_home and (filed.needs_worker or filed.warnings):
+        say(_UNSEEN.format(home=backend.private_home), style="bold yellow")
     return 0
 
 
@@ -71,6 +78,12 @@ def load(backend: Backend, paths: Sequence[Path], hotfix: bool = False) -> list[
     if problems:
         raise InputError("\n".join(problems))
     return tickets
+
+
+def run_tickets(backend: Backend, tickets: list[Ticket], again: bool, json: bool) -> int:
+    if backend.private_home and os.environ.get("TWICESHY_TOKEN"):
+        say("TWICESHY_TOKEN is set but TWICESHY_SERVER is not, so this runs on this machine and not on a server.")
+    return start_and_follow(backend, deploying.file_tickets(tickets, again), json, _deferring(tickets, again))
 
 
 def start_and_follow(backend: Backend, request: Request[Filed], json: bool, defer: _Defer | None = None) -> int:
@@ -153,10 +166,6 @@ def decide(
 
     # The service would refuse it too, but this needs no Temporal.
     return backend.in_session(body) if seen.status in OPEN else reject(seen, f"the run has ended ({seen.status})")
-
-
-def _run(backend: Backend, tickets: list[Ticket], again: bool, json: bool) -> int:
-    return start_and_follow(backend, deploying.file_tickets(tickets, again), json, _deferring(tickets, again))
 
 
 def _deferring(tickets: Sequence[Ticket], again: bool) -> _Defer:

@@ -1,4 +1,4 @@
-"""The JSON API: submit, list, show and decide."""
+"""The routes that give a run's public JSON: submit, list, show and decide. The others are in `twiceshy.api`."""
 
 import asyncio
 from typing import Annotated, Any
@@ -7,7 +7,10 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel
 
+from twiceshy.api import deploying
+from twiceshy.api.operation import PAGE, ConnectedCall, Offset
 from twiceshy.server.access import Access
+from twiceshy.server.repeats import once
 from twiceshy.services.connected import ConnectedServices
 from twiceshy.services.run_json import as_json
 from twiceshy.services.run_records import refusal_of
@@ -72,13 +75,18 @@ def router(services: ConnectedServices, access: Access) -> APIRouter:
     async def submit(request: Request, person: Annotated[Person, Depends(editor)], again: bool = False) -> object:
         """Start a ticket's run, or join the one that it has. `again` starts another once that has ended."""
         ticket = await asyncio.to_thread(services.tickets.parse, await request.body())
-        run = await runs.submit(ticket, again=again, by=person.name)
-        return as_json(await asyncio.to_thread(runs.for_submitter, run))
+        call = ConnectedCall(services, person)
+
+        async def work() -> Response:
+            run = await deploying.submit(call, ticket, again)
+            return _sent(RunReport(**as_json(await asyncio.to_thread(runs.for_submitter, run))), 202)
+
+        return await once(request, call, work, repeatable=True)
 
     @routes.get("", response_model=list[RunReport], dependencies=[Depends(reader)])
-    def list_runs(limit: Annotated[int, Query(ge=1, le=200)] = 20) -> object:
+    def list_runs(limit: Annotated[int, Query(ge=1, le=PAGE)] = 20, offset: Annotated[Offset, Query()] = 0) -> object:
         """Runs that wait for a person, then other open runs, then the rest. Each group is newest first."""
-        return list(map(as_json, runs.latest(limit)))
+        return list(map(as_json, runs.latest(limit, offset)))
 
     @routes.get("/{id:path}", response_model=RunReport, dependencies=[Depends(reader)])
     def show(run: Annotated[Run, Depends(named)]) -> object:
@@ -93,18 +101,26 @@ def router(services: ConnectedServices, access: Access) -> APIRouter:
     )
     async def decide(
         request: Request,
-        response: Response,
         person: Annotated[Person, Depends(editor)],
         run: Annotated[Run, Depends(named)],
     ) -> object:
         """Send a decision, and wait until the run has taken it in."""
         answer = documents.parse(await request.body(), Answer, is_json=True)
         fields: dict[str, Any] = answer.model_dump() | {"override": person if answer.override else None}
-        refusal = refusal_of(await runs.decide(run, by=person.name, **fields))
-        response.status_code = 409 if refusal else 200
-        return await asyncio.to_thread(shown, run) | {"accepted": not refusal, "refusal": refusal}
+        call = ConnectedCall(services, person)
+
+        async def work() -> Response:
+            refusal = refusal_of(await runs.decide(run, by=person.name, once=call.key, **fields))
+            verdict = Verdict(**await asyncio.to_thread(shown, run), accepted=not refusal, refusal=refusal)
+            return _sent(verdict, 409 if refusal else 200)
+
+        return await once(request, call, work, repeatable=True)
 
     return routes
+
+
+def _sent(report: RunReport, status: int) -> Response:
+    return Response(report.model_dump_json(), status, media_type="application/json")
 
 
 def _takes(model: type[BaseModel]) -> dict[str, Any]:

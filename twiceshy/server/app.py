@@ -6,6 +6,7 @@ import socket
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from importlib.metadata import version
 
 import uvicorn
@@ -20,6 +21,7 @@ from twiceshy.api.operation import Failed, NotFound
 from twiceshy.engine.binary import EngineError
 from twiceshy.server import api, operations, slack, webhooks
 from twiceshy.server.access import Access
+from twiceshy.server.description import describe
 from twiceshy.server.pages import site
 from twiceshy.server.rate_limits import AddressLimits
 from twiceshy.services.changes import Forbidden
@@ -37,6 +39,7 @@ _log = logging.getLogger(__name__)
 
 def build(services: ConnectedServices, access: Access, intake: IntakeService) -> FastAPI:
     app = FastAPI(title="twiceshy", version=version("twiceshy"), docs_url=None, redoc_url=None)
+    app.openapi = partial(describe, app)  # type: ignore[method-assign]
 
     @app.get("/healthz")
     async def health() -> dict[str, str]:

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Iterator
 from functools import cache, partial
 from importlib import import_module
+from itertools import islice
 from pkgutil import iter_modules
 from typing import Any, get_args, get_origin
 
@@ -16,6 +17,7 @@ from twiceshy import api
 from twiceshy.api.operation import ConnectedCall, Operation
 from twiceshy.engine.binary import EngineError
 from twiceshy.server.access import Access
+from twiceshy.server.repeats import once
 from twiceshy.services.connected import ConnectedServices
 from twiceshy_core.config import documents
 from twiceshy_core.model import InputError
@@ -37,8 +39,10 @@ def add_to(app: FastAPI, services: ConnectedServices, access: Access) -> None:
         arguments = dict(documents.validated(await _given(operation, request), operation.arguments))
         if operation.streams:
             lines = await asyncio.to_thread(operation.run, call, **arguments)
-            return StreamingResponse(_batches(operation, lines), media_type="application/jsonl")
-        return Response(await _run(operation, call, arguments), media_type="application/json")
+            return StreamingResponse(_batches(operation, lines), media_type=operation.media_type)
+        return await once(
+            request, call, partial(_run, operation, call, arguments), repeatable=operation.route.repeatable
+        )
 
     for each in declared():
         app.router.add_route(each.route.path, partial(answer, each), [each.route.method], include_in_schema=False)
@@ -66,7 +70,7 @@ def _is_list(annotation: object) -> bool:
     return get_origin(annotation) in (list, tuple) or any(map(_is_list, get_args(annotation)))
 
 
-async def _run(operation: Operation[..., Any], call: ConnectedCall, arguments: dict[str, Any]) -> bytes:
+async def _run(operation: Operation[..., Any], call: ConnectedCall, arguments: dict[str, Any]) -> Response:
     run = partial(operation.run, call, **arguments)
     result = await (run() if operation.needs_temporal else asyncio.to_thread(run))
     for tell in call.later:
@@ -74,12 +78,10 @@ async def _run(operation: Operation[..., Any], call: ConnectedCall, arguments: d
             await tell(call.services)
         except (EngineError, RPCError) as error:
             _log.warning("Temporal was not told of %s: %s", operation.route.path, error)
-    return operation.result.dump_json(result)
+    return Response(operation.result.dump_json(result), media_type=operation.media_type)
 
 
 def _batches(operation: Operation[..., Any], lines: Iterator[object]) -> Iterator[bytes]:
     """Each batch costs a trip to another thread."""
-    while batch := b"".join(
-        operation.result.dump_json(line) + b"\n" for _, line in zip(range(500), lines, strict=False)
-    ):
-        yield batch
+    while batch := list(islice(lines, 500)):
+        yield b"".join(operation.result.dump_json(line) + b"\n" for line in batch)

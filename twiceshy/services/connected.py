@@ -20,6 +20,7 @@ from twiceshy_core.messages.status import RollbackPreview, Status
 from twiceshy_core.runs.records import Run
 from twiceshy_core.runs.renames import Name
 from twiceshy_core.store.keys import Keys
+from twiceshy_core.store.requests import Requests
 from twiceshy_core.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ class ConnectedServices(Services):
     def __init__(self, workspace: Workspace, engine: Engine) -> None:
         super().__init__(workspace)
         self.engine = engine
+        self.requests = Requests(workspace.database)
         self.runs = RunService(workspace, engine)
         self.rehearsals = RehearsalService(workspace, engine.client)
         self.reviews = ReviewService(workspace, engine)

@@ -1,6 +1,7 @@
 """Reading and checking tickets. `RunService.submit` starts their runs."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from twiceshy_core.config import documents
 from twiceshy_core.runs import admission, ticket
@@ -26,6 +27,10 @@ class TicketService:
         """Call it before submitting several, so that one refusal starts none of them."""
         for each in tickets:
             admission.vet(self._workspace, each, again)
+
+    def is_filed_since(self, given: Ticket, at: datetime | None) -> bool:
+        """Whether a request that began then has already given it a run, so that `again` must not give it another."""
+        return bool(at and self._workspace.runs.is_filed_since(given, at))
 
     def defer(self, tickets: Sequence[Ticket], *, again: bool, by: str) -> list[Run]:
         """File them while Temporal is down. A worker starts them once it is back."""

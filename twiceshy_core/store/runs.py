@@ -150,6 +150,9 @@ class Runs:
         """Its first run, and each that was asked for again."""
         return self._select(*(runs.c[name] == value for name, value in _key(ticket).items()))
 
+    def is_filed_since(self, ticket: Ticket, at: datetime) -> bool:
+        return bool(self._select(runs.c.created_at >= at, *(runs.c[name] == v for name, v in _key(ticket).items())))
+
     def named(self, name: str) -> list[Run]:
         """The run with this workflow id, or all of this ticket's. Oldest first."""
         if found := self._select(runs.c.id == name) or self._select(runs.c.ticket == name.strip().casefold()):

@@ -206,6 +206,15 @@ withdrawals = Table(
     "withdrawals", metadata, Column("issue", String, primary_key=True), Column("data", JSON, nullable=False)
 )
 
+requests = Table(
+    "requests",
+    metadata,
+    Column("key", String, primary_key=True),
+    Column("at", DateTime(timezone=True), nullable=False),
+    Column("data", JSON, nullable=False),
+    Index("requests_by_age", "at"),
+)
+
 claims = Table("claims", metadata, Column("command", String, primary_key=True), Column("home", String, nullable=False))
 
 payload_keys = Table("payload_keys", metadata, Column("fingerprint", String, primary_key=True))

@@ -16,6 +16,8 @@ from twiceshy.cli.options import (
     Tickets,
 )
 
+_Rollback = Annotated[bool, typer.Option("--rollback", help="The revision is meant to be older than the live one.")]
+
 app = typer.Typer(**PLAIN)
 
 
@@ -40,6 +42,31 @@ def rehearse(
     from twiceshy.cli import rehearsing
 
     raise typer.Exit(rehearsing.rehearse(config, ticket, json))
+
+
+@app.command()
+def deploy(
+    playbook: str,
+    environment: str,
+    revision: str,
+    id: Annotated[str, typer.Option("--id", metavar="ID", help="The ticket's id. By default, a new one.")] = "",
+    flag: Annotated[
+        list[str] | None, typer.Option(metavar="KEY[=on|off]", help="A flag to set. May be repeated.")
+    ] = None,
+    label: Annotated[list[str] | None, typer.Option(metavar="TEXT", help="May be repeated.")] = None,
+    description: Annotated[str, typer.Option(metavar="TEXT", help="What the change is.")] = "",
+    rollback: _Rollback = False,
+    hotfix: Hotfix = False,
+    config: Config = CONFIG,
+    again: Again = False,
+    json: Json = False,
+) -> None:
+    """Deploy a revision, as `run` does, with no ticket file."""
+    from twiceshy.cli.deploy import deploy
+
+    what = {"playbook": playbook, "environment": environment, "revision": revision}
+    about = {"labels": label, "description": description, "rollback": rollback, "hotfix": hotfix}
+    raise typer.Exit(deploy(config, id, flag or [], again, json, **what, **about))
 
 
 @app.command()
@@ -71,9 +98,7 @@ def promote(
     environment: str,
     config: Config = CONFIG,
     again: Again = False,
-    rollback: Annotated[
-        bool, typer.Option("--rollback", help="The revision is meant to be older than the live one.")
-    ] = False,
+    rollback: _Rollback = False,
     hotfix: Hotfix = False,
     json: Json = False,
 ) -> None:

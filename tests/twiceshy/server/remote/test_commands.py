@@ -46,6 +46,7 @@ async def test_every_other_command_works_remotely_and_prints_what_it_does_on_the
 
     await read("plan ticket.yaml")
     await do("run ticket.yaml")
+    await do("deploy shop staging r1 --id T-1")
     await do("submit ticket.yaml")
     await do("promote T-1 live")
     await do("incident T-1 --note broken")
