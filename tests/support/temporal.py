@@ -16,10 +16,11 @@ _TUNING = (
 )
 
 
-async def start_temporal(*settings):
+async def start_temporal(*settings, **options):
     os.environ.setdefault("GOGC", "800")  # memory is cheaper than the tests' time
     return await WorkflowEnvironment.start_local(
         dev_server_existing_path=str(await temporal_binary()),
         dev_server_log_level="never",
         dev_server_extra_args=[word for value in (*_TUNING, *settings) for word in ("--dynamic-config-value", value)],
+        **options,
     )

@@ -98,7 +98,7 @@ async def follow_runs(
     with suppress(_Answer):
         await services.runs.follow(ids, watch)
         is_settled = True
-    views = await asyncio.to_thread(tuple, (_linked(services, each) for each in latest))
+    views = await asyncio.to_thread(tuple, (_linked(services, each, call.by.name) for each in latest))
     return Followed(runs=views, version=_version(latest), is_settled=is_settled)
 
 
@@ -130,7 +130,7 @@ async def decide_run(
         override=call.by if override else None,
         once=call.key,
     )
-    after = await asyncio.to_thread(lambda: _linked(call.services, runs.report(run.id)))
+    after = await asyncio.to_thread(lambda: _linked(call.services, runs.report(run.id), call.by.name))
     return Decided(run=after, refusal=refusal_of(answer))
 
 
@@ -182,7 +182,7 @@ def _version(reports: Sequence[Report]) -> str:
     return sha256("".join(each.model_dump_json() for each in reports).encode()).hexdigest()[:16]
 
 
-def _linked(services: "ConnectedServices", report: Report) -> RunView:
+def _linked(services: "ConnectedServices", report: Report, reader: str = "") -> RunView:
     blocked = None
     if blocker := services.runs.blocker(report.run):
         blocked = (
@@ -191,7 +191,7 @@ def _linked(services: "ConnectedServices", report: Report) -> RunView:
         if report.run.is_urgent:
             why = urgency.obstacle(services.runs.report(blocker.id), report.run)
             blocked += f" It does not take over, because {why}. See `twiceshy show {blocker.ticket.id}`."
-    return view(report).but(link=services.engine.link(report.run), blocked=blocked)
+    return view(report, reader).but(link=services.engine.link(report.run), blocked=blocked)
 
 
 async def _unserved(services: "ConnectedServices", runs: Sequence[Run]) -> list[str]:

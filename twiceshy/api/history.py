@@ -9,7 +9,6 @@ def list_run_views(call: Call, limit: Limit = 20, offset: Offset = 0) -> list[Li
     """Runs as `twiceshy list` shows them."""
     from twiceshy.services.run_json import as_json
 
-    call.services.runs.notice_terminated()
     return [
         ListedRun(started=f"{each.trials[0].started_at:%Y-%m-%d %H:%M}" if each.trials else "", run=as_json(each))
         for each in call.services.runs.latest(limit, offset)

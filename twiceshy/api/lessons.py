@@ -4,6 +4,7 @@ from datetime import datetime
 
 from twiceshy.api.operation import Call, Limit, Offset, looking_up, operation
 from twiceshy.api.reports import count_runs
+from twiceshy_core.learning.effects import Effect, State
 from twiceshy_core.learning.lessons import Lesson, LessonStatus
 from twiceshy_core.model import Model
 
@@ -24,15 +25,26 @@ class PastLesson(ListedLesson):
     at: datetime
 
 
+class CurrentLesson(ListedLesson):
+    effect: State
+    """What it does to the plans of new tickets. It is `none` unless it is proven."""
+    effect_why: str
+    overridden_by: tuple[str, ...]
+    imposed_by: tuple[str, ...]
+    """The ids of the lessons and skills' rules that make plans follow its rule, although it does not."""
+
+
 class CitedTrial(Model):
     ticket: str
     says: str
 
 
-class ShownLesson(ListedLesson):
+class ShownLesson(CurrentLesson):
     passed: int
     failed: int
     """With `passed`: the trials whose plan it bound."""
+    incidents: int
+    """Those of `failed` that passed, and were then marked as broken."""
     history: tuple[PastLesson, ...]
     """Each state that it has been in, oldest first."""
     evidence: tuple[CitedTrial, ...]
@@ -51,9 +63,10 @@ class Addendum(Model):
 
 
 @operation("GET /lessons", "viewer", stable=True)
-def list_lessons(call: Call, playbook: str | None = None, limit: Limit = 50, offset: Offset = 0) -> list[ListedLesson]:
+def list_lessons(call: Call, playbook: str | None = None, limit: Limit = 50, offset: Offset = 0) -> list[CurrentLesson]:
     """Oldest first."""
-    return [listed(each) for each in call.services.lessons.all(playbook)[offset : offset + limit]]
+    lessons = call.services.lessons.all(playbook)[offset : offset + limit]
+    return list(map(current, call.services.bindings.effects(lessons)))
 
 
 @operation("GET /lessons/{id}", "viewer", stable=True)
@@ -83,7 +96,7 @@ def retire_lesson(call: Call, id: str, note: str = "") -> ShownLesson:
 
 @operation("POST /lessons/{id}/restore", "editor", stable=True)
 def restore_lesson(call: Call, id: str, note: str = "") -> ShownLesson:
-    """Make a lesson bind again."""
+    """Take back a lesson's retirement, or vouch for one that is unproven or contested."""
     return _shown(call, call.services.lessons.restore(_shown(call, id).id, call.by, note).id)
 
 
@@ -98,6 +111,16 @@ def listed(lesson: Lesson) -> ListedLesson:
     return ListedLesson(**fields, rule=str(lesson.rule) if lesson.rule else None, workflow_id=lesson.run_id)
 
 
+def current(effect: Effect) -> CurrentLesson:
+    return CurrentLesson(
+        **dict(listed(effect.lesson)),
+        effect=effect.state,
+        effect_why=effect.why,
+        overridden_by=tuple(each.id for each in effect.overridden_by),
+        imposed_by=tuple(each.id for each in effect.imposed_by),
+    )
+
+
 def _shown(call: Call, id: str) -> ShownLesson:
     services = call.services
     with looking_up():
@@ -105,9 +128,10 @@ def _shown(call: Call, id: str) -> ShownLesson:
     count_runs(services)
     [figures] = services.reports.of_lessons(record.lesson.playbook, [record.lesson])
     return ShownLesson(
-        **dict(listed(record.lesson)),
+        **dict(current(record.effect)),
         passed=figures.passed.count,
         failed=figures.applied - figures.passed.count,
+        incidents=figures.incidents,
         history=tuple(PastLesson(**dict(listed(then)), at=at) for at, then in record.history),
         evidence=tuple(CitedTrial(ticket=each.ticket, says=each.says) for each in record.evidence),
     )

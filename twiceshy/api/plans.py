@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from twiceshy.api.lessons import listed
+from twiceshy.api.lessons import current
 from twiceshy.api.operation import Call, Failed, operation
 from twiceshy.api.views import Rows
 from twiceshy.services.run_json import risk_json
 from twiceshy_core.config.presets.calls import describe
+from twiceshy_core.learning.effects import source
 from twiceshy_core.model import Model
 from twiceshy_core.runs import risk
 from twiceshy_core.runs.target import Target
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 class PlanView(Model):
     title: str
     steps: Rows
+    binding: Rows
+    not_binding: Rows
     risk: Rows
     remarks: Rows
     """Each with its style."""
@@ -41,6 +44,8 @@ def preview_ticket(call: Call, ticket: Ticket) -> PlanView:
     return PlanView(
         title=f"{ticket.id}: {ticket.playbook} {ticket.revision} to {ticket.environment}: {preview.plan}",
         steps=tuple((name, services.redact(text)) for name, text in _steps(preview)),
+        binding=tuple(_bindings(preview)),
+        not_binding=tuple(_not_binding(preview)),
         risk=tuple(risk.facts(preview.risk, ticket.revision)),
         remarks=tuple(_remarks(preview)),
         plan=_as_json(preview),
@@ -55,7 +60,8 @@ def _as_json(preview: "Preview") -> dict[str, object]:
         "risk": risk_json(preview.risk),
         "approval": preview.approval,
         "problem": preview.problem,
-        "lessons": [listed(lesson).model_dump() for lesson in preview.lessons],
+        "lessons": [current(each).model_dump() for each in preview.effects if each.state == "in_force"],
+        "not_binding": [current(each).model_dump() for each in preview.effects if each.state != "in_force"],
     }
 
 
@@ -69,8 +75,23 @@ def _steps(preview: "Preview") -> list[tuple[str, str]]:
         wants = [probe.expects] * bool(probe.expects) + [f"{part.name}: {part.expects}" for part in probe.parts]
         rows.append(("smoke", probe.label + f", expecting {', '.join(wants)}" * bool(wants)))
     rows += [(f"fact {name}", preview.facts[name]) for name in preview.playbook.facts]
-    rows += [(lesson.guide or f"lesson {lesson.id}", f"{lesson.rule}\n{lesson.text}") for lesson in preview.lessons]
     return rows
+
+
+def _bindings(preview: "Preview") -> Iterator[tuple[str, str]]:
+    for pin in preview.playbook.pins:
+        if {pin.first, pin.then} <= set(preview.plan.steps):
+            yield "pin", f"{pin.first} before {pin.then}\n{pin.why}"
+    for effect in preview.effects:
+        if effect.state == "in_force":
+            lesson = effect.lesson
+            yield source(lesson), "\n".join(filter(None, [str(lesson.rule), lesson.text, f"({lesson.why})"]))
+
+
+def _not_binding(preview: "Preview") -> Iterator[tuple[str, str]]:
+    for effect in preview.effects:
+        if effect.state != "in_force":
+            yield source(effect.lesson), f"{effect.lesson.rule} ({effect.state})\n{effect.why}"
 
 
 def _remarks(preview: "Preview") -> Iterator[tuple[str, str]]:
@@ -78,8 +99,8 @@ def _remarks(preview: "Preview") -> Iterator[tuple[str, str]]:
         yield f"It would stop before any change. {preview.problem}", "red"
     elif preview.approval:
         yield f"It would wait for approval. {preview.approval}", "yellow"
-    if source := preview.promoted_from:
-        yield f"{preview.ticket.environment} is protected, so this is the plan that passed in {source}.", ""
+    if passed_in := preview.promoted_from:
+        yield f"{preview.ticket.environment} is protected, so this is the plan that passed in {passed_in}.", ""
     elif preview.brain == "claude":
         yield "Claude starts from this plan. It may change it, within the playbook and these lessons.", ""
 

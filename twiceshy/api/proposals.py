@@ -1,11 +1,22 @@
 """What reviews have proposed, and the skills that applying those has made."""
 
 import asyncio
+from typing import TYPE_CHECKING
 
 from twiceshy.api.operation import Call, ConnectedCall, Limit, Offset, looking_up, operation
 from twiceshy_core.model import named
 from twiceshy_core.review.guides import Guide
 from twiceshy_core.review.proposals import ProposalNow, ProposalStatus
+
+if TYPE_CHECKING:
+    from twiceshy.services.bindings import Skill
+
+
+class ShownGuide(Guide):
+    effect: str = "replaced"
+    """What this version does now: `in_force`, `partly_in_force`, `overridden`, `inapplicable` or `reverted`."""
+    problems: tuple[str, ...] = ()
+    """A sentence for each playbook in which it is not wholly in force."""
 
 
 @operation("GET /proposals", "viewer")
@@ -43,17 +54,22 @@ async def revert_proposal(call: ConnectedCall, id: str, note: str = "") -> Propo
 
 
 @operation("GET /skills", "viewer")
-def list_skills(call: Call, limit: Limit = 50, offset: Offset = 0) -> list[Guide]:
+def list_skills(call: Call, limit: Limit = 50, offset: Offset = 0) -> list[ShownGuide]:
     """The latest version of each skill, runbook fix and instruction."""
-    return [versions[-1] for versions in call.services.reviews.guides().values()][offset : offset + limit]
+    return list(map(_latest, call.services.bindings.skills().values()))[offset : offset + limit]
 
 
 @operation("GET /skills/{name:path}", "viewer")
-def show_skill(call: Call, name: str) -> list[Guide]:
+def show_skill(call: Call, name: str) -> list[ShownGuide]:
     """Every version of one, oldest first."""
-    known = call.services.reviews.guides()
+    known = call.services.bindings.skills()
     with looking_up():
-        return known[named("skill", name, known)]
+        skill = known[named("skill", name, known)]
+    return [*(ShownGuide(**dict(each)) for each in skill.versions[:-1]), _latest(skill)]
+
+
+def _latest(skill: "Skill") -> ShownGuide:
+    return ShownGuide(**dict(skill.versions[-1]), effect=skill.state, problems=skill.problems)
 
 
 def _found(call: Call, id: str) -> ProposalNow:

@@ -35,6 +35,10 @@ class MarkedIncident(Model):
     """The lessons that the run proved, which no longer bind."""
     proposals: list[str]
     """The ids of applied proposals that rest on those lessons."""
+    still_imposed: list[str]
+    """A sentence for each of those lessons' rules that something else imposes."""
+    is_repeat: bool
+    """It had been marked before, and the note was added to the others."""
 
 
 @operation("GET /reviews", "viewer")
@@ -79,6 +83,8 @@ def mark_incident(call: Call, id: str, note: str = "") -> MarkedIncident:
         workflow_id=marked.run_id,
         contested=[listed(each) for each in marked.contested],
         proposals=[each.id for each in marked.proposals],
+        still_imposed=list(marked.still_imposed),
+        is_repeat=marked.is_repeat,
     )
 
 

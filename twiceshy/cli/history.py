@@ -1,4 +1,4 @@
-"""`list` and `show`. They read only the store, so they work while Temporal is down."""
+"""`list` and `show`. They work while Temporal is down."""
 
 from pathlib import Path
 
@@ -21,7 +21,9 @@ def list_runs(config: Path, limit: int, json: bool) -> None:
     rows = []
     for each in listed:
         run = each.run
-        status = Text(run["status"] + (f" ({run['reason']})" if run["reason"] else ""), COLOURS.get(run["status"], ""))
+        aside = "incident" if run.get("incident") is not None else run["reason"]
+        colour = "red" if aside == "incident" else COLOURS.get(run["status"], "")
+        status = Text(run["status"] + (f" ({aside})" if aside else ""), colour)
         rows.append((run["ticket"], status, str(len(run["trials"])), each.started, run["workflow_id"]))
     return print_rows(console(), *rows, header=("TICKET", "STATUS", "TRIALS", "STARTED (UTC)", "WORKFLOW"))
 

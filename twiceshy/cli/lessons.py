@@ -5,6 +5,7 @@ from pathlib import Path
 from twiceshy.api import lessons
 from twiceshy.cli.backend import open_backend
 from twiceshy.cli.output import console, print_json, print_rows, say
+from twiceshy_core.learning.effects import label
 
 
 def list_lessons(config: Path, playbook: str | None, json: bool) -> None:
@@ -12,7 +13,7 @@ def list_lessons(config: Path, playbook: str | None, json: bool) -> None:
     if json:
         print_json([each.model_dump() for each in found])
     elif found:
-        rows = [(e.id, e.playbook, e.status, f"{e.rule}\n{e.text}" if e.rule else e.text) for e in found]
+        rows = [(e.id, e.playbook, label(e.status, e.effect), _in_brief(e)) for e in found]
         print_rows(console(), *rows, header=("ID", "PLAYBOOK", "STATUS", "LESSON"))
     else:
         print("No lessons yet.")
@@ -53,6 +54,11 @@ def export(
         print(addendum.text, end="")
 
 
+def _in_brief(lesson: lessons.CurrentLesson) -> str:
+    is_notable = label(lesson.status, lesson.effect) != lesson.status or lesson.overridden_by or lesson.imposed_by
+    return "\n".join(filter(None, [lesson.rule, lesson.text, lesson.effect_why if is_notable else None]))
+
+
 def _print(lesson: lessons.ShownLesson, json: bool) -> None:
     if json:
         history = [then.model_dump() | {"at": then.at.isoformat()} for then in lesson.history]
@@ -61,8 +67,10 @@ def _print(lesson: lessons.ShownLesson, json: bool) -> None:
     rows = [("Lesson", lesson.text), ("Rule", lesson.rule or "none, so it is advice only")]
     rows += [("From", lesson.workflow_id)] if lesson.workflow_id else []
     if lesson.rule:
-        rows.append(("Record", f"it bound {lesson.passed} trials that passed, and {lesson.failed} that failed"))
+        record = f"it bound {lesson.passed} trials that passed, and {lesson.failed} that failed"
+        record += f" ({lesson.incidents} by becoming an incident)" if lesson.incidents else ""
+        rows += [("Effect", lesson.effect_why), ("Record", record)]
     rows += [(each.ticket, each.says) for each in lesson.evidence]
     rows += [(f"{then.at:%Y-%m-%d %H:%M} UTC", f"{then.status}: {then.why}") for then in lesson.history]
-    console().print(f"{lesson.id} ({lesson.playbook}): {lesson.status}", style="bold")
+    console().print(f"{lesson.id} ({lesson.playbook}): {label(lesson.status, lesson.effect)}", style="bold")
     print_rows(console(), *rows, indent=2)

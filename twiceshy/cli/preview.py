@@ -17,8 +17,11 @@ def plan(config: Path, path: Path, json: bool) -> None:
     screen = console()
     screen.print(shown.title, style="bold")
     print_rows(screen, *shown.steps, indent=2)
-    screen.print("What is at stake", style="bold")
-    print_rows(screen, *shown.risk, indent=2)
+    sections = {"What binds it": shown.binding, "What does not bind it": shown.not_binding}
+    for title, rows in (*sections.items(), ("What is at stake", shown.risk)):
+        if rows:
+            screen.print(title, style="bold")
+            print_rows(screen, *rows, indent=2)
     for text, style in shown.remarks:
         screen.print(text, style=style)
     return None

@@ -17,7 +17,9 @@ _COLOURS = {"+": "green", "-": "red"}
 
 
 def as_json(proposal: Proposal) -> dict[str, Any]:
-    shown = proposal.model_dump(mode="json", include=_LISTED | {"rationale", "diff", "events", "refused"})
+    shown = proposal.model_dump(
+        mode="json", include=_LISTED | {"rationale", "diff", "events", "refused", "still_imposed"}
+    )
     shown["backtest"] = proposal.backtest.model_dump(include={"verdict", "intercepted", "altered", "unknown"})
     return shown | {
         "evidence": [{"workflow_id": e.run_id, "ticket": e.ticket, "says": e.says} for e in proposal.evidence]
@@ -79,6 +81,7 @@ def print_proposal(proposal: ProposalNow) -> None:
     ]
     rows += [("Since then", proposal.follow_up.says)] if proposal.follow_up else []
     rows += [("Blocked", proposal.obstacle)] if proposal.obstacle else []
+    rows += [("But", said) for said in proposal.still_imposed]
     print_rows(screen, *((Text(label, "dim"), text) for label, text in rows), indent=2)
 
 
@@ -86,10 +89,12 @@ def _diff(proposal: Proposal) -> Text:
     return Text("\n").join(Text(line, _COLOURS.get(line[:1], "")) for line in proposal.diff.splitlines())
 
 
-def _confirm(proposal: Proposal, json: bool) -> None:
+def _confirm(proposal: ProposalNow, json: bool) -> None:
     if json:
         return print_json(as_json(proposal))
     console().print(f"{proposal.id} is {proposal.status}: {proposal.title}")
+    for said in proposal.still_imposed:
+        console().print(said, style="yellow")
     if proposal.status == "applied" and proposal.kind == "tool_access":
         console().print(
             "twiceshy never edits the config. Add this yourself:", _diff(proposal), sep="\n", soft_wrap=True

@@ -58,6 +58,10 @@ def _rows(card: Scorecard) -> Iterator[_Row]:
     groups: list[tuple[_Row, Figures]] = [({"group": "total", "playbook": only}, card.total)]
     groups += [({"group": "playbook", "playbook": name}, each) for name, each in card.playbooks.items()]
     groups += [({"group": card.period, "playbook": only, "period": day}, each) for day, each in card.periods.items()]
+    if comparison := card.comparison:
+        for playbook, trend in ({only: comparison.total} | comparison.playbooks).items():
+            about: _Row = {"playbook": playbook, "period": comparison.since}
+            groups += [(about | {"group": "recent"}, trend.recent), (about | {"group": "before"}, trend.before)]
     for about, figures in groups:
         for name, value in figures:
             if isinstance(value, tuple):
@@ -67,6 +71,7 @@ def _rows(card: Scorecard) -> Iterator[_Row]:
     for lesson in card.lessons:
         about = {"group": "lesson", "playbook": lesson.playbook, "lesson": lesson.id, "text": lesson.text}
         measures = {"applied": lesson.applied, "passed": lesson.passed, "came_back": lesson.came_back}
+        measures |= {"incidents": lesson.incidents}
         yield from (about | _figure(name, value) for name, value in measures.items() if value is not None)
 
 

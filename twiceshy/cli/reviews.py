@@ -69,8 +69,12 @@ def incident(config: Path, id: str, note: str, json: bool) -> None:
         return print_json(marked.model_dump())
     screen = console()
     screen.print(f"{marked.workflow_id} is marked as an incident. Nothing was rolled back.")
+    if marked.is_repeat:
+        screen.print("It had been marked before. Every note is kept.")
     for lesson in marked.contested:
         screen.print(f"Lesson {lesson.id} is contested, and no longer binds: {lesson.rule or lesson.text}")
+    for said in marked.still_imposed:
+        screen.print(said, style="yellow")
     for each in marked.proposals:
         screen.print(f"An applied change rests on what it proved. To take that back: twiceshy proposals revert {each}")
     return None

@@ -164,8 +164,9 @@ def decide(
         _print(runs, json, has_ui=not (was_last and session.is_embedded), accepted=True)
         return _exit_code(runs, _HOPED_FOR.get(verb, "deployed")) if was_last else 0
 
-    # The service would refuse it too, but this needs no Temporal.
-    return backend.in_session(body) if seen.status in OPEN else reject(seen, f"the run has ended ({seen.status})")
+    if seen.status in OPEN or note:  # the service keeps the note of a decision that came too late
+        return backend.in_session(body)
+    return reject(seen, f"the run has ended ({seen.status})")
 
 
 def _deferring(tickets: Sequence[Ticket], again: bool) -> _Defer:

@@ -63,12 +63,12 @@ class BindingService:
         active = [versions[-1] for versions in histories.values() if versions[-1].active]
         return {name: self._skill(versions, active, by_playbook) for name, versions in histories.items()}
 
-    def left_by(self, proposal: Proposal) -> list[Effect]:
-        """Once it is reverted: those of its rules that something else still imposes."""
+    def left_by(self, proposal: Proposal) -> tuple[str, ...]:
+        """Once it is reverted: a sentence for each of its rules that something else still imposes."""
         if proposal.status != "reverted" or not (guide := proposal.guide):
-            return []
+            return ()
         rules = [each.but(status="retired") for name in guide.playbooks for each in guide.as_lessons(name)]
-        return [effect for effect in self.effects(rules) if effect.imposed_by]
+        return tuple(f"In {each.lesson.playbook}, {each.imposition}" for each in self.effects(rules) if each.imposed_by)
 
     def _by_playbook(self) -> Callable[[str], Effects | None]:
         """It reads each playbook's lessons once. None is for a playbook that the config no longer has."""

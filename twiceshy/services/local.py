@@ -36,7 +36,7 @@ class Services:
         self.tickets = TicketService(workspace)
         self.runs = RunRecords(workspace)
         self.environments = EnvironmentService(workspace)
-        self.status = StatusService(workspace)
+        self.status = StatusService(workspace, lambda: self.runs.notice_terminated())
         self.rollbacks = RollbackService(workspace)
         self.lessons = LessonService(workspace)
         self.bindings = BindingService(workspace)

@@ -10,7 +10,6 @@ from twiceshy_core.brains.situation import ProposedPlan, Situation
 from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.learning import lifecycle
 from twiceshy_core.learning.effects import Effect, Effects
-from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.model import Model
 from twiceshy_core.runs import admission, plans, risk
 from twiceshy_core.runs.plans import Plan
@@ -28,10 +27,8 @@ class Preview(Model):
     ticket: Ticket
     playbook: Playbook
     plan: Plan
-    lessons: tuple[Lesson, ...]
-    """Those whose rules the plan follows."""
-    left_out: tuple[Effect, ...]
-    """The other proven lessons and skills' rules, each with why it does not bind this ticket."""
+    effects: tuple[Effect, ...]
+    """Of the proven lessons and the skills' rules on this ticket, oldest first."""
     current: dict[str, str]
     facts: dict[str, str]
     risk: Risk
@@ -61,8 +58,7 @@ def preview(workspace: Workspace, ticket: Ticket) -> Preview:
         ticket=ticket,
         playbook=playbook,
         plan=plan,
-        lessons=proposed.lessons,
-        left_out=tuple(each for each in effects if each.state != "in_force"),
+        effects=tuple(reversed(effects)),
         current=context.current,
         facts=context.facts,
         risk=at_stake,

@@ -6,6 +6,7 @@ Every change takes the person who makes it. `InputError` says why it was refused
 from collections import Counter
 from datetime import UTC, datetime
 
+from twiceshy.services.bindings import BindingService
 from twiceshy.services.changes import clean_note, require_editor
 from twiceshy_core.config.users import Person
 from twiceshy_core.review.findings import Review
@@ -51,7 +52,8 @@ class ReviewRecords:
 
     def proposal(self, id: str) -> ProposalNow:
         """By its id, or the start of it."""
-        return self._workspace.proposals_now([self._workspace.proposals.find(id)])[0]
+        [proposal] = self._workspace.proposals_now([self._workspace.proposals.find(id)])
+        return proposal.but(still_imposed=BindingService(self._workspace).left_by(proposal))
 
     def dismiss(self, id: str, by: Person, note: str = "") -> Proposal:
         """It does not return without new evidence."""

@@ -37,6 +37,7 @@ def as_json(report: Report) -> dict[str, Any]:
         "tokens": report.usage.tokens,
         "cost_usd": report.usage.cost,
         "fallback": run.fallback,
+        "incident": run.incident,
         "trials": [_trial(trial) for trial in report.trials],
         "rehearsals": [_trial(trial) for trial in report.rehearsals],
         "decisions": [each.model_dump(mode="json", include=_OF_A_DECISION) for each in report.decisions],
@@ -74,6 +75,8 @@ def _trial(trial: Trial) -> dict[str, Any]:
     shown |= {"migrations": [_migration(each) for each in trial.migrations], "tolerated": trial.tolerated}
     if trial.rehearsed:
         shown["left_out"] = trial.left_out
+    if trial.result in ("running", "interrupted"):
+        shown |= {"finished": trial.finished}
     if failure := trial.failure:
         shown |= {"undone": trial.undone, "kept": trial.kept}
         shown |= {"failed_step": failure.step, "error": failure.error, "logs": failure.logs, "lesson": trial.lesson}

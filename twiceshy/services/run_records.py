@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Sequence
 from itertools import takewhile
+from typing import TYPE_CHECKING
 
 from twiceshy.services.bindings import BindingService
 from twiceshy.services.changes import attribution
@@ -22,6 +23,9 @@ from twiceshy_core.runs.renames import is_same
 from twiceshy_core.store.listing import ListedRun, Listing, Search
 from twiceshy_core.store.locks import Locks
 from twiceshy_core.workspace import Workspace
+
+if TYPE_CHECKING:
+    from temporalio.client import Client
 
 ENDED = "the run has ended"
 
@@ -45,6 +49,8 @@ def refusal_of(answer: Decision | None) -> str | None:
 
 
 class RunRecords:
+    _client: "Client | None" = None
+
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self._runs = workspace.runs
@@ -60,6 +66,7 @@ class RunRecords:
 
     def latest(self, limit: int, offset: int = 0) -> list[Report]:
         """Runs that wait for a person, then other open runs, then the rest. Each group is newest first."""
+        self.notice_terminated()
         return self._listing.reports(self._runs.latest(limit, offset))
 
     def search(self, search: Search, limit: int, offset: int) -> list[ListedRun]:
@@ -76,15 +83,11 @@ class RunRecords:
     def notice_terminated(self, name: str = "") -> None:
         """Call it before showing open runs, or those of one name. It blocks, and starts no Temporal server."""
         runs = [run for run in self._runs.named(name) if run.status in OPEN] if name else self._runs.open()
-        if runs:
-            self._notice_terminated(runs)
-
-    def _notice_terminated(self, runs: list[Run]) -> None:
         embedded = self.workspace.home / "engine" / "alive.lock"
-        if os.environ.get("TEMPORAL_ADDRESS") or (embedded.exists() and is_held(embedded)):
+        if runs and (self._client or os.environ.get("TEMPORAL_ADDRESS") or (embedded.exists() and is_held(embedded))):
             from twiceshy.services import terminations  # Temporal is slow to import
 
-            asyncio.run(terminations.notice(self.workspace, runs))
+            terminations.notice_and_wait(self.workspace, runs, self._client)
 
     def open(self) -> list[Run]:
         return self._runs.open()

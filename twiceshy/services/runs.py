@@ -8,14 +8,14 @@ from datetime import UTC, datetime
 from hashlib import sha256
 from uuid import uuid4
 
-from temporalio.client import WorkflowExecutionStatus
+from temporalio.client import Client, WorkflowExecutionStatus
 from temporalio.service import RPCError
 
 from activities.leases import Leases
 from activities.recovery import Recovery
 from twiceshy.engine.binary import EngineError
 from twiceshy.engine.connection import Engine, Unreachable
-from twiceshy.services import decisions, terminations
+from twiceshy.services import decisions
 from twiceshy.services.run_records import ENDED, RunRecords
 from twiceshy.services.starting import Starter, defer, promptly
 from twiceshy_core.config.users import Person
@@ -36,6 +36,8 @@ _LAST_POST = 30
 
 
 class RunService(RunRecords):
+    _client: Client
+
     def __init__(self, workspace: Workspace, engine: Engine) -> None:
         super().__init__(workspace)
         self.engine = engine
@@ -151,9 +153,6 @@ class RunService(RunRecords):
         if not answer and late and late.note.strip():
             self._runs.save_decision(run.id, late)
         return answer
-
-    def _notice_terminated(self, runs: list[Run]) -> None:
-        asyncio.run(terminations.notice(self.workspace, runs, self._client))
 
     async def _is_running(self, run: Run) -> bool:
         async with promptly():

@@ -1,7 +1,7 @@
 """What is live where, by the record. It needs only the store."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -22,8 +22,9 @@ from twiceshy_core.workspace import Workspace
 
 
 class StatusService:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, notice_terminated: Callable[[], None] = lambda: None) -> None:
         self._workspace = workspace
+        self._notice_terminated = notice_terminated
         self._deployments = Deployments(workspace.database)
 
     def live(self, places: Sequence[Name]) -> dict[Name, Live]:
@@ -37,6 +38,7 @@ class StatusService:
         playbooks = workspace.config.playbooks
         names = [named("playbook", playbook, playbooks)] if playbook else playbooks
         declared = {Name(name, key): each for name in names for key, each in playbooks[name].environments.items()}
+        self._notice_terminated()
         lives = self.live(list(declared))
         open_runs = defaultdict(list)
         for run in urgency.in_turn(self._deployments.open()):

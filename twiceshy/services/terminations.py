@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack
 
 from temporalio.api.common.v1 import WorkflowExecution
@@ -20,7 +21,7 @@ _ONE_BY_ONE = 25  # Temporal's list lags a little, so it is used only to choose 
 _TERMINATED = "WorkflowType = 'DeployWorkflow' AND ExecutionStatus = 'Terminated'"
 
 
-async def notice(workspace: Workspace, runs: Sequence[Run], client: Client | None = None) -> None:
+async def notice(workspace: Workspace, runs: Sequence[Run], client: Client | None) -> None:
     """Record the end of each of these that was terminated. It raises nothing, since what the store has is still shown.
 
     A workflow that Temporal does not know is left to the workers, for this may be a terminal with the wrong address.
@@ -37,6 +38,11 @@ async def notice(workspace: Workspace, runs: Sequence[Run], client: Client | Non
         logging.getLogger(__name__).debug("Temporal was not asked about open runs: %s", type(error).__name__)
 
 
+def notice_and_wait(workspace: Workspace, runs: Sequence[Run], client: Client | None) -> None:
+    with ThreadPoolExecutor(1) as thread:  # the caller's own may have an event loop already
+        thread.submit(asyncio.run, notice(workspace, runs, client)).result()
+
+
 async def _close_if_terminated(workspace: Workspace, client: Client, run_id: str) -> None:
     execution = WorkflowExecution(workflow_id=run_id)
     request = DescribeWorkflowExecutionRequest(namespace=client.namespace, execution=execution)
@@ -46,9 +52,5 @@ async def _close_if_terminated(workspace: Workspace, client: Client, run_id: str
         if error.status != RPCStatusCode.NOT_FOUND:
             raise
         return
-    if (status := WorkflowExecutionStatus(found.workflow_execution_info.status)).name in (
-        "TERMINATED",
-        "TIMED_OUT",
-        "FAILED",
-    ):
-        await Recovery(client, workspace).close(run_id, status)
+    if WorkflowExecutionStatus(found.workflow_execution_info.status) == WorkflowExecutionStatus.TERMINATED:
+        await Recovery(client, workspace).close(run_id, WorkflowExecutionStatus.TERMINATED)

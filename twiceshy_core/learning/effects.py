@@ -203,11 +203,12 @@ def _without(lesson: Lesson, lessons: Iterable[Lesson]) -> list[Lesson]:
 
 
 def _imposition(lesson: Lesson, imposing: Sequence[Lesson]) -> str:
-    return f"`{lesson.rule}` is still imposed by {_names(imposing)}." if imposing else ""
+    return f"`{lesson.rule}` is still imposed by {_names(imposing, lesson.rule)}." if imposing else ""
 
 
-def _names(lessons: Iterable[Lesson]) -> str:
-    return " and ".join(f"{source(each)} (`{each.rule}`)" for each in lessons)
+def _names(lessons: Iterable[Lesson], said: Rule | None = None) -> str:
+    """Each with its rule, unless that has just been `said`."""
+    return " and ".join(source(each) + f" (`{each.rule}`)" * (each.rule != said) for each in lessons)
 
 
 def _said(facts: _Facts) -> str:

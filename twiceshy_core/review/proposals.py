@@ -114,6 +114,8 @@ class ProposalNow(Proposal):
 
     obstacle: str | None = None
     """Why it cannot be applied if it is pending, or reverted if it is applied."""
+    still_imposed: tuple[str, ...] = ()
+    """Once it is reverted: a sentence for each of its rules that something else imposes."""
 
     @property
     def state(self) -> str:

@@ -1,7 +1,9 @@
 import pytest
 
-from tests.support.samples import lesson
+from tests.support.samples import TICKET, lesson
 from tests.twiceshy_core.measures.past import Past
+from twiceshy.api.operation import Call
+from twiceshy.api.plans import preview_ticket
 from twiceshy.services.local import Services
 from twiceshy_core.config.users import Person
 from twiceshy_core.model import InputError
@@ -90,3 +92,14 @@ def test_a_second_incident_note_is_added_and_the_evidence_shows_the_incident(wor
     assert (again.is_repeat, again.contested) == (True, ())
     assert services.runs.find(run.id).incident == "marked by oncall: Totals are off\nmarked by dba: Mail too"
     assert services.lessons.record("a1").evidence[-1].says.endswith("it passed, but was marked as an incident")
+
+
+def test_plan_says_what_binds_a_ticket_and_what_does_not(services):
+    rules = ("deploy before migrate", "migrate before deploy", "flags before migrate when label:big = yes")
+    for rule in rules:
+        services.lessons.add("shop", "So.", rule, EDITOR)
+    shown = preview_ticket(TICKET).run(Call(services, EDITOR))
+    assert [each["rule"] for each in shown.plan["lessons"]] == ["migrate before deploy"]
+    assert [each["effect"] for each in shown.plan["not_binding"]] == ["overridden", "inapplicable"]
+    assert "(added by oncall)" in shown.binding[0][1]
+    assert "This ticket has `label:big = no`." in shown.not_binding[1][1]

@@ -289,9 +289,9 @@ def test_a_revert_and_a_retirement_say_what_still_imposes_the_rule(office):
     with Past(office.workspace) as past:
         plain(past, 5, "flags migrate deploy", [lesson.id], flags={"v2": True})
     applied = office.change(office.only())
-    bindings = office.services.bindings
     assert f"still imposed by skill {applied.guide.name}" in office.services.lessons.record(lesson.id).effect.why
-    reverted = office.change(applied, "reverted")
-    assert [[it.id for it in each.imposed_by] for each in bindings.left_by(reverted)] == [[lesson.id]]
+    office.change(applied, "reverted")
+    said = f"In billing, `flags before migrate` is still imposed by lesson {lesson.id}."
+    assert office.proposal(applied.id).still_imposed == (said,)
     office.services.lessons.retire(lesson.id, EDITOR)
-    assert (bindings.left_by(reverted), next_plan(office)) == ([], "migrate deploy flags")
+    assert (office.proposal(applied.id).still_imposed, next_plan(office)) == ((), "migrate deploy flags")

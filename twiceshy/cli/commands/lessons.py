@@ -68,7 +68,7 @@ def retire(id: LessonId, config: Config = CONFIG, note: Note = "", json: Json = 
 
 @_lessons_app.command()
 def restore(id: LessonId, config: Config = CONFIG, note: Note = "", json: Json = False) -> None:
-    """Make a lesson bind again."""
+    """Take back a retirement, or vouch for an unproven lesson."""
     from twiceshy.cli import lessons
 
     lessons.restore(config, id, note, json)

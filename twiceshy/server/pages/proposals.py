@@ -9,8 +9,7 @@ from twiceshy_core.model import InputError
 
 
 def show(visit: Visit) -> Response:
-    proposal = visit.services.reviews.proposal(visit.id)
-    return visit.render("proposal", proposal=proposal, left=visit.services.bindings.left_by(proposal))
+    return visit.render("proposal", proposal=visit.services.reviews.proposal(visit.id))
 
 
 async def act(visit: Visit) -> Response:

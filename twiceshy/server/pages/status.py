@@ -21,13 +21,14 @@ def index(visit: Visit) -> Response:
 
 def show(visit: Visit) -> Response:
     place = _place(visit)
+    status = visit.services.status.one(place)
     rollback = None
     no_rollback = ""
     try:
         rollback = visit.services.rollbacks.propose(place, visit.person.name).preview
     except InputError as error:
         no_rollback = str(error)
-    return visit.render("environment", status=visit.services.status.one(place), rollback=rollback, why_not=no_rollback)
+    return visit.render("environment", status=status, rollback=rollback, why_not=no_rollback)
 
 
 async def act(visit: Visit) -> Response:

@@ -24,7 +24,7 @@ async def page():
     async with async_playwright() as playwright:
         quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
         browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
-        page = await browser.new_page(viewport={"width": 360, "height": 740})
+        page = await browser.new_page(viewport={"width": 360, "height": 740}, ignore_https_errors=True)
         messages = []
         page.on("console", lambda message: messages.append(message.text))
         yield page
