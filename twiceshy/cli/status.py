@@ -11,7 +11,7 @@ from twiceshy.cli.backend import open_backend
 from twiceshy.cli.output import COLOURS, console, print_json, print_rows
 from twiceshy_core.messages.status import Check, Status
 
-_HEADER = ("PLAYBOOK", "ENVIRONMENT", "REVISION", "STANDING", "SCHEMA", "READ (UTC)", "DEPLOYED BY")
+_HEADER = ("PLAYBOOK", "ENVIRONMENT", "REVISION", "SCHEMA", "DEPLOYED (UTC)", "BY")
 _COLOURS = COLOURS | dict.fromkeys(("incident", "unverified", "changed"), "red")
 _OPEN_RUNS = 5
 
@@ -22,7 +22,7 @@ def status(config: Path, playbook: str | None, check: bool, json: bool) -> int:
         print_json([each.model_dump(mode="json") for each in statuses])
     else:
         screen = console()
-        print_rows(screen, *map(_row, statuses), header=_HEADER)
+        print_rows(screen, *map(_row, statuses), header=_HEADER, wrap=True)
         for each in statuses:
             if notes := list(_notes(each)):
                 screen.print(f"\n{each.playbook} {each.environment}", style="bold")
@@ -31,27 +31,31 @@ def status(config: Path, playbook: str | None, check: bool, json: bool) -> int:
 
 
 def _row(status: Status) -> tuple[str | Text, ...]:
-    deployed = f"{status.by or 'someone'} at {status.at:%Y-%m-%d %H:%M} ({status.ticket})" if status.at else "-"
     return (
         status.playbook,
         status.environment,
-        _short(status.revision),
-        Text(status.standing, _COLOURS.get(status.standing, "")),
+        Text(_short(status.revision) + "*" * _has_caveat(status), _COLOURS.get(status.standing, "")),
         _short(status.migrated_to),
-        f"{status.live_at:%Y-%m-%d %H:%M}" if status.live_at else "-",
-        deployed,
+        f"{status.at:%Y-%m-%d %H:%M}" if status.at else "-",
+        f"{status.by or '-'} ({status.ticket})" if status.at else "-",
     )
+
+
+def _has_caveat(status: Status) -> bool:
+    return status.standing not in ("deployed", "unknown")
 
 
 def _short(value: str | None) -> str:
     """`--json` has it whole."""
     text = " ".join((value or "-").split())
-    return text if len(text) <= 20 else f"{text[:19]}…"
+    return text if len(text) <= 16 else f"{text[:15]}…"
 
 
 def _notes(status: Status) -> Iterator[tuple[Text, str]]:
-    if status.standing not in ("deployed", "unknown"):
-        yield Text(status.standing.capitalize(), _COLOURS.get(status.standing, "")), status.detail
+    if _has_caveat(status):
+        yield Text(f"* {status.standing.capitalize()}", _COLOURS.get(status.standing, "")), status.detail
+    if status.live_at and status.live_at != status.at:
+        yield Text("Last read"), f"{_values(status.live)} (at {status.live_at:%Y-%m-%d %H:%M} UTC)"
     if lock := status.lock:
         until = f"until {lock.until:%Y-%m-%d %H:%M} UTC" if lock.until else "until it is unlocked"
         yield Text("Locked", "yellow"), f"by {lock.by} {until}: {lock.why}"
@@ -72,8 +76,12 @@ def _notes(status: Status) -> Iterator[tuple[Text, str]]:
 def _checked(check: Check) -> Iterator[tuple[Text, str]]:
     yield from ((Text("Drift", "red"), each) for each in check.drift)
     yield from ((Text("Not read", "red"), each) for each in check.problems)
-    read = ", ".join(f"{step} = {value or '(nothing)'}" for step, value in check.live.items())
+    read = _values(check.live)
     if check.skipped:
         yield Text("Not compared"), check.skipped + (f" ({read})" if read else "")
     elif read and not check.drift:
         yield Text("No drift", "green"), f"{read} (read {check.at:%H:%M:%S} UTC)"
+
+
+def _values(live: dict[str, str]) -> str:
+    return ", ".join(f"{name} = {value or '(nothing)'}" for name, value in live.items())

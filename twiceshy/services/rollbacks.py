@@ -32,7 +32,7 @@ class RollbackService:
     def propose(self, place: Name, by: str, to: str | None = None, seen: str | None = None, note: str = "") -> Proposed:
         """One that is under way is proposed again, so that asking twice does not go twice as far back."""
         live = StatusService(self._workspace).live([place])[place]
-        open_runs = [run for run in self._deployments.open() if is_same(run.ticket, place)]
+        open_runs = [run for run in self._deployments.open(place.playbook) if is_same(run.ticket, place)]
         for run in open_runs:
             if run.rollback and (run.proposed or not run.question):
                 if to and not are_one(to, run.ticket.revision):
@@ -55,7 +55,7 @@ class RollbackService:
         rollback = self._like(source, ticket, live)
         plan = rollbacks.plan(self._workspace.config.playbooks[place.playbook], ticket, rollback.plan)
         leaving = f"from {live.revision} " if live.revision else ""
-        says = f"{place.playbook} {place.environment} goes back {leaving}to {ticket.revision}, by the steps {plan}."
+        says = f"{place.playbook} {place.environment} goes back {leaving}to {ticket.revision}. Its plan is: {plan}."
         return _proposed(ticket, rollback, live, says, open_runs)
 
     def _last_good(self, place: Name, live: Live) -> Run:

@@ -36,12 +36,13 @@ class StatusService:
         """In the order of the config. The number of queries does not grow with that of the environments."""
         workspace = self._workspace
         playbooks = workspace.config.playbooks
-        names = [named("playbook", playbook, playbooks)] if playbook else playbooks
+        only = named("playbook", playbook, playbooks) if playbook else None
+        names = [only] if only else playbooks
         declared = {Name(name, key): each for name in names for key, each in playbooks[name].environments.items()}
         self._notice_terminated()
         lives = self.live(list(declared))
         open_runs = defaultdict(list)
-        for run in urgency.in_turn(self._deployments.open()):
+        for run in urgency.in_turn(self._deployments.open(only)):
             open_runs[run.ticket.playbook, run.ticket.environment].append(run)
         sources = {
             place: source

@@ -3,7 +3,7 @@
 from twiceshy_core.config.settings import Config
 from twiceshy_core.config.users import Person
 from twiceshy_core.model import InputError, Model
-from twiceshy_core.runs.decisions import OWN_RECEIPT
+from twiceshy_core.runs.decisions import OWN_RECEIPT, needs_someone_else
 from twiceshy_core.runs.records import Decision, Run, Verb
 
 RECEIPT = f"{OWN_RECEIPT}override:"
@@ -37,14 +37,19 @@ def judged(decision: Decision, run: Run, override: Override | None, config: Conf
     if person.is_claimed:
         return decision.but(refusal="an override takes a user's token; set TWICESHY_SERVER and TWICESHY_TOKEN")
     decision = decision.but(by=person.name, note=override.reason, override=person.role)
-    if not (roles := allowed_roles(run, config)):
+    if not (roles := _allowed_roles(run, config)):
         return decision.but(refusal=f"the config allows no override in {run.ticket.environment}")
     if person.role not in roles:
         return decision.but(refusal=f"an override in {run.ticket.environment} takes the role {' or '.join(roles)}")
     return decision
 
 
-def allowed_roles(run: Run, config: Config) -> tuple[str, ...]:
+def is_offered(run: Run, person: Person, config: Config) -> bool:
+    is_allowed = not person.is_claimed and person.role in _allowed_roles(run, config)
+    return is_allowed and needs_someone_else(run, person.name)
+
+
+def _allowed_roles(run: Run, config: Config) -> tuple[str, ...]:
     playbook = config.playbooks.get(run.ticket.playbook)
     environment = playbook.environments.get(run.ticket.environment) if playbook else None
     return environment.override if environment else ()

@@ -18,6 +18,6 @@ async def test_with_no_worker_it_rolls_back_shows_that_and_names_drift(team, ser
 
     service.put(deploy="r9")
     checked = await twiceshy("status", "--check")
-    assert (checked.code, checked.out.splitlines()[1].split()[:5]) == (1, ["shop", "staging", "r1", "deployed", "r2"])
+    assert (checked.code, checked.out.splitlines()[1].split()[:4]) == (1, ["shop", "staging", "r1", "r2"])
     assert "deploy reads 'r9', but the record has 'r1'" in checked.out
     assert "twiceshy worker --task-queue elsewhere" in checked.out

@@ -16,6 +16,7 @@ from twiceshy_core.config.steps import SMOKE
 from twiceshy_core.measures.wording import counted
 from twiceshy_core.messages.summary import decision_line, summarise
 from twiceshy_core.model import Ambiguous, InputError, named
+from twiceshy_core.runs import overrides
 from twiceshy_core.runs.progress import StepState, step_states
 from twiceshy_core.runs.records import OPEN, Run, Status, Trial, Verb
 from twiceshy_core.store.listing import Search
@@ -25,6 +26,7 @@ GROUPS = {
     "moving": ["queued", "running"],
     "ended": [status for status in get_args(Status) if status not in OPEN],
 }
+_VARIANTS = ("abort keep", "approve override", "resolve override")
 STATUSES = {"any": get_args(Status), "open": OPEN} | {status: (status,) for status in get_args(Status)}
 
 
@@ -72,6 +74,7 @@ def show(visit: Visit) -> Response:
         summary=summarise(report, visit.person.name),
         trials=[(trial, _steps(trial, before, run), _followed(visit, trial)) for before, trial in pairs if trial],
         blocker=runs.blocker(run),
+        may_override=overrides.is_offered(run, visit.person, visit.services.config),
         others=runs.others_of_ticket(run),
         printed=output.latest(visit, run.id),
         temporal=visit.services.engine.link(run),
@@ -81,7 +84,7 @@ def show(visit: Visit) -> Response:
 async def act(visit: Visit) -> Response:
     runs = visit.services.runs
     run = await asyncio.to_thread(runs.find, visit.id)
-    action, _, variant = visit.action(*get_args(Verb), "abort keep", "incident").partition(" ")
+    action, _, variant = visit.action(*get_args(Verb), *_VARIANTS, "incident").partition(" ")
     if action == "incident":
         return await asyncio.to_thread(_mark, visit, run)
     shown = visit.form.get("question") or "none"
@@ -92,6 +95,7 @@ async def act(visit: Visit) -> Response:
         note=visit.note,
         question=shown,
         keep=variant == "keep",
+        override=visit.person if variant == "override" else None,
         once=repr(visit.form),  # a double click sends the same form twice
     )
     if not (refusal := refusal_of(answer)):

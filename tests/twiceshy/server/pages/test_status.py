@@ -3,6 +3,8 @@ import re
 
 import pytest
 
+from tests.twiceshy.server.pages.samples import address
+
 PRODUCTION = "/environments/shop%2Fproduction"
 
 
@@ -18,7 +20,11 @@ async def test_an_old_link_with_filters_still_finds_the_list_of_runs(visitor):
 @pytest.mark.heavy
 async def test_the_buttons_act_once_and_only_on_what_their_page_showed(visitor, team, service):
     environments = service.playbook["environments"]
-    environments["production"] = environments["staging"] | {"protected": True, "after": "staging"}
+    environments["production"] = environments["staging"] | {
+        "protected": True,
+        "after": "staging",
+        "override": ["editor"],
+    }
     editor = await visitor("editor")
     for number in (1, 2):
         await team.run(number)
@@ -27,7 +33,9 @@ async def test_the_buttons_act_once_and_only_on_what_their_page_showed(visitor, 
         [run] = team.services.status.all()[1].runs
         assert {page.url.path for page in pages} == {f"/runs/{run.workflow_id}"}
         await team.follow(run.workflow_id)
-        await team.answer(run.workflow_id, "approve", by="owner")
+        page = await editor.press(address(run.workflow_id), "approve override", question="q1", note="An outage")
+        assert "approve from editor (emergency override, as editor): An outage" in page.text
+        await team.follow(run.workflow_id)
     assert "no longer the one to promote" in (await editor.press(PRODUCTION, "promote", **shown)).text
 
     shown = hidden(await editor.get(PRODUCTION))
