@@ -1,5 +1,6 @@
 """Works out a rollback from the record. `RunService.submit` starts its run."""
 
+from collections.abc import Iterable, Iterator
 from hashlib import sha256
 
 from twiceshy.services.status import StatusService
@@ -56,7 +57,18 @@ class RollbackService:
         plan = rollbacks.plan(self._workspace.config.playbooks[place.playbook], ticket, rollback.plan)
         leaving = f"from {live.revision} " if live.revision else ""
         says = f"{place.playbook} {place.environment} goes back {leaving}to {ticket.revision}. Its plan is: {plan}."
-        return _proposed(ticket, rollback, live, says, open_runs)
+        return _proposed(ticket, rollback, live, says, self._warnings(ticket, rollback, open_runs))
+
+    def _warnings(self, ticket: Ticket, rollback: Rollback, open_runs: list[Run]) -> Iterator[str]:
+        if known := self._workspace.known.bad_revision(ticket.playbook, ticket.revision):
+            yield f"{ticket.revision} is known bad: {known[0]}"
+        elif not rollback.source:
+            yield f"{ticket.revision} has not passed in {ticket.environment}, so its migrations may never have run."
+        if queued := [run.ticket.id for run in open_runs if run.status == "queued"]:
+            yield (
+                f"Queued tickets deploy once it has ended: {risk.listed(queued)}. To hold them back, lock the "
+                "environment. A rollback passes your own lock."
+            )
 
     def _last_good(self, place: Name, live: Live) -> Run:
         history = self._deployments.history(place)
@@ -94,15 +106,8 @@ class RollbackService:
         return rollback.but(warning=rollbacks.warning(playbook, ticket.revision, rollback.migrated_to, now))
 
 
-def _proposed(ticket: Ticket, rollback: Rollback, live: Live, says: str, others: list[Run]) -> Proposed:
-    warnings = [rollback.warning] if rollback.warning else []
-    if not rollback.source:
-        warnings.append(f"{ticket.revision} is not on record as good in {ticket.environment}.")
-    if queued := [run.ticket.id for run in others if run.status == "queued"]:
-        warnings.append(
-            f"Queued tickets deploy once it has ended: {risk.listed(queued)}. To hold them back, lock the "
-            "environment. A rollback passes your own lock."
-        )
+def _proposed(ticket: Ticket, rollback: Rollback, live: Live, says: str, more: Iterable[str]) -> Proposed:
+    warnings = filter(None, (rollback.warning, *more))
     place = {"playbook": ticket.playbook, "environment": ticket.environment}
     preview = RollbackPreview(**place, revision=ticket.revision, seen=live.mark, says=says, warnings=tuple(warnings))
     return Proposed(ticket=ticket, rollback=rollback, preview=preview)

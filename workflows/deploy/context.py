@@ -72,15 +72,14 @@ async def _observe(state: State, questions: Questions) -> Context:
 
 
 async def _observe_for_rollback(state: State) -> Context:
-    """It needs no facts, and goes on although the schema cannot be read."""
+    """It needs no facts, and goes on whatever cannot be read. Each step reads its own `current` again."""
     run = state.run
     assert run.rollback
-    questions = Questions.about(state.target).but(facts={})
-    found = await _observe(state, questions)
+    found = await _observe(state, Questions.about(state.target).but(facts={}))
     now = found.current.get(MIGRATE)
     warning = rollbacks.warning(state.playbook, run.ticket.revision, run.rollback.migrated_to, now)
     state.update(rollback=run.rollback.but(warning=warning))
-    return found.but(problems=()) if questions.current.keys() - found.current.keys() == {MIGRATE} else found
+    return found.but(problems=())
 
 
 def _update_live(state: State, current: dict[str, str], flag_state: FlagState) -> None:

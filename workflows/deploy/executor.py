@@ -7,9 +7,10 @@ from temporalio import workflow
 from activities.checks.read_ahead import NextReads, OutcomeAndReadings, Readings
 from activities.commands.context import Context
 from activities.commands.steps import Mutation, Poll, Steps
+from twiceshy_core.config.placeholders import names_in
 from twiceshy_core.config.playbook import Step
 from twiceshy_core.config.presets.migrations import reversal
-from twiceshy_core.config.steps import FLAGS, MIGRATE
+from twiceshy_core.config.steps import DEPLOY, FLAGS, MIGRATE
 from twiceshy_core.runs.failures import Failure
 from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.risk import is_backup, still_applied
@@ -102,6 +103,11 @@ async def _run_step(state: State, name: str, plan: Plan, readings: Readings, the
     return await commands.run(state.journal, entry, state.run, then)
 
 
+def _may_go_without_undo(state: State, name: str, step: Step) -> bool:
+    """A release that is down may not even say what it is, and that is when a rollback is wanted most."""
+    return state.run.is_rollback and name == DEPLOY and "previous" not in names_in(*step.run or ())
+
+
 async def _journal_entry(state: State, name: str, step: Step, readings: Readings) -> Entry | None:
     """The entry under which the step runs. None if it ran before a takeover and still stands."""
     target = state.target
@@ -109,6 +115,8 @@ async def _journal_entry(state: State, name: str, step: Step, readings: Readings
     entry = Entry(name, current=step.current and target.argv(step.current), temporary=step.temporary)
     if entry.current:
         entry.previous = readings.current[name] if name in readings.current else await commands.read_current(entry)
+        if entry.previous is None and _may_go_without_undo(state, name, step):
+            return Entry(name)
         if entry.previous is None:
             raise unsafe(f"{name} was not run: its `current` cannot be read, so it could not be undone.")
     if earlier and earlier.stands(entry.previous):

@@ -62,7 +62,8 @@ async def check_before_first_change(state: State, found: Context, then: NextRead
     elif not (state.run.unhealthy and compat.has(Change.REMEMBERS_HEALTH)):  # or else this run is what broke it
         state.was_healthy = None
     asked = " ".join(question.why for question in state.run.questions)
-    if outcome.doubt and not state.journal.applied and not was_raised(outcome.doubt, asked):
+    has_passed_here = state.run.rollback and state.run.rollback.source  # so the live release is what is at fault
+    if outcome.doubt and not (state.journal.applied or has_passed_here or was_raised(outcome.doubt, asked)):
         raise unsafe(outcome.doubt)
     if outcome.failure and outcome.failure.kind == "outage":
         return outcome

@@ -6,6 +6,7 @@ from activities.checks.schemas import MigrationNews, SchemaQuestion, Schemas
 from tests.activities.presets.shops import AlembicShop, DjangoShop, in_ci, only
 from twiceshy_core.brains.diagnosis import symptoms
 from twiceshy_core.runs.failures import Failure
+from twiceshy_core.runs.renames import Name
 from twiceshy_core.workspace import Workspace
 
 pytestmark = [pytest.mark.heavy, pytest.mark.timeout(400)]
@@ -43,6 +44,26 @@ async def test_a_failed_release_leaves_its_migration_and_every_row(shop, databas
         report = await team.run(1, revision="1.1-broken")
     assert (report.trials[0].failure.step, (shop.folder / "live").read_text()) == ("smoke", "1.0\n")
     assert database.columns == {"note"}
+
+
+@only("shop", exhaustive=[AlembicShop, DjangoShop])
+@only("database", "sqlite")
+async def test_a_rollback_asks_first_only_past_a_migration_that_is_not_additive(shop, database, team):
+    async def roll_back(**asked):
+        run, _ = await team.services.roll_back(Name(shop.name, "staging"), "oncall", **asked)
+        return (await team.follow(run.id)).run
+
+    shop.release("1.1", note=NOTE)
+    shop.release("1.2", note=NOTE, no_note=NO_NOTE)
+    shop.release("1.3", note=NOTE, no_note=NO_NOTE, tax=TAX)
+    for number in (1, 2, 3):
+        await team.run(number, revision=f"1.{number}")
+    first = await roll_back()
+    assert (first.status, first.ticket.revision, "is newer" in first.rollback.warning) == ("deployed", "1.2", True)
+    second = await roll_back()
+    assert f"has {shop.named('no_note')}, which 1.1 lacks" in second.question.why
+    assert (await team.answer(second.id, "approve", by="oncall")).run.status == "deployed"
+    assert ((shop.folder / "live").read_text(), database.columns) == ("1.1\n", {"tax"})
 
 
 @only("shop", DjangoShop, exhaustive=[AlembicShop])

@@ -106,6 +106,7 @@ def test_a_rollback_passes_over_an_incident_and_is_refused_when_stale_locked_or_
     record(services, 3, 2)
     assert (propose().ticket.revision, propose().rollback.source) == ("r1", first.id)
     assert (propose(to=" R1").ticket.revision, propose(to="r2").rollback.source) == ("r1", None)
+    assert "r2 is known bad: T-2 in staging was an incident" in propose(to="r2").preview.warnings[-1]
     with pytest.raises(InputError, match="revision"):
         propose(to="--force")
     with pytest.raises(InputError, match="T-3 has deployed r3"):

@@ -1,11 +1,16 @@
 import asyncio
 
 import pytest
+from aiohttp import web
+from temporalio.worker import Replayer
 
 from activities.leases import Queue
 from tests.support.team import eventually
+from tests.support.temporal import STRICT
 from twiceshy_core.model import InputError
 from twiceshy_core.runs.renames import Name
+from workflows.deploy import DeployWorkflow
+from workflows.lease import LeaseWorkflow
 
 STAGING = Name("shop", "staging")
 
@@ -61,6 +66,7 @@ async def test_a_hotfix_waits_for_an_unsafe_run_but_ahead_of_the_queue(team, ser
     assert deploys(service) == ["r3", "r2"]
 
 
+@pytest.mark.heavy
 async def test_a_promotion_that_waits_steps_aside_and_cannot_act_until_it_has_the_lease_again(team, service):
     environments = service.playbook["environments"]
     environments["production"] = environments["staging"] | {"protected": True, "after": "staging"}
@@ -96,3 +102,36 @@ async def test_a_rollback_that_fails_is_undone_teaches_nothing_and_gets_one_tria
     assert (service["deploy"], team.lessons()) == ("r2", [])
     service.hook("run-deploy")
     assert (await team.answer(report.run.id, "resume")).run.status == "deployed"
+
+
+@pytest.mark.heavy
+async def test_it_goes_back_from_a_release_that_is_too_broken_to_say_what_it_is(team, service):
+    for number in (1, 2):
+        await team.run(number)
+    service.fail("read-deploy", "connection refused", unless="grep -q r1 state/deploy")
+    healthy = service.health
+    service.health = lambda revision: healthy(revision) if revision == "r1" else web.Response(status=403)
+    report = await team.follow(await roll_back(team))
+    assert (report.run.status, report.run.questions, service["deploy"]) == ("deployed", (), "r1")
+
+
+@pytest.mark.exhaustive
+async def test_a_hotfix_takes_over_during_a_backoff_from_a_worker_that_was_restarted_and_all_of_it_replays(
+    team, service
+):
+    service.config["trials"]["backoff"]["first"] = "5m"
+    service.fail("run-deploy", "connection reset by peer", unless='[ "$value" != r1 ]')
+    failing = await team.submit(1)
+    await eventually(lambda: "backing off" in team.report(failing).run.doing)
+    queued = await team.submit(2)
+    await team.stop_worker()
+    hotfix = await team.submit(3, hotfix=True, worker=False)
+    await team.start_worker()
+    reports = await team.runs.follow([failing, hotfix, queued], lambda reports: None)
+    assert [report.run.status for report in reports] == ["aborted", "deployed", "deployed"]
+    assert deploys(service) == ["r1", "r3", "r2"]
+    replayer = Replayer(
+        workflows=[DeployWorkflow, LeaseWorkflow], data_converter=team.client.data_converter, workflow_runner=STRICT
+    )
+    for each in (failing, hotfix, queued, "lease:shop/staging"):
+        await replayer.replay_workflow(await team.history(each))
