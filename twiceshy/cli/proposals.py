@@ -27,8 +27,10 @@ def as_json(proposal: Proposal) -> dict[str, Any]:
 
 
 def list_proposals(config: Path, status: str | None, json: bool) -> None:
-    wanted = cast(ProposalStatus, named("status", status, get_args(ProposalStatus))) if status else None
-    found = open_backend(config).every(proposals.list_proposals(wanted))
+    wanted = named("status", status, (*get_args(ProposalStatus), "blocked")) if status else None
+    stored = cast(ProposalStatus | None, "pending" if wanted == "blocked" else wanted)
+    found = open_backend(config).every(proposals.list_proposals(stored))
+    found = [each for each in found if wanted != "blocked" or each.state == wanted]
     if json:
         print_json([each.model_dump(mode="json", include=_LISTED) for each in found])
     elif found:

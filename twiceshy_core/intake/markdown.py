@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 _FENCE = re.compile(r" {0,8}(`{3,}(?!.*`)|~{3,}) *(\w*).*")
 _HEADING = re.compile(r" {0,3}#{1,6} (.*)")
 _LOOK_ALIKES = str.maketrans({"\xa0": " ", "\ufeff": None, "\u200b": None, "\r": "\n"})
+_LOOK_ALIKES |= dict.fromkeys(range(0xD800, 0xE000))  # half an emoji, which JSON can carry and UTF-8 cannot
 
 
 class Block(NamedTuple):

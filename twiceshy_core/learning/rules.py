@@ -12,6 +12,7 @@ from twiceshy_core.config.steps import SMOKE
 from twiceshy_core.model import InputError, Model, named, unknown
 
 LABEL = "label:"
+_UNSTORABLE = re.compile(r"[\x00-\x1f\ud800-\udfff]")
 _GRAMMAR = "write `A before B`, `PARAM >= N`, `PARAM <= N` or `PARAM = CHOICE`, then perhaps `when FACT = VALUE`"
 
 
@@ -81,8 +82,11 @@ def flaw(rule: Rule, playbook: Playbook) -> str | None:
 
 def parse(text: str, playbook: Playbook) -> Rule:
     """Read a rule as `str(rule)` writes it."""
-    body, *conditions = re.split(r"(?i) when ", " ".join(text.split()), maxsplit=1)
-    when = dict(_condition(each) for condition in conditions for each in re.split(r"(?i) and ", condition))
+    line = " ".join(text.split())
+    if stray := _UNSTORABLE.search(line):
+        raise InputError(f"the rule holds the character {stray[0]!r}; remove it")
+    body, *conditions = re.split(r"(?i) when ", line, maxsplit=1)
+    when = dict(_condition(each) for condition in conditions for each in re.split(r"(?i)(?<!\S)and(?!\S)", condition))
     rule: Rule
     if setting := re.fullmatch(r"(\w+) ?(>=|<=|=) ?(.+)", body):
         name = named("parameter", setting[1], playbook.params)
@@ -111,7 +115,7 @@ def spelt(note: str, playbook: Playbook) -> Rule | None:
 def _condition(text: str) -> tuple[str, str]:
     name, _, value = (part.strip() for part in text.partition("="))
     if not value:
-        raise InputError(f"{text!r} is not a condition; write `FACT = VALUE` or `label:NAME = yes`")
+        raise InputError(f"{text.strip()!r} is not a condition; write `FACT = VALUE` or `label:NAME = yes`")
     if not name.lower().startswith(LABEL):
         return name, value
     return name.casefold(), named("answer", value, ("yes", "no"))

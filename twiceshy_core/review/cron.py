@@ -34,7 +34,7 @@ _VALUE = "[0-9]+|[a-z]{3}"
 _PART = re.compile(rf"(?:\*|(?P<start>{_VALUE})(?:-(?P<end>{_VALUE}))?)(?:/(?P<step>[0-9]{{1,2}}))?|(?:{_VALUE})#[1-5]")
 _EITHER = (
     "it names days of the month and days of the week, so it runs on either, as cron does. In 0.3.0 it ran only on "
-    "days that were both. For a month's first Monday, write * and mon#1"
+    "days that were both. For a month's first Monday, write something like 0 6 * * mon#1"
 )
 
 
