@@ -10,10 +10,10 @@ demo: .venv/.runtime
 
 test: .venv/.dev
 	@$(BIN)/python -m compileall -q $(SOURCE)  # the tests start many processes
-	$(BIN)/pytest -q -n 3
+	$(BIN)/pytest -q -n 4 --dist worksteal
 
 test-all: test components
-	$(BIN)/pytest -q -n 4 --dist loadfile -m 'heavy and not exhaustive'
+	$(BIN)/pytest -q -n 4 --dist loadfile --no-loadscope-reorder -m 'heavy and not exhaustive'
 
 test-exhaustive: .venv/.dev
 	$(BIN)/pytest -q -n 3 -m exhaustive

@@ -16,6 +16,7 @@ from temporalio.api.workflowservice.v1 import RegisterNamespaceRequest
 from temporalio.client import Client
 from temporalio.contrib.pydantic import pydantic_data_converter
 
+from activities.checks import sampling
 from activities.sandbox import bubblewrap
 from tests.support.anthropic import KEY, FakeAnthropic
 from tests.support.postgres import Postgres
@@ -26,8 +27,18 @@ from tests.support.temporal import start_temporal
 from twiceshy.engine.connection import Engine
 
 gc.set_threshold(50_000)  # as the command line does
+sys.dont_write_bytecode = False  # or each of pytest's processes rewrites every test's assertions again
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """Files that ask for more time go first, so that no core idles while the last of them ends."""
+    longest = {}
+    for item in items:
+        asked = item.get_closest_marker("timeout")
+        longest[item.path] = max(longest.get(item.path, 0), asked.args[0] if asked else 0)
+    items.sort(key=lambda item: -longest[item.path])
 
 
 @pytest_asyncio.fixture(scope="session", loop_scope="session")
@@ -56,6 +67,7 @@ def no_outside_credentials(monkeypatch):
 def the_teams_python(monkeypatch):
     """The tests' own environment has Alembic and Django."""
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).with_name("support") / "site"), prepend=os.pathsep)
 
 
 @pytest_asyncio.fixture(scope="session", loop_scope="session")
@@ -103,7 +115,10 @@ async def claude(service, monkeypatch):
 
 
 @pytest.fixture
-async def team(service, engine):
+async def team(service, engine, monkeypatch):
+    if isinstance(service, FileService):  # it is no large fleet. The tests of sampling, and of real services, use all
+        monkeypatch.setattr(sampling, "_BURST", 16)
+        monkeypatch.setattr(sampling, "_SHORT_BURST", 8)
     team = Team(service, engine)
     yield team
     await team.stop_worker()

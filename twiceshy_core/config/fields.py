@@ -14,6 +14,7 @@ from pydantic import (
     model_validator,
 )
 
+from twiceshy_core.config.descriptions import describe_fields
 from twiceshy_core.model import Model, unknown
 from twiceshy_core.text.quoting import quoted
 
@@ -26,7 +27,7 @@ class Section(Model):
     """A section of a file. Field names ignore letter case, an empty field is absent, and a stray one is an error."""
 
     model_config = ConfigDict(
-        extra="forbid", use_attribute_docstrings=True, coerce_numbers_to_str=True, allow_inf_nan=False
+        extra="forbid", json_schema_extra=describe_fields, coerce_numbers_to_str=True, allow_inf_nan=False
     )
 
     @model_validator(mode="before")

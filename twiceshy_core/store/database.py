@@ -5,6 +5,7 @@ import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from sqlalchemy import Connection, Engine, Table, inspect
 
 from twiceshy_core.model import InputError, Model
 from twiceshy_core.store.sqlite import SQLiteStore
+from twiceshy_core.store.tables import metadata
 
 if TYPE_CHECKING:
     from twiceshy_core.store.postgresql import PostgreSQLStore
@@ -50,9 +52,9 @@ class Database:
         engine = self._kind.engine()
         weakref.finalize(self, engine.dispose)
         with self._kind.opening(engine) as connection:
-            if self._version(connection) != HEAD:
+            if (version := self._version(connection)) != HEAD:
                 self._kind.prepare_to_migrate(connection)
-                _migrate(connection)
+                (_migrate if version else _create)(connection)
         return engine
 
     def _version(self, connection: Connection) -> str | None:
@@ -70,6 +72,15 @@ def _postgresql(url: str) -> "PostgreSQLStore":
     from twiceshy_core.store.postgresql import PostgreSQLStore  # its driver is slow to import
 
     return PostgreSQLStore(url)
+
+
+def _create(connection: Connection) -> None:
+    """A new store, as the migrations would make it, in a tenth of their time."""
+    for path in Path(__file__).parent.glob("*tables.py"):
+        import_module(f"{__package__}.{path.stem}")
+    metadata.create_all(connection, checkfirst=False)
+    connection.exec_driver_sql("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)")
+    connection.exec_driver_sql(f"INSERT INTO alembic_version VALUES ('{HEAD}')")
 
 
 def _migrate(connection: Connection) -> None:

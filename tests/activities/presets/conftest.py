@@ -38,11 +38,12 @@ def database(request, tmp_path):
 
 
 @pytest.fixture(params=[AlembicShop, DjangoShop], ids=["alembic", "django"])
-async def shop(request, database, tmp_path, monkeypatch):
+def shop(request, database, tmp_path, monkeypatch):
     """At release 1.0, with one order."""
     monkeypatch.setenv("SHOP_DATABASE", database.url)
     shop = request.param(tmp_path)
     shop.release("1.0")
-    await shop.says("migrate.run")
+    # By the tool itself, since the preset would start it four times.
+    subprocess.run(shop.upgrade, cwd=tmp_path / "code/1.0", env=os.environ | {"DATABASE_URL": database.url}, check=True)
     database.run("INSERT INTO shop_order (id, total) VALUES (1, 5)")
     return shop

@@ -122,6 +122,7 @@ class Shop(Project):
 
 class AlembicShop(Shop):
     use = "alembic"
+    upgrade = ("alembic", "upgrade", "head")
     outside_a_transaction = "with op.get_context().autocommit_block(): "
     driver = "db.connection.dbapi_connection"
     elsewhere = "with db.engine.begin() as other: other.exec_driver_sql"
@@ -145,6 +146,7 @@ class AlembicShop(Shop):
 
 class DjangoShop(Shop):
     use = "django"
+    upgrade = ("python3", "manage.py", "migrate")
     outside_a_transaction = "atomic = False; "
     driver = "db.connection"
     elsewhere = "from django.db import connections; connections['other'].cursor().execute"

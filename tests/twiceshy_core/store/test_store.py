@@ -10,7 +10,7 @@ from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.config import Config
 from alembic.migration import MigrationContext
-from sqlalchemy import func, select
+from sqlalchemy import func, inspect, select
 from sqlalchemy.exc import OperationalError
 
 from tests.support.components import free_port
@@ -29,10 +29,22 @@ from twiceshy_core.store.runs import Runs
 __all__ = ["database", "open_database"]
 
 
-def test_the_migrations_make_the_schema_that_the_code_expects(database):
-    with database.reading() as connection:
-        context = MigrationContext.configure(connection)
-        assert (context.get_current_revision(), compare_metadata(context, tables.metadata)) == (HEAD, [])
+def test_a_new_store_and_a_migrated_one_both_have_the_schema_that_the_code_expects(database):
+    def schema(connection):
+        context = MigrationContext.configure(connection, opts={"compare_server_default": True})
+        keys = {name: inspect(connection).get_pk_constraint(name) for name in tables.metadata.tables}
+        counting = "SELECT name FROM sqlite_master WHERE sql LIKE '%AUTOINCREMENT%' ORDER BY name"
+        never_reused = connection.exec_driver_sql(counting).all() if connection.dialect.name == "sqlite" else []
+        return context.get_current_revision(), compare_metadata(context, tables.metadata), keys, never_reused
+
+    with database.writing() as connection:
+        new = schema(connection)
+        tables.metadata.drop_all(connection)
+        connection.exec_driver_sql("DROP TABLE alembic_version")
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", "twiceshy_core.store:migrations")
+        command.upgrade(config, "head")
+        assert (new[:2], schema(connection)) == ((HEAD, []), new)
 
 
 @pytest.mark.parametrize(("version", "said"), [("9999", "newer twiceshy"), ("ae1027a6acf", "another application")])
