@@ -40,6 +40,7 @@ class Example:
         (folder / "twiceshy.yaml").write_text(yaml.safe_dump(config))
         ambient = ("TEMPORAL_", "SLACK_", "ANTHROPIC_", "TWICESHY_")
         self._variables = {name: value for name, value in os.environ.items() if not name.startswith(ambient)}
+        self._variables.pop("PYTHONDONTWRITEBYTECODE", None)  # uv compiles nothing, so each start would compile it all
         self._variables |= variables | {"PATH": f"{TWICESHY.parent}{os.pathsep}{os.environ['PATH']}"}
 
     def deploy(self, version: str, *, exits: int = 0) -> Any:

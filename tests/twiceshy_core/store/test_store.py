@@ -33,9 +33,13 @@ def test_a_new_store_and_a_migrated_one_both_have_the_schema_that_the_code_expec
     def schema(connection):
         context = MigrationContext.configure(connection, opts={"compare_server_default": True})
         keys = {name: inspect(connection).get_pk_constraint(name) for name in tables.metadata.tables}
-        counting = "SELECT name FROM sqlite_master WHERE sql LIKE '%AUTOINCREMENT%' ORDER BY name"
-        never_reused = connection.exec_driver_sql(counting).all() if connection.dialect.name == "sqlite" else []
-        return context.get_current_revision(), compare_metadata(context, tables.metadata), keys, never_reused
+        query = "SELECT name, instr(sql, 'AUTOINCREMENT') > 0, instr(sql, 'ROWID') > 0 FROM sqlite_master"
+        options = (
+            set(connection.exec_driver_sql(f"{query} WHERE type = 'table'"))
+            if connection.dialect.name == "sqlite"
+            else []
+        )
+        return context.get_current_revision(), compare_metadata(context, tables.metadata), keys, options
 
     with database.writing() as connection:
         new = schema(connection)
