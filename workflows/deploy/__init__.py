@@ -1,3 +1,0 @@
-from workflows.deploy.workflow import DeployWorkflow
-
-__all__ = ["DeployWorkflow"]

@@ -9,7 +9,7 @@ from tests.support.team import eventually
 from tests.support.temporal import STRICT
 from twiceshy_core.model import InputError
 from twiceshy_core.runs.renames import Name
-from workflows.deploy import DeployWorkflow
+from workflows.deploy.workflow import DeployWorkflow
 from workflows.lease import LeaseWorkflow
 
 STAGING = Name("shop", "staging")
