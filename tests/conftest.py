@@ -20,6 +20,7 @@ from activities.checks import sampling
 from activities.sandbox import bubblewrap
 from tests.support.anthropic import KEY, FakeAnthropic
 from tests.support.postgres import Postgres
+from tests.support.rehearsing import with_a_copy
 from tests.support.service import FileService
 from tests.support.slack import TOKEN, FakeSlack
 from tests.support.team import Team
@@ -93,6 +94,12 @@ async def service(tmp_path):
     async with TestServer(service.app, host="127.0.0.1") as server:
         service.configure(str(server.make_url("")))
         yield service
+
+
+@pytest.fixture
+async def copy(service):
+    async for each in with_a_copy(service):
+        yield each
 
 
 @pytest.fixture

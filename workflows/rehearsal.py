@@ -85,6 +85,7 @@ class RehearsalWorkflow:
         except (Stopped, ActivityError) as error:
             stop = stop_for(error)
         trial = trial.but(ended_at=workflow.now(), passed=trial.passed and not stop, migrations=state.trial_migrations)
+        trial = trial.but(finished=state.run.finished or (), old_checks=state.old_checks)
         return Rehearsed(trial=trial, stop=stop, copy_left=copy_left)
 
     async def _check_on_paper(self) -> None:

@@ -30,6 +30,7 @@ def summary(record, faults):
     yield f"Commands: {tally(event.what for event in seen('run', 'undo'))}"
     migrations = {mark for row in record.rows for mark in row.marks}
     yield f"Rows: {len(record.written)} written, under {len(migrations)} migrations that changed them"
+    yield f"Rehearsals: {record.rehearsals}, with {len(record.copies)} copies left"
     yield f"Playbooks with a proven lesson: {len(record.lessons)}. Slack posts: {len(record.posts)}"
     for fault, times in faults.recoveries.items():
         if seconds := [each for each, _ in times]:

@@ -13,6 +13,7 @@ _GAVE_UP = ("repeated_failure", "oscillation", "trial_cap", "no_fix")
 def violations(record):
     found = [*_shared_environments(record), *_overlaps(record), *_harmed_rows(record)]
     found += [*_lost_lessons(record), *_bad_posts(record)]
+    found += [f"the copy {name} was left behind" for name in record.copies]
     for order in record.orders.values():
         events = record.of(order.id)
         problems = (*_blind_commands(events), *_untrue_reasons(events), *_bad_ending(order, events))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 IN_COMMAND = ("before a step's effect", "after a step's effect", "before an undo's effect", "after an undo's effect")
 ELSEWHERE = ("in a smoke test", "in a reflection", "after a flag was set", "after a Slack post", "while reading")
+ELSEWHERE += ("while a copy exists",)
 ANY = "at any time"
 
 

@@ -61,6 +61,9 @@ class Record:
     """The table and id of each row that the writer committed."""
     rows: list[Row] = field(default_factory=list)
     """At the end: what the database holds."""
+    rehearsals: int = 0
+    copies: list[str] = field(default_factory=list)
+    """At the end: the copies of that database that are still there."""
 
     def add(self, *fields, **named):
         self.events.append(Event(*fields, **named))

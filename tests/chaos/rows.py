@@ -6,13 +6,16 @@ from pathlib import Path
 
 import psycopg
 
+from tests.chaos.moments import Moment
 from tests.chaos.record import Row
 
 _ENV = """\
+import os
 import sqlalchemy
 from alembic import context
 
-with sqlalchemy.create_engine({url!r}).connect() as connection:
+url = os.environ["DATABASE_URL"].replace("postgresql:", "postgresql+psycopg:")
+with sqlalchemy.create_engine(url).connect() as connection:
     context.configure(connection=connection)
     with context.begin_transaction():
         context.run_migrations()
@@ -32,6 +35,8 @@ def upgrade():
         op.execute("COMMIT")
     else:
         op.execute("CREATE TABLE {name} (id integer, marks text DEFAULT '')")
+    if op.get_bind().engine.url.database != "postgres":  # the service knows nothing of a copy
+        return
     subprocess.run({ops!r} + ["run", "migrate", {revision!r}], check=True)
 
 
@@ -43,11 +48,12 @@ _TABLES = "SELECT relname FROM pg_class WHERE relkind = 'r' AND relname ~ '^(sha
 
 
 class Rows:
-    def __init__(self, url, folder, ops, record):
+    def __init__(self, url, folder, ops, record, moments):
         self._url = url
         self._folder = folder
         self._ops = ops
         self._record = record
+        self._moments = moments
         self._applied = {}
         self._last = {}
         self._query("CREATE TABLE shared (id integer, marks text DEFAULT '')")
@@ -64,7 +70,7 @@ class Rows:
         folder = Path(self._folder, order.revision)
         (folder / "versions").mkdir(parents=True)
         (folder / "alembic.ini").write_text("[alembic]\nscript_location = %(here)s\n")
-        (folder / "env.py").write_text(_ENV.format(url=self._url.replace("postgresql:", "postgresql+psycopg:")))
+        (folder / "env.py").write_text(_ENV)
         for each, script in (self._applied | self._last).items():
             (folder / "versions" / f"{each}.py").write_text(script)
 
@@ -80,6 +86,17 @@ class Rows:
                         continue
                     self._record.written.add((table, number))
                 await asyncio.sleep(0.2)
+
+    async def watch_for_copies(self):
+        while True:
+            if await asyncio.to_thread(self.copies):
+                await self._moments.reach(Moment("while a copy exists"))
+            await asyncio.sleep(0.3)
+
+    def copies(self):
+        return [
+            name for (name,) in self._query("SELECT datname FROM pg_database WHERE datname !~ '^(postgres|template)'")
+        ]
 
     def read(self):
         tables = [table for (table,) in self._query(_TABLES)]

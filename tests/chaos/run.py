@@ -43,8 +43,8 @@ async def chaos(folder, kills, seed, environments, minutes=None):
         commands = await enter(await asyncio.start_server(service.command, "127.0.0.1"))
         site, slack = [await enter(TestServer(app, host="127.0.0.1")) for app in (service.app, service.slack.app)]
         ops = [str(Path(__file__).with_name("ops")), str(commands.sockets[0].getsockname()[1])]
-        rows = Rows(database.url, folder / "releases", ops, record)
-        config = _config(names, [*ops, "{ticket}"], site.make_url(""), slack.make_url("/api/"))
+        rows = Rows(database.url, folder / "releases", ops, record, moments)
+        config = _config(names, [*ops, "{ticket}"], site.make_url(""), slack.make_url("/api/"), database.url)
         (folder / "twiceshy.yaml").write_text(json.dumps(config))
 
         port = free_port()
@@ -64,6 +64,7 @@ async def chaos(folder, kills, seed, environments, minutes=None):
         async with asyncio.TaskGroup() as group:
             looking = group.create_task(people.look())
             writing = group.create_task(rows.keep_writing())
+            watching = group.create_task(rows.watch_for_copies())
             # Two at each environment, so that one is always in the queue.
             filing = [group.create_task(people.keep_busy(name)) for name in names * 2]
             filing.append(group.create_task(people.keep_migrating(rows)))
@@ -76,8 +77,11 @@ async def chaos(folder, kills, seed, environments, minutes=None):
                     await people.last_posts()
             looking.cancel()
             writing.cancel()
+            watching.cancel()
 
         record.rows = rows.read()
+        record.copies = rows.copies()
+        record.rehearsals = sum(len(workspace.runs.report(run.id).rehearsals) for run in people.runs.values())
         tickets = {run.id: ticket for ticket, run in people.runs.items()}
         about = (message["metadata"]["event_payload"] for message in service.slack.messages)
         record.posts = [(tickets[post["run"]], post["key"]) for post in about]
@@ -87,7 +91,7 @@ async def chaos(folder, kills, seed, environments, minutes=None):
     return record, faults
 
 
-def _config(environments, ops, site, slack):
+def _config(environments, ops, site, slack, database):
     steps = {
         name: {
             "run": [*ops, "run", name, "{revision}"],
@@ -103,7 +107,9 @@ def _config(environments, ops, site, slack):
         "smoke": {"within": "3s", "every": "200ms", "samples": 4, "checks": [check]},
     }
     alembic = {"use": "alembic", "folder": "releases/{revision}", "tool": [sys.executable, "-m", "alembic"]}
-    data = playbook | {"environments": {DATA: {"url": str(site)}}, "migrate": alembic}
+    alembic["env"] = {"DATABASE_URL": "{database}"}
+    place = {"url": str(site), "vars": {"database": database}, "rehearsal": {"use": "postgres", "var": "database"}}
+    data = playbook | {"environments": {DATA: place}, "migrate": alembic}
     return {
         "brain": {"kind": "rules"},
         "trials": {"backoff": {"first": "500ms"}},

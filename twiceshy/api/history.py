@@ -10,7 +10,7 @@ def list_run_views(call: Call, limit: Limit = 20, offset: Offset = 0) -> list[Li
     from twiceshy.services.run_json import as_json
 
     return [
-        ListedRun(started=f"{each.trials[0].started_at:%Y-%m-%d %H:%M}" if each.trials else "", run=as_json(each))
+        ListedRun(started=f"{each.attempts[0].started_at:%Y-%m-%d %H:%M}" if each.attempts else "", run=as_json(each))
         for each in call.services.runs.latest(limit, offset)
     ]
 

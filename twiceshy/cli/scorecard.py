@@ -46,6 +46,8 @@ def print_scorecard(screen: Console, card: Scorecard) -> None:
     for each in wording.COLUMNS:
         if remark := wording.remark(each, total):
             screen.print(f"{each.title}: {remark}.", style="yellow" if total.waiting or each is COST else "")
+    if caught := wording.caught(total):
+        screen.print(caught)
     if card.comparison:
         _print_comparison(screen, card.comparison)
     _print_groups(screen, "PLAYBOOK", card.playbooks, _streaks(pooled=False))

@@ -16,7 +16,7 @@ def lines(workspace: Workspace) -> Iterator[_Line]:
     workspace.lessons.align_with(workspace.config.playbooks)
     for stored in each_run(workspace.database):
         yield _run(stored)
-        yield from (_trial(stored.report.run.id, trial) for trial in stored.report.trials)
+        yield from (_trial(stored.report.run.id, trial) for trial in stored.report.attempts)
     yield from map(_lesson, each_lesson(workspace.database))
 
 
@@ -44,7 +44,7 @@ def _run(stored: StoredRun) -> _Line:
 
 def _trial(run_id: str, trial: Trial) -> _Line:
     return {
-        "type": "trial",
+        "type": "rehearsal" if trial.rehearsed else "trial",
         "workflow_id": run_id,
         "number": trial.number,
         "started_at": _time(trial.started_at),

@@ -150,6 +150,6 @@ class LessonService:
         if not (lesson.run_id and lesson.failure):
             return []
         report = self._workspace.runs.report(lesson.run_id)
-        taught = [each for each in report.trials if each.failure and each.failure.has_signature(lesson.failure)][:1]
+        taught = [each for each in report.attempts if each.failure and each.failure.has_signature(lesson.failure)][:1]
         episodes = (Condenser().episode(report.run, [trial], (), ()) for trial in taught)
         return [Hit(episode, episode.attempts[0], "that taught it").evidence() for episode in episodes]

@@ -35,6 +35,9 @@ class Figures(Model):
     tokens_per_deployment: Estimate
     cost_usd_per_deployment: Estimate
     unpriced_calls: int
+    caught_by_precheck: int = 0
+    caught_in_rehearsal: int = 0
+    caught_for_real: int = 0
     solved_by_trial: tuple[Rate, ...] = ()
     pass_k: tuple[Estimate, ...] = ()
 
@@ -119,6 +122,9 @@ def figures(sums: Sums, now: datetime, playbooks: Iterable[Sums] | None = None) 
         tokens_per_deployment=per_deployment("tokens"),
         cost_usd_per_deployment=Estimate(of=deployed) if count["unpriced"] else per_deployment("cost", MICRO),
         unpriced_calls=count["unpriced"],
+        caught_by_precheck=count["caught_by_precheck"],
+        caught_in_rehearsal=count["caught_in_rehearsal"],
+        caught_for_real=count["caught_for_real"],
     )
     if playbooks is None or not tickets:
         return found

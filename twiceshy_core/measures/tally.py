@@ -60,6 +60,7 @@ def tally(stored: StoredRun, cited: Mapping[str, Cited]) -> Tally:
     sums = {"runs": 1, "takeovers": assisted, "passes": passed, "incidents": broken}
     sums |= {"waits": len(waits), "waited": sum(waits), "waited_squares": sum(each**2 for each in waits)}
     sums |= {"waiting": 1, "waiting_since": round(run.question.at.timestamp())} if run.question else {}
+    sums |= Counter(_where_caught(trial) for trial in report.attempts if trial.failure)
     sums |= {"calls": usage.calls, "unpriced": stored.unpriced}
     for name, spent in (("tokens", usage.tokens), ("cost", round((usage.cost or 0) * MICRO))):
         sums |= {name: spent, f"{name}_squares": spent**2, f"{name}_passed": spent * (passed and not run.promotion)}
@@ -70,16 +71,22 @@ def tally(stored: StoredRun, cited: Mapping[str, Cited]) -> Tally:
         trials=len(judged),
         solved_at=len(judged) if run.status == "deployed" and not (assisted or broken) else 0,
         sums={name: int(value) for name, value in sums.items() if value},
-        lessons=_lessons(run, judged, cited),
+        lessons=_lessons(run, [*judged, *(each for each in report.rehearsals if each.failure)], cited),
     )
 
 
 def cites(lesson: Lesson, origin: Report | None) -> set[str]:
     """The marks by which the failure that taught the lesson is known again."""
-    for trial in origin.trials if origin else ():
+    for trial in origin.attempts if origin else ():
         if origin and trial.failure and trial.failure.has_signature(lesson.failure):
             return _marks(origin.run, trial.failure)
     return {lesson.failure} if lesson.failure else set()
+
+
+def _where_caught(trial: Trial) -> str:
+    if trial.rehearsed:
+        return "caught_in_rehearsal"
+    return "caught_by_precheck" if trial.failure and trial.failure.precheck else "caught_for_real"
 
 
 def _marks(run: Run, failure: Failure) -> set[str]:
@@ -100,7 +107,7 @@ def _kind(stored: StoredRun, judged: Sequence[Trial]) -> Kind:
     if not _assisted(report):
         if run.status in OPEN:
             return "undecided"
-        if not (judged or (report.trials and run.status == "aborted")):
+        if not (judged or (report.attempts and run.status == "aborted")):
             return "withdrawn"
     return "promotion" if run.promotion else "rerun" if stored.again or run.is_rollback else "ticket"
 

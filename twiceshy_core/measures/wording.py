@@ -119,6 +119,17 @@ def census(figures: Figures) -> str:
     return counted(figures.runs, "run") + (f" ({', '.join(apart)})" if apart else "")
 
 
+def caught(figures: Figures) -> str:
+    """Empty if nothing has failed."""
+    places = {
+        "by a precheck": figures.caught_by_precheck,
+        "in a rehearsal": figures.caught_in_rehearsal,
+        "on the real environment": figures.caught_for_real,
+    }
+    counts = ", ".join(f"{count:,} {place}" for place, count in places.items())
+    return f"Failures caught: {counts}." if any(places.values()) else ""
+
+
 def remark(measure: Measure, figures: Figures) -> str:
     """What the figure alone would hide."""
     if measure is WAIT and (figures.waiting or figures.wait_seconds.of):

@@ -5,7 +5,7 @@ from typing import Literal
 from twiceshy_core.config.steps import SMOKE
 from twiceshy_core.runs.records import OPEN, Report, Run, Trial
 
-StepState = Literal["done", "failed", "running", "stopped", "planned", "unreached", "skipped", "unknown"]
+StepState = Literal["done", "failed", "running", "stopped", "planned", "unreached", "skipped", "unknown", "unrehearsed"]
 
 
 def up_to_date(report: Report) -> Report:
@@ -22,7 +22,8 @@ def up_to_date(report: Report) -> Report:
 
 def step_states(trial: Trial, run: Run) -> dict[str, StepState]:
     """Of each step of the plan, and then of the smoke test. `stopped` is where an interrupted trial was."""
-    names = (*trial.plan.steps_to_run(sets_flags=bool(run.ticket.flags)), SMOKE)
+    planned = (*trial.plan.steps_to_run(sets_flags=bool(run.ticket.flags)), SMOKE)
+    names = tuple(name for name in planned if name not in trial.left_out)
     failed = trial.failure and trial.failure.step
     states: dict[str, StepState]
     if trial.passed:
@@ -35,8 +36,9 @@ def step_states(trial: Trial, run: Run) -> dict[str, StepState]:
         states = dict.fromkeys(names, "unknown")
     else:
         is_running = trial.result == "running"
-        at, *rest = (name for name in names if name not in trial.finished)
+        rest = [name for name in names if name not in trial.finished]
         states = dict.fromkeys(trial.finished, "done")
-        states[at] = "running" if is_running else "stopped"
-        states |= dict.fromkeys(rest, "planned" if is_running else "unreached")
+        states |= dict.fromkeys(rest[:1], "running" if is_running else "stopped")
+        states |= dict.fromkeys(rest[1:], "planned" if is_running else "unreached")
+    states |= dict.fromkeys(trial.left_out, "unrehearsed")
     return {name: states.get(name, "skipped") for name in (*trial.plan.steps, SMOKE)}

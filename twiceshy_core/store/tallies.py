@@ -39,7 +39,7 @@ class Tallies:
             page = export.whole(connection, rows)
             changed = {row.id for row in rows}  # a lesson's rule grows with the run that wrote it
             self._cited = {id: each for id, each in self._cited.items() if each.lesson.run_id not in changed}
-            failed = (trial for each in page for trial in each.report.trials if trial.failure)
+            failed = (trial for each in page for trial in each.report.attempts if trial.failure)
             if unseen := {id for trial in failed for id in trial.lessons} - self._cited.keys():
                 self._cited |= export.cited(connection, unseen)
         # Counted outside the writers' turn, so that a long history does not keep tickets from the store.

@@ -43,7 +43,8 @@ run_sums = _sums(
     "run_sums",
     [Column("kind", String, primary_key=True), Column("solved_at", Integer, primary_key=True)],
     "runs takeovers passes incidents waits waited waited_squares waiting waiting_since "
-    "calls unpriced tokens tokens_squares tokens_passed cost cost_squares cost_passed",
+    "calls unpriced tokens tokens_squares tokens_passed cost cost_squares cost_passed "
+    "caught_by_precheck caught_in_rehearsal caught_for_real",
 )
 lesson_sums = _sums("lesson_sums", [Column("lesson", String, primary_key=True)], "applied passed came_back incidents")
 lesson_sums.c.incidents.server_default = DefaultClause("0")  # as the migration that added it needed

@@ -67,12 +67,14 @@ def show(visit: Visit) -> Response:
     except Ambiguous:
         return visit.redirect(visit.link("/runs", q=visit.id), "That ticket has several open runs. Choose one.")
     run = report.run
-    pairs = pairwise((None, *report.trials))
+    pairs = pairwise((None, *report.attempts))
+    cards = [(trial, _steps(trial, before, run), _followed(visit, trial)) for before, trial in pairs if trial]
     return visit.render(
         "run",
         report=report,
         summary=summarise(report, visit.person.name),
-        trials=[(trial, _steps(trial, before, run), _followed(visit, trial)) for before, trial in pairs if trial],
+        trials=[card for card in cards if not card[0].rehearsed],
+        rehearsals=[card for card in cards if card[0].rehearsed],
         blocker=runs.blocker(run),
         may_override=overrides.is_offered(run, visit.person, visit.services.config),
         others=runs.others_of_ticket(run),
