@@ -61,7 +61,7 @@ def check_ticket(call: Call, ticket: Ticket) -> Ticket:
     return call.services.tickets.admissible(ticket)
 
 
-@operation("GET /runs/{id:path}/promotion", "viewer")
+@operation("GET /promotions/{id:path}", "viewer")
 def show_promotion(call: Call, id: str, environment: str, rollback: bool = False) -> Ticket:
     """The ticket that would promote a run to another environment."""
     return call.services.tickets.promoted(id, environment, rollback=rollback)
@@ -134,7 +134,7 @@ async def decide_run(
     return Decided(run=after, refusal=refusal_of(answer))
 
 
-@operation("GET /runs/{id:path}/warnings", "viewer")
+@operation("GET /warnings/{id:path}", "viewer")
 async def list_run_warnings(call: ConnectedCall, id: str) -> list[str]:
     """Why the run may not move, such as a task queue that no worker serves."""
     with looking_up():

@@ -19,7 +19,7 @@ class ShownReview(Model):
     """Those that it made or applied."""
 
 
-class Setting(Model):
+class ReviewSetting(Model):
     value: JsonValue
     by: str | None = None
     at: datetime | None = None
@@ -60,14 +60,14 @@ async def run_review(call: ConnectedCall, force: bool = False) -> ShownReview:
     return await asyncio.to_thread(_shown, call, await call.services.reviews.run_now(call.by, force=force))
 
 
-@operation("GET /reviews/settings", "viewer")
-def show_review_settings(call: Call) -> dict[str, Setting]:
+@operation("GET /review-settings", "viewer")
+def show_review_settings(call: Call) -> dict[str, ReviewSetting]:
     """The config's settings, with the owners' changes over them."""
     return _settings(call)
 
 
-@operation("PATCH /reviews/settings", "owner", repeatable=True, needs_worker=False)
-async def change_review_settings(call: ConnectedCall, changes: dict[str, JsonValue]) -> dict[str, Setting]:
+@operation("PATCH /review-settings", "owner", repeatable=True, needs_worker=False)
+async def change_review_settings(call: ConnectedCall, changes: dict[str, JsonValue]) -> dict[str, ReviewSetting]:
     """A value of null goes back to the config's."""
     await call.services.reviews.change_settings(changes, call.by)
     return await asyncio.to_thread(_settings, call)
@@ -92,10 +92,10 @@ def _shown(call: Call, review: Review) -> ShownReview:
     return ShownReview(review=review, proposals=call.services.reviews.proposals_of(review))
 
 
-def _settings(call: Call) -> dict[str, Setting]:
+def _settings(call: Call) -> dict[str, ReviewSetting]:
     reviews = call.services.reviews
     settings = reviews.settings()
     values = settings.model_dump(mode="json", include=set(ADJUSTABLE))
     changed = {name: {"by": each.by, "at": each.at} for name, each in reviews.adjustments().items()}
-    found = {name: Setting.model_validate({"value": now} | changed.get(name, {})) for name, now in values.items()}
+    found = {name: ReviewSetting.model_validate({"value": now} | changed.get(name, {})) for name, now in values.items()}
     return found | {"schedule": found["schedule"].but(next_due=settings.next_times(), caveat=settings.caveat)}

@@ -14,6 +14,7 @@ from twiceshy.api.operation import PAGE, Failed, Request
 from twiceshy.cli.backend import Backend, R, Session
 from twiceshy.cli.connection import Connection
 from twiceshy_core.model import InputError
+from twiceshy_core.text.quoting import quoted
 
 
 class Remote(Backend):
@@ -72,6 +73,8 @@ def _encoded(request: Request[R]) -> tuple[str, bytes | None]:
     for name in route.names:
         if not str(values[name]).strip():
             raise InputError(f"{name}: is empty")
+        if "/" in str(values[name]) and f"{{{name}}}" in route.path:
+            raise InputError(f"unknown {name} {quoted(values[name])}")
     path = re.sub(r"\{(\w+)[^}]*\}", lambda name: quote(str(values.pop(name[1])), safe=""), route.path)
     if route.has_body:
         return path, json.dumps(values, ensure_ascii=False).encode()
