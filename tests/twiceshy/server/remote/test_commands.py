@@ -22,11 +22,18 @@ async def test_every_other_command_works_remotely_and_prints_what_it_does_on_the
     service.playbook["steps"] = {"reindex": {"run": ["true"], "approval": True}}
     gated = service.playbook | {"plan": ["reindex", "deploy"]}
     service.config["playbooks"] |= {"billing": PLAYBOOK, "gated": gated}
+    copy = {"create": ["true"], "destroy": ["true"], "vars": {"to": "copy"}, "steps": ["deploy"]}
+    copied = {
+        "environments": {"staging": {"vars": {"to": "real"}, "rehearsal": copy}},
+        "deploy": {"run": ["true", "{to}"]},
+    }
+    service.config["playbooks"]["copied"] = copied | {"smoke": {"checks": [{"run": ["true"]}]}}
     with Past(team.workspace) as past:
         flag_trap(past, 3)
     web = await remote()
     Path("ticket.yaml").write_text("{id: T-1, playbook: shop, environment: staging, revision: r1}")
     Path("gated.yaml").write_text("{id: G-1, playbook: gated, environment: staging, revision: r9}")
+    Path("copied.yaml").write_text("{id: C-1, playbook: copied, environment: staging, revision: r1}")
     untried = set(names(command)) - LOCAL
 
     async def do(line, code=0):
@@ -49,7 +56,15 @@ async def test_every_other_command_works_remotely_and_prints_what_it_does_on_the
     await do("deploy shop staging r1 --id T-1")
     await do("submit ticket.yaml")
     await do("promote T-1 live")
-    await do("incident T-1 --note broken")
+    await do("deploy shop staging r2")
+    await do("rollback shop staging")
+    assert service["deploy"] == "r1"
+    await do("status shop --check", 1)  # the two environments share their files, so one has drifted
+    await read("status")
+    assert "deploy" in (await do("logs shop/live/T-1@r1 --follow")).out
+    await do("incident shop/live/T-1@r1 --note broken")
+    await do(f"known clear {json.loads(await read('known list'))[0]['id']}")
+    await do("rehearse copied.yaml")
     await do("lock shop staging --note audit --until 2h")
     await read("list")
     await do("unlock shop staging")
@@ -87,4 +102,4 @@ async def test_every_other_command_works_remotely_and_prints_what_it_does_on_the
     assert "ok" in (await do("doctor")).out
 
     assert untried == set(), "add each new command to this test"
-    assert {each.name for each in Path().iterdir()} == {"ticket.yaml", "gated.yaml"}
+    assert {each.name for each in Path().iterdir()} == {"ticket.yaml", "gated.yaml", "copied.yaml"}
