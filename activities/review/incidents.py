@@ -27,28 +27,31 @@ _RECENT_RUNS = 20
 
 async def follow_up(workspace: Workspace) -> None:
     """For a review: a good revision may be back since each playbook's latest incidents were marked."""
-    known = await asyncio.to_thread(Incidents(workspace.database).all)
-    oldest = datetime.now(UTC) - _FOLLOWED_FOR
+    stored = await asyncio.to_thread(Incidents(workspace.database).all)
+    stale = {id for id, each in stored.items() if each.since < datetime.now(UTC) - _FOLLOWED_FOR}
+    marked = []
     for playbook in workspace.config.playbooks:
-        marked = await asyncio.to_thread(workspace.known.incidents, playbook, _MOST_FOLLOWED)
-        await asyncio.gather(
-            *(read(workspace, run) for run in marked if run.id not in known or known[run.id].since > oldest)
-        )
+        marked += await asyncio.to_thread(workspace.known.incidents, playbook, _MOST_FOLLOWED)
+    await asyncio.gather(*(read(workspace, run) for run in marked if run.id not in stale and has_leads(workspace, run)))
+
+
+def has_leads(workspace: Workspace, incident: Run) -> bool:
+    """Whether its note names a path, or the logs might."""
+    playbook = workspace.config.playbooks.get(incident.ticket.playbook)
+    return playbook is not None and bool(playbook.logs or paths_in_note(incident.incident or "", playbook))
 
 
 async def read(workspace: Workspace, incident: Run) -> list[Answer]:
-    """In each environment that this machine looks after. Returns the new answers, which are also stored."""
-    if not (playbook := workspace.config.playbooks.get(incident.ticket.playbook)):
-        return []
+    """In each environment of the default task queue. Returns the new answers, which are also stored."""
+    playbook = workspace.config.playbooks[incident.ticket.playbook]
     store = Incidents(workspace.database)
     fresh = IncidentReadings(run_id=incident.id, since=datetime.now(UTC))
     readings = (await asyncio.to_thread(store.all)).get(incident.id, fresh)
-    urls = {name: each.url for name, each in playbook.environments.items() if each.url}
-    readings = readings.with_paths((*paths_in_note(incident.incident or "", urls.values()), *readings.paths))
+    readings = readings.with_paths((*paths_in_note(incident.incident or "", playbook), *readings.paths))
     targets = [
         Target(incident.ticket.but(environment=name), playbook)
-        for name in urls
-        if playbook.environments[name].task_queue == DEFAULT_QUEUE and (readings.paths or playbook.logs)
+        for name, environment in playbook.environments.items()
+        if environment.url and environment.task_queue == DEFAULT_QUEUE
     ]
     async with http_client() as http:
         checker = Checker(http, workspace)
@@ -79,7 +82,8 @@ class _Environment:
         target = self._target
         ticket = target.ticket
         is_bad = are_one(revision, ticket.revision)
-        if not is_bad and await asyncio.to_thread(self._workspace.known.bad_revision, ticket.playbook, revision):
+        known_bad = await asyncio.to_thread(self._workspace.known.bad_revision, ticket.playbook, revision)
+        if known_bad and not is_bad:  # it is no good revision either
             return []
         if is_bad and target.playbook.logs:
             logs = await self._observer.read_logs(Logs(argv=target.argv(target.playbook.logs)))

@@ -39,6 +39,8 @@ class MarkedIncident(Model):
     """A sentence for each of those lessons' rules that something else imposes."""
     is_repeat: bool
     """It had been marked before, and the note was added to the others."""
+    tried: list[str]
+    """A sentence for each path of the note or the logs that was tried, as a possible smoke check."""
 
 
 @operation("GET /reviews", "viewer")
@@ -85,6 +87,7 @@ def mark_incident(call: Call, id: str, note: str = "") -> MarkedIncident:
         proposals=[each.id for each in marked.proposals],
         still_imposed=list(marked.still_imposed),
         is_repeat=marked.is_repeat,
+        tried=[f"GET {each.path}: {each}." for each in marked.answers],
     )
 
 

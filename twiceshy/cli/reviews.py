@@ -71,6 +71,9 @@ def incident(config: Path, id: str, note: str, json: bool) -> None:
     screen.print(f"{marked.workflow_id} is marked as an incident. Nothing was rolled back.")
     if marked.is_repeat:
         screen.print("It had been marked before. Every note is kept.")
+    screen.print("Its revision is now known bad, so another ticket for it waits for approval.")
+    for said in marked.tried:
+        screen.print(said)
     for lesson in marked.contested:
         screen.print(f"Lesson {lesson.id} is contested, and no longer binds: {lesson.rule or lesson.text}")
     for said in marked.still_imposed:

@@ -7,7 +7,7 @@ from typing import Literal
 from twiceshy_core.learning.effects import Effect, Effects
 from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.model import Model, named
-from twiceshy_core.review.guides import Guide, layered
+from twiceshy_core.review.guides import Guide, layered, why_unusable
 from twiceshy_core.review.proposals import Proposal
 from twiceshy_core.runs.plans import Plan
 from twiceshy_core.workspace import Workspace
@@ -96,6 +96,8 @@ class BindingService:
             return f"The config has no playbook {name}."
         if gone := [each.step for each in guide.dead_ends if each.step not in playbook.step_names]:
             return f"{name} has no step {gone[0]}."
+        if guide.kind == "check":
+            return why_unusable(guide, name, playbook)
         if guide.text not in layered(playbook, [each for each in active if name in each.playbooks]).instructions:
             return f"The instructions of {name} have no room left for it."
         return None

@@ -26,7 +26,11 @@ class KnownService:
         """By playbook, with those that people have cleared. A failure that came several times is listed once."""
         playbooks = self._workspace.config.playbooks
         names = [named("playbook", playbook, playbooks)] if playbook else playbooks
-        return [each for name in names for each in (*self._known.bad_revisions(name), *self._failures(name))]
+        found: list[Entry] = []
+        for name in names:
+            found += self._known.bad_revisions(name)
+            found += self._failures(name)
+        return found
 
     def find(self, id: str) -> Entry:
         """By its id, or the start of it."""

@@ -11,6 +11,7 @@ from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.learning import lifecycle
 from twiceshy_core.learning.effects import Effect, Effects
 from twiceshy_core.model import Model
+from twiceshy_core.review.guides import foreseen_failure
 from twiceshy_core.runs import admission, plans, risk
 from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.records import Risk
@@ -54,6 +55,7 @@ def preview(workspace: Workspace, ticket: Ticket) -> Preview:
     at_stake = _assess(workspace, Target(ticket, playbook, plan.params), plan, context.current.get("deploy"))
     recalled = Recollection(workspace).recall(ticket) if workspace.database.exists else Recalled()
     at_stake = at_stake.but(known_bad=recalled.known_bad)
+    foreseen = None if ticket.rollback else foreseen_failure(recalled.checks, context.facts)
     return Preview(
         ticket=ticket,
         playbook=playbook,
@@ -62,7 +64,9 @@ def preview(workspace: Workspace, ticket: Ticket) -> Preview:
         current=context.current,
         facts=context.facts,
         risk=at_stake,
-        problem=at_stake.database.problem if at_stake.database else None,
+        problem=f"{foreseen.headline}. {foreseen.advice}"
+        if foreseen
+        else at_stake.database and at_stake.database.problem,
         approval=risk.why_approval(plan, playbook, ticket, promotion, at_stake) or None,
         promoted_from=promotion.source if promotion else None,
         brain=workspace.brain,

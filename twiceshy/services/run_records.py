@@ -153,7 +153,11 @@ class RunRecords:
         """Now, since its revision will hardly be live for long."""
         from activities.review import incidents  # slow to import
 
-        return tuple(asyncio.run(incidents.read(self.workspace, incident)))
+        return (
+            tuple(asyncio.run(incidents.read(self.workspace, incident)))
+            if incidents.has_leads(self.workspace, incident)
+            else ()
+        )
 
     def _blocker(self, run: Run, open_runs: list[Run], locks: list[Lock]) -> Run | None:
         def gives_way(other: Run) -> bool:

@@ -60,7 +60,8 @@ def found_in(reports: Sequence[Report]) -> Iterator[BadRevision]:
     for report in reports:
         run = report.run
         if run.incident is not None:
-            yield _bad(run, incident_id(run), "incident", f"was an incident, {run.incident or 'marked as broken'}")
+            notes = "; ".join(run.incident[:600].splitlines()) or "marked as broken"
+            yield _bad(run, incident_id(run), "incident", f"was an incident, {notes}")
         elif (trial := _failed_under_every_plan(report)) and not any(at > trial.started_at for at in passes):
             assert trial.failure
             where = " on a copy" if trial.rehearsed else ""

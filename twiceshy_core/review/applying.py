@@ -9,7 +9,7 @@ from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.learning.rules import Rule
 from twiceshy_core.model import InputError
 from twiceshy_core.review import differences
-from twiceshy_core.review.guides import MAX_INSTRUCTIONS, Guide, instructions
+from twiceshy_core.review.guides import MAX_INSTRUCTIONS, Guide, instructions, why_unusable
 from twiceshy_core.review.history import key_of
 from twiceshy_core.review.proposals import Proposal, StatusChange
 from twiceshy_core.runs import plans
@@ -44,7 +44,6 @@ def base(playbook: Playbook, guide: Guide | None) -> str:
         return ""
     named = differences.steps_in(guide.rules).union(*map(differences.subjects, guide.rules))
     named |= {fact for rule in guide.rules for fact in rule.when} | {each.step for each in guide.dead_ends}
-    named |= {guide.stop_if.reading} if guide.stop_if else set()
     parts = [
         (name, part.model_dump(exclude_defaults=True, exclude={"about"}))
         for name, part in (*playbook.commands.items(), *playbook.params.items())
@@ -74,9 +73,9 @@ def obstacle(now: Standing) -> str | None:
     for name, rule in product(guide.playbooks, guide.rules) if guide else ():
         if name in now.playbooks and (why := plans.ruled_out(rule, now.playbooks[name])):
             return f"in {name}, `{rule}` is ruled out: {why}"
-    for name in proposal.playbooks if guide and guide.smoke_check else ():
-        if lacking := [key for key, each in now.playbooks[name].environments.items() if not each.url]:
-            return f"its check needs environments.{lacking[0]}.url, in the playbook {name}"
+    for name in proposal.base:
+        if guide and (why := why_unusable(guide, name, now.playbooks[name])):
+            return why.removesuffix(".")
     if guide and len(now.versions) != guide.version - 1:
         return f"{guide.name} has changed since this was proposed. {_AGAIN}"
     if fallen := [each for each in now.absorbed if each.status != "proven" and not each.replaced_by]:

@@ -101,14 +101,23 @@ def foreseen_failure(guides: Iterable[Guide], readings: Mapping[str, str]) -> Fa
     return None
 
 
+def why_unusable(check: Guide, name: str, playbook: Playbook) -> str | None:
+    """The config may have been edited since it was proposed."""
+    if (condition := check.stop_if) and condition.is_about_a_fact and condition.reading not in playbook.facts:
+        return f"{name} has no fact {condition.reading}."
+    if check.smoke_check and (lacking := [key for key, each in playbook.environments.items() if not each.url]):
+        return f"{name} has no url for {lacking[0]}, which the check needs."
+    return None
+
+
 def has_check(playbook: Playbook, path: str) -> bool:
     return any(check.get and check.address == Check(get=path).address for check in playbook.smoke.checks)
 
 
 def layered(playbook: Playbook, guides: list[Guide]) -> Playbook:
     """If the config's instructions have grown, guides that no longer fit are left out, and not cut short."""
-    paths = [guide.smoke_check for guide in guides if guide.smoke_check and not has_check(playbook, guide.smoke_check)]
-    if paths and all(each.url for each in playbook.environments.values()):
+    usable = (guide.smoke_check for guide in guides if not why_unusable(guide, "", playbook))
+    if paths := [path for path in usable if path and not has_check(playbook, path)]:
         checks = (*playbook.smoke.checks, *(Check(get=path) for path in paths))
         playbook = playbook.but(smoke=playbook.smoke.but(checks=checks))
     while len(text := instructions(playbook, guides)) > MAX_INSTRUCTIONS:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from urllib.parse import unquote
 
+from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.model import Model
 
 OK = 200
@@ -48,9 +49,9 @@ class IncidentReadings(Model):
         return self.but(answers=tuple(kept.values()))
 
 
-def paths_in_note(note: str, urls: Iterable[str]) -> list[str]:
+def paths_in_note(note: str, playbook: Playbook) -> list[str]:
     """A whole address counts only if it is one of the environments' own."""
-    for url in urls:
+    for url in filter(None, (each.url for each in playbook.environments.values())):
         note = note.replace(f"{url.rstrip('/')}/", " /")
     return _safe(path.rstrip(".") for path in _IN_A_NOTE.findall(note) if path.rstrip(".") != "/")
 

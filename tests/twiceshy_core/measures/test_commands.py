@@ -182,7 +182,7 @@ async def test_from_real_workflows_to_the_report(team, service, twiceshy):
     await team.run(1, flags={"invoices_v2": True})
     await team.run(2, flags={"invoices_v2": True})
     await team.run(3, flags={"invoices_v2": True})
-    await asyncio.to_thread(team.runs.mark_incident, "T-3", Person(name="oncall", role="editor"))
+    team.runs.mark_incident("T-3", Person(name="oncall", role="editor"))
     service.fail("run-migrate", "refusing to run while invoices_v2 is off")
     stuck = (await team.run(4, flags={"invoices_v2": True})).run
     service.hook("run-migrate")

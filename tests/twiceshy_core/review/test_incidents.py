@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.samples import NOW
+from tests.support.samples import NOW, PLAYBOOK
 from tests.twiceshy_core.review.history import Past, tried
 from twiceshy_core.review.incidents import Answer, IncidentReadings, paths_in_logs, paths_in_note
 from twiceshy_core.store.incidents import Incidents
@@ -12,13 +12,13 @@ from twiceshy_core.store.incidents import Incidents
     ("note", "paths"),
     [
         ("GET /checkout answers 500, and so does `/cart?items=2`.", ["/checkout", "/cart?items=2"]),
-        ("broken (/api/v2/tax.json), see https://shop.test/orders/7.", ["/api/v2/tax.json", "/orders/7"]),
+        ("broken (/api/v2/tax.json), see http://127.0.0.1:1/orders/7.", ["/api/v2/tax.json", "/orders/7"]),
         ("see https://elsewhere.test/admin and //elsewhere.test/x, read/write is 50/50 / worse", []),
         ("/a/../admin /%2e%2e/admin /{revision} /$(reboot) /x;reboot /@elsewhere.test /y?token=[redacted]", []),
     ],
 )
 def test_a_note_gives_only_plain_paths_under_the_environments_own_url(note, paths):
-    assert paths_in_note(note, ["https://shop.test/"]) == paths
+    assert paths_in_note(note, PLAYBOOK) == paths
 
 
 def test_the_logs_give_only_the_gets_that_failed():

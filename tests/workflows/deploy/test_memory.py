@@ -1,12 +1,9 @@
-import asyncio
-
 import pytest
 from aiohttp import web
 
 from tests.support.team import eventually
 from tests.twiceshy_core.review.history import Past, tried
 from twiceshy_core.config.users import Person
-from twiceshy_core.messages.summary import summarise
 
 SAM = Person(name="sam", role="editor")
 LICENCE = "error: the licence of /opt/tool is not valid"
@@ -73,7 +70,7 @@ async def test_a_revision_is_not_bad_for_a_check_that_the_old_one_fails_too(team
 async def test_a_held_ticket_gives_way_to_its_mended_revision_or_goes_on_once_cleared(team, service):
     await team.run(1)
     await team.run(2)
-    await asyncio.to_thread(team.runs.mark_incident, "T-1", SAM, "totals are wrong")
+    team.runs.mark_incident("T-1", SAM, "totals are wrong")
     held = await team.run(3, revision="r1")
     assert "T-1 in staging was an incident, marked by sam: totals are wrong" in held.run.question.why
     assert (await team.run(3)).run.status == "deployed"
@@ -84,7 +81,7 @@ async def test_a_held_ticket_gives_way_to_its_mended_revision_or_goes_on_once_cl
     assert f"twiceshy known clear {entry.id}" in held.run.question.why
     team.services.known.clear(entry.id, SAM)
     assert (await team.answer(held.run.id, "resume")).run.status == "deployed"
-    await asyncio.to_thread(team.runs.mark_incident, "T-1", SAM, "totals are wrong")
+    team.runs.mark_incident("T-1", SAM, "totals are wrong")
     assert team.workspace.known.bad_revision("shop", "r1")
 
 
@@ -118,6 +115,6 @@ async def test_an_applied_check_fails_the_next_such_trial_before_any_change(team
     service.put(disk="full")
     stopped = await team.run(1)
     assert (stopped.trials[0].failure.headline, service.ledger) == ("the fact disk is 'full'", [])
-    assert f"twiceshy proposals revert {id}" in str(summarise(stopped).facts)
+    assert f"twiceshy proposals revert {id}" in stopped.trials[0].failure.advice
     service.put(disk="ok")
     assert (await team.answer(stopped.run.id, "resume")).run.status == "deployed"

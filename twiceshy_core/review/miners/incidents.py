@@ -17,7 +17,7 @@ _NO_PATH = (
 )
 
 
-class _Trial(NamedTuple):
+class _Tried(NamedTuple):
     """One path, as it was tried after one incident."""
 
     path: str
@@ -45,11 +45,13 @@ class _Trial(NamedTuple):
 
 def missing_checks(service: PlaybookHistory) -> Iterator[Candidate]:
     """Each incident calls for at most one, which is the best verified."""
-    by_path: defaultdict[str, list[tuple[Hit, _Trial]]] = defaultdict(list)
+    by_path: defaultdict[str, list[tuple[Hit, _Tried]]] = defaultdict(list)
     for episode in (*service.episodes, *service.promotions):
-        if episode.broken and (readings := service.incidents.get(episode.run_id)):
+        if episode.broken:
             hit = Hit(episode, episode.attempts[-1], "it was marked as an incident")
-            if best := max(_trials(readings), key=lambda each: each.promise, default=None):
+            if best := max(
+                _paths_tried(service.incidents.get(episode.run_id)), key=lambda each: each.promise, default=None
+            ):
                 by_path[best.path].append((hit, best))
             else:
                 summary = f"{episode.ticket} passed its smoke test, and was an incident."
@@ -57,17 +59,19 @@ def missing_checks(service: PlaybookHistory) -> Iterator[Candidate]:
     yield from (_candidate(service, path, tried) for path, tried in by_path.items())
 
 
-def _trials(readings: IncidentReadings) -> Iterator[_Trial]:
+def _paths_tried(readings: IncidentReadings | None) -> Iterator[_Tried]:
+    if not readings:
+        return
     for path in readings.paths:
         answers = [each for each in readings.answers if each.path == path]
-        yield _Trial(path, [each for each in answers if each.is_bad], [each for each in answers if not each.is_bad])
+        yield _Tried(path, [each for each in answers if each.is_bad], [each for each in answers if not each.is_bad])
 
 
 def _found(service: PlaybookHistory, subject: str, summary: str, hits: Sequence[Hit]) -> Candidate:
     return Candidate(key_of(service.name, "incident", subject), "incident", (service.name,), summary, hits, 1, 1)
 
 
-def _candidate(service: PlaybookHistory, path: str, tried: Sequence[tuple[Hit, _Trial]]) -> Candidate:
+def _candidate(service: PlaybookHistory, path: str, tried: Sequence[tuple[Hit, _Tried]]) -> Candidate:
     hit, best = max(reversed(tried), key=lambda each: each[1].promise)
     summary = f"{hit.episode.ticket} passed its smoke test, and was an incident that points to {path}."
     candidate = _found(service, path, summary, [hit for hit, _ in tried])
@@ -75,8 +79,6 @@ def _candidate(service: PlaybookHistory, path: str, tried: Sequence[tuple[Hit, _
         return candidate.rejected("handled", f"The smoke test already has GET {path}.")
     if best.refutation:
         return candidate.rejected("unsupported", best.refutation)
-    if lacking := [name for name, each in service.playbook.environments.items() if not each.url]:
-        return candidate.rejected("unsupported", f"The check needs environments.{lacking[0]}.url.")
     if not best.good or (best.bad and not best.proof):
         seen = "".join(f" {each}." for each in best.bad if each.status != OK)
         return candidate.rejected("confirmed", f"GET {path} waits until it can be tried on a good revision.{seen}")
