@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from twiceshy.services.local import Services
 
 _WAIT = 4  # seconds; long enough for `RunService.follow` to ask once whether the workflows still exist
+_SERVERS_PAUSE = 0.4  # seconds; all of a server's followers read the store on the thread that its worker uses
 
 
 class Filed(Model):
@@ -96,7 +97,7 @@ async def follow_runs(
 
     is_settled = False
     with suppress(_Answer):
-        await services.runs.follow(ids, watch)
+        await services.runs.follow(ids, watch, _SERVERS_PAUSE if call.is_remote else None)
         is_settled = True
     views = await asyncio.to_thread(tuple, (_linked(services, each, call.by.name) for each in latest))
     return Followed(runs=views, version=_version(latest), is_settled=is_settled)

@@ -65,6 +65,7 @@ class Call:
     services: "Services"
     by: "Person"
     """The token's user on a server, and otherwise whoever is typing."""
+    is_remote: bool = False
     key: str | None = None
     """The same each time that a client sends this request."""
     begun_at: "datetime | None" = None

@@ -43,8 +43,8 @@ class Connection:
         # With only these handlers, no redirect is followed.
         self._opener = urllib.OpenerDirector()
         self._opener.add_handler(urllib.ProxyHandler({} if _is_loopback(_host(self.address)) else None))
-        self._opener.add_handler(urllib.HTTPHandler())
-        self._opener.add_handler(urllib.HTTPSHandler())
+        for handler in (urllib.HTTPHandler(), urllib.HTTPSHandler(), urllib.UnknownHandler()):
+            self._opener.add_handler(handler)
 
     def send(self, method: str, path: str, body: bytes | None) -> bytes:
         return self._persist(method, path, body, HTTPResponse.read)

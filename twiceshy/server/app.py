@@ -14,6 +14,7 @@ from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
 from sqlalchemy.exc import DBAPIError
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.routing import Match
 from starlette.types import Receive, Scope, Send
 from temporalio.service import RPCError
 
@@ -52,6 +53,13 @@ def build(services: ConnectedServices, access: Access, intake: IntakeService) ->
     async def refuse(_: Request, error: Exception) -> JSONResponse:
         status = next(status for kind, status in _REFUSALS.items() if isinstance(error, kind))
         return JSONResponse({"detail": services.redact(str(error))}, status)
+
+    @app.exception_handler(405)
+    async def offer_methods(request: Request, _: Exception) -> JSONResponse:
+        """Starlette names only those of the first route that has this path."""
+        scopes = [{**request.scope, "method": method} for method in ("GET", "POST", "PUT", "PATCH", "DELETE")]
+        allowed = [it["method"] for it in scopes if any(route.matches(it)[0] == Match.FULL for route in app.routes)]
+        return JSONResponse({"detail": "Method Not Allowed"}, 405, {"Allow": ", ".join(allowed)})
 
     async def unavailable(request: Request, error: Exception) -> JSONResponse:
         why = services.redact(str(error))

@@ -17,7 +17,7 @@ A route that is tagged `stable` keeps working: later releases only add to its ar
 tagged `unstable` serves the command line of the same release, and may change or go in any other.
 
 `x-role` is the least role that may use a route. A body may be up to 1 MB. A list is read in pages, with `limit` and
-`offset`.
+`offset`. Values are read as they are in a ticket file: the number 1.10 serves as the text "1.10", and 0 as false.
 """
 _KEY = {
     "name": "Idempotency-Key",
@@ -25,7 +25,8 @@ _KEY = {
     "description": "Any text that is new for each request. For a day, a repeat of it gets the first answer.",
     "schema": {"type": "string"},
 }
-_PROBLEM = {"type": "object", "required": ["detail"], "properties": {"detail": {"type": "string"}}}
+_DETAIL = {"type": ["string", "array"], "description": "A sentence. Only a bad query to /api/runs gives a list."}
+PROBLEM = {"type": "object", "required": ["detail"], "properties": {"detail": _DETAIL}}
 _PROBLEMS = {
     401: "There is no valid token.",
     403: "The user's role does not allow it.",
@@ -57,7 +58,7 @@ def describe(app: FastAPI) -> _Json:
         arguments = models.pop(schemas[each.name, "validation"]["$ref"].rpartition("/")[2])
         methods = whole["paths"].setdefault(each.route.path.replace(":path}", "}"), {})
         methods[each.route.method.lower()] = _operation(each, arguments, schemas[each.name, "serialization"])
-    whole["components"]["schemas"] |= models | {"Problem": _PROBLEM}
+    whole["components"]["schemas"] |= models | {"Problem": PROBLEM}
     app.openapi_schema = whole
     return whole
 

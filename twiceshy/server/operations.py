@@ -35,7 +35,7 @@ def declared() -> list[Operation[..., Any]]:
 
 def add_to(app: FastAPI, services: ConnectedServices, access: Access) -> None:
     async def answer(operation: Operation[..., Any], request: Request) -> Response:
-        call = ConnectedCall(services, access.admit(request, operation.route.role))
+        call = ConnectedCall(services, access.admit(request, operation.route.role), is_remote=True)
         arguments = dict(documents.validated(await _given(operation, request), operation.arguments))
         if operation.streams:
             lines = await asyncio.to_thread(operation.run, call, **arguments)
@@ -50,6 +50,8 @@ def add_to(app: FastAPI, services: ConnectedServices, access: Access) -> None:
 
 async def _given(operation: Operation[..., Any], request: Request) -> dict[str, Any]:
     given: Any = {}
+    if any("\0" in each for each in (request.scope["path"], *request.query_params.values())):
+        raise InputError("the address holds a null character")  # PostgreSQL would refuse it, which reads as an outage
     if not operation.route.has_body:
         query = request.query_params
         lists = {name for name, each in operation.arguments.model_fields.items() if _is_list(each.annotation)}

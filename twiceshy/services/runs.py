@@ -118,7 +118,7 @@ class RunService(RunRecords):
             f"{verb} was sent, but {run.id} has yet to take it in. The Temporal UI shows what holds it up."
         )
 
-    async def follow(self, ids: Sequence[str], watch: Watcher) -> list[Report]:
+    async def follow(self, ids: Sequence[str], watch: Watcher, pause: float | None = None) -> list[Report]:
         """Until each run has ended, waits for a person, or queues behind one that does."""
         checked = time.monotonic()
         while True:
@@ -135,7 +135,7 @@ class RunService(RunRecords):
                 checked = time.monotonic()
                 await asyncio.gather(*(self.recovery.is_alive(run_id) for run_id in in_progress & set(ids)))
                 await self.restore_leases()
-            await asyncio.sleep(_POLL)
+            await asyncio.sleep(pause or _POLL)
 
     async def wake(self, changed: Lock) -> None:
         """Tell the runs that wait for a lock to look again."""

@@ -1,6 +1,8 @@
 """The client against plain servers on loopback, which stand for proxies and for wrong addresses."""
 
 import asyncio
+import ssl
+import subprocess
 from contextlib import AsyncExitStack
 
 import pytest
@@ -17,12 +19,14 @@ async def answering():
     """Starts a server that gives these answers in turn, and keeps the requests."""
     async with AsyncExitStack() as stack:
 
-        async def start(*answers):
+        async def start(*answers, tls=None):
             async def answer(request):
                 server.requests.append(request)
                 return answers[len(server.requests) - 1]
 
-            server = await stack.enter_async_context(RawTestServer(answer, host="127.0.0.1"))
+            server = RawTestServer(answer, host="127.0.0.1")
+            await server.start_server(ssl=tls)
+            stack.push_async_callback(server.close)
             server.requests = []
             server.address = str(server.make_url(""))
             return server
@@ -83,6 +87,19 @@ async def test_an_answer_that_is_not_one_is_exit_1(cli, answering, status, body,
     cli.aim((await answering(web.Response(status=status, text=body))).address)
     done = await cli("status")
     assert (done.code, done.out, says in done.err) == (1, "", True), done
+
+
+async def test_the_token_goes_only_to_a_server_whose_certificate_is_trusted(cli, answering, monkeypatch):
+    made = "-newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem"
+    subprocess.run(["openssl", "req", "-x509", *made.split()], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain("cert.pem", "key.pem")
+    server = await answering(web.json_response([]), tls=tls)
+    cli.aim(server.address)
+    refused = await cli("status", "--json")
+    assert (refused.code, "is not trusted" in refused.err, server.requests) == (1, True, [])
+    monkeypatch.setenv("SSL_CERT_FILE", "cert.pem")
+    assert (await cli("status", "--json")).out == "[]\n"
 
 
 async def test_a_proxy_whose_server_is_away_is_asked_again_with_the_same_key(cli, answering):

@@ -4,8 +4,11 @@ import json
 import re
 from pathlib import Path
 
+import jsonschema
+
 from tests.twiceshy_core.review.history import PLAYBOOK, Past, plain
 from twiceshy.cli import remote
+from twiceshy.server.description import PROBLEM
 from twiceshy.server.operations import declared
 
 
@@ -35,6 +38,20 @@ async def test_each_route_is_described_and_guarded_and_the_manual_lists_the_stab
     stable = {route for route, about in routes.items() if about["tags"] == ["stable"]}
     assert set(re.findall(r"`([A-Z]+) (/api/\S+)`", manual)) == stable
     assert [path for method, path in routes if method == "GET" and path.startswith("/api/runs/")] == ["/api/runs/ID"]
+
+
+async def test_what_schemathesis_found(served):
+    web = await served()
+    web.headers.update(bearer("ci"))
+    for path, allowed in {"runs": "GET, POST", "locks/a/b": "PUT, DELETE", "review-settings": "GET, PATCH"}.items():
+        refused = await web.options(f"/api/{path}")
+        assert (refused.status_code, refused.headers["Allow"]) == (405, allowed)
+    for path in ("runs?offset=-1", "lessons?offset=-1", "run-views/%00"):
+        refused = await web.get(f"/api/{path}")
+        assert refused.status_code == 422
+        jsonschema.validate(refused.json(), PROBLEM)
+    locked = await web.put("/api/locks/shop/staging", content='{"note": 1.10}')
+    assert locked.json()["lock"]["why"] == "1.10"
 
 
 async def test_lists_come_in_pages_which_the_command_line_puts_together(cli, served, team, service, monkeypatch):

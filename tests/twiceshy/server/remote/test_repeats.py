@@ -42,6 +42,7 @@ async def dropping(cli, remote):
     start.proxy.close()
 
 
+@pytest.mark.heavy
 async def test_an_answer_that_is_lost_is_asked_for_again(cli, dropping, team, service):
     service.playbook |= {"steps": {"reindex": {"run": ["true"], "approval": True}}, "plan": ["reindex", "deploy"]}
     seen = await dropping()
