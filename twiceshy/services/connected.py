@@ -81,4 +81,4 @@ async def connect(workspace: Workspace, *, embedded: bool, standing: bool) -> As
             yield ConnectedServices(workspace, engine)
         finally:
             if engine.embedded:  # the server may go with this process, and then nobody can ask it
-                await terminations.notice(workspace, workspace.runs.open(), engine.client)
+                await terminations.notice(workspace, workspace.runs.open_ids(), engine.client)

@@ -10,7 +10,6 @@ from twiceshy.services.bindings import BindingService
 from twiceshy.services.changes import clean_note, require_editor
 from twiceshy_core.config.users import Person
 from twiceshy_core.review.findings import Review
-from twiceshy_core.review.guides import Guide
 from twiceshy_core.review.proposals import Proposal, ProposalNow, ProposalStatus, StatusChange
 from twiceshy_core.review.settings import ReviewSettings
 from twiceshy_core.store.listing import Listing
@@ -68,10 +67,6 @@ class ReviewRecords:
     def adjustments(self) -> dict[str, Adjustment]:
         """The settings that differ from the config, with who changed each and when."""
         return self._workspace.reviews.adjustments()
-
-    def guides(self) -> dict[str, list[Guide]]:
-        """Skills, runbook fixes and instructions by name, each with its versions, oldest first."""
-        return self._workspace.guides.versions()
 
     def _event(self, status: ProposalStatus, by: Person, note: str) -> StatusChange:
         require_editor(by)

@@ -82,12 +82,12 @@ class RunRecords:
 
     def notice_terminated(self, name: str = "") -> None:
         """Call it before showing open runs, or those of one name. It blocks, and starts no Temporal server."""
-        runs = [run for run in self._runs.named(name) if run.status in OPEN] if name else self._runs.open()
+        ids = [run.id for run in self._runs.named(name) if run.status in OPEN] if name else self._runs.open_ids()
         embedded = self.workspace.home / "engine" / "alive.lock"
-        if runs and (self._client or os.environ.get("TEMPORAL_ADDRESS") or (embedded.exists() and is_held(embedded))):
+        if ids and (self._client or os.environ.get("TEMPORAL_ADDRESS") or (embedded.exists() and is_held(embedded))):
             from twiceshy.services import terminations  # Temporal is slow to import
 
-            terminations.notice_and_wait(self.workspace, runs, self._client)
+            terminations.notice_and_wait(self.workspace, ids, self._client)
 
     def open(self) -> list[Run]:
         return self._runs.open()

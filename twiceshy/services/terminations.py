@@ -13,7 +13,6 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from activities.recovery import Recovery
 from twiceshy.engine.connection import connected
-from twiceshy_core.runs.records import Run
 from twiceshy_core.workspace import Workspace
 
 _PATIENCE = 3  # seconds
@@ -21,15 +20,14 @@ _ONE_BY_ONE = 25  # Temporal's list lags a little, so it is used only to choose 
 _TERMINATED = "WorkflowType = 'DeployWorkflow' AND ExecutionStatus = 'Terminated'"
 
 
-async def notice(workspace: Workspace, runs: Sequence[Run], client: Client | None) -> None:
-    """Record the end of each of these that was terminated. It raises nothing, since what the store has is still shown.
+async def notice(workspace: Workspace, ids: Sequence[str], client: Client | None) -> None:
+    """Record the end of each of these runs that was terminated. It raises nothing, since what the store has is still shown.
 
     A workflow that Temporal does not know is left to the workers, for this may be a terminal with the wrong address.
     """
     try:
         async with asyncio.timeout(_PATIENCE), AsyncExitStack() as stack:
             client = client or (await stack.enter_async_context(connected(workspace))).client
-            ids = [run.id for run in runs]
             if len(ids) > _ONE_BY_ONE:
                 listed = {each.id async for each in client.list_workflows(_TERMINATED, limit=1000)}
                 ids = [id for id in ids if id in listed]
@@ -38,9 +36,9 @@ async def notice(workspace: Workspace, runs: Sequence[Run], client: Client | Non
         logging.getLogger(__name__).debug("Temporal was not asked about open runs: %s", type(error).__name__)
 
 
-def notice_and_wait(workspace: Workspace, runs: Sequence[Run], client: Client | None) -> None:
+def notice_and_wait(workspace: Workspace, ids: Sequence[str], client: Client | None) -> None:
     with ThreadPoolExecutor(1) as thread:  # the caller's own may have an event loop already
-        thread.submit(asyncio.run, notice(workspace, runs, client)).result()
+        thread.submit(asyncio.run, notice(workspace, ids, client)).result()
 
 
 async def _close_if_terminated(workspace: Workspace, client: Client, run_id: str) -> None:

@@ -102,7 +102,7 @@ class Effects:
         if cases[0] in lost:
             why = f"It binds only when {_any_of(won)}. Otherwise it is overridden by {winner}."
         elif lost:
-            why += f" But when {_any_of(lost)}, it is overridden by {winner}."
+            why = f"It binds {self._reach(rule)}, except when {_any_of(lost)}. Then it is overridden by {winner}."
         return Effect(lesson=lesson, state="in_force", why=why, overridden_by=rivals)
 
     def _of_duplicate(self, lesson: Lesson) -> Effect:

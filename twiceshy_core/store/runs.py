@@ -180,6 +180,10 @@ class Runs:
         """Runs whose workflows have started and not ended, in order of arrival."""
         return self._select(runs.c.status.in_(OPEN), runs.c.started, *([runs.c.lock == lock] if lock else []))
 
+    def open_ids(self) -> list[str]:
+        with self._database.reading() as connection:
+            return list(connection.scalars(select(runs.c.id).where(runs.c.status.in_(OPEN), runs.c.started)))
+
     def ahead_of(self, run: Run) -> list[Run]:
         """The open runs that came to its lease before it."""
         return self._select(runs.c.status.in_(OPEN), runs.c.lock == run.lock, runs.c.arrival < _arrival(run))

@@ -49,7 +49,7 @@ def test_only_applying_changes_plans_and_reverting_changes_them_back(office, pro
         office.change(proposal, status)
         plans.append(next_plan(office))
     assert plans == ["migrate deploy flags", "flags migrate deploy", "migrate deploy flags"]
-    [versions] = office.guides().values()
+    [versions] = office.workspace.guides.versions().values()
     assert [(each.version, each.active, each.by) for each in versions] == [(1, True, "oncall"), (2, False, "oncall")]
     assert office.study().proposals == ()
 

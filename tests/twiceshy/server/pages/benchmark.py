@@ -37,6 +37,7 @@ STATUS_PATHS = ("/", "/environments/service-0/test", "/api/status")
 PATHS = (
     *("/api/runs", "/api/runs?limit=200", "/runs", "/runs?q=T-1@", "/runs?q=service+staging+nothing"),
     *("/runs?only=ended&page=3000", "/runs/T-1", "/runs/T-0", "/lessons", "/lessons?page=40", "/lessons/{lesson}"),
+    *("/runs?incident=1", "/playbooks/service-0"),
     *("/reviews", "/reviews?history=1", "/reviews/000001", "/proposals/000001", "/skills", "/reviews/settings"),
     *("/report", "/report?since=180d", "/report?since=30d", "/report?playbook=service-0&environment=test"),
 )

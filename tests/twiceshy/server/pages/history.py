@@ -90,6 +90,7 @@ class History:
         key = place | {"ticket": ticket.id.lower(), "revision": ticket.revision, "attempt": 1}
         run = run.but(live=dict.fromkeys(("migrate", "deploy"), ticket.revision), live_at=at)
         key |= {"has_deployed": run.has_deployed, "read_at": at}
+        key |= {"incident": run.incident is not None}
         self._add(tables.runs, run, **key, id=id, lock=run.lock, status=run.status, started=True, created_at=at)
         self.runs += 1
 
