@@ -3,7 +3,7 @@
 from time import time_ns
 from typing import Any
 
-from sqlalchemy import JSON, Column, Connection, Date, DefaultClause, Double, Integer, String, Table
+from sqlalchemy import JSON, Column, Connection, Date, Double, Integer, String, Table
 
 from twiceshy_core.store.tables import metadata, runs
 
@@ -47,7 +47,6 @@ run_sums = _sums(
     "caught_by_precheck caught_in_rehearsal caught_for_real",
 )
 lesson_sums = _sums("lesson_sums", [Column("lesson", String, primary_key=True)], "applied passed came_back incidents")
-lesson_sums.c.incidents.server_default = DefaultClause("0")  # as the migration that added it needed
 
 
 def touch(connection: Connection, run_id: str | None) -> None:
