@@ -15,6 +15,7 @@ from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 from activities.brain.claude.conversations import Conversations
 from activities.brain.claude.lookups import Lookups
 from activities.brain.rules import RulesActivities
+from activities.checks.investigator import Investigator
 from activities.checks.prechecks import Prechecks
 from activities.checks.read_ahead import ReadAhead
 from activities.checks.schemas import Schemas
@@ -93,7 +94,7 @@ async def running(
             *(Announcer(workspace, link, echo), Tracker(http, workspace, link)),
             *(ReviewStages(client, workspace), Reader(workspace), Changes(workspace), Reports(workspace)),
             *(Prechecks(workspace), Copies(workspace)),
-            Recollection(workspace),
+            *(Recollection(workspace), Investigator(workspace)),
             *stand_ins,
         )
         threads = workers.enter_context(ThreadPoolExecutor(_SLOTS * len(queues)))

@@ -44,6 +44,14 @@ class Change(Enum):
 class Addition(Enum):
     """Each way in which that of format 5 differs from that of format 4."""
 
+    PRECHECKS = auto()
+    """The presets ran no prechecks, and a revision whose files did not load went to a person."""
+    PROBES = auto()
+    """The presets ran no probes."""
+    READS_LOGS_BEFORE_DEPLOY = auto()
+    """The logs were not read between the earlier steps and `deploy`."""
+    FINDS_THE_CAUSE = auto()
+    """A hand-over gave no likely cause."""
     GUARDS_RESOLVE = auto()
     """Whoever asked for a protected run could resolve it, and could do so while another revision was live."""
     RECALLS_FAILURES = auto()

@@ -37,6 +37,7 @@ ENDLESS = ActivityConfig(
     start_to_close_timeout=timedelta(days=1), heartbeat_timeout=_LOST_WORKER, retry_policy=_PATIENT
 )
 ONCE = ActivityConfig(start_to_close_timeout=timedelta(seconds=70), retry_policy=RetryPolicy(maximum_attempts=1))
+PROBING = ActivityConfig(schedule_to_close_timeout=timedelta(seconds=15), retry_policy=RetryPolicy(maximum_attempts=1))
 ANNOUNCE = ActivityConfig(
     start_to_close_timeout=timedelta(minutes=2),
     heartbeat_timeout=_LOST_WORKER,

@@ -1,10 +1,12 @@
 """`use: docker` and `use: podman`. The old container is stopped and kept, so an undo brings back the very same one."""
 
 import json
+import shlex
 import time
 from pathlib import Path
 from typing import Any
 
+from activities.presets import verdicts
 from activities.presets.tool import Failed, Tool, Unfinished, main
 from twiceshy_core.config.presets.calls import Call
 from twiceshy_core.config.presets.images import Images
@@ -37,6 +39,34 @@ class Container:
             return f"The container {self._name} was OOMKilled."
         ended = state["Status"] in ("exited", "restarting", "stopped")
         return f"The container {self._name} exited with code {state['ExitCode']}." if ended else ""
+
+    def precheck(self) -> str:
+        """It pulls the image as `deploy` would, which is then spared that."""
+        image = self._images.of(self._call["revision"])
+        try:
+            if not self._has(image):
+                self._engine.ask("pull", "--quiet", image)
+        except Failed as failure:
+            advice = f"Build and push the image, until `{shlex.join([*self._call.tool, 'pull', image])}` works."
+            cause = f"the image {image} was not found here, and could not be pulled"
+            return json.dumps([verdicts.failed("image", cause, str(failure), advice)])
+        return json.dumps([verdicts.passed("image")])
+
+    def probe(self) -> str:
+        if not (live := self._inspect(self._name)):
+            return f"There is no container {self._name}."
+        state = live["State"]
+        health = state.get("Health") or state.get("Healthcheck") or {}
+        facts = {
+            "revision": self._revision(live),
+            "status": state["Status"],
+            "restarts": live["RestartCount"],
+            "exit code": state["ExitCode"],
+            "ended by": "OOMKilled" if state["OOMKilled"] else state.get("Error"),
+            "health": health.get("Status"),
+            "last health check": (health.get("Log") or [{}])[-1].get("Output", "").strip(),
+        }
+        return "\n".join(f"{name}: {value}" for name, value in facts.items() if value)
 
     def deploy(self) -> None:
         revision = self._call["revision"]
@@ -81,10 +111,15 @@ class Container:
 
     def _fetch(self, revision: str) -> None:
         image = self._images.of(revision)
+        if not self._has(image):
+            self._engine.show("pull", "--quiet", image)
+
+    def _has(self, image: str) -> bool:
         try:
             self._engine.ask("image", "inspect", image)
         except Failed:
-            self._engine.show("pull", "--quiet", image)
+            return False
+        return True
 
     def _create(self, revision: str) -> None:
         # After a reboot, Podman starts only the containers that say `always`.

@@ -7,6 +7,7 @@ from typing import Any
 
 from activities.presets.migrator import DatabaseSurvey, MigrationFile, Migrator
 from activities.presets.tool import Failed, Tool, main
+from activities.presets.watching import INSIDE, OUTLOOK
 from twiceshy_core.config.presets.effects import Effect, of_sql
 
 
@@ -31,7 +32,10 @@ def _ask(tool: Tool, question: str) -> Any:
     """Settings and apps print what they like, so the answer has a mark."""
     scripts = [Path(__file__).with_name(f"django_{name}.py").read_text() for name in ("operations", "shell")]
     script = "import json\nscope = {}\n" + "".join(f"exec({each!r}, scope)\n" for each in scripts)
-    said = tool.ask("shell", "--command", f"{script}print('\\ntwiceshy:', json.dumps(eval({question!r}, scope)))")
+    script += f"print('\\ntwiceshy:', json.dumps(eval({question!r}, scope)))"
+    if OUTLOOK in (tool.environment or {}):
+        script += f"\nexec({(INSIDE / 'twiceshy_outlook.py').read_text()!r} + 'tell_of_django()', {{}})"
+    said = tool.ask("shell", "--command", script)
     if not (answer := re.search(r"(?m)^twiceshy: (.*)", said)):
         raise Failed(f"error: `shell --command` gave no answer\n{said}")
     return json.loads(answer[1])

@@ -4,7 +4,7 @@ import json
 import time
 from typing import Any
 
-from activities.presets import pods
+from activities.presets import pods, registry
 from activities.presets.tool import Failed, Tool, main
 from twiceshy_core.config.presets.calls import Call
 from twiceshy_core.config.presets.images import Images
@@ -28,6 +28,13 @@ class Kubernetes:
         newest = self._history(deployment)[:1]
         troubles = [each["message"] for each in _conditions(deployment) if each["type"] == "ReplicaFailure"]
         return "\n".join([*(line for each in newest for line in pods.report(self._kubectl, each)), *troubles])
+
+    def precheck(self) -> str:
+        return json.dumps([registry.verdict(self._images.of(self._call["revision"]), self._kubectl)])
+
+    def probe(self) -> str:
+        newest = self._history(self._deployment())[:1]
+        return "\n".join(pods.described(pod) for each in newest for pod in pods.owned(self._kubectl, "pods", each))
 
     def deploy(self) -> None:
         before = self._changeable()

@@ -4,18 +4,21 @@ import json
 import os
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from activities.presets import watching
+from activities.presets import outlook, verdicts, watching
+from activities.presets.outlook import Outlook
 from activities.presets.release import opened
 from activities.presets.tool import Failed, Interrupted, Tool, Unfinished
 from twiceshy_core.config.presets.calls import ANY_DATABASE, HALF_APPLIED, NEXT_IN_LINE, NOTHING_LEFT, STOPPED, Call
 from twiceshy_core.config.presets.effects import ADDITIVE, DESTRUCTIVE, UNKNOWN, Effect, summarised
 
 _PAUSES = (1, 2, 4, 8, 8)  # seconds in which readers have the table to themselves, between a migration's attempts
+_FILES_ARE_SOUND = (verdicts.passed("revision"), verdicts.passed("migrations"))
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,10 @@ class DatabaseSurvey:
     has_bookkeeping: bool = False
     """The tool has something to record, though no migration is pending."""
 
+    @property
+    def effects(self) -> dict[str, Sequence[Effect]]:
+        return {each.name: each.effects for each in self.pending}
+
 
 class Migrator(ABC):
     def __init__(self, call: Call) -> None:
@@ -64,17 +71,39 @@ class Migrator(ABC):
         return ADDITIVE if kind == ADDITIVE else DESTRUCTIVE
 
     def inspect(self) -> str:
-        survey = self._look()
+        """The same starts of the tool answer the prechecks and give the pending SQL."""
+        try:
+            with opened(self._call) as tool:
+                survey, ahead = self._survey_with_outlook(tool)
+        except Failed as failure:
+            self._answer({"prechecks": outlook.cause_of(failure, self._call)})
+            raise
         scripts = {
             name: [each.as_json() for each in getattr(survey, name)] for name in ("pending", "applied", "uncertain")
         }
-        answer = json.dumps(
-            scripts | {"ahead": [{"name": name} for name in survey.ahead], "leftovers": survey.leftovers}
-        )
-        if not self._call["into"]:
-            return answer
-        Path(self._call["into"]).write_text(answer)
-        return ""
+        rows = {"ahead": [{"name": name} for name in survey.ahead], "leftovers": survey.leftovers}
+        return self._answer(scripts | rows | {"prechecks": [*_FILES_ARE_SOUND, *ahead.verdicts()], "sql": ahead.sql})
+
+    def precheck(self) -> str:
+        """A transaction is a long one if it is there at the first look, and still there when the wait is over."""
+        try:
+            with opened(self._call) as tool:
+                _, ahead = self._survey_with_outlook(tool)
+                deadline = time.monotonic() + float(self._call["wait"] or 0)
+                lasting = {each["id"] for each in ahead.blockers()}
+                while lasting and (left := deadline - time.monotonic()) > 0:
+                    time.sleep(min(left, 1))
+                    ahead = self._outlook(tool, ahead.effects)
+                    lasting &= {each["id"] for each in ahead.blockers()}
+        except Failed as failure:
+            if not (found := outlook.cause_of(failure, self._call)):
+                raise
+            return json.dumps(found)
+        return json.dumps([*_FILES_ARE_SOUND, *ahead.verdicts(lasting)])
+
+    def probe(self) -> str:
+        with opened(self._call) as tool:
+            return "\n".join(self._outlook(tool, {}).described())
 
     def logs(self) -> str:
         """In words that no diagnosis takes for an error."""
@@ -125,6 +154,30 @@ class Migrator(ABC):
     def _look(self) -> DatabaseSurvey:
         with opened(self._call) as tool:
             return self._survey(tool)
+
+    def _answer(self, fields: dict[str, Any]) -> str:
+        if not self._call["into"]:
+            return json.dumps(fields)
+        Path(self._call["into"]).write_text(json.dumps(fields))
+        return ""
+
+    def _survey_with_outlook(self, tool: Tool) -> tuple[DatabaseSurvey, Outlook]:
+        asked = replace(tool, environment={**(tool.environment or {}), watching.OUTLOOK: "1"})
+        survey = self._survey(asked)
+        if survey.pending and not asked.heard("outlook") and self._call.all("via"):
+            return survey, self._outlook(tool, survey.effects)
+        return survey, Outlook.of(asked.heard("outlook"), survey.effects)
+
+    def _outlook(self, tool: Tool, effects: Mapping[str, Sequence[Effect]]) -> Outlook:
+        """With one start of the tool."""
+        tool = replace(tool, environment={**(tool.environment or {}), watching.OUTLOOK: "1"})
+        if via := len(self._call.all("via")):
+            carried = watching.carrying(tool, via)
+            with suppress(Failed):  # there may be no shell
+                self._version(carried)
+                return Outlook.of(carried.heard("outlook"), effects)
+        self._version(tool)
+        return Outlook.of(tool.heard("outlook"), effects)
 
     def _guarded(self, tool: Tool) -> Tool:
         """In a rehearsal, the tool in a form that has just shown from inside that it reaches the copy."""

@@ -20,9 +20,7 @@ def report(kubectl: Tool, replica_set: Any) -> Iterator[str]:
     if not (pod := min(owned(kubectl, "pods", replica_set), key=_is_ready, default=None)):
         return
     name = pod["metadata"]["name"]
-    status = pod["status"]
-    containers = [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
-    for container in containers:
+    for container in _containers(pod):
         crashed = "terminated" in container.get("lastState", {}) and not container["ready"]
         with suppress(Failed):  # one that never started has no log
             yield kubectl.ask("logs", name, f"--container={container['name']}", "--tail=60", f"--previous={crashed}")
@@ -30,7 +28,24 @@ def report(kubectl: Tool, replica_set: Any) -> Iterator[str]:
         chosen = f"--field-selector=involvedObject.name={name},type=Warning"
         events = json.loads(kubectl.ask("get", "events", chosen, "--output=json"))["items"]
         yield from (f"Warning {event.get('reason')}: {event.get('message')}" for event in events[-10:])
-    for container in containers:
+    yield from _troubles(pod)
+
+
+def described(pod: Any) -> str:
+    """One line, with the scheduler's reason if the pod has no node."""
+    status = pod["status"]
+    conditions = [each for each in status.get("conditions", []) if each["status"] == "False"]
+    unplaced = [f"{each.get('reason')}: {each.get('message')}" for each in conditions if each["type"] == "PodScheduled"]
+    summary = f"Pod {pod['metadata']['name']} is {status.get('phase')}{', and ready' * _is_ready(pod)}"
+    return ". ".join(filter(None, [summary, status.get("message"), *unplaced, *_troubles(pod)]))
+
+
+def _containers(pod: Any) -> list[Any]:
+    return [*pod["status"].get("initContainerStatuses", []), *pod["status"].get("containerStatuses", [])]
+
+
+def _troubles(pod: Any) -> Iterator[str]:
+    for container in _containers(pod):
         for state in (*container.get("lastState", {}).values(), *container.get("state", {}).values()):
             if state.get("reason", "Completed") != "Completed":
                 detail = state.get("message") or (f"exit code {state['exitCode']}" if "exitCode" in state else "")

@@ -12,13 +12,20 @@ from activities.presets.watching import INSIDE
 from twiceshy_core.config.presets.calls import Call
 
 
+class NoSuchRevision(Failed):
+    def __init__(self, message: str, advice: str) -> None:
+        super().__init__(message)
+        self.advice = advice
+
+
 @contextmanager
 def opened(call: Call) -> Iterator[Tool]:
     """The migration tool, ready to run among those files."""
     folder = Path(call["folder"]).absolute()
     program, *words = call.tool
     if not folder.is_dir():
-        raise Failed(f"the folder {call['folder']} does not exist; put the revision's files there, or mend `folder`")
+        said = f"the folder {call['folder']} does not exist; put the revision's files there, or mend `folder`"
+        raise NoSuchRevision(said, f"Check the ticket's revision against `ls {folder.parent}`.")
     # A virtual environment is in the real folder, not in Git.
     tool = Tool([str(folder / program) if os.sep in program else program, *words], folder, _environment(call))
     if not call["git"]:
@@ -40,12 +47,14 @@ def _export(folder: Path, ref: str, scratch: Path) -> Path:
         except Failed as failure:
             fetched = f"\ngit fetch failed: {failure}"
     if not (commit := _commit(git, ref)):
-        raise Failed(f"Git has no tag or commit {ref}; push it, or mend `git`{fetched}")
+        said = f"Git has no tag or commit {ref}; push it, or mend `git`{fetched}"
+        raise NoSuchRevision(said, f"Run `git push origin {ref}` where it was made.")
     git = Tool(["git"], Path(top), os.environ | {"GIT_INDEX_FILE": str(scratch / "index")})
     git.ask("read-tree", commit)
     git.ask("checkout-index", "--all", f"--prefix={copy}/")
     if not (copy / within).is_dir():
-        raise Failed(f"the folder {within} does not exist as of {ref} in Git")
+        said = f"the folder {within} does not exist as of {ref} in Git"
+        raise NoSuchRevision(said, f"Check `folder` against `git ls-tree -d {ref}`.")
     return copy / within
 
 

@@ -13,6 +13,8 @@ ONLY = "TWICESHY_ONLY"
 """In a rehearsal, the variable that says how the copy is known. See `inside/twiceshy_guard.py`."""
 MEASURED = "TWICESHY_MEASURED"
 """In a rehearsal, the variable that names the file for the migrations' measurements."""
+OUTLOOK = "TWICESHY_OUTLOOK"
+"""The variable that has the tool report what `outlook.py` reads."""
 # The first line stops a `via` that joins its words and splits them anew, as ssh does.
 _CARRY = """[ "$0" = twiceshy ] || exit 1
 export TWICESHY_WATCH_COPY="$(mktemp -d)" && [ -d "$TWICESHY_WATCH_COPY" ] || exit 1
@@ -24,8 +26,8 @@ PYTHONUNBUFFERED=1 PYTHONPATH="$TWICESHY_WATCH_COPY${PYTHONPATH:+:$PYTHONPATH}" 
 def carrying(tool: Tool, via: int) -> Tool:
     """For a tool whose first `via` words lead where the worker's files and variables do not, as into a container."""
     files = [word for path in INSIDE.glob("*.py") for word in (path.name, path.read_text())]
-    guard = ["env", f"{ONLY}={only}"] if (only := (tool.environment or {}).get(ONLY)) else []
-    carrier = ["sh", "-c", _CARRY, "twiceshy", *files, "--", *guard]
+    variables = [f"{name}={value}" for name, value in (tool.environment or {}).items() if name in (ONLY, OUTLOOK)]
+    carrier = ["sh", "-c", _CARRY, "twiceshy", *files, "--", *(["env", *variables] if variables else [])]
     return replace(tool, words=[*tool.words[:via], *carrier, *tool.words[via:]])
 
 

@@ -56,7 +56,8 @@ def _events(report: Report) -> Iterator[Event]:
         heading = f"{name}{', on a copy' * trial.rehearsed}: {trial.plan}"
         yield Event(key=f"start {name}", text=heading, style="bold", aside=aside)
         if trial.failure:
-            yield Event(key=f"end {name}", text=f"✗ {trial.failure.step} {trial.failure.brief}", style="red")
+            what = "precheck:" if trial.failure.precheck else trial.failure.step
+            yield Event(key=f"end {name}", text=f"✗ {what} {trial.failure.brief}", style="red")
         if trial.passed:
             passed = "it passed on the copy" if trial.rehearsed else "the smoke test passed"
             yield Event(key=f"end {name}", text=f"✓ {passed}{tolerated(trial)}{left_out(trial)}", style="green")
@@ -69,6 +70,6 @@ def _events(report: Report) -> Iterator[Event]:
 
 def _last_words(report: Report) -> Iterator[tuple[str, str]]:
     if report.attempts and (failure := report.attempts[-1].failure):
-        for title, text in ((f"The last lines from {failure.step}", failure.output), ("The last logs", failure.logs)):
-            if text:
-                yield title, "\n".join(text.splitlines()[-20:])
+        texts = {f"The last lines from {failure.subject}": failure.output, "The last logs": failure.logs}
+        yield from ((title, "\n".join(text.splitlines()[-20:])) for title, text in texts.items() if text)
+        yield from ((probe.title, probe.text) for probe in failure.probes)

@@ -8,11 +8,13 @@ from activities.commands.context import Observer, Questions
 from activities.memory import Recalled, Recollection
 from twiceshy_core.brains.situation import ProposedPlan, Situation
 from twiceshy_core.config.playbook import Playbook
+from twiceshy_core.config.prechecks import LOCKS
 from twiceshy_core.learning import lifecycle
 from twiceshy_core.learning.effects import Effect, Effects
 from twiceshy_core.model import Model
 from twiceshy_core.review.guides import foreseen_failure
-from twiceshy_core.runs import admission, plans, risk
+from twiceshy_core.runs import admission, plans, prechecks, risk
+from twiceshy_core.runs.migrations import Schema
 from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.records import Risk
 from twiceshy_core.runs.target import Target
@@ -66,7 +68,7 @@ def preview(workspace: Workspace, ticket: Ticket) -> Preview:
         risk=at_stake,
         problem=f"{foreseen.headline}. {foreseen.advice}"
         if foreseen
-        else at_stake.database and at_stake.database.problem,
+        else _problem(at_stake.database, Target(ticket, playbook), plan),
         approval=risk.why_approval(plan, playbook, ticket, promotion, at_stake) or None,
         promoted_from=promotion.source if promotion else None,
         brain=workspace.brain,
@@ -77,4 +79,14 @@ def _assess(workspace: Workspace, target: Target, plan: Plan, live: str | None) 
     question = SchemaQuestion.about(target, live)
     schema = asyncio.run(Schemas(workspace).read_schema(question)) if question else None
     incidents = workspace.runs.incidents(target.ticket) if workspace.database.exists else ()
-    return risk.assess(plan, target.playbook, live, schema).but(incidents=incidents)
+    squawk = schema.outlook.squawk if schema and schema.outlook else None
+    return risk.assess(plan, target.playbook, live, schema).but(incidents=incidents, squawk=squawk)
+
+
+def _problem(database: Schema | None, target: Target, plan: Plan) -> str | None:
+    """Of the prechecks, only those that the inspection has answered. A lock may be gone by the time of the run."""
+    if not database or not database.outlook:
+        return None
+    due = {name for command in prechecks.due(target, plan) for name in command.names} - {LOCKS}
+    failed = (each for each in database.outlook.prechecks if each.name in due and each.result == "failed")
+    return database.problem or next((f"A precheck fails, as {each.cause}. {each.advice}" for each in failed), None)

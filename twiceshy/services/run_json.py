@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from twiceshy_core.messages.evidence import next_command
 from twiceshy_core.runs.locks import Lock
 from twiceshy_core.runs.migrations import MEASURES, Migration
 from twiceshy_core.runs.plans import Plan
-from twiceshy_core.runs.records import Report, Risk, Trial
+from twiceshy_core.runs.records import Cause, Report, Risk, Run, Trial
 
 _OF_A_DECISION = {"verb", "note", "by", "refusal", "override", "at"}
 
@@ -23,6 +24,7 @@ def as_json(report: Report) -> dict[str, Any]:
         "reason": question and question.reason,
         "question": question and question.id,
         "detail": question.why if question else run.doing,
+        "cause": _cause(question.cause, run) if question and question.cause else None,
         "requester": run.requester or None,
         "promoted_from": run.promotion and run.promotion.source,
         "rollback": run.rollback and {"passed_in": run.rollback.source, "warning": run.rollback.warning or None},
@@ -33,6 +35,7 @@ def as_json(report: Report) -> dict[str, Any]:
         "migrations": [each.name for each in run.migrations],
         "proposed": run.proposed and _plan(run.proposed),
         "risk": risk_json(run.risk) if run.risk and run.proposed else None,
+        "prechecks": [each.model_dump(include={"name", "result", "cause"}) for each in run.prechecks],
         "model_calls": report.usage.calls,
         "tokens": report.usage.tokens,
         "cost_usd": report.usage.cost,
@@ -57,7 +60,12 @@ def risk_json(risk: Risk) -> dict[str, Any]:
         "ahead": database and [_migration(each) for each in database.ahead],
         "backups": risk.backups,
         "incidents": risk.incidents,
+        "squawk": risk.squawk and risk.squawk.model_dump(),
     }
+
+
+def _cause(cause: Cause, run: Run) -> dict[str, str]:
+    return {"likely": cause.likely, "evidence": cause.evidence, "next": next_command(cause, run)}
 
 
 def _migration(migration: Migration) -> dict[str, Any]:
@@ -80,4 +88,5 @@ def _trial(trial: Trial) -> dict[str, Any]:
     if failure := trial.failure:
         shown |= {"undone": trial.undone, "kept": trial.kept}
         shown |= {"failed_step": failure.step, "error": failure.error, "logs": failure.logs, "lesson": trial.lesson}
+        shown |= {"precheck": failure.precheck, "probes": [each.model_dump() for each in failure.probes]}
     return shown

@@ -131,6 +131,16 @@ def tools_for(playbook: Playbook) -> dict[str, type[ClaudeAnswer]]:
     return {name: tool for name, tool in _TOOLS.items() if tool is not RequestScript or playbook.scripts}
 
 
+RUN_PROBE = "run_probe"
+
+
+class RunProbe(ClaudeAnswer):
+    """Run one of the probes again, on the real environment as it is now, after the undo. It only reads."""
+
+    name: str
+    """As in the last trial's `probes`, or the playbook's."""
+
+
 class ReflectionAnswer(ClaudeAnswer):
     verdict: Annotated[Literal["lesson", "retry", "hand_over"], ANY_CASE]
     text: str

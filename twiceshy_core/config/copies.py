@@ -11,6 +11,7 @@ from twiceshy_core.config.environments import Environment
 from twiceshy_core.config.fields import Command
 from twiceshy_core.config.placeholders import fill, names_in
 from twiceshy_core.config.playbook import Playbook, Step
+from twiceshy_core.config.prechecks import SQUAWK, Precheck
 from twiceshy_core.config.presets.calls import Call
 from twiceshy_core.config.rehearsal import COPY, Rehearsal
 from twiceshy_core.config.steps import FLAGS, SMOKE
@@ -55,6 +56,8 @@ class Copy:
             smoke=real.smoke if includes(SMOKE) else real.smoke.but(checks=()),
             logs=real.logs if real.logs and not self._fault(real.logs) else None,
             facts={},
+            prechecks={SQUAWK: Precheck(enabled=False)},
+            probes={name: each for name, each in real.probes.items() if not self._fault(each.run)},
             is_older=None,
         )
 

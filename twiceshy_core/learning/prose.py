@@ -3,6 +3,7 @@
 import re
 from textwrap import shorten
 
+from twiceshy_core.brains.diagnosis import probed
 from twiceshy_core.config.steps import FLAGS, SMOKE
 from twiceshy_core.learning.rules import Order, Rule
 from twiceshy_core.runs.failures import Failure
@@ -22,6 +23,7 @@ def write(failure: Failure, rule: Rule, evidence: str = "") -> str:
     line = " ".join(depersonalise(evidence or failure.gist).replace("”", " ").split())
     quote = shorten(line, 220, placeholder="") or line[:220]
     tool = "The smoke test" if failure.step == SMOKE else f"The {failure.step} step"
+    tool = f"A precheck for {failure.step}" if failure.precheck else tool
     if isinstance(rule, Order):
         names = _step_names(rule)
         cause = f"It ran without {names[0]} ahead of {'it' if rule.steps[-1] == failure.step else names[-1]}."
@@ -51,7 +53,7 @@ def objection(text: str, failure: Failure) -> str | None:
         return f"it is longer than three sentences or {MAX_CHARACTERS} characters"
     if failure.step.casefold() not in text.casefold():
         return f"it does not name the failed step, {failure.step}"
-    if not _quotes(text, failure, f"{failure.error}\n{failure.logs}"):
+    if not _quotes(text, failure, f"{failure.error}\n{failure.logs}\n{_probed(failure)}"):
         return "it quotes nothing that occurred in the error or the logs"
     if generic := _GENERIC.search(own_words):
         return f"{generic[0]!r} is generic advice"
@@ -60,9 +62,15 @@ def objection(text: str, failure: Failure) -> str | None:
 
 def lacks_evidence(text: str, failure: Failure, *, reorders: bool) -> str | None:
     """Why what a lesson quotes cannot bear it, if it cannot."""
-    if _quotes(depersonalise(text), failure, f"{failure.output if reorders else failure.error}\n{failure.new_logs}"):
+    said = failure.output if reorders else failure.error
+    if _quotes(depersonalise(text), failure, f"{said}\n{failure.new_logs}\n{_probed(failure)}"):
         return None
     return "it quotes only twiceshy's own words, or what was logged before the trial, and those are no evidence"
+
+
+def _probed(failure: Failure) -> str:
+    """As it was printed, and as the rules brain reads a table."""
+    return "\n".join(line for each in failure.probes for line in (each.output, *probed.statements(each.output)))
 
 
 def _quotes(text: str, failure: Failure, source: str) -> bool:

@@ -3,6 +3,7 @@
 import shlex
 
 from twiceshy_core.config.steps import FLAGS, MIGRATE
+from twiceshy_core.messages.evidence import evidence_facts, precheck_facts
 from twiceshy_core.messages.rehearsals import left_out, rehearsal_facts
 from twiceshy_core.model import Model
 from twiceshy_core.runs import risk
@@ -33,9 +34,7 @@ def summarise(report: Report, reader: str = "") -> Summary:
     facts = (
         [("Why it stopped", question.why)] if question else [("Now" if run.status == "running" else "State", run.doing)]
     )
-    failure = report.attempts[-1].failure if question and report.attempts else None
-    if failure and failure.logged and failure.logged not in failure.output:
-        facts.append(("The logs say", failure.logged[:300]))
+    facts += evidence_facts(report)
     if run.proposed:
         facts.append(("Plan to approve", str(run.proposed)))
     if run.risk:
@@ -45,6 +44,7 @@ def summarise(report: Report, reader: str = "") -> Summary:
     if run.promotion and (requesters := run.promotion.requesters or (run.requester,)) != ("",):
         facts.append(("Asked for by", ", ".join(requesters)))
     facts += [("Override", decision_line(each)) for each in report.decisions if each.override and not each.refusal]
+    facts += precheck_facts(run)
     facts += rehearsal_facts(report)
     if run.live and run.status != "running":  # while steps run, the last observation is out of date
         facts.append(("Live", _live(run)))
@@ -78,7 +78,7 @@ def summarise(report: Report, reader: str = "") -> Summary:
 
 def trial_line(trial: Trial) -> str:
     if trial.failure:
-        result = f"{trial.failure.step} failed{' on a copy' * trial.rehearsed}: {trial.failure.brief}"
+        result = f"{trial.failure.subject} failed{' on a copy' * trial.rehearsed}: {trial.failure.brief}"
         result += f" ({undo_line(trial)})" * trial.rolled_back
     else:
         result = trial.result + " on a copy" * trial.rehearsed
@@ -124,9 +124,14 @@ def _live(run: Run) -> str:
 def _changes(report: Report) -> str:
     """A value that reads as before does not show that the data behind it is as before."""
     run = report.run
-    if not report.trials and report.rehearsals:
+    has_run = (
+        run.before
+        or run.applied
+        or not all(trial.failure and trial.failure.is_before_any_step for trial in report.trials)
+    )
+    if not has_run and report.rehearsals:
         return "no step has run on the real environment, only on a copy"
-    if not report.trials:
+    if not has_run:
         return "nothing, as no step has run"
     now = {name: run.live.get(name, UNREADABLE) for name in run.before}
     unread = [name for name in now if now[name] == UNREADABLE]

@@ -7,6 +7,7 @@ from typing import Literal
 from twiceshy_core.config.presets.calls import NEXT_IN_LINE
 from twiceshy_core.model import Model
 from twiceshy_core.runs.migrations import Migration
+from twiceshy_core.runs.probe_results import ProbeResult
 from twiceshy_core.runs.signatures import steady, subjects
 
 _ALARM = re.compile(
@@ -35,6 +36,10 @@ class Failure(Model):
     """The lines of `logs`, counted from 0, that were there before the trial's first change or are twiceshy's own."""
     recurring_lines: tuple[int, ...] = ()
     """Those whose like was there before the run's first change."""
+    new_revision_logged: str | None = None
+    """The line of `logs` that best shows the new revision's error, or "" if none does. None unless `deploy` ran."""
+    probes: tuple[ProbeResult, ...] = ()
+    """They ran before the undo. What they print varies, so it is no part of the signature."""
     code: int | None = None
     """The exit code or HTTP status."""
     kind: Literal["error", "timeout", "old_revision", "flapping", "outage", "unknown", "half_applied"] = "error"
@@ -53,6 +58,10 @@ class Failure(Model):
         return "a precheck" if self.precheck else self.step
 
     @property
+    def is_before_any_step(self) -> bool:
+        return bool(self.precheck) and not self.checked_ahead_of
+
+    @property
     def error(self) -> str:
         return f"{self.headline}\n{self.output}".strip()
 
@@ -65,7 +74,9 @@ class Failure(Model):
 
     @property
     def logged(self) -> str:
-        """The last alarm that the trial brought about in the logs."""
+        """The new revision's error or, if `deploy` never ran, the last alarm that the trial brought about."""
+        if self.new_revision_logged is not None:
+            return self.new_revision_logged
         return _last_alarm(self.unprecedented_logs) or _last_alarm(self.new_logs)
 
     @property
@@ -84,7 +95,8 @@ class Failure(Model):
     @property
     def signature(self) -> str:
         """Equal for failures of the same step, check and cause."""
-        lines = {steady(line) for line in (*telling_lines(self.output), _last_alarm(self.unprecedented_logs))}
+        logged = self.logged if self.logged in self.unprecedented_logs else ""
+        lines = {steady(line) for line in (*telling_lines(self.output), logged)}
         check = _PATH.findall(self.headline), steady(self.headline)
         return _digest(self.step, self.kind, self.code, check, subjects(self.output), sorted(lines))
 
@@ -96,7 +108,7 @@ class Failure(Model):
         return _digest(self.step, self.kind, self.code, sorted(lines))
 
     def has_signature(self, stored: str | None) -> bool:
-        return stored == self.signature or stored == self.former_signature
+        return stored in (self.signature, self.but(new_revision_logged=None).signature, self.former_signature)
 
     def _logs_without(self, numbers: tuple[int, ...]) -> str:
         left_out = set(numbers)
@@ -110,6 +122,12 @@ def _digest(*parts: object) -> str:
 
 def _last_alarm(text: str) -> str:
     return next((line for line in reversed(telling_lines(text)) if _ALARM.search(line)), "")
+
+
+def alarm_in(line: str) -> int | None:
+    """Where the line first reports trouble."""
+    found = None if _FRAME.match(line) or _POINTER.match(line) else _ALARM.search(line)
+    return found.start() if found else None
 
 
 def telling_lines(text: str) -> list[str]:

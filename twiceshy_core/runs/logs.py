@@ -4,6 +4,7 @@ from collections import Counter
 
 from twiceshy_core.runs.failures import Failure
 from twiceshy_core.runs.signatures import steady
+from twiceshy_core.runs.switchover import Switchover
 
 _CUT = "[... cut ...]"
 
@@ -16,11 +17,22 @@ class LogHistory:
         self._before_trial = ""
         self._before_last_failure = ""
         self._last_failure: str | None = None
+        self._of_old_revision: set[str] = set()
+        self._switch: Switchover | None = None
 
     def start_trial(self, logs: str) -> None:
         self._before_trial = logs
+        self._switch = None
         if self._before_run is None:
             self._before_run = set(map(steady, logs.splitlines()))
+
+    def start_deploy(self, logs: str | None, old: str | None, new: str) -> None:
+        """`logs` is None if no step has run since the trial's start."""
+        logs = self._before_trial if logs is None else logs
+        lines = logs.splitlines()
+        earlier = set(_old(lines, self._before_trial.splitlines()))
+        self._of_old_revision |= {steady(line) for number, line in enumerate(lines) if number not in earlier}
+        self._switch = Switchover(old, new, before=frozenset(lines), of_old=frozenset(self._of_old_revision))
 
     def marked(self, failure: Failure) -> Failure:
         """The failure, told which lines of its logs are not its own."""
@@ -29,7 +41,8 @@ class LogHistory:
         if signature != self._last_failure or self._against(failure, self._before_trial).logged:
             self._before_last_failure = self._before_trial
         self._last_failure = signature
-        return self._against(failure, self._before_last_failure)
+        failure = self._against(failure, self._before_last_failure)
+        return failure.but(new_revision_logged=self._switch.error_in(failure)) if self._switch else failure
 
     def _against(self, failure: Failure, before: str) -> Failure:
         lines = failure.logs.splitlines()

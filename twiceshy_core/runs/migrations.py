@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from twiceshy_core.model import Model
+from twiceshy_core.runs.verdicts import Outlook, PendingSql, Verdict
 
 MEASURES = ("seconds", "locks", "locks_sampled", "dropped")
 _MOST_NAMED = 8
@@ -90,6 +91,10 @@ class Schema(Model):
     """Why `pending` may be incomplete, as a sentence for whoever approves. `ahead` then has one of unknown kind."""
     unreadable: str | None = None
     """Why the database or the migrations could not be read. The other fields are then empty, and mean nothing."""
+    awaits_files: bool = False
+    """That is because a precheck fails on the revision's files. It keeps `migrate` from running until they load."""
+    outlook: Outlook | None = None
+    """A run takes this out before it keeps or compares the rest."""
 
 
 class Recorded(Model):
@@ -110,6 +115,9 @@ class Inspection(Schema):
     """The revision has these, and the database may. Alembic notes only its heads, and the revision lacks one."""
     leftovers: tuple[str, ...] = ()
     """Rows that the revision lacks, and that seem to be of a squashed migration or a removed app."""
+    prechecks: tuple[Verdict, ...] = ()
+    sql: tuple[PendingSql, ...] | None = None
+    """None if the database is not PostgreSQL."""
 
     def with_records(self, records: Mapping[str, Recorded]) -> Schema:
         lineage = self._lineage(records)

@@ -5,7 +5,9 @@ from datetime import timedelta
 
 from twiceshy_core.config.fields import Command
 from twiceshy_core.config.playbook import Playbook
-from twiceshy_core.config.steps import DEPLOY, FLAGS, MIGRATE
+from twiceshy_core.config.prechecks import IMAGE, LOCKS, OF_PRESETS, Precheck
+from twiceshy_core.config.presets import investigations
+from twiceshy_core.config.steps import FLAGS, MIGRATE
 from twiceshy_core.model import Model
 from twiceshy_core.runs.failures import Failure
 from twiceshy_core.runs.plans import Plan
@@ -15,6 +17,7 @@ from twiceshy_core.runs.verdicts import Verdict
 
 NO_STEP = "precheck"
 """What has failed, if the precheck is for no step in particular."""
+_LOCK_WAIT = timedelta(seconds=10)
 
 
 class PrecheckCommand(Model):
@@ -23,8 +26,11 @@ class PrecheckCommand(Model):
     argv: Command
     step: str = NO_STEP
     """The step that needs them."""
-    about: str = ""
     wait: timedelta = timedelta()
+
+    @property
+    def is_preset(self) -> bool:
+        return self.names[0] in OF_PRESETS
 
 
 def due(target: Target, plan: Plan, ahead_of: str | None = None) -> list[PrecheckCommand]:
@@ -59,16 +65,19 @@ def first_failure(answers: Iterable[tuple[PrecheckCommand, Iterable[Verdict]]], 
 
 
 def _commands(target: Target) -> Iterator[PrecheckCommand]:
-    for name, own in target.playbook.prechecks.items():
+    playbook = target.playbook
+    for step, names, argv in investigations.prechecks(playbook):
+        wait = playbook.prechecks.get(LOCKS, Precheck()).wait if LOCKS in names else timedelta()
+        yield PrecheckCommand(names=names, argv=target.argv(argv), step=step, wait=_LOCK_WAIT if wait is None else wait)
+    for name, own in playbook.prechecks.items():
         if own.run and own.enabled:
-            argv = target.argv(own.run)
             step = own.before or NO_STEP
-            yield PrecheckCommand(names=(name,), argv=argv, step=step, about=own.about, wait=own.wait or timedelta())
+            yield PrecheckCommand(names=(name,), argv=target.argv(own.run), step=step, wait=own.wait or timedelta())
 
 
 def _may_mend(name: str, command: PrecheckCommand, playbook: Playbook) -> bool:
     """twiceshy cannot tell what a team's step does. But the runbook's backup only reads, and no schema is an image."""
-    if name in (MIGRATE, FLAGS) and command.step == DEPLOY and command.names[0] not in playbook.prechecks:
+    if name in (MIGRATE, FLAGS) and command.names == (IMAGE,):
         return False
     step = playbook.steps.get(name)
     return not (step and step.run and not step.temporary and name in playbook.safeguards and is_backup(name, step))

@@ -28,6 +28,8 @@ def step_states(trial: Trial, run: Run) -> dict[str, StepState]:
     states: dict[str, StepState]
     if trial.passed:
         states = dict.fromkeys(names, "done")
+    elif trial.failure and trial.failure.precheck:  # the step that it is for never began
+        states = {name: "done" if name in (trial.finished or ()) else "unreached" for name in names}
     elif failed:
         ahead = names[: names.index(failed)] if failed in names else ()
         done = ahead if trial.finished is None else trial.finished

@@ -15,7 +15,7 @@ from twiceshy_core.runs.locks import Lock
 from twiceshy_core.runs.migrations import Migration, Schema
 from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.ticket import Ticket
-from twiceshy_core.runs.verdicts import Verdict
+from twiceshy_core.runs.verdicts import Squawk, Verdict
 
 Status = Literal["queued", "running", "needs_human", "deployed", "resolved", "aborted", "superseded", "rejected"]
 Reason = Literal[
@@ -35,11 +35,21 @@ class Stop(Model):
     why: str
 
 
+class Cause(Model):
+    """What the failure behind a stop points to."""
+
+    likely: str
+    evidence: str
+    advice: str = ""
+    """The next command, where a precheck knows it."""
+
+
 class Question(Stop):
     """A stop at which the run waited."""
 
     id: str
     at: datetime
+    cause: Cause | None = None
 
 
 class Trial(Model):
@@ -138,6 +148,7 @@ class Risk(Model):
     """What people reported of this revision, in any environment."""
     known_bad: str = ""
     """How the revision went wrong under other tickets, until a person has approved it."""
+    squawk: Squawk | None = None
 
 
 class Rollback(Model):

@@ -11,6 +11,7 @@ from twiceshy_core.runs.migrations import Migration, Schema
 from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.records import Promotion, Risk
 from twiceshy_core.runs.ticket import Ticket
+from twiceshy_core.runs.verdicts import Squawk
 
 _BACKUP = re.compile(r"(?i)(?<![a-z])(?:back(?:s|ed)?[ _-]?ups?|snapshots?|dumps?)(?![a-z])")
 _KINDS = {"additive": "additive", "destructive": "not additive", "unknown": "not known to be additive"}
@@ -59,7 +60,7 @@ def why_approval(plan: Plan, playbook: Playbook, ticket: Ticket, promotion: Prom
         )
     if database.caveat:
         reasons.append(database.caveat)
-    if database.unreadable:
+    if database.unreadable and not (database.awaits_files and plan.migrates and not plan.deploys_first):
         reasons.append(f"The database could not be compared with {ticket.revision}: {database.unreadable}")
     if database.changed:
         reasons.append(
@@ -101,6 +102,8 @@ def facts(risk: Risk, revision: str) -> Iterator[tuple[str, str]]:
     yield "Migrations", listed([_with_kind(each) for each in pending]) or "none pending"
     if pending:
         yield "Drops", _drops(pending)
+        if risk.squawk:
+            yield "squawk", _squawk(risk.squawk)
         yield "Way back", f"{_after_failure(risk)}. {_reversibility(pending)}"
         yield "Backup", _backup(risk)
 
@@ -139,6 +142,16 @@ def _drops(pending: Sequence[Migration]) -> str:
     if unclear := [each.name for each in pending if each.kind != "additive" and not each.drops]:
         parts.append(f"No drop was found in {listed(unclear)}, but data may be changed or removed in other ways")
     return ". ".join(parts) or "nothing"
+
+
+def _squawk(squawk: Squawk) -> str:
+    """What it did not read comes first, since a message may have room for only the start."""
+    lines = [f"{each.migration}: {each.message} ({each.rule}) {each.sql}" for each in squawk.findings]
+    return "\n".join([*_first(squawk.gaps, 3), *_first(lines, _SHOWN)]) or "no findings"
+
+
+def _first(lines: Sequence[str], count: int) -> list[str]:
+    return [*lines[:count], *[f"and {len(lines) - count} more"] * (len(lines) > count)]
 
 
 def _after_failure(risk: Risk) -> str:

@@ -29,7 +29,7 @@ def _stop(situation: Situation, reflection: Reflection, cap: int, signature: Cal
         if plan == tried[-1] and trial.failure and signature(trial.failure) == signature(situation.failure)
     ]
     if len(alike) > 1 and following in (None, tried[-1]):
-        why = f"{_both(*alike[-2:])} ran the same plan, and {situation.failure.step} failed the same way."
+        why = f"{_both(*alike[-2:])} ran the same plan, and {situation.failure.subject} failed the same way."
         return Stop(reason="repeated_failure", why=why if following else f"{why} {reflection.insight.text}")
     if following is None:
         return Stop(reason="no_fix", why=reflection.insight.text)

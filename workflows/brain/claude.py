@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from temporalio.exceptions import ActivityError
 
@@ -16,6 +17,7 @@ from workflows.brain.actor import Actor
 from workflows.brain.brain import BrainState
 from workflows.brain.checks import InsightCheck
 from workflows.brain.dialogue import Dialogue, TokenBudget, Unavailable
+from workflows.brain.probing import run_probe
 from workflows.brain.rules import update_lessons
 
 
@@ -34,7 +36,8 @@ class ClaudeBrain:
         playbook = situation.playbook
         opening = Opening(task="reflect", playbook=playbook, situation=situation, request="Give your verdict.")
         with _failures_as_unavailable():
-            insight = await Dialogue(self._budget, opening).structured(ReflectionAnswer, InsightCheck(situation))
+            dialogue = Dialogue(self._budget, opening, partial(run_probe, situation))
+            insight = await dialogue.structured(ReflectionAnswer, InsightCheck(situation))
         return await update_lessons(situation, insight)
 
     async def read_note(self, note: str, playbook: Playbook) -> Rule | None:

@@ -1,11 +1,11 @@
 """A conversation with Claude, within a run's token budget and a bounded number of turns."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from temporalio import workflow
 
-from activities.brain.claude.conversations import ClaudeReply, Conversations, Turn
+from activities.brain.claude.conversations import ClaudeReply, Conversations, ToolCall, Turn
 from activities.brain.claude.prompting import Opening
 from twiceshy_core.brains import answers
 from twiceshy_core.brains.answers import A, Unacceptable
@@ -16,7 +16,9 @@ from workflows.brain.brain import BrainState
 from workflows.stopping import Stopped
 
 T = TypeVar("T")
+_Tool = Callable[[ToolCall], Awaitable[str]]
 _TURNS = 8
+_CALLS_A_TURN = 6
 _LARGEST_OPENING = 12_000  # tokens; a prompt quotes only part of each trial
 _ASK_AGAIN = {
     "max_tokens": "Your reply ran past its limit and was discarded. Think less, and answer briefly.",
@@ -49,8 +51,10 @@ def text(words: str) -> Block:
 
 
 class Dialogue:
-    def __init__(self, budget: TokenBudget, opening: Opening) -> None:
+    def __init__(self, budget: TokenBudget, opening: Opening, tool: _Tool | None = None) -> None:
+        """`tool` answers the calls that come ahead of a structured answer."""
         self._budget = budget
+        self._tool = tool
         self._task = opening.task
         self._next = Turn(run_id=budget.state.run_id, conversation=str(workflow.uuid4()), opening=opening)
         self._size = 0  # each call is sent all of the last one again
@@ -72,13 +76,21 @@ class Dialogue:
     async def structured(self, form: type[A], use: Callable[[A], T], *content: Block) -> T:
         """An answer that will not do is sent back once, with the reason."""
         try:
-            return use(answers.read(form, (await self.say(*content)).text))
+            return use(answers.read(form, (await self._answer(*content)).text))
         except Unacceptable as first:
-            again = await self.say(text(f"That was refused: {first}. Answer again."))
+            again = await self._answer(text(f"That was refused: {first}. Answer again."))
         try:
             return use(answers.read(form, again.text))
         except Unacceptable as second:
             raise Unavailable(f"its answer was refused twice: {second}") from None
+
+    async def _answer(self, *content: Block) -> ClaudeReply:
+        reply = await self.say(*content)
+        while reply.calls and self._tool:
+            results = [await _result(self._tool, call, index) for index, call in enumerate(reply.calls)]
+            is_late = self._next.number >= _TURNS - 3
+            reply = await self.say(*results, *[text("Call no more tools. Give your answer.")] * is_late)
+        return reply
 
     async def _call(self, content: list[Block]) -> ClaudeReply:
         turn = self._next.but(content=content)
@@ -92,3 +104,13 @@ class Dialogue:
         self._size = reply.tokens
         self._budget.state.spent += reply.tokens
         return reply
+
+
+async def _result(tool: _Tool, call: ToolCall, index: int) -> Block:
+    result: Block = {"type": "tool_result", "tool_use_id": call.id}
+    try:
+        if index >= _CALLS_A_TURN:
+            raise Unacceptable(f"Call at most {_CALLS_A_TURN} tools in a turn.")
+        return result | {"content": await tool(call)}
+    except Unacceptable as problem:
+        return result | {"content": str(problem), "is_error": True}

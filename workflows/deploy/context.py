@@ -11,11 +11,13 @@ from activities.commands.context import Context, Observer, Questions
 from activities.flags import FlagState
 from activities.trackers.tracker import Tracker
 from twiceshy_core.brains.situation import Situation, release_facts
+from twiceshy_core.config.presets.migrations import inspection
 from twiceshy_core.config.steps import MIGRATE
 from twiceshy_core.runs import rollbacks
 from twiceshy_core.runs.records import UNREADABLE, Run
 from twiceshy_core.runs.ticket import Ticket
-from workflows import policies
+from workflows import compat, policies
+from workflows.compat import Addition
 from workflows.deploy import flags, migrations, queue, recorder
 from workflows.deploy.state import State
 from workflows.stopping import unsafe
@@ -26,10 +28,11 @@ async def fetch_context_and_read_flags(state: State) -> tuple[Context, Situation
     await recorder.note(state, "fetching context", status="running")
     found = await (_observe_for_rollback(state) if state.run.is_rollback else observe(state))
     state.checkpoint()
-    if found.problems:
+    if found.problems and not await _is_for_a_precheck(state, found):
         raise unsafe(f"The state of the service is unknown: {'; '.join(found.problems)}")
     await queue.give_way_to_live(state, found.live_revision)
-    await migrations.read(state)
+    if not found.problems:
+        await migrations.read(state)
     if not state.run.is_rollback:
         migrations.stop_if_blocked(state)
     found = found.but(facts=release_facts(found.facts, state.trials))
@@ -62,6 +65,17 @@ async def record_what_is_live(state: State) -> None:
         await migrations.recheck(state)
     except ActivityError:
         state.update(live={}, applied=state.journal.applied)
+
+
+async def _is_for_a_precheck(state: State, found: Context) -> bool:
+    """The migration preset can read nothing without the revision's files, which a step of the plan may yet bring."""
+    unread = Questions.about(state.target).current.keys() - found.current.keys()
+    if unread - {MIGRATE} or state.journal.entries or not inspection(state.playbook.migrate):
+        return False
+    if not compat.has(Addition.PRECHECKS):
+        return False
+    await migrations.read(state)
+    return migrations.awaits_files(state)
 
 
 async def _observe(state: State, questions: Questions) -> Context:

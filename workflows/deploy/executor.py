@@ -15,7 +15,7 @@ from twiceshy_core.runs.failures import Failure
 from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.risk import is_backup, still_applied
 from workflows import policies
-from workflows.deploy import commands, flags, locks, logs, migrations, prechecks, recorder, smoke
+from workflows.deploy import commands, flags, investigation, locks, logs, migrations, prechecks, recorder, smoke
 from workflows.deploy.decisions import interruptible
 from workflows.deploy.journal import Entry
 from workflows.deploy.state import State
@@ -41,6 +41,8 @@ async def run_steps(
         state.checkpoint()
         if failure := await prechecks.ahead_of(state, plan, name):
             return failure
+        if name == DEPLOY:
+            await logs.read_before_deploy(state, is_first=index == 0)
         readings = last.seen(workflow.now()) or Readings()
         if _holds_dropped_data(state, name):
             await recorder.note_change(state, f"not repeating {name}, which has the data from before the migrations")
@@ -49,7 +51,7 @@ async def run_steps(
         else:
             last = await _run_step(state, name, plan, readings, NextReads.of(state.target, steps[index + 1 :][:1]))
         if last.failure:
-            return await logs.add_to(state, last.failure)
+            return await investigation.add_to(state, last.failure)
         state.update(finished=steps[: index + 1])
     return None
 

@@ -29,7 +29,7 @@ async def reflect(state: State, situation: Situation) -> ProposedPlan:
         limits = limits.but(max=state.rehearsal.trials.max or limits.max)
     elif state.run.repeats_a_plan:
         which = "A rollback" if state.run.is_rollback else "A protected environment"
-        why = f"{situation.failure.step} failed. {which} gets no second trial."
+        why = f"{situation.failure.subject} failed. {which} gets no second trial."
         raise Stopped(Stop(reason="trial_cap", why=why))
     await memory.stop_if_known(state, situation.failure)
     state.escalation = None

@@ -7,7 +7,7 @@ from twiceshy_core.config.fields import Command
 from twiceshy_core.config.presets.migrations import is_migration_preset
 from twiceshy_core.runs.failures import Failure
 from workflows import compat, policies
-from workflows.compat import Change
+from workflows.compat import Addition, Change
 from workflows.deploy.state import State
 
 
@@ -15,6 +15,15 @@ async def read_before_trial(state: State) -> None:
     command = state.playbook.logs
     if command and not is_migration_preset(command) and compat.has(Change.READS_LOGS_FIRST):
         state.transient.logs.start_trial(await _read(state.target.argv(command), "before any change"))
+
+
+async def read_before_deploy(state: State, *, is_first: bool) -> None:
+    """What an earlier step has made the old revision log is not the new one's, then or later."""
+    command = state.playbook.logs
+    if command and not is_migration_preset(command):
+        is_due = not is_first and compat.has(Addition.READS_LOGS_BEFORE_DEPLOY)
+        logs = await _read(state.target.argv(command), "before deploy") if is_due else None
+        state.transient.logs.start_deploy(logs, state.old_revision, state.run.ticket.revision)
 
 
 async def add_to(state: State, failure: Failure) -> Failure:

@@ -13,6 +13,7 @@ from twiceshy_core.config.steps import DEPLOY, MIGRATE
 from twiceshy_core.runs.failures import Failure
 from twiceshy_core.runs.migrations import Migration, with_measures
 from twiceshy_core.runs.risk import why_approval
+from twiceshy_core.runs.verdicts import Outlook
 from workflows import compat, policies, store
 from workflows.compat import Change
 from workflows.deploy import commands
@@ -35,8 +36,24 @@ async def read(state: State, policy: ActivityConfig | None = None) -> None:
         database = await workflow.execute_activity_method(Schemas.read_schema, question, **policy)
         if any(_is_in_doubt(trial.failure) for trial in state.trials):  # a person has seen it, and resumed the run
             database = database.but(half_applied=())
-        state.transient.database = database
+        state.transient.database = database.but(outlook=None)
+        state.transient.outlook = database.outlook or Outlook()
+        state.transient.database_read_at = workflow.now()
+        state.transient.database_read_ahead_of = None
         state.update(migrations=tuple(each for each in state.run.migrations if not _is_pending(state, each)))
+
+
+async def read_again(state: State, ahead_of: str) -> None:
+    """An earlier step may have brought other files. Those that do not load are left for their precheck to report."""
+    await read(state)
+    state.transient.database_read_ahead_of = ahead_of
+    if not awaits_files(state) and _needs_another_approval(state):
+        await Undoer(state.journal, state.run).release()
+        raise RiskChanged
+
+
+def awaits_files(state: State) -> bool:
+    return state.transient.database is not None and state.transient.database.awaits_files
 
 
 async def recheck(state: State) -> None:
@@ -54,11 +71,8 @@ def stop_if_blocked(state: State) -> None:
 async def migrate(state: State, entry: Entry, then: NextReads) -> OutcomeAndReadings:
     """Run the step. Its pending migrations go on record first, so that a crash loses nothing."""
     ran_before = entry.step in state.journal.entries
-    if state.journal.entries:  # a step ahead of it may have brought other files
-        await read(state)
-        if _needs_another_approval(state):
-            await Undoer(state.journal, state.run).release()
-            raise RiskChanged
+    if (state.journal.entries or awaits_files(state)) and state.transient.database_read_ahead_of != MIGRATE:
+        await read_again(state, MIGRATE)
     stop_if_blocked(state)
     pending = state.transient.database.pending if state.transient.database else ()
     if pending and not state.is_copy:

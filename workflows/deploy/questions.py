@@ -7,20 +7,21 @@ from activities.records import Records
 from twiceshy_core.brains.situation import ProposedPlan
 from twiceshy_core.runs import rollbacks
 from twiceshy_core.runs.plans import Plan
-from twiceshy_core.runs.records import Decision, Question, Risk, Stop
+from twiceshy_core.runs.records import Cause, Decision, Question, Risk, Stop
 from twiceshy_core.runs.risk import assess, why_approval
 from workflows import compat, store
 from workflows.compat import Change
-from workflows.deploy import context, memory, queue, recorder, rounds
+from workflows.deploy import context, investigation, memory, queue, recorder, rounds
 from workflows.deploy.continuing import wait_long
 from workflows.deploy.state import State
 from workflows.stopping import TAKEN_OVER, Stopped
 
 
 async def hand_over(state: State, stop: Stop) -> Decision | None:
+    cause = await investigation.cause(state, stop)
     await rounds.end(state)
     await context.record_what_is_live(state)
-    return await _ask(state, await memory.with_reminder(state, stop))
+    return await _ask(state, await memory.with_reminder(state, stop), cause=cause)
 
 
 async def wait_if_known_bad(state: State, proposed: ProposedPlan, found: Context) -> bool:
@@ -35,7 +36,7 @@ async def wait_for_approval(state: State, proposed: ProposedPlan, found: Context
     if state.superseded_by and run.awaits_first_approval:
         raise queue.superseded(state)
     risk = assess(plan, state.playbook, found.live_revision, state.transient.database)
-    risk = risk.but(known_bad=state.transient.recalled.known_bad)
+    risk = risk.but(known_bad=state.transient.recalled.known_bad, squawk=state.transient.outlook.squawk)
     state.round = state.current_round.but(proposal=proposed)
     if plan == state.round.approved and _was_shown(run.risk, risk) and not risk.known_bad:
         return False
@@ -75,7 +76,7 @@ def _was_shown(shown: Risk | None, risk: Risk) -> bool:
     return is_same or not compat.has(Change.ASKS_AGAIN)
 
 
-async def _ask(state: State, stop: Stop, proposed: Plan | None = None) -> Decision | None:
+async def _ask(state: State, stop: Stop, proposed: Plan | None = None, cause: Cause | None = None) -> Decision | None:
     if state.withdrawn:
         return None
     state.closing = None
@@ -86,7 +87,7 @@ async def _ask(state: State, stop: Stop, proposed: Plan | None = None) -> Decisi
     if early and early.verb == "abort":
         stop = stop.but(why=f"{stop.why} An earlier abort was not carried out. Look, and then send it again.")
     asked = state.run.questions
-    state.question = Question(id=f"q{len(asked) + 1}", reason=stop.reason, why=stop.why, at=workflow.now())
+    state.question = Question(id=f"q{len(asked) + 1}", reason=stop.reason, why=stop.why, at=workflow.now(), cause=cause)
     state.update(status="needs_human", questions=(*asked, state.question), proposed=proposed)
     await recorder.note(state, f"NEEDS A PERSON ({stop.reason}): see the User Metadata tab")
     return await _wait_for_answer(state)

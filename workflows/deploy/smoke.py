@@ -14,7 +14,7 @@ from twiceshy_core.runs.failures import Failure
 from twiceshy_core.runs.switch import Switch
 from workflows import compat, policies
 from workflows.compat import Change
-from workflows.deploy import logs, memory, recorder
+from workflows.deploy import investigation, memory, recorder
 from workflows.deploy.decisions import interruptible
 from workflows.deploy.state import State
 from workflows.deploy.undo import Undoer
@@ -38,7 +38,7 @@ async def test(state: State) -> Failure | None:
     state.tolerated = outcome.tolerated
     if not outcome.failure:
         state.update(unhealthy=None)
-    return outcome.failure and await logs.add_to(state, outcome.failure)
+    return outcome.failure and await investigation.add_to(state, outcome.failure)
 
 
 async def check_before_first_change(state: State, found: Context, then: NextReads) -> OutcomeAndReadings:

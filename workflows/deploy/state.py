@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Self
 
 from pydantic import BaseModel, Field, PrivateAttr
@@ -21,6 +22,7 @@ from twiceshy_core.runs.migrations import Migration, Schema
 from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.records import Decision, Question, Report, Run, Stop, Trial
 from twiceshy_core.runs.target import Target
+from twiceshy_core.runs.verdicts import Outlook
 from workflows.brain.brain import BrainState
 from workflows.deploy.journal import Journal
 from workflows.stopping import TAKEN_OVER, Stopped
@@ -59,6 +61,10 @@ class Transient:
     flags: FlagState = field(default_factory=FlagState)
     database: Schema | None = None
     """None unless `migrate` uses a preset."""
+    database_read_at: datetime | None = None
+    database_read_ahead_of: str | None = None
+    """The step that was next, if it was read in the middle of a plan."""
+    outlook: Outlook = field(default_factory=Outlook)
     read_after_pass: Readings | None = None
     recalled: Recalled = field(default_factory=Recalled)
     logs: LogHistory = field(default_factory=LogHistory)
@@ -177,4 +183,4 @@ class State(BaseModel):
 
 
 def _in_brief(trial: Trial) -> Trial:
-    return trial.but(failure=trial.failure and trial.failure.but(output=trial.failure.gist[:300], logs=""))
+    return trial.but(failure=trial.failure and trial.failure.but(output=trial.failure.gist[:300], logs="", probes=()))

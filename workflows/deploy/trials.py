@@ -95,7 +95,7 @@ def _stop_unless_undoable(state: State, failure: Failure) -> None:
 
 
 async def _undo(state: State, trial: Trial, failure: Failure) -> Trial:
-    await recorder.note_aside(state, f"{failure.step} failed", trial)
+    await recorder.note_aside(state, f"{failure.subject} failed", trial)
     if not state.journal.entries:
         return trial.but(undone=(), kept=state.journal.applied)
     await executor.roll_back(state)

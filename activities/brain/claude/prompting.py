@@ -8,6 +8,7 @@ from twiceshy_core.brains import answers
 from twiceshy_core.brains.calls import Block
 from twiceshy_core.brains.situation import Situation
 from twiceshy_core.config.playbook import Playbook
+from twiceshy_core.config.presets import investigations
 from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.learning.memory.notes import Notes
 from twiceshy_core.model import Model
@@ -49,13 +50,19 @@ def setup(opening: Opening, model: str) -> dict[str, Any]:
     request: dict[str, Any] = {"model": model, "max_tokens": _MAX_OUTPUT, "system": system}
     if opening.task != "plan":
         schema = transform_schema(ReviewAnswer if opening.task == "review" else answers.FORMATS[opening.task])
-        return request | {"output_config": {"format": {"type": "json_schema", "schema": schema}}}
-    schemas = {name: transform_schema(tool) for name, tool in answers.tools_for(playbook).items()}
+        request["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
+    schemas = {name: transform_schema(tool) for name, tool in _tools(opening).items()}
     tools = [
         {"name": name, "description": schema.pop("description"), "input_schema": schema, "strict": True}
         for name, schema in schemas.items()
     ]
-    return request | {"tools": tools}
+    return request | {"tools": tools} if tools else request
+
+
+def _tools(opening: Opening) -> dict[str, type[answers.ClaudeAnswer]]:
+    if opening.task == "reflect" and investigations.probes(opening.playbook):
+        return {answers.RUN_PROBE: answers.RunProbe}
+    return answers.tools_for(opening.playbook) if opening.task == "plan" else {}
 
 
 def first_message(opening: Opening, notes: Notes | None) -> list[Block]:
@@ -83,6 +90,10 @@ def _trial(trial: Trial, is_last: bool) -> dict[str, Any]:
         size = _LAST_EXCERPT if is_last else _EXCERPT // 3
         shown |= {"failed_step": failure.step, "result": failure.headline, "output": failure.output[-size:]}
         shown |= {"logs": failure.new_logs[-size:], "not_undone": trial.kept}
+        if failure.precheck:
+            shown["precheck"] = {"name": failure.precheck, "note": "It failed ahead of failed_step, which did not run"}
+        if failure.probes and is_last:
+            shown["probes"] = {each.name: {"about": each.about, "printed": each.text} for each in failure.probes}
     return shown
 
 

@@ -8,6 +8,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterator
 from functools import partial, wraps
+from importlib import import_module
 from typing import Any
 
 import twiceshy_guard as guard
@@ -41,6 +42,8 @@ def watch_alembic(module: Any) -> None:
             tell("watching")
             for head in heads:
                 tell("head", head)
+            if os.environ.get("TWICESHY_OUTLOOK"):
+                import_module("twiceshy_outlook").tell_of_alembic(context, heads, options)
             for step in steps(heads, context):
                 if isinstance(step, module.RevisionStep):  # as opposed to a stamp
                     step.migration_fn = _watched(step.migration_fn, step.revision.revision, partial(_session, context))

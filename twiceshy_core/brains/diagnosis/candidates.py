@@ -9,6 +9,7 @@ from twiceshy_core.brains.diagnosis.symptoms import Diagnosis, Symptom
 from twiceshy_core.brains.diagnosis.words import Words
 from twiceshy_core.brains.situation import Situation, ruling
 from twiceshy_core.config.playbook import Step, Value
+from twiceshy_core.config.prechecks import INDEXES, LOCKS
 from twiceshy_core.config.steps import DEPLOY, SMOKE
 from twiceshy_core.learning.lessons import Lesson, harm
 from twiceshy_core.learning.rules import Order, Rule, flaw
@@ -86,6 +87,8 @@ class _Search:
         rule = candidate.rule
         if flaw(rule, self.playbook):
             return False
+        if self.reading.failure.precheck in (LOCKS, INDEXES) and not isinstance(rule, Order):
+            return False  # the step never ran, so none of its parameters is to blame
         if not candidate.may_need_approval and any(step.approval for step in extra_changes(rule, situation)):
             return False
         if not all(self._may_doubt(candidate, lesson) for lesson in self.doubted_by(candidate)):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from twiceshy_core.brains.diagnosis.knowledge import kind_named
+from twiceshy_core.brains.diagnosis.symptoms import lines_of_probes
 from twiceshy_core.brains.situation import Situation
 from twiceshy_core.config.steps import MIGRATE
 from twiceshy_core.learning.rules import Rule
@@ -37,6 +38,8 @@ def _code_must_go_first(failure: Failure, facts: Mapping[str, str]) -> bool:
     output = failure.output.lower()
     logs = failure.unprecedented_logs.lower()
     if _NEEDS_THE_CODE.search(output) or _old_code_uses_it(f"{output}\n{logs}"):
+        return True
+    if any(_old_code_uses_it(line.lower()) for line in lines_of_probes(failure, "old_code_uses_it")):
         return True
     # From the migration itself, "no such column" means that the migration is wrong.
     is_relayed = failure.step != MIGRATE or _FROM_THE_SERVICE.search(output)

@@ -1,12 +1,13 @@
 """Reads a failure: which kinds it shows, and the words and numbers that it is about."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from twiceshy_core.brains.diagnosis import probed
 from twiceshy_core.brains.diagnosis.knowledge import Kind, kinds
 from twiceshy_core.brains.diagnosis.words import Words, quantities, stems
-from twiceshy_core.runs.failures import Failure, telling_lines
+from twiceshy_core.runs.failures import Failure, alarm_in, telling_lines
 
 _FOCUS = 12  # lines from the end of each text; with more, a noisy log shares words with every step
 _LINE = 600
@@ -22,6 +23,8 @@ class Symptom:
     line: str
     """The line of the error or the logs that shows it."""
     weight: float
+    probe: str | None = None
+    """The probe that printed the line, if one did."""
 
 
 @dataclass(frozen=True)
@@ -58,15 +61,65 @@ def read(failure: Failure, flags: Iterable[str], steps: Iterable[str]) -> Diagno
         for patterns in [keys if kind.name == "ticket_flag" else kind.patterns]
         if (symptom := _symptom(kind, patterns, failure, observed if kind.orders else lowered))
     ]
-    symptoms = _credible(found)
+    in_probes = list(_in_probes(failure))
+    symptoms = _credible([*found, *_explaining(in_probes, _credible(found))])
     told = (line[:_LINE] for text, _ in texts for line in _focus(text))
-    lines = tuple(dict.fromkeys([*(symptom.line for symptom in symptoms), *told, failure.headline]))
+    lines = tuple(
+        dict.fromkeys(
+            [
+                *(symptom.line for symptom in symptoms),
+                *told,
+                *_probed_lines(failure, in_probes, symptoms),
+                failure.headline,
+            ]
+        )
+    )
     text = "\n".join(line for line in lines if line != failure.headline)
     numbers = quantities(text if failure.kind != "timeout" else f"{failure.headline}\n{text}")
     for step in steps:
         if len(stems(step)) > 1:
             text = re.sub(re.escape(step), " ", text, flags=re.IGNORECASE)
     return Diagnosis(failure, symptoms, _hints(text, symptoms), lines, Words.of(text), numbers)
+
+
+def lines_of_probes(failure: Failure, kind: str) -> list[str]:
+    """Those that show this kind."""
+    return [each.line for each in _in_probes(failure) if each.kind.name == kind]
+
+
+def _in_probes(failure: Failure) -> Iterator[Symptom]:
+    for probe in failure.probes:
+        for line in probed.statements(probe.output):
+            lowered = line.lower()
+            for kind in kinds():
+                if kind.clarity > 1 and (not kind.at or failure.step in kind.at):
+                    matches = filter(None, (pattern.search(lowered) for pattern in kind.patterns))
+                    # "No such column" names a cause. Anything vaguer, such as "no sessions found", is good news.
+                    named = (each for each in matches if kind.clarity == 3 or not re.search(r"\bnot?\b", each[0]))
+                    if any(probed.affirms(lowered, *each.span()) for each in named):
+                        yield Symptom(kind, line, kind.clarity - _IN_LOGS, probe.name)
+
+
+def _explaining(in_probes: list[Symptom], own: tuple[Symptom, ...]) -> list[Symptom]:
+    """A probe also shows what has nothing to do with this failure, so it gives way to an error that names its cause."""
+    if any(each.kind.nature == "person" for each in own):
+        return []
+    clear = {each.kind.name for each in own if each.kind.clarity == 3}
+    first = {each.kind.name: each for each in reversed(in_probes)}
+    return [each for each in first.values() if each.kind.name not in clear and clear <= set(each.kind.rules_out)]
+
+
+def _probed_lines(failure: Failure, in_probes: list[Symptom], symptoms: tuple[Symptom, ...]) -> list[str]:
+    """Those that bear on the diagnosis, such as who holds the lock that was waited for. Their words choose the fix."""
+    lines = [each.line for each in in_probes if any(each.kind is symptom.kind for symptom in symptoms)]
+    is_clear = any(each.kind.clarity == 3 for each in symptoms)
+    for probe in failure.probes:
+        is_about_it = symptoms and Words.of(f"{probe.name} {probe.about}").among(symptoms[0].kind.hints)
+        for line in probed.statements(probe.output):
+            at = len(line) if is_about_it else None if is_clear else alarm_in(line)
+            if at is not None and probed.affirms(line.lower(), at, at):
+                lines.append(line)
+    return lines[:_FOCUS]
 
 
 def _hints(text: str, symptoms: tuple[Symptom, ...]) -> tuple[Symptom, ...]:

@@ -124,8 +124,10 @@ artifact_missing:
     imagenotfound|nosuchkey|specified key does not exist|could not find (artifact|image)|no such image|failed to resolve reference.*not found
     (\.tar\.gz|\.tgz|\.zip|\.jar|\.war)\b.*(404|not found|no such file)|no artifacts? found|unable to find image|no application version|revision .*does not exist|couldn't find remote ref|invalidamiid|no chart version found
     reference is not a tree|unknown revision|bad object|not our ref|no matching (version|distribution)|\betarget\b|unable to find package|could not find a version that|blobnotfound|no such object|version \S+ (was )?not found|name unknown
+    the revision was not found
   steps:
     - {does: "$supply, retag, bake", to: $artifacts, never: "prune, delete, remove, scan, login, log in"}
+    - {does: "fetch, pull, download, unpack, extract, clone, check out, checkout", to: "revision, release, code, source, git"}
 
 image_not_pulled:
   means: The platform could not pull the image.
