@@ -21,7 +21,7 @@ _TERMINATED = "WorkflowType = 'DeployWorkflow' AND ExecutionStatus = 'Terminated
 
 
 async def notice(workspace: Workspace, ids: Sequence[str], client: Client | None) -> None:
-    """Record the end of each of these runs that was terminated. It raises nothing, since what the store has is still shown.
+    """Record the end of those that were terminated. It raises nothing, since what the store has can still be shown.
 
     A workflow that Temporal does not know is left to the workers, for this may be a terminal with the wrong address.
     """
