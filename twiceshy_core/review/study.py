@@ -101,6 +101,9 @@ class Study:
             return finding.but(
                 verdict="one_off", reason=f"It shows in {counted(candidate.support)}, and needs {needs}."
             )
+        is_refuted = candidate.pattern == "incident" and candidate.verdict == "unsupported"
+        if is_refuted and any(each.key == candidate.key and each.status == "pending" for each in self.proposals):
+            return finding.but(trend="resolved")  # which puts the reason in the proposal's rationale
         is_trouble = candidate.pattern in ("recurring_error", "human_fix", "wasted_step")
         may_fade = is_trouble or (candidate.remedy and candidate.pattern not in ("settled_lesson", "incident"))
         if may_fade and (quiet := comparing.quiet_spell(candidate, self.services)):

@@ -73,5 +73,14 @@ def test_a_check_that_never_met_the_bad_revision_says_so_wherever_it_is_shown(of
     assert "never tried on the bad revision" in proposal.diff
 
 
+def test_a_pending_check_says_so_once_a_good_revision_has_failed_it(office):
+    _, [proposal] = study(office, ("staging", True, 500), ("staging", False, 200))
+    store = Incidents(office.workspace.database)
+    [readings] = store.all().values()
+    store.save(readings.with_answers([readings.answers[-1].but(status=404)]))
+    office.study()
+    assert "fails on a good revision too: r1 answered 404" in office.proposal(proposal.id).rationale
+
+
 def test_an_incident_that_names_no_path_is_told_what_would_help(office):
     assert "Mark it again with a note" in study(office, paths=())[0].reason

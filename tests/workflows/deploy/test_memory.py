@@ -16,6 +16,7 @@ def break_revisions(service, *broken, error="TypeError: 'NoneType' object is not
     service.health = health
 
 
+@pytest.mark.heavy
 async def test_a_bad_revision_waits_for_one_approval_anywhere_until_it_has_passed(team, service):
     environments = service.playbook["environments"]
     environments["qa"] = dict(environments["staging"])
