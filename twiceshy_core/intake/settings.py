@@ -64,9 +64,9 @@ class Intake(Section):
                 yield f"{settings.secret_env} is not set, so /webhooks/{name} refuses every delivery."
             if settings and not secret(settings.token_env):
                 missing = settings.token_env or f"intake.{name}.token_env"
-                yield f"{missing} is not set, so issues get no questions or outcomes."
-                if name == "github" and settings.allow == "members":
-                    yield f"Without {missing}, only the config's `users` can ask from an organisation's repository."
+                is_narrowed = name == "github" and settings.allow == "members"
+                also = ", and in an organisation's repository only the config's `users` can ask" if is_narrowed else ""
+                yield f"{missing} is not set, so issues get no questions or outcomes{also}."
 
 
 def same(name: str | None, other: str | None) -> bool:
