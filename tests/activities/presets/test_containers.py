@@ -1,6 +1,7 @@
 """The Docker and Podman presets and their example. The Docker client speaks to Podman's Docker API."""
 
 import asyncio
+import json
 from contextlib import closing
 
 import httpx
@@ -65,6 +66,7 @@ async def test_the_example_deploys_replaces_and_rolls_back(service, team, podman
     assert (trial.failure.step, trial.rolled_back) == ("deploy", True)
     assert "PAYMENTS_URL is not set" in trial.failure.output
     assert "PAYMENTS_URL is not set" in trial.failure.logs
+    assert "revision: 1.2" in trial.failure.probes[0].output
     await service.says("deploy.undo", "1.2", "1.1")  # a second time
     assert (await serving(service), identity(podman)) == ("1.1", good)
 
@@ -106,6 +108,8 @@ async def test_a_missing_image_or_a_bad_option_leaves_the_old_container_serving(
     podman("tag", "localhost/billing:1.0", "docker.io/library/billing:1.0")
     await service.says("deploy.run")
     good = identity(podman)
+    [verdict] = json.loads(await service.says("prechecks.deploy", "9.9"))
+    assert (verdict["result"], "`podman pull docker.io/billing:9.9`" in verdict["advice"]) == ("failed", True)
     assert "blocked" in await service.refuses("deploy.run", "9.9")
     service.playbook["deploy"]["options"] = ["--pubish=80"]
     assert "--pubish" in await service.refuses("deploy.run")

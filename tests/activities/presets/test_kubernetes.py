@@ -4,6 +4,8 @@ import asyncio
 import json
 import re
 import ssl
+import subprocess
+import tarfile
 from contextlib import closing, suppress
 from uuid import uuid4
 
@@ -12,8 +14,11 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
+from activities.presets import pods
+from tests.support.components import free_port
 from tests.support.kubernetes import Kubernetes
 from tests.support.project import Project
+from tests.support.team import eventually
 
 pytestmark = [pytest.mark.heavy, pytest.mark.timeout(400)]
 _WAITING = {"waiting": {"reason": "ImagePullBackOff", "message": "Back-off pulling image"}}
@@ -109,6 +114,7 @@ async def test_the_example_deploys_and_a_rollout_that_misses_its_deadline_is_und
     assert (trial.failure.step, trial.rolled_back) == ("deploy", True)
     assert "exceeded its progress deadline" in trial.failure.output
     assert "ImagePullBackOff" in trial.failure.logs
+    assert "Container web: ImagePullBackOff" in trial.failure.probes[0].output
     await service.says("deploy.undo", "bad1", "1.0")  # a second time
     assert images(service) == ["localhost/billing:1.0"]
 
@@ -141,3 +147,30 @@ async def test_a_paused_or_missing_deployment_is_found_before_any_change(service
     assert "kubectl rollout resume deployment/billing" in await service.refuses("facts.strategy")
     service.playbook["deploy"]["deployment"] = "biling"
     assert "deployment/biling does not exist" in await service.refuses("deploy.current")
+
+
+async def test_an_image_is_missing_only_if_its_registry_says_so_and_no_node_has_it(service, cluster, monkeypatch):
+    async def result(revision):
+        return json.loads(await service.says("prechecks.deploy", revision))[0]["result"]
+
+    monkeypatch.setenv("DOCKER_CONFIG", str(service.folder))
+    address = f"127.0.0.1:{free_port()}"
+    service.playbook["deploy"]["image"] = f"{address}/billing"
+    tarfile.open(service.folder / "layer.tar", "w").close()
+    with subprocess.Popen(["crane", "registry", "serve", f"--address={address}"]) as registry:
+        try:
+            push = ["crane", "append", "--new_layer=layer.tar", f"--new_tag={address}/billing:1.0"]
+            await eventually(lambda: subprocess.run(push, cwd=service.folder).returncode == 0)
+            node = {"apiVersion": "v1", "kind": "Node", "metadata": {"name": "loaded"}}
+            node["status"] = {"images": [{"names": [f"{address}/billing:1.2"]}]}
+            cluster.kubectl("create", "--filename=-", stdin=json.dumps(node))
+            assert [await result(each) for each in ("1.0", "1.1", "1.2")] == ["passed", "failed", "unknown"]
+        finally:
+            registry.kill()
+    assert await result("1.1") == "unknown"
+
+
+def test_the_probe_says_why_a_pod_is_pending():
+    unplaced = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "Insufficient cpu"}
+    pod = {"metadata": {"name": "web"}, "status": {"phase": "Pending", "conditions": [unplaced]}}
+    assert pods.described(pod) == "Pod web is Pending. Unschedulable: Insufficient cpu"
