@@ -8,8 +8,9 @@ from alembic.operations import Operations
 from tests.support.samples import lesson
 from tests.support.stores import database, open_database
 from tests.twiceshy_core.measures.past import Past
+from twiceshy_core.runs.search import Search
 from twiceshy_core.store.lessons import Lessons
-from twiceshy_core.store.listing import Listing, Search
+from twiceshy_core.store.listing import Listing
 
 __all__ = ["database", "open_database"]
 MIGRATION = "twiceshy_core.store.migrations.versions.0014_incidents_and_overridden_lessons"

@@ -20,7 +20,8 @@ from twiceshy_core.runs import admission, urgency
 from twiceshy_core.runs.locks import Lock
 from twiceshy_core.runs.records import OPEN, Decision, Report, Run
 from twiceshy_core.runs.renames import is_same
-from twiceshy_core.store.listing import ListedRun, Listing, Search
+from twiceshy_core.runs.search import Search
+from twiceshy_core.store.listing import ListedRun, Listing
 from twiceshy_core.store.locks import Locks
 from twiceshy_core.workspace import Workspace
 

@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
-from typing import get_args
 
 from sqlalchemy import ColumnElement, Text, cast, func, select
 
 from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.model import Model
 from twiceshy_core.review.proposals import Proposal
-from twiceshy_core.runs.records import Report, Run, Status
+from twiceshy_core.runs.records import Report, Run
+from twiceshy_core.runs.search import Search
 from twiceshy_core.store.database import Database
 from twiceshy_core.store.export import RUN_ROWS, whole
 from twiceshy_core.store.parsing import parser
@@ -22,16 +22,6 @@ class ListedRun(Model):
     run: Run
     submitted_at: datetime
     trials: int
-
-
-class Search(Model):
-    text: str = ""
-    """A run's id, and so its playbook, environment, ticket or revision, must hold every word of it."""
-    statuses: tuple[Status, ...] = get_args(Status)
-    incidents: bool = False
-    """Only those that were marked as one."""
-    exact: bool = False
-    """Only the runs whose id, or whose ticket's id, is one of the words. Otherwise only the rest."""
 
 
 class _Rank(Model):

@@ -19,7 +19,7 @@ from twiceshy_core.model import Ambiguous, InputError, named
 from twiceshy_core.runs import overrides
 from twiceshy_core.runs.progress import StepState, step_states
 from twiceshy_core.runs.records import OPEN, Run, Status, Trial, Verb
-from twiceshy_core.store.listing import Search
+from twiceshy_core.runs.search import Search
 
 GROUPS = {
     "waiting": ["needs_human"],
