@@ -26,6 +26,11 @@ class Postgres:
         self._run("initdb", "--pgdata=.", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-sync")
         self.resume()
 
+    def follow(self, primary: "Postgres") -> None:
+        """Start as a replica."""
+        self._run("pg_basebackup", "--pgdata=.", "--write-recovery-conf", "--checkpoint=fast", "-N", "-d", primary.url)
+        self.resume()
+
     def resume(self) -> None:
         # Not UTC, so that code which leans on the server's zone fails here.
         options = f"-h 127.0.0.1 -p {self._port} -k '' -c fsync=off -c timezone=Asia/Kathmandu -c max_connections=300"
