@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from twiceshy.init.clues import Clue, Options, Tooling, shown
+from twiceshy.init.databases import Database
 from twiceshy.init.survey import Survey
 from twiceshy_core.config.placeholders import escape
 
@@ -19,8 +20,10 @@ def draft(found: Survey) -> str:
     port = found.port.value if found.port else "8000"
     lines = [
         "environments:",
-        _noted(f'  staging: {{url: "http://127.0.0.1:{port}"}}', "guess: where the service answers"),
-        *(_migrate(found.migrate) if found.migrate else ()),
+        "  staging:",
+        _noted(f'    url: "http://127.0.0.1:{port}"', "guess: where the service answers"),
+        *(_rehearsal(found.database) if found.database else ()),
+        *(_migrate(found.migrate, found.database) if found.migrate else ()),
         *_deploy(found, port),
         *(_flags(found.flags) if found.flags else ()),
         "smoke:",
@@ -48,9 +51,25 @@ def _check(found: Survey) -> str:
     return _noted(f"    - get: {_yaml('/' + clue.value.lstrip('/'))}", note)
 
 
-def _migrate(found: Tooling) -> Iterator[str]:
+def _rehearsal(found: Database) -> Iterator[str]:
+    """Left as a comment if the project's settings could not follow a variable to the copy."""
+    off, variable = _variable(found)
+    if off:
+        yield f"    # To rehearse migrations on a copy, have your settings read {variable}. Then use these, and `env`:"
+    yield _noted(f"    {off}vars: {{database: ${variable}}}", "guess: the worker's variable that holds its address")
+    yield _noted(f"    {off}rehearsal: {{use: {found.kind.value}}}", f"{_origin(found.kind)}: migrates a copy first")
+
+
+def _variable(found: Database) -> tuple[str, str]:
+    return ("", found.variable.value) if found.variable else ("# ", "DATABASE_URL")
+
+
+def _migrate(found: Tooling, database: Database | None) -> Iterator[str]:
     yield _noted("migrate:", _origin(found))
     yield from _options(found.options)
+    if database:
+        off, variable = _variable(database)
+        yield _noted(f'  {off}env: {{{variable}: "{{database}}"}}', "the real database, or its copy")
     yield _noted('  # git: "{revision}"', "guess: left out, so this checkout must be at the ticket's revision")
 
 

@@ -7,6 +7,7 @@ from unicodedata import normalize
 
 from twiceshy.init import workloads
 from twiceshy.init.clues import Clue, Options, Tooling, shown
+from twiceshy.init.databases import Database, database
 from twiceshy.init.repository import Repository
 
 _CODE = ("*.py", "*.js", "*.ts", "*.go", "*.rb", "*.java", "*.kt", "*.rs", "*.cs", "*.php", "*.ex")
@@ -29,6 +30,7 @@ _RUNNERS = {"uv.lock": "uv", "poetry.lock": "poetry", "Pipfile.lock": "pipenv"}
 class Survey:
     name: str
     migrate: Tooling | None
+    database: Database | None
     deploy: Tooling | None
     port: Clue | None
     health: Clue | None
@@ -40,7 +42,7 @@ class Survey:
 
     @property
     def sources(self) -> list[str]:
-        clues = (self.migrate, self.deploy, self.port, self.health or self.route, self.flags)
+        clues = (self.migrate, *(self.database or ()), self.deploy, self.port, self.health or self.route, self.flags)
         return list(dict.fromkeys(shown(clue.source) for clue in clues if clue))
 
 
@@ -59,6 +61,7 @@ def survey(root: Path) -> Survey | None:
     return Survey(
         name=name,
         migrate=migrate,
+        database=database(repository) if migrate else None,
         deploy=service.tooling if service else None,
         port=(service.port if service else None) or bound,
         health=service.health if service else None,

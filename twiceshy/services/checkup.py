@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 
 from activities import credentials
 from activities.commands.context import Observer, Questions
+from twiceshy.services.rehearsal_checkup import check_rehearsal
 from twiceshy_core.config.environments import DEFAULT_QUEUE
 from twiceshy_core.config.fields import Command
 from twiceshy_core.config.placeholders import names_in
@@ -34,6 +35,9 @@ def checkup(name: str, playbook: Playbook, workspace: Workspace) -> Iterator[Che
     yield from programs
     if all(finding.status == "ok" for finding in programs):
         yield from _live(name, playbook, workspace)
+    for place, target in _targets(name, playbook).items():
+        for is_well, found in check_rehearsal(target, workspace) if playbook.environments[place].rehearsal else ():
+            yield CheckResult("rehearsal", "ok" if is_well else "problem", f"{name} in {place}: {found}")
     auths = [playbook.flags.auth if playbook.flags else None, *(check.auth for check in playbook.smoke.checks)]
     for problem in dict.fromkeys(filter(None, map(credentials.problem, auths))):
         yield CheckResult("secrets", "problem", f"{name}: {problem.partition(';')[0]}")
@@ -42,7 +46,7 @@ def checkup(name: str, playbook: Playbook, workspace: Workspace) -> Iterator[Che
 
 def _programs(name: str, playbook: Playbook, folder: Path) -> Iterator[CheckResult]:
     places: dict[str, list[str]] = {}
-    for place, words in playbook.templates():
+    for place, words in (*playbook.templates(), *_copying(playbook)):
         if not _NOT_RUN.match(place) and not names_in(program := _program(words)):
             places.setdefault(program, []).append(place)
     for program, used in places.items():
@@ -54,6 +58,13 @@ def _programs(name: str, playbook: Playbook, folder: Path) -> Iterator[CheckResu
                 "is not on PATH" if os.sep not in program else "is not executable" if path.exists() else "is missing"
             )
             yield CheckResult("commands", "problem", f"{name}: {program} {problem} (used by {', '.join(used)})")
+
+
+def _copying(playbook: Playbook) -> Iterator[tuple[str, Command]]:
+    for place, environment in playbook.environments.items():
+        for field in ("create", "destroy", "verify"):
+            if (words := getattr(environment.rehearsal, field, None)) and not Call.of(words):
+                yield f"environments.{place}.rehearsal.{field}", words
 
 
 def _program(words: Command) -> str:

@@ -171,3 +171,37 @@ def test_a_build_stage_a_download_and_a_test_say_nothing_of_the_service(drafted)
     )
     assert playbook["migrate"]["tool"] == ["../.venv/bin/python", "manage.py"]
     assert re.search(r"get: /healthz +# guess", drafted.text)
+
+
+@pytest.mark.parametrize(
+    ("contents", "use", "variable"),
+    [
+        (
+            {"app/settings.py": "dj_database_url.config(default='sqlite:///db')", "Pipfile": "psycopg2"},
+            "postgres",
+            None,
+        ),
+        ({"settings.py": (EXAMPLES / "django/settings.py").read_text()}, "sqlite", "SHOP_DATABASE"),
+        ({"env.py": "getenv('TEST_DB_URL'), getenv('APP_DB_URL')", ".env": "U=postgres://"}, "postgres", "APP_DB_URL"),
+    ],
+)
+def test_a_database_that_a_variable_names_gets_a_rehearsal(drafted, contents, use, variable):
+    playbook = drafted({"manage.py": MANAGE} | contents)
+    staging = playbook["environments"]["staging"]
+    variable = variable or "DATABASE_URL"
+    assert (staging["rehearsal"], staging["vars"]) == ({"use": use}, {"database": f"${variable}"})
+    assert playbook["migrate"]["env"] == {variable: "{database}"}
+    schema = json.loads((drafted.root / "twiceshy.schema.json").read_text())
+    jsonschema.Draft202012Validator(schema).validate(yaml.safe_load(drafted.text))
+
+
+def test_a_database_that_is_written_into_the_settings_gets_one_to_switch_on(drafted):
+    playbook = drafted({"alembic.ini": f"{ALEMBIC}sqlalchemy.url = postgresql://app:hunter2@db/shop"})
+    assert "rehearsal" not in playbook["environments"]["staging"] and "hunter2" not in drafted.text
+    (drafted.root / "twiceshy.yaml").write_text(re.sub(r"# (vars|rehearsal|env):", r"\1:", drafted.text))
+    assert settings.load(drafted.root / "twiceshy.yaml").playbooks["billing-api"].environments["staging"].rehearsal
+
+
+def test_a_database_that_no_preset_copies_gets_no_rehearsal(drafted):
+    drafted({"alembic.ini": ALEMBIC, "env.py": "getenv('DATABASE_URL', 'sqlite:///x')", "requirements.txt": "PyMySQL"})
+    assert "rehearsal" not in drafted.text

@@ -45,3 +45,27 @@ def test_it_warns_of_an_undo_for_migrate_and_not_of_its_absence(project):
     assert not [each for each in findings(project) if each.startswith("warning")]
     project.playbook["migrate"]["undo"] = ["alembic", "downgrade", "{previous}"]
     assert "can destroy rows" in findings(project)[-1]
+
+
+def test_it_says_why_a_rehearsal_could_not_be_made(project):
+    project.playbook["migrate"] = {"run": ["true", "{database}"]}
+    project.playbook["environments"]["eu"] = {
+        "vars": {"database": "eu.db"},
+        "rehearsal": {"create": ["./clone"], "destroy": ["true"], "steps": ["migrate"], "vars": {"database": "b.db"}},
+    }
+    project.staging["rehearsal"] = {"use": "sqlite"}
+    clone, verify, file = [each for each in findings(project) if each.startswith("problem")]
+    assert clone.endswith("./clone is missing (used by environments.eu.rehearsal.create)")
+    assert "Give `rehearsal` a `verify` command" in verify
+    assert file.startswith("problem billing in staging: there is no file")
+
+
+@pytest.mark.heavy
+def test_it_finds_settings_that_ignore_the_rehearsals_variable(project):
+    project.staging["rehearsal"] = {"use": "sqlite"}
+    env = project.folder / "releases/1.0/migrations/env.py"
+    env.write_text(env.read_text().replace('os.environ["DATABASE_URL"]', '"sqlite:///../../staging.db"'))
+    size, ignored = findings(project)[-2:]
+    assert size.startswith("ok") and "to copy from" in size
+    assert "reaches the real database whatever" in ignored
+    assert not list(project.folder.glob("twiceshy_copy_*"))
