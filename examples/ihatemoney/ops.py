@@ -1,4 +1,4 @@
-"""The playbook's commands: python3 ops.py ENVIRONMENT COMMAND [ARGUMENT...]
+"""The playbook's commands: python3 ops.py SITE COMMAND [ARGUMENT...]
 
 Needs only the standard library. What needs the application's own packages is in release.py.
 """
@@ -24,11 +24,11 @@ NO_RELEASE = "none"
 
 
 class Site:
-    """One environment. All of its files are under state/<environment>."""
+    """An environment, or its rehearsal. All of its files are under state/<name>."""
 
-    def __init__(self, environment: str) -> None:
-        self._environment = environment
-        self._folder = HERE / "state" / environment
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._folder = HERE / "state" / name
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._selection = self._folder / "selected"
         self._pid_file = self._folder / "server.pid"
@@ -44,19 +44,23 @@ class Site:
         subprocess.run([*pip, "--quiet", f"ihatemoney[database]=={version}"], check=True)
         (release / "installed").touch()
 
-    def schema(self) -> None:
-        if marker := next(self._folder.glob("releases/*/installed"), None):
-            self._run(marker.parent.name, "schema")  # any release will do: it only lends its database driver
+    def marker(self, database: str, version: str) -> None:
+        self.install(version)
+        self._run(database, version, "marker")
+
+    def schema(self, database: str) -> None:
+        if installed := next(self._folder.glob("releases/*/installed"), None):
+            self._run(database, installed.parent.name, "schema")  # any release will do: it only lends its driver
         else:
             print("unknown")
 
-    def upgrade(self, version: str) -> None:
+    def upgrade(self, database: str, version: str) -> None:
         self._require_downtime()
-        self._run(version, "upgrade")
+        self._run(database, version, "upgrade")
 
-    def downgrade(self, version: str, schema: str) -> None:
+    def downgrade(self, database: str, version: str, schema: str) -> None:
         self._require_downtime()
-        self._run(version, "downgrade", schema)
+        self._run(database, version, "downgrade", schema)
 
     def selected(self) -> None:
         print(self._version)
@@ -67,7 +71,7 @@ class Site:
         draft.write_text(version)
         draft.replace(self._selection)
 
-    def start(self, url: str) -> None:
+    def start(self, database: str, url: str) -> None:
         """Does not wait for an answer. A release that cannot start should fail the smoke test, not an undo."""
         if self._version == NO_RELEASE or self._is_running():
             return
@@ -76,7 +80,7 @@ class Site:
             fcntl.flock(pid_file, fcntl.LOCK_EX)
             server = subprocess.Popen(
                 self._command(self._version, "serve", str(urlsplit(url).port)),
-                env=self._settings(),
+                env=self._settings(database),
                 pass_fds=[pid_file.fileno()],
                 # With output and a session of its own, it outlives this command and twiceshy.
                 stdin=subprocess.DEVNULL,
@@ -132,21 +136,21 @@ class Site:
         if self._is_running():
             sys.exit("The server is running. The downtime step must come first.")
 
-    def _run(self, version: str, *arguments: str) -> None:
-        subprocess.run(self._command(version, *arguments), env=self._settings(), check=True)
+    def _run(self, database: str, version: str, *arguments: str) -> None:
+        subprocess.run(self._command(version, *arguments), env=self._settings(database), check=True)
 
     def _command(self, version: str, *arguments: str) -> list[str | Path]:
         return [self._release(version) / "bin/python", HERE / "release.py", *arguments]
 
-    def _settings(self) -> dict[str, str]:
-        """Secrets travel in the environment: twiceshy records command lines, and `ps` shows them."""
-        if self._environment == "sqlite":
-            database = f"sqlite:///{self._folder / 'ihatemoney.db'}"
-        elif not (database := os.environ.get("IHATEMONEY_POSTGRES_URL", "")):
-            sys.exit("Set IHATEMONEY_POSTGRES_URL, for example to postgresql://localhost/ihatemoney.")
+    def _settings(self, database: str) -> dict[str, str]:
+        """A database is an SQLite file or `$NAME`. Secrets travel in variables, since `ps` shows a command line."""
+        if not database.startswith("$"):
+            address = f"sqlite:///{HERE / database}"
+        elif not (address := os.environ.get(database[1:], "")):
+            sys.exit(f"Set {database[1:]}, for example to postgresql://localhost/ihatemoney.")
         if not (key := self._folder / "secret-key").exists():
             key.write_text(secrets.token_hex())
-        return os.environ | {"DATABASE_URL": database, "SECRET_KEY": key.read_text()}
+        return os.environ | {"DATABASE_URL": address, "SECRET_KEY": key.read_text(), "SITE": self._name}
 
 
 def _send(request: Request) -> None:
@@ -162,8 +166,8 @@ def _send(request: Request) -> None:
 if __name__ == "__main__":
     if len(sys.argv) < 3:
         sys.exit(__doc__)
-    environment, command, *arguments = sys.argv[1:]
+    site, command, *arguments = sys.argv[1:]
     try:
-        getattr(Site(environment), command.replace("-", "_"))(*arguments)
+        getattr(Site(site), command.replace("-", "_"))(*arguments)
     except subprocess.CalledProcessError as failed:
         sys.exit(failed.returncode)  # it has said why, and a traceback would bury that

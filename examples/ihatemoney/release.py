@@ -6,6 +6,7 @@ Imports are local to the commands so that `schema`, which runs often, does not l
 
 import os
 import sys
+import threading
 from importlib.metadata import version
 from pathlib import Path
 
@@ -27,6 +28,24 @@ def schema() -> None:
     print(revision or "base")  # Alembic's name for an empty database
 
 
+def marker() -> None:
+    from sqlalchemy import create_engine, text
+
+    with create_engine(Settings.SQLALCHEMY_DATABASE_URI).connect() as database:
+        print(*database.scalars(text("SELECT cfgname FROM pg_ts_config")))
+
+
+def end_with_the_database() -> None:
+    """twiceshy ends every session on a copy as it destroys it. The rehearsal's server then has nothing to serve."""
+    from sqlalchemy import create_engine, text
+
+    try:
+        with create_engine(Settings.SQLALCHEMY_DATABASE_URI).connect() as database:
+            database.execute(text("SELECT pg_sleep(3600)"))
+    finally:
+        os._exit(0)
+
+
 def migrate(direction: str, target: str) -> None:
     import alembic.command
     from flask import Flask
@@ -45,6 +64,8 @@ def migrate(direction: str, target: str) -> None:
 def serve(port: int) -> None:
     from ihatemoney.run import create_app
 
+    if os.environ["SITE"] == "rehearsal":
+        threading.Thread(target=end_with_the_database, daemon=True).start()
     app = create_app(Settings)
     running = version("ihatemoney")
     # Nothing else that the application answers says which release it is.
@@ -56,6 +77,8 @@ if __name__ == "__main__":
     match sys.argv[1:]:
         case ["schema"]:
             schema()
+        case ["marker"]:
+            marker()
         case ["upgrade"]:
             migrate("upgrade", "head")
         case ["downgrade", target]:
@@ -63,4 +86,4 @@ if __name__ == "__main__":
         case ["serve", port]:
             serve(int(port))
         case _:
-            sys.exit("usage: release.py schema | upgrade | downgrade REVISION | serve PORT")
+            sys.exit("usage: release.py schema | marker | upgrade | downgrade REVISION | serve PORT")

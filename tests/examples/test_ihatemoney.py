@@ -30,13 +30,17 @@ PASSWORD = "a project's password"
 class Example:
     """A copy of the example, with one of its environments moved to a free port."""
 
-    def __init__(self, folder: Path, environment: str, **variables: str) -> None:
+    def __init__(self, folder: Path, environment: str, *, rehearses: bool = True, **variables: str) -> None:
         self.folder = folder
         self._environment = environment
         self._url = f"http://127.0.0.1:{free_port()}"
         shutil.copytree(EXAMPLE, folder, ignore=shutil.ignore_patterns("state", ".twiceshy"))
         config = yaml.safe_load((folder / "twiceshy.yaml").read_text())
-        config["playbooks"]["ihatemoney"]["environments"][environment]["url"] = self._url
+        place = config["playbooks"]["ihatemoney"]["environments"][environment]
+        place["url"] = self._url
+        self.copy_url = f"http://127.0.0.1:{free_port()}"
+        if "rehearsal" in place:
+            place["rehearsal"] = place["rehearsal"] | {"url": self.copy_url} if rehearses else None
         (folder / "twiceshy.yaml").write_text(yaml.safe_dump(config))
         ambient = ("TEMPORAL_", "SLACK_", "ANTHROPIC_", "TWICESHY_")
         self._variables = {name: value for name, value in os.environ.items() if not name.startswith(ambient)}
@@ -100,9 +104,34 @@ def test_a_major_upgrade_deploys_on_sqlite(tmp_path: Path) -> None:
 
 
 @pytest.mark.heavy
+@pytest.mark.timeout(900)
+def test_a_release_that_only_looks_healthy_is_caught_on_a_copy(tmp_path: Path, postgres: Postgres) -> None:
+    with closing(Example(tmp_path / "example", "postgres", IHATEMONEY_POSTGRES_URL=postgres.new_database())) as example:
+        assert example.deploy("6.1.5")["status"] == "deployed"
+        project = example.create_project()
+        server = (example.folder / "state/postgres/server.pid").read_text()
+
+        report = example.deploy("7.0.0", exits=3)
+
+        assert (report["status"], report["trials"]) == ("needs_human", [])
+        assert {each["failed_step"] for each in report["rehearsals"]} == {"smoke"}
+        assert "value too long for type character varying(128)" in report["rehearsals"][0]["logs"]
+        assert (report["live"], (example.folder / "state/postgres/server.pid").read_text()) == (
+            {"migrate": SCHEMA["6.1.5"], "deploy": "6.1.5"},
+            server,
+        )
+        example.assert_works("6.1.5", project)
+        assert "twiceshy_copy" not in postgres.query("SELECT datname FROM pg_database")
+        with pytest.raises(httpx.ConnectError):
+            httpx.get(example.copy_url, trust_env=False)
+
+
+@pytest.mark.heavy
+@pytest.mark.exhaustive
 @pytest.mark.timeout(600)
-def test_a_release_that_only_looks_healthy_is_rolled_back_on_postgres(tmp_path: Path, postgres: Postgres) -> None:
-    with closing(Example(tmp_path / "example", "postgres", IHATEMONEY_POSTGRES_URL=postgres.url)) as example:
+def test_without_a_rehearsal_that_release_is_rolled_back(tmp_path: Path, postgres: Postgres) -> None:
+    variables = {"IHATEMONEY_POSTGRES_URL": postgres.url}
+    with closing(Example(tmp_path / "example", "postgres", rehearses=False, **variables)) as example:
         assert example.deploy("6.1.5")["status"] == "deployed"
         project = example.create_project()
 

@@ -13,7 +13,8 @@ from tests.support.components import free_port
 class Postgres:
     """A private server. Its files are not under `tmp_path`, which the postgres user may not enter."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, fsync: bool = False) -> None:
+        self._fsync = fsync
         self._programs = self._find_programs()
         self._port = free_port()
         self.url = f"postgresql://postgres@127.0.0.1:{self._port}/postgres"
@@ -33,7 +34,8 @@ class Postgres:
 
     def resume(self) -> None:
         # Not UTC, so that code which leans on the server's zone fails here.
-        options = f"-h 127.0.0.1 -p {self._port} -k '' -c fsync=off -c timezone=Asia/Kathmandu -c max_connections=300"
+        options = f"-h 127.0.0.1 -p {self._port} -k '' -c timezone=Asia/Kathmandu -c max_connections=300"
+        options += f" -c fsync={self._fsync}"
         self._run("pg_ctl", "start", "--pgdata=.", "--log=log", f"--options={options}")
 
     def crash(self) -> None:

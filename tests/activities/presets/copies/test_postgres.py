@@ -78,7 +78,8 @@ async def test_an_ordinary_role_gets_a_private_and_faithful_copy_of_a_busy_datab
     real = postgres.url.replace("postgres@", f"{app}:hunter%402@").removesuffix("postgres") + app
     run(
         real,
-        f"{SHOP}; ALTER DATABASE {app} SET search_path = \"$user\", public; ALTER ROLE {app} IN DATABASE {app} SET work_mem = '7MB'",
+        f'{SHOP}; ALTER DATABASE {app} SET search_path = "$user", public; '
+        f"ALTER ROLE {app} IN DATABASE {app} SET work_mem = '7MB'",
     )
     database = Database("postgres", real.replace("postgresql:", "postgresql+psycopg:"))
     copy = copy_of(database.url, without_rows=["Events", "PUBLIC.REMARKS"])
