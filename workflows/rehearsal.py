@@ -13,6 +13,7 @@ from activities.copies import Copies, CopyQuestion
 from activities.playbooks import Snapshot
 from twiceshy_core.config.copies import Copy
 from twiceshy_core.config.fields import Command
+from twiceshy_core.config.steps import MIGRATE
 from twiceshy_core.model import Model
 from twiceshy_core.runs import guards
 from twiceshy_core.runs.failures import Failure, Outcome
@@ -115,7 +116,12 @@ class RehearsalWorkflow:
             raise unsafe(f"Nothing was rehearsed, because the steps might not reach the copy: `verify` {failure.brief}")
         if self._marker:
             guards.check_marker_is_read(state.playbook, rehearsal, self._marker, verified.output)
-        elif reach := guards.reach(state.playbook, rehearsal):
+        reach = guards.reach(state.playbook, rehearsal)
+        if reach and self._marker:
+            if failure := (await self._run("check", reach)).failure:
+                _stop_if_it_strayed(failure.but(step=MIGRATE))
+                raise no_fix(f"The copy was made, but the migration tool cannot read it: it {failure.brief}")
+        elif reach:
             real = Target(state.run.ticket, self._request.snapshot.playbook, state.params)
             asked = Questions(current={"the real migrate": real.argv(reach), "the copy's": state.target.argv(reach)})
             found = await workflow.execute_activity_method(Observer.read_current, asked, **policies.brief("databases"))
@@ -132,11 +138,8 @@ class RehearsalWorkflow:
         if found.problems:
             raise no_fix(f"The copy was made, but cannot be read: {'; '.join(found.problems)}")
         failure = await executor.run_steps(state, plan, found, between=self._compare_the_real_one)
-        if failure and state.only and (why := guards.why_stopped(failure.output)):
-            raise unsafe(
-                f"The rehearsal was stopped before {failure.step} could reach a real database: {why}. "
-                "Make it use only the database that the rehearsal's `vars` name, and resume."
-            )
+        if failure and state.only:
+            _stop_if_it_strayed(failure)
         if failure or not has_smoke_test:
             return failure
         return await smoke.test(state)
@@ -182,6 +185,14 @@ class RehearsalWorkflow:
 
     async def _stop_between_steps(self) -> None:
         self._state.pending = Decision(id="", verb="takeover", at=workflow.now())
+
+
+def _stop_if_it_strayed(failure: Failure) -> None:
+    if why := guards.why_stopped(failure.output):
+        raise unsafe(
+            f"The rehearsal was stopped before {failure.step} could reach a real database: {why}. "
+            "Make it use only the database that the rehearsal's `vars` name, and resume."
+        )
 
 
 def _on_the_copy(request: RehearsalRequest) -> State:

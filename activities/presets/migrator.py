@@ -112,10 +112,10 @@ class Migrator(ABC):
 
     def reach(self) -> str:
         """The identity of each database that the tool connects to. Empty if that cannot be seen."""
-        os.environ[watching.ONLY] = ANY_DATABASE
+        os.environ.setdefault(watching.ONLY, ANY_DATABASE)
         with opened(self._call) as tool:
             self._version(tool)
-            reporting = self._reporting(tool, "reached")
+            reporting = self._reporting(self._guarded(tool), "reached")
         return " ".join(sorted(set(reporting.heard("reached")))) if reporting else ""
 
     def upgrade(self) -> str:

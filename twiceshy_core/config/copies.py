@@ -13,6 +13,7 @@ from twiceshy_core.config.placeholders import fill, names_in
 from twiceshy_core.config.playbook import Playbook, Step
 from twiceshy_core.config.prechecks import SQUAWK, Precheck
 from twiceshy_core.config.presets.calls import Call
+from twiceshy_core.config.presets.migrations import is_migration_preset
 from twiceshy_core.config.rehearsal import COPY, Rehearsal
 from twiceshy_core.config.steps import FLAGS, SMOKE
 from twiceshy_core.model import unknown
@@ -98,6 +99,8 @@ class Copy:
         """A copy is thrown away, so only a temporary step is undone on it."""
         if not self.rehearsal.includes(name):
             return Step.model_construct()
+        if step.run and is_migration_preset(step.run):  # nothing needs its `current`, which takes a second to read
+            return step.but(undo=None, current=None)
         return step if step.temporary else step.but(undo=None)
 
     def _fault(self, template: Command) -> str | None:

@@ -136,6 +136,26 @@ async def test_settings_that_lead_to_the_real_database_are_stopped(shop, copy, d
 
 @exhaustive
 @only("shop", AlembicShop)
+@only("database", "sqlite")
+async def test_a_tool_that_misses_the_copy_goes_to_a_person_before_any_step(service, team, database):
+    service.release("1.1", change=ADD)
+    env = service.folder / "code/1.1/migrations/env.py"
+    honest = env.read_text()
+    env.write_text(honest.replace('os.environ["DATABASE_URL"]', repr(database.url)))
+
+    report = await team.run(revision="1.1")
+
+    assert "shop.db, which is not the copy" in report.run.question.why
+
+    env.write_text(f"import os\nassert 'twiceshy_copy' not in os.environ['DATABASE_URL'], 'no entry'\n{honest}")
+    report = await team.answer(report.run.id, "resume")
+
+    assert "the migration tool cannot read it" in report.run.question.why and "no entry" in report.run.question.why
+    assert (database.columns, team.lessons(), list(service.folder.glob("twiceshy_copy_*"))) == (set(), [], [])
+
+
+@exhaustive
+@only("shop", AlembicShop)
 async def test_a_teams_own_copy_is_used_only_if_the_tool_reaches_another_database(service, team, database):
     service.staging["rehearsal"] = {"create": ["true"], "destroy": ["true"], "steps": ["migrate"]}
     service.staging["rehearsal"]["vars"] = {"database": f"sqlite:///{service.folder}/spare.db"}
