@@ -18,7 +18,7 @@ from twiceshy_core.config.presets.calls import Call, only_with_marker
 from twiceshy_core.config.presets.copy_addresses import POSTGRES, copy_address, copy_name
 
 _COMMENT = "twiceshy's copy of a database, for a rehearsal. It is dropped without warning."
-_WHILE_FILLING = {"synchronous_commit": "off", "maintenance_work_mem": "256MB"}
+_WHILE_FILLING = {"synchronous_commit": "off", "maintenance_work_mem": "256MB", "default_statistics_target": "20"}
 _INDEX_JOBS = 2  # the server may be the real one
 _SERVER = """
 SELECT rolsuper, rolsuper OR rolcreatedb, pg_is_in_recovery(), current_user FROM pg_roles WHERE rolname = current_user

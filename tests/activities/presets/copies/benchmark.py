@@ -24,7 +24,7 @@ from twiceshy.engine.connection import connected
 from twiceshy_core.workspace import Workspace
 
 _TABLES = 4
-_ROWS_A_MEGABYTE = 3900
+_ROWS_A_MEGABYTE = 3650
 _TABLE = """
 CREATE TABLE lines{number} AS SELECT id, (id * 7919::bigint) % 50000 AS customer, now() - id * interval '1s' AS at,
   md5(id::text) AS token, repeat(md5((-id)::text), 3) AS note FROM generate_series(1, {rows}) id;
