@@ -11,6 +11,7 @@ from pathlib import Path
 
 from activities.commands.descendants import MARK, Descendants
 from activities.commands.stream import Stream, pipe
+from twiceshy_core.config.presets import catalog
 from twiceshy_core.config.presets.calls import PREFIX
 from twiceshy_core.config.presets.copy_addresses import with_copies
 
@@ -110,5 +111,5 @@ def is_preset(argv: Sequence[str]) -> bool:
 def _resolved(argv: Sequence[str]) -> Sequence[str]:
     """A preset goes by name, since each worker has its Python in a place of its own."""
     if is_preset(argv):
-        return (sys.executable, "-P", "-m", f"activities.presets.{argv[0].removeprefix(PREFIX)}", *argv[1:])
+        return (sys.executable, "-P", "-m", catalog.module(argv[0].removeprefix(PREFIX)), *argv[1:])
     return argv

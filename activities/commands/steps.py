@@ -16,7 +16,7 @@ from activities.commands.spool import Spool
 from activities.sandbox import bubblewrap
 from twiceshy_core.config.fields import Command, spoken
 from twiceshy_core.config.playbook import Scripts
-from twiceshy_core.config.presets.calls import describe
+from twiceshy_core.config.presets.catalog import describe
 from twiceshy_core.model import Model
 from twiceshy_core.runs import half_applied
 from twiceshy_core.runs.failures import Failure, Outcome

@@ -7,7 +7,7 @@ from twiceshy.api.lessons import current
 from twiceshy.api.operation import Call, Failed, operation
 from twiceshy.api.views import Rows
 from twiceshy.services.run_json import risk_json
-from twiceshy_core.config.presets.calls import describe
+from twiceshy_core.config.presets.catalog import describe
 from twiceshy_core.learning.effects import source
 from twiceshy_core.model import Model
 from twiceshy_core.runs import risk

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from twiceshy.init.clues import Clue
-from twiceshy.init.repository import Repository
+from twiceshy_core.config.presets.clues import Clue
 from twiceshy_core.config.presets.copy_addresses import POSTGRES, SQLITE
+from twiceshy_core.config.presets.repository import Repository
 
 _SETTINGS = ("*.py", "*.ini", "*.toml", "requirements*.txt", "requirements/*.txt", "Pipfile", "*compose*.y*ml", ".env*")
 # A project that is deployed on a server often keeps SQLite for its developers, so that comes last.

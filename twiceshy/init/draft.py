@@ -4,10 +4,10 @@ import json
 import re
 from collections.abc import Iterator
 
-from twiceshy.init.clues import Clue, Options, Tooling, shown
 from twiceshy.init.databases import Database
-from twiceshy.init.survey import Survey
+from twiceshy.init.survey import USUAL_PORT, Survey
 from twiceshy_core.config.placeholders import escape
+from twiceshy_core.config.presets.clues import Clue, Tooling, shown
 
 _FLAGS = {
     "unleash": '{use: unleash, url: "https://unleash.example.com", token_env: UNLEASH_TOKEN}',
@@ -17,14 +17,14 @@ _OTHER_FLAGS = '{use: command, read: [./flags, show, "{flag}"]}'
 
 
 def draft(found: Survey) -> str:
-    port = found.port.value if found.port else "8000"
+    port = found.port.value if found.port else USUAL_PORT
     lines = [
         "environments:",
         "  staging:",
         _noted(f'    url: "http://127.0.0.1:{port}"', "guess: where the service answers"),
         *(_rehearsal(found.database) if found.database else ()),
         *(_migrate(found.migrate, found.database) if found.migrate else ()),
-        *_deploy(found, port),
+        *_deploy(found),
         *(_flags(found.flags) if found.flags else ()),
         "smoke:",
         "  checks:",
@@ -66,33 +66,22 @@ def _variable(found: Database) -> tuple[str, str]:
 
 def _migrate(found: Tooling, database: Database | None) -> Iterator[str]:
     yield _noted("migrate:", _origin(found))
-    yield from _options(found.options)
+    yield from _options(found)
     if database:
         off, variable = _variable(database)
         yield _noted(f'  {off}env: {{{variable}: "{{database}}"}}', "the real database, or its copy")
     yield _noted('  # git: "{revision}"', "guess: left out, so this checkout must be at the ticket's revision")
 
 
-def _deploy(found: Survey, port: str) -> Iterator[str]:
+def _deploy(found: Survey) -> Iterator[str]:
     if not found.deploy:
         yield _noted("deploy:", "guess: no Dockerfile or Deployment was found, so put in your commands")
         yield '  run: [./ops, deploy, "{revision}"]'
         yield _noted("  current: [./ops, revision]", "prints what is live, which is then {previous}")
         yield '  undo: [./ops, deploy, "{previous}"]'
         return
-    options = dict(found.deploy.options)
-    known = options.pop("image", None)
     yield _noted("deploy:", _origin(found.deploy))
-    yield from _options(options)
-    image = _yaml(f"{known or found.name}:{{revision}}")
-    yield _noted(f"  image: {image}", f"guess: {'' if known else 'its name, and '}that its tag is the revision")
-    if options["use"] == "kubernetes":
-        for name in (name for name in ("context", "namespace") if name not in options):
-            yield _noted(f"  # {name}: staging", "guess: left out, so it is whichever kubectl is set to")
-    else:
-        flags = [f"--publish=127.0.0.1:{port}:{port}", *["--env-file=.env"] * found.has_env_file]
-        yield _noted(f"  container: {_yaml(found.name + '-{environment}')}", "guess: the container to replace")
-        yield _noted(f"  options: {_yaml(flags)}", f"guess: what you give `{options['use']} run`")
+    yield from _options(found.deploy)
 
 
 def _flags(found: Clue) -> Iterator[str]:
@@ -100,10 +89,12 @@ def _flags(found: Clue) -> Iterator[str]:
     yield f"# flags: {_FLAGS.get(found.value.lower().replace('-', ''), _OTHER_FLAGS)}"
 
 
-def _options(options: Options) -> Iterator[str]:
-    for name, value in options.items():
+def _options(found: Tooling) -> Iterator[str]:
+    for name, value in found.options.items():
         line = f"  {name}: {_yaml(escape(value) if isinstance(value, str) else value)}"
         yield _noted(line, "guess: how you run it") if name in ("via", "tool") else line
+    for guess in found.guesses:
+        yield _noted(f"  {'# ' * guess.is_left_out}{guess.name}: {_yaml(guess.value)}", f"guess: {guess.why}")
 
 
 def _origin(found: Clue | Tooling) -> str:

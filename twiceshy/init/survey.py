@@ -6,10 +6,13 @@ from pathlib import Path
 from unicodedata import normalize
 
 from twiceshy.init import workloads
-from twiceshy.init.clues import Clue, Options, Tooling, shown
 from twiceshy.init.databases import Database, database
-from twiceshy.init.repository import Repository
+from twiceshy_core.config.presets import catalog
+from twiceshy_core.config.presets.clues import Clue, Service, Tooling, shown
+from twiceshy_core.config.presets.repository import Repository
+from twiceshy_core.config.steps import DEPLOY, MIGRATE
 
+USUAL_PORT = "8000"
 _CODE = ("*.py", "*.js", "*.ts", "*.go", "*.rb", "*.java", "*.kt", "*.rs", "*.cs", "*.php", "*.ex")
 _DEPENDENCIES = (
     "requirements*.txt",
@@ -23,7 +26,6 @@ _DEPENDENCIES = (
 )
 _HEALTH = r"(?:health(?:z|[-_]?check)?|readyz?|livez)/?"
 _ROUTE = rf"""(?:["'](?:GET )?(?=/)|path\(r?["']\^?)((?:/[\w/]*?)?(?<![^/"'^]){_HEALTH})\$?["']"""
-_RUNNERS = {"uv.lock": "uv", "poetry.lock": "poetry", "Pipfile.lock": "pipenv"}
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,6 @@ class Survey:
     route: Clue | None
     """One in the code, which a router may give a prefix."""
     flags: Clue | None
-    has_env_file: bool
 
     @property
     def sources(self) -> list[str]:
@@ -51,52 +52,28 @@ def survey(root: Path) -> Survey | None:
     repository = Repository(root)
     letters = normalize("NFKD", root.resolve().name).encode("ascii", "ignore").decode()
     name = re.sub(r"[^a-z0-9]+", "-", letters.lower())[:50].strip("-") or "service"
-    migrate = _migrations(repository)
     service = workloads.service(repository, name)
-    if not migrate and not service:
+    bound = repository.search(r"(?:--port|--bind|-b)[\"' =]+(?:[\d.]*:)?(\d{2,5})\b", "Procfile")
+    port = (service.port if service else None) or bound
+    known = Service(name, port.value if port else USUAL_PORT, service.tooling if service else None)
+    migrate = _tooling(MIGRATE, repository, known)
+    deploy = _tooling(DEPLOY, repository, known)
+    if not migrate and not deploy:
         return None
     flags = repository.search(r"(?i)(unleash|openfeature|open-feature)", *_DEPENDENCIES)
     flags = flags or repository.search(r"(?i)(launchdarkly|flagsmith|growthbook|flipper|django-waffle)", *_DEPENDENCIES)
-    bound = repository.search(r"(?:--port|--bind|-b)[\"' =]+(?:[\d.]*:)?(\d{2,5})\b", "Procfile")
     return Survey(
         name=name,
         migrate=migrate,
         database=database(repository) if migrate else None,
-        deploy=service.tooling if service else None,
-        port=(service.port if service else None) or bound,
+        deploy=deploy,
+        port=port,
         health=service.health if service else None,
         route=repository.search(_ROUTE, *_CODE),
         flags=flags,
-        has_env_file=(root / ".env").is_file(),
     )
 
 
-def _migrations(repository: Repository) -> Tooling | None:
-    options: Options
-    if found := repository.search(r"(django)", "manage.py"):
-        folder = found.source.parent
-        options = {"use": "django"}
-        program = ["python", "manage.py"]
-    elif found := repository.search(r"(?m)^\s*(script_location)", "alembic.ini", "pyproject.toml"):
-        folder = found.source.parent
-        options = {"use": "alembic"}
-        program = ["alembic"]
-    elif found := repository.search(r"(flask_migrate)", "alembic.ini"):
-        program = ["flask", "db"]
-        folder = found.source.parent.parent
-        options = {"use": "alembic", "tool": program}
-    else:
-        return None
-    place: Options = {"folder": str(folder)} if folder.parts else {}
-    return Tooling(found.source, options | place | _runner(repository.root, folder, program))
-
-
-def _runner(root: Path, folder: Path, program: list[str]) -> Options:
-    """The nearest lock file or virtual environment, in the folder or above it."""
-    for levels, place in enumerate((folder, *folder.parents)):
-        if runner := next((name for lock, name in _RUNNERS.items() if (root / place / lock).exists()), None):
-            return {"via": [runner, "run"]}
-        for tool in (f"{venv}/bin/{program[0]}" for venv in (".venv", "venv")):
-            if (root / place / tool).exists():
-                return {"tool": ["../" * levels + tool, *program[1:]]}
-    return {}
+def _tooling(step: str, repository: Repository, service: Service) -> Tooling | None:
+    drafts = (preset.draft(repository, service) for preset in catalog.presets(step))
+    return max(filter(None, drafts), key=lambda each: each.rank, default=None)

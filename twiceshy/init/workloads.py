@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from twiceshy.init.clues import Clue, Options, Tooling
-from twiceshy.init.repository import Repository, dig, items
+from twiceshy_core.config.presets.clues import Clue, Options, Tooling
+from twiceshy_core.config.presets.repository import Repository, dig, items
 
 _NAME = r"[A-Za-z0-9][\w.-]{0,50}"
 _DOCKERFILES = ("Dockerfile", "Containerfile", "Dockerfile.*", "*.Dockerfile")

@@ -73,13 +73,13 @@ def _positive(length: timedelta) -> timedelta:
 
 def shaped(pattern: str, advice: str) -> AfterValidator:
     """Trim the text, and explain `pattern` in words when it does not match."""
+    return AfterValidator(lambda text: fitted(pattern, advice, text))
 
-    def check(text: str) -> str:
-        if not re.fullmatch(pattern, text.strip()):
-            raise ValueError(f"{quoted(text)} is not allowed; {advice}")
-        return text.strip()
 
-    return AfterValidator(check)
+def fitted(pattern: str, advice: str, text: str) -> str:
+    if not re.fullmatch(pattern, text.strip()):
+        raise ValueError(f"{quoted(text)} is not allowed; {advice}")
+    return text.strip()
 
 
 ANY_CASE = BeforeValidator(lambda word: str(word).strip().lower())

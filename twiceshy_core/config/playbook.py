@@ -114,8 +114,8 @@ class Playbook(Section):
     plan: tuple[str, ...] = ()
     """The runbook: required steps, in their default order. By default migrate, deploy, flags."""
     flags: Flags | None = None
-    migrate: Annotated[Step | None, expansion.or_preset(MIGRATE, Step | None)] = None
-    deploy: Annotated[Step, expansion.or_preset(DEPLOY, Step)]
+    migrate: Annotated[Step | None, expansion.OrPreset(MIGRATE, Step | None)] = None
+    deploy: Annotated[Step, expansion.OrPreset(DEPLOY, Step)]
     steps: dict[Name, Step] = Field(default={})
     """What else the agent may use."""
     params: dict[Identifier, Param] = Field(default={})

@@ -5,6 +5,8 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from twiceshy_core.config.fields import Command, Duration, Name, Section
+from twiceshy_core.config.presets import catalog
+from twiceshy_core.config.steps import DEPLOY, MIGRATE
 from twiceshy_core.model import unknown
 
 IMAGE = "image"
@@ -13,7 +15,8 @@ MIGRATIONS = "migrations"
 INDEXES = "indexes"
 LOCKS = "locks"
 SQUAWK = "squawk"
-OF_PRESETS = (IMAGE, REVISION, MIGRATIONS, INDEXES, LOCKS, SQUAWK)
+OF_PRESETS: tuple[str, ...] = (IMAGE, REVISION, MIGRATIONS, INDEXES, LOCKS, SQUAWK)
+"""Those that several presets share. A preset may name more."""
 
 
 class Precheck(Section):
@@ -43,12 +46,16 @@ def _switch(given: object) -> object:
 
 
 def _each_is_known(prechecks: dict[str, Precheck]) -> dict[str, Precheck]:
-    folded = {(name.lower() if name.lower() in OF_PRESETS else name): each for name, each in prechecks.items()}
+    known = OF_PRESETS
+    if any(not each.run and name.lower() not in known for name, each in prechecks.items()):
+        presets = [*catalog.presets(MIGRATE), *catalog.presets(DEPLOY)]
+        known += tuple(name for preset in presets for name in preset.prechecks)
+    folded = {(name.lower() if name.lower() in known else name): each for name, each in prechecks.items()}
     for name, each in folded.items():
         if each.run and name in OF_PRESETS:
             raise ValueError(f"{name!r} is a preset's precheck; choose another name")
-        if not each.run and name not in OF_PRESETS:
-            raise ValueError(f"one of your own needs `run`; otherwise, {unknown('precheck', name, OF_PRESETS)}")
+        if not each.run and name not in known:
+            raise ValueError(f"one of your own needs `run`; otherwise, {unknown('precheck', name, known)}")
         if not each.run and (each.before or (each.wait is not None and name != LOCKS)):
             raise ValueError(f"{name} takes only {'`wait` and ' * (name == LOCKS)}`enabled`")
     return folded

@@ -5,8 +5,9 @@ from datetime import timedelta
 
 from twiceshy_core.config.fields import Command
 from twiceshy_core.config.playbook import Playbook
-from twiceshy_core.config.prechecks import IMAGE, LOCKS, OF_PRESETS, Precheck
+from twiceshy_core.config.prechecks import IMAGE, LOCKS, Precheck
 from twiceshy_core.config.presets import investigations
+from twiceshy_core.config.presets.calls import Call
 from twiceshy_core.config.steps import FLAGS, MIGRATE
 from twiceshy_core.model import Model
 from twiceshy_core.runs.failures import Failure
@@ -30,7 +31,7 @@ class PrecheckCommand(Model):
 
     @property
     def is_preset(self) -> bool:
-        return self.names[0] in OF_PRESETS
+        return Call.of(self.argv) is not None
 
 
 def due(target: Target, plan: Plan, ahead_of: str | None = None) -> list[PrecheckCommand]:

@@ -11,7 +11,8 @@ import yaml
 from tests.support.project import EXAMPLES
 from twiceshy.cli.starter import schema
 from twiceshy_core.config import settings
-from twiceshy_core.config.presets.calls import describe
+from twiceshy_core.config.presets import catalog
+from twiceshy_core.config.presets.catalog import describe
 from twiceshy_core.config.presets.images import Images
 from twiceshy_core.config.presets.migrations import inspection, is_reversal, reversal
 from twiceshy_core.model import InputError
@@ -73,7 +74,7 @@ def test_what_is_written_wins(load):
     ("old", "new", "message"),
     [
         ("alembic", "alembik", "migrate: unknown preset 'alembik'; did you mean 'alembic'"),
-        ("alembic", "docker", "migrate: unknown preset 'docker'; choose from alembic, django"),
+        ("alembic", "docker", "migrate: unknown preset 'docker'; choose from alembic, .*django"),
         ("alembic", "", "migrate: unknown preset ''; choose from"),
         ("use: alembic", "uses: alembic", "migrate: unknown field 'uses'; did you mean 'use'"),
         ("alembic", "alembic, foldr: db", "migrate: unknown field 'foldr'; did you mean 'folder'"),
@@ -93,7 +94,7 @@ def test_a_mistake_is_named(load, old, new, message):
         load(CONFIG.replace(old, new))
 
 
-@pytest.mark.parametrize("example", ["alembic", "django", "docker", "kubernetes"])
+@pytest.mark.parametrize("example", [*catalog.names("migrate"), *sorted(catalog.names("deploy").keys() - {"podman"})])
 def test_the_schema_takes_each_example_and_refuses_a_stray_option(example):
     text = (EXAMPLES / example / "twiceshy.yaml").read_text()
     published = json.loads(schema())
@@ -126,9 +127,19 @@ def test_an_image_gives_the_revision_as_tickets_write_it(pattern, image, revisio
 
 
 def test_presets_import_nothing_slow():
-    modules = ", ".join(f"activities.presets.{name}" for name in ("alembic", "django", "container", "kubernetes"))
+    programs = [*catalog.names("migrate").values(), *catalog.names("deploy").values()]
+    modules = ", ".join(map(catalog.module, programs))
     loaded = subprocess.check_output([sys.executable, "-c", f"import sys, {modules}; print(*sys.modules)"], text=True)
-    assert not {"pydantic", "temporalio", "sqlalchemy", "alembic", "django"} & set(loaded.split())
+    assert not {"pydantic", "temporalio", "sqlalchemy", "alembic", "django", "yaml"} & set(loaded.split())
+
+
+def test_a_config_imports_only_the_presets_that_it_names(load, tmp_path):
+    load()
+    script = "from twiceshy_core.config import settings; import pathlib, sys"
+    script += "; settings.load(pathlib.Path(sys.argv[1])); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script, tmp_path / "twiceshy.yaml"], text=True).split()
+    found = {name for name in loaded if name.startswith(("activities.presets.deploy.", "activities.presets.migrate."))}
+    assert found == {"activities.presets.deploy.container", "activities.presets.migrate.alembic"}
 
 
 def test_the_documented_playbook_loads(load):

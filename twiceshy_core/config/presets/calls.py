@@ -4,7 +4,6 @@ Runs keep these commands, so a later release must understand them. Every one of 
 therefore imports only the standard library.
 """
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,12 +14,6 @@ NEXT_IN_LINE = "twiceshy: next in line:"
 STOPPED = "twiceshy stopped the rehearsal:"
 MARKER = "twiceshy_marker_"
 ANY_DATABASE = "any"
-_SENTENCES = {
-    "alembic upgrade": "`{tool} upgrade head` {source}",
-    "django upgrade": "`{tool} migrate` {source}",
-    "container deploy": "replace the container {container} with {image}, using `{tool}`",
-    "kubernetes deploy": "roll the Deployment {deployment} out to {image}, using `{tool}`",
-}
 
 
 @dataclass(frozen=True)
@@ -67,13 +60,3 @@ def only_with_marker(marker: str) -> str:
     That is why the marker is a text search configuration: any role may make one, and the server looks for it at once.
     """
     return f"-c default_text_search_config=public.{marker}"
-
-
-def describe(argv: Sequence[str]) -> str:
-    """A command, for a person to read."""
-    call = Call.of(argv)
-    if not call or not (sentence := _SENTENCES.get(f"{call.program} {call.verb}")):
-        return shlex.join(argv)
-    source = f"in {call['folder'] or 'this folder'}" + (f", as of {call['git']} in Git" if call["git"] else "")
-    image = call["image"].replace("*", call["revision"])
-    return sentence.format_map(dict(call.options) | {"tool": shlex.join(call.tool), "source": source, "image": image})

@@ -1,31 +1,44 @@
 """Turns `use:` into ordinary commands as a playbook is read, so nothing else needs to know of presets."""
 
-from functools import reduce
+from dataclasses import dataclass
+from functools import cache, reduce
 from operator import or_
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, PlainValidator
+from pydantic import GetJsonSchemaHandler, PlainValidator, TypeAdapter
 
-from twiceshy_core.config.presets.deploys import ContainerPreset, KubernetesPreset
-from twiceshy_core.config.presets.migrations import MigrationPreset
-from twiceshy_core.config.presets.preset import Preset
+from twiceshy_core.config.fields import Text
+from twiceshy_core.config.presets import catalog
+from twiceshy_core.config.presets.preset import Preset, Supplies
 from twiceshy_core.config.steps import DEPLOY, MIGRATE, StepFields
 from twiceshy_core.model import Model, named, unknown
 
-_PRESETS: dict[str, dict[str, type[Preset]]] = {
-    MIGRATE: {"alembic": MigrationPreset, "django": MigrationPreset},
-    DEPLOY: {"docker": ContainerPreset, "podman": ContainerPreset, "kubernetes": KubernetesPreset},
-}
+
+class _PresetStep(StepFields, Preset):
+    undo: tuple[Text, ...] | None = None
+    """In place of the preset's. With `[]`, the step stays applied."""
+
+    def supplied(self) -> Supplies:
+        """With the ordinary step that this stands for. What the team set wins, but `stop_on` only adds."""
+        given = self.model_dump(include=self.model_fields_set & set(StepFields.model_fields))
+        supplies = self.supplies()
+        step = supplies.step | given | {"stop_on": (*supplies.step.get("stop_on", ()), *self.stop_on)}
+        return supplies._replace(step=step | {"undo": step.get("undo") or None})
 
 
-def _one_of(presets: dict[str, type[Preset]]) -> PlainValidator:
-    def choose(section: object) -> Preset | None:
+@cache
+def _model(program: str) -> type[_PresetStep]:
+    return type(f"{program.title()}Preset", (catalog.preset(program), _PresetStep), {"__module__": __name__})
+
+
+def _one_of(step: str) -> PlainValidator:
+    def choose(section: object) -> Supplies | None:
         if not isinstance(section, dict):
             return None
         keys = _keys(section)
         if use := keys.get("use"):
-            name = named("preset", str(section[use] or ""), presets)
-            return presets[name].model_validate(section | {use: name})
+            name = named("preset", str(section[use] or ""), catalog.names(step))
+            return _model(catalog.names(step)[name]).model_validate(section | {use: name}).supplied()
         if stray := [key for name, key in keys.items() if name not in StepFields.model_fields]:
             raise ValueError(unknown("field", stray[0], [*StepFields.model_fields, "use"]))
         return None
@@ -36,8 +49,8 @@ def _one_of(presets: dict[str, type[Preset]]) -> PlainValidator:
 class _Chosen(Model):
     """A model, so that an error names its field."""
 
-    migrate: Annotated[Preset | None, _one_of(_PRESETS[MIGRATE])] = None
-    deploy: Annotated[Preset | None, _one_of(_PRESETS[DEPLOY])] = None
+    migrate: Annotated[Any, _one_of(MIGRATE)] = None
+    deploy: Annotated[Any, _one_of(DEPLOY)] = None
 
 
 def expanded(playbook: dict[str, Any]) -> dict[str, Any]:
@@ -47,10 +60,9 @@ def expanded(playbook: dict[str, Any]) -> dict[str, Any]:
     chosen = _Chosen.model_validate({name: playbook[key] for name, key in keys.items()})
     facts = keys.get("facts", "facts")
     logs = keys.get("logs", "logs")
-    for name, preset in ((DEPLOY, chosen.deploy), (MIGRATE, chosen.migrate)):
-        if preset:
-            supplies = preset.supplies()
-            playbook[keys[name]] = preset.step()
+    for name, supplies in ((DEPLOY, chosen.deploy), (MIGRATE, chosen.migrate)):
+        if supplies:
+            playbook[keys[name]] = supplies.step
             if playbook.get(logs) is None:
                 playbook[logs] = supplies.logs
             if isinstance(own := playbook.get(facts) or {}, dict):
@@ -58,9 +70,16 @@ def expanded(playbook: dict[str, Any]) -> dict[str, Any]:
     return playbook
 
 
-def or_preset(name: str, plain: Any) -> BeforeValidator:
-    """Tells the JSON Schema what a step may look like before it is expanded."""
-    return BeforeValidator(lambda step: step, json_schema_input_type=reduce(or_, _PRESETS[name].values(), plain))
+@dataclass(frozen=True)
+class OrPreset:
+    """Tells the JSON Schema what a step may look like before it is expanded. Only that imports every preset."""
+
+    step: str
+    plain: Any
+
+    def __get_pydantic_json_schema__(self, _: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        models = map(_model, dict.fromkeys(catalog.names(self.step).values()))
+        return handler(TypeAdapter(reduce(or_, models, self.plain)).core_schema)
 
 
 def _keys(section: dict[str, Any]) -> dict[str, str]:

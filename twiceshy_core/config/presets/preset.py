@@ -1,33 +1,47 @@
-"""What presets share: each is a step's fields, some options, and the commands that those stand for."""
+"""What each preset's file declares in its class `Options`. CONTRIBUTING.md says how to write one."""
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
-from twiceshy_core.config.fields import Command, Text
 from twiceshy_core.config.presets.calls import Call
-from twiceshy_core.config.steps import StepFields
+from twiceshy_core.config.presets.clues import Service, Tooling
+from twiceshy_core.config.presets.options import REVISION, Command
+from twiceshy_core.config.presets.repository import Repository
 
 
 class Supplies(NamedTuple):
     step: dict[str, Any]
     facts: dict[str, Command]
-    logs: Command
+    logs: Command | None
 
 
-class Preset(StepFields):
-    undo: tuple[Text, ...] | None = None
-    """In place of the preset's. With `[]`, the step stays applied."""
+class Preset(ABC):
+    """A subclass's annotated attributes are its options, which are read together with the fields of any step."""
+
+    prechecks: ClassVar[tuple[str, ...]]
+    """The verdicts that the verb `precheck` gives."""
+    probe: ClassVar[tuple[str, str]]
+    """The name of what the verb `probe` prints, and what that shows."""
 
     @abstractmethod
-    def supplies(self) -> Supplies: ...
+    def supplies(self) -> Supplies:
+        """Raises ValueError if the options do not go together."""
 
-    def step(self) -> dict[str, Any]:
-        """The ordinary step that this stands for. What the team set wins, but `stop_on` only adds."""
-        given = self.model_dump(include=self.model_fields_set & set(StepFields.model_fields))
-        supplied = self.supplies().step
-        step = supplied | given | {"stop_on": (*supplied.get("stop_on", ()), *self.stop_on)}
-        return step | {"undo": step.get("undo") or None}
+    @classmethod
+    @abstractmethod
+    def sentence(cls, call: Call) -> str:
+        """What the step's command does, for `twiceshy plan`."""
+
+    @staticmethod
+    @abstractmethod
+    def draft(repository: Repository, service: Service) -> Tooling | None:
+        """What `twiceshy init` writes, if the repository uses this tool."""
+
+
+def for_previous(words: Command) -> Command:
+    """The command with `{previous}` wherever it has `{revision}`, for an undo."""
+    return tuple(REVISION.sub("{previous}", word) for word in words)
 
 
 def command(program: str, verb: str, **options: str | Sequence[str] | None) -> Command:

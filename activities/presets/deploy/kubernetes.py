@@ -1,13 +1,68 @@
 """`use: kubernetes`. It changes only a Deployment's images, and leaves it to kubectl to say when that is finished."""
 
 import json
+import shlex
 import time
-from typing import Any
+from functools import partial
+from typing import Annotated, Any, Literal
 
 from activities.presets import pods, registry
 from activities.presets.tool import Failed, Tool, main
 from twiceshy_core.config.presets.calls import Call
+from twiceshy_core.config.presets.clues import Guess, Service, Tooling
 from twiceshy_core.config.presets.images import Images
+from twiceshy_core.config.presets.options import Command, Image, Text, Word, shaped
+from twiceshy_core.config.presets.preset import Preset, Supplies, command
+from twiceshy_core.config.presets.repository import Repository
+
+
+class Options(Preset):
+    use: Literal["kubernetes"]
+    image: Image
+    """Such as `registry.example.com/billing:v{revision}`. Without a tag, the tag is the revision."""
+    deployment: Word
+    """The name of the Deployment, which must exist."""
+    namespace: Word | None = None
+    context: Word | None = None
+    """The kubeconfig's context. By default, its current one."""
+    container: Word | None = None
+    """By default, every container that runs this image's repository, or else the only one."""
+    wait: Annotated[Text, shaped(r"(\d+|\{\w+\})[smh]", "write a number and s, m or h, such as 90s")] | None = None
+    """How long the rollout may take, if less than the Deployment's progress deadline."""
+    tool: Command = ("kubectl",)
+
+    prechecks = ("image",)
+    probe = ("pods", "The newest pods' states, and why any is pending")
+
+    def supplies(self) -> Supplies:
+        where = {"context": self.context, "namespace": self.namespace}
+        tool = (*self.tool, *(f"--{name}={value}" for name, value in where.items() if value))
+        call = partial(
+            command, "kubernetes", tool=tool, deployment=self.deployment, container=self.container, image=self.image
+        )
+        step = {
+            "about": "Rolls the Kubernetes Deployment out to the new revision",
+            "run": call("deploy", revision="{revision}", wait=self.wait),
+            "current": call("current"),
+            "undo": call("undo", revision="{previous}"),
+        }
+        return Supplies(step, {"strategy": call("strategy")}, call("logs"))
+
+    @classmethod
+    def sentence(cls, call: Call) -> str:
+        image = call["image"].replace("*", call["revision"])
+        return f"roll the Deployment {call['deployment']} out to {image}, using `{shlex.join(call.tool)}`"
+
+    @staticmethod
+    def draft(repository: Repository, service: Service) -> Tooling | None:
+        if not (found := service.workload) or found.options["use"] != "kubernetes":
+            return None
+        options = {name: value for name, value in found.options.items() if name != "image"}
+        why = "left out, so it is whichever kubectl is set to"
+        unset = (
+            Guess(name, "staging", why, is_left_out=True) for name in ("context", "namespace") if name not in options
+        )
+        return Tooling(found.source, options, (service.image, *unset), rank=30)
 
 
 class Kubernetes:

@@ -2,13 +2,29 @@
 
 import json
 import re
-from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+from activities.presets.migration_options import MigrationOptions, in_python
 from activities.presets.migrator import DatabaseSurvey, MigrationFile, Migrator
 from activities.presets.tool import Failed, Tool, main
 from activities.presets.watching import INSIDE, OUTLOOK
+from twiceshy_core.config.presets.clues import Service, Tooling
 from twiceshy_core.config.presets.effects import Effect, of_sql
+from twiceshy_core.config.presets.repository import Repository
+
+
+class Options(MigrationOptions):
+    use: Literal["django"]
+
+    usual_tool = ("python3", "manage.py")
+    upgrade = "migrate"
+
+    @staticmethod
+    def draft(repository: Repository, service: Service) -> Tooling | None:
+        if not (found := repository.search(r"(django)", "manage.py")):
+            return None
+        tooling = Tooling(found.source, {"use": "django"}, rank=10)
+        return in_python(repository.root, found.source.parent, ["python", "manage.py"], tooling)
 
 
 class Django(Migrator):
@@ -30,7 +46,7 @@ class Django(Migrator):
 
 def _ask(tool: Tool, question: str) -> Any:
     """Settings and apps print what they like, so the answer has a mark."""
-    scripts = [Path(__file__).with_name(f"django_{name}.py").read_text() for name in ("operations", "shell")]
+    scripts = [INSIDE.with_name(f"django_{name}.py").read_text() for name in ("operations", "shell")]
     script = "import json\nscope = {}\n" + "".join(f"exec({each!r}, scope)\n" for each in scripts)
     script += f"print('\\ntwiceshy:', json.dumps(eval({question!r}, scope)))"
     if OUTLOOK in (tool.environment or {}):

@@ -8,9 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from twiceshy.init.clues import Clue
+from twiceshy_core.config.presets.clues import Clue
 
 _MAX_FILES = 5000
 _MAX_DEPTH = 4
@@ -40,6 +38,8 @@ class Repository:
 
     def documents(self, holding: str, *patterns: str) -> Iterator[tuple[Path, Any]]:
         """YAML, with every scalar as text. A template is left out."""
+        import yaml  # every preset's command imports this module
+
         for path, text in self.texts(*patterns):
             if holding in text:
                 with suppress(yaml.YAMLError, RecursionError):

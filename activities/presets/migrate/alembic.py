@@ -4,15 +4,36 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
+from typing import Literal
 
+from activities.presets.migration_options import MigrationOptions, in_python
 from activities.presets.migrator import DatabaseSurvey, MigrationFile, Migrator
 from activities.presets.tool import Failed, Tool, main
 from twiceshy_core.config.presets import alembic_scripts
+from twiceshy_core.config.presets.clues import Service, Tooling
+from twiceshy_core.config.presets.repository import Repository
 
 _BASE = "base"
 _REVISION = re.compile(
     r"(?m)^Rev: (\S+)(.*)\n(?:Parent|Merges): (.*)\n(?:Also depends on: (.*)\n)?(?:.+\n)*?Path: (.*)"
 )
+
+
+class Options(MigrationOptions):
+    use: Literal["alembic"]
+
+    usual_tool = ("alembic",)
+    upgrade = "upgrade head"
+
+    @staticmethod
+    def draft(repository: Repository, service: Service) -> Tooling | None:
+        if found := repository.search(r"(?m)^\s*(script_location)", "alembic.ini", "pyproject.toml"):
+            tooling = Tooling(found.source, {"use": "alembic"})
+            return in_python(repository.root, found.source.parent, ["alembic"], tooling)
+        if found := repository.search(r"(flask_migrate)", "alembic.ini"):
+            tooling = Tooling(found.source, {"use": "alembic", "tool": ["flask", "db"]})
+            return in_python(repository.root, found.source.parent.parent, ["flask", "db"], tooling)
+        return None
 
 
 class Alembic(Migrator):

@@ -3,16 +3,79 @@
 import json
 import shlex
 import time
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
 from activities.presets import verdicts
 from activities.presets.tool import Failed, Tool, Unfinished, main
 from twiceshy_core.config.presets.calls import Call
+from twiceshy_core.config.presets.clues import Guess, Service, Tooling
 from twiceshy_core.config.presets.images import Images
+from twiceshy_core.config.presets.options import REVISION, Checked, Command, Image, Text, Word
+from twiceshy_core.config.presets.preset import Preset, Supplies, command, for_previous
+from twiceshy_core.config.presets.repository import Repository
 
 _LABEL = "twiceshy.revision"
 _BOOT_SECONDS = 2
+
+
+def _outlives_a_revision(name: str) -> str:
+    if REVISION.search(name):
+        raise ValueError("leave out {revision}; each revision takes over the name from the last")
+    return name
+
+
+def _leave_the_container_to_us(options: tuple[str, ...]) -> tuple[str, ...]:
+    if ours := [word for word in options if word.partition("=")[0] in ("-d", "--detach", "--name", "--rm")]:
+        raise ValueError(f"leave out {ours[0]}; the preset names, starts and removes the container")
+    return options
+
+
+class Options(Preset):
+    use: Literal["docker", "podman"]
+    image: Image
+    """Such as `registry.example.com/billing:v{revision}`. Without a tag, the tag is the revision."""
+    container: Annotated[Word, Checked(_outlives_a_revision)]
+    """The name of the container to replace."""
+    options: Annotated[tuple[Text, ...], Checked(_leave_the_container_to_us)] = ()
+    """What `docker run` takes before the image, such as `[--publish=8000:8000, --env-file=.env]`."""
+    args: tuple[Text, ...] = ()
+    """What it takes after the image."""
+    tool: Command | None = None
+    """By default `[docker]` or `[podman]`."""
+
+    prechecks = ("image",)
+    probe = ("container", "The container's state, and how it last ended")
+
+    def supplies(self) -> Supplies:
+        call = partial(command, "container", tool=self.tool or self.use, container=self.container, image=self.image)
+        change = partial(call, revision="{revision}", option=self.options, arg=self.args)
+        step = {
+            "about": "Replaces the service's container with the new revision",
+            "run": change("deploy"),
+            "current": call("current"),
+            "undo": for_previous(change("undo")),
+        }
+        return Supplies(step, {"container": call("state")}, call("logs"))
+
+    @classmethod
+    def sentence(cls, call: Call) -> str:
+        image = call["image"].replace("*", call["revision"])
+        return f"replace the container {call['container']} with {image}, using `{shlex.join(call.tool)}`"
+
+    @staticmethod
+    def draft(repository: Repository, service: Service) -> Tooling | None:
+        if not (found := service.workload) or (engine := found.options["use"]) not in ("docker", "podman"):
+            return None
+        flags = [f"--publish=127.0.0.1:{service.port}:{service.port}"]
+        flags += ["--env-file=.env"] * (repository.root / ".env").is_file()
+        guesses = (
+            service.image,
+            Guess("container", service.name + "-{environment}", "the container to replace"),
+            Guess("options", flags, f"what you give `{engine} run`"),
+        )
+        return Tooling(found.source, {"use": engine}, guesses, rank=10)
 
 
 class Container:
