@@ -114,6 +114,8 @@ def _explanation(reading: Diagnosis) -> str:
         return f"{person.kind.means} That needs a person."
     if reading.failure.kind == "flapping":
         return "The smoke test passes only some of the time, and another go would only hide that."
+    if reading.failure.precheck:
+        return "Nothing that is left to try in the playbook could make the precheck pass."
     if not reading.symptoms:
         return "The error is of no known kind, and nothing that is left to try in the playbook relates to it."
     return f"{reading.symptoms[0].kind.means} Nothing that is left to try in the playbook is described as a fix."

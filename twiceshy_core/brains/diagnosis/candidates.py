@@ -8,8 +8,9 @@ from twiceshy_core.brains.diagnosis.knowledge import StepRemedy, concept, kind_n
 from twiceshy_core.brains.diagnosis.symptoms import Diagnosis, Symptom
 from twiceshy_core.brains.diagnosis.words import Words
 from twiceshy_core.brains.situation import Situation, ruling
+from twiceshy_core.config.placeholders import names_in
 from twiceshy_core.config.playbook import Step, Value
-from twiceshy_core.config.prechecks import INDEXES, LOCKS
+from twiceshy_core.config.prechecks import IMAGE, MIGRATIONS, REVISION
 from twiceshy_core.config.steps import DEPLOY, SMOKE
 from twiceshy_core.learning.lessons import Lesson, harm
 from twiceshy_core.learning.rules import Order, Rule, flaw
@@ -87,8 +88,8 @@ class _Search:
         rule = candidate.rule
         if flaw(rule, self.playbook):
             return False
-        if self.reading.failure.precheck in (LOCKS, INDEXES) and not isinstance(rule, Order):
-            return False  # the step never ran, so none of its parameters is to blame
+        if self.reading.failure.precheck and not self._could_pass_the_precheck(rule):
+            return False
         if not candidate.may_need_approval and any(step.approval for step in extra_changes(rule, situation)):
             return False
         if not all(self._may_doubt(candidate, lesson) for lesson in self.doubted_by(candidate)):
@@ -113,6 +114,14 @@ class _Search:
             if not candidate.strong and lesson.rule
             if self.plan.follows(lesson.rule, playbook) and not plan.follows(lesson.rule, playbook)
         ]
+
+    def _could_pass_the_precheck(self, rule: Rule) -> bool:
+        """Its step never ran. So only a step put ahead of that can help, or a parameter that the check itself uses."""
+        name = self.reading.failure.precheck or ""
+        if isinstance(rule, Order):
+            return self.failed in rule.steps[1:]
+        own = self.playbook.prechecks.get(name)
+        return name in (IMAGE, REVISION, MIGRATIONS) or bool(own and rule.param in names_in(*own.run or ()))
 
     def _may_doubt(self, guess: CandidateFix, lesson: Lesson) -> bool:
         """What an earlier ticket proved can be wrong for this one. A person's word, or this run's, outranks a guess."""

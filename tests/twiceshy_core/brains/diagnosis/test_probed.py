@@ -119,3 +119,4 @@ def test_no_parameter_of_a_step_that_never_ran_is_blamed_for_its_precheck():
     failure = failed("", "A long-running transaction holds a lock on orders")
     assert diagnose(situation(failure, steps={}, params=params)).verdict == "lesson"
     assert diagnose(situation(failure.but(precheck="locks"), steps={}, params=params)).verdict == "retry"
+    assert diagnose(situation(failure.but(precheck="quiet", step="precheck"), params=params)).verdict == "retry"
