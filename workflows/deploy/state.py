@@ -183,4 +183,5 @@ class State(BaseModel):
 
 
 def _in_brief(trial: Trial) -> Trial:
-    return trial.but(failure=trial.failure and trial.failure.but(output=trial.failure.gist[:300], logs="", probes=()))
+    left_out = {"logs": "", "new_revision_logged": None, "probes": ()}
+    return trial.but(failure=trial.failure and trial.failure.but(output=trial.failure.gist[:300], **left_out))

@@ -66,7 +66,7 @@ async def test_a_held_table_fails_the_trial_before_any_change_and_squawk_is_in_t
     assert [each["rule"] for each in as_json(report)["risk"]["squawk"]["findings"]] == ["ban-drop-column"]
 
 
-@only("shop", AlembicShop, exhaustive=[DjangoShop])
+@only("shop", DjangoShop, exhaustive=[AlembicShop])
 async def test_a_transaction_is_waited_for_and_the_probe_says_who_holds_what(shop, database):
     shop.release("2.0", tax=TAX)
     shop.playbook["prechecks"] = {"locks": {"wait": "300s"}}
@@ -76,7 +76,7 @@ async def test_a_transaction_is_waited_for_and_the_probe_says_who_holds_what(sho
         said = await shop.says("probes.database", "2.0")
         before = len(starts.read_text())
         waiting = asyncio.create_task(shop.says("prechecks.migrate", "2.0"))
-        await eventually(lambda: len(starts.read_text()) > before + 4, 200)
+        await eventually(lambda: len(starts.read_text()) > before + (4 if shop.use == "alembic" else 1), 200)
     assert "State: idle in transaction. Last query: SELECT * FROM shop_order WHERE ? <> ?" in said
     assert {each["result"] for each in json.loads(await waiting)} == {"passed"}
 
@@ -150,7 +150,7 @@ class Migration(m.Migration):
     assert [each.rule for each in found.squawk.findings] == ["renaming-column"]
 
 
-@only("shop", AlembicShop, exhaustive=[DjangoShop])
+@only("shop", exhaustive=[AlembicShop, DjangoShop])
 async def test_files_that_are_missing_or_do_not_load_are_told_from_a_database_that_is_down(shop, monkeypatch):
     shop.release("2.0", tax="this is no Python")
     assert results(await outlook(shop, "9.9")) == {"revision": "failed"}

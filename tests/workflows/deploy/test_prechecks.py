@@ -1,6 +1,7 @@
 """A playbook's own prechecks and probes, in real runs."""
 
 from tests.support.anthropic import answer, plan, says, tool
+from tests.support.rehearsing import aimed
 from tests.support.service import step
 from twiceshy.api.viewing import view
 from twiceshy.services.run_json import as_json
@@ -67,3 +68,13 @@ async def test_claude_is_given_the_probes_and_may_run_one_again_after_the_undo(c
     assert "serving r0" in claude.last_message(2)
     assert "unknown probe" in claude.last_message(2)
     assert (report.run.question.why, report.run.fallback) == ("Look at r1.", None)
+
+
+async def test_a_copy_gets_no_precheck_and_only_the_probes_that_are_aimed_at_it(team, service, copy):
+    service.config["trials"]["max"] = 1
+    service.playbook["prechecks"] = {"room": aimed({"run": ["./ops", "check", "room"]})}
+    service.playbook["probes"] = {"aimed": aimed({"run": ["./ops", "read", "migrate"]}), "real": {"run": ["true"]}}
+    copy.fail("check-room", "the copy was asked")
+    copy.fail("run-deploy", "error: broken")
+    [rehearsal] = (await team.run()).rehearsals
+    assert [(each.name, each.output) for each in rehearsal.failure.probes] == [("aimed", "r1")]
