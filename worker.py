@@ -49,10 +49,12 @@ from workflows.reflection import ReflectionWorkflow
 from workflows.rehearsal import RehearsalWorkflow
 from workflows.review.apply import ApplyWorkflow
 from workflows.review.workflow import ReviewWorkflow
+from workflows.target import TargetWorkflow
 from workflows.ticket_rehearsal import TicketRehearsalWorkflow
 
 WORKFLOWS = (
     DeployWorkflow,
+    TargetWorkflow,
     RehearsalWorkflow,
     TicketRehearsalWorkflow,
     ReflectionWorkflow,

@@ -18,6 +18,7 @@ from twiceshy_core.model import Model
 from twiceshy_core.runs import guards
 from twiceshy_core.runs.failures import Failure, Outcome
 from twiceshy_core.runs.migrations import Schema
+from twiceshy_core.runs.readings import listed
 from twiceshy_core.runs.records import Decision, Run, Stop, Trial
 from twiceshy_core.runs.target import Target
 from workflows import policies
@@ -176,10 +177,10 @@ class RehearsalWorkflow:
         place = request.run.ticket.environment
         if now.problems:
             raise unsafe(f"Nobody knows whether the rehearsal left {place} alone: {'; '.join(now.problems)}")
-        before = request.current.items()
+        before = [(name, was) for name, was in request.current.items() if name in now.current]
         if moved := [f"{name} {was} → {now.current[name]}" for name, was in before if now.current[name] != was]:
             raise unsafe(
-                f"The real {place} changed during the rehearsal ({', '.join(moved)}). Unless someone else did that, "
+                f"The real {place} changed during the rehearsal ({listed(moved)}). Unless someone else did that, "
                 "a rehearsed command reaches it. Nothing was undone."
             )
 

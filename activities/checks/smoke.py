@@ -34,6 +34,8 @@ class Health(OutcomeAndReadings):
     """The checks pass, but for the revision that they expect."""
     checks: dict[str, bool] = Field(default={})
     """Whether each one does. Empty if nothing is live yet."""
+    answered: bool = False
+    """It is up or has yet to be deployed, even if it is not well."""
 
 
 class Evaluator:
@@ -74,7 +76,9 @@ class Evaluator:
             redact(probe.label): probe.label not in failing for probe in test.probes if not test.baseline.is_first
         }
         doubt = test.baseline.doubt(answers, redact)
-        return Health(**dict(outcome)).but(doubt=doubt, served=served, is_well=not failing, checks=checks)
+        answered = test.baseline.is_first or not answers or any(reply for _, reply in answers)
+        health = Health(**dict(outcome), served=served, is_well=not failing, checks=checks, answered=answered)
+        return health.but(doubt=doubt)
 
     def _is_a_redeploy(self, switch: Switch) -> bool:
         """Where `current` prints no revision and no check expects one, only earlier runs can tell."""

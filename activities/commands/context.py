@@ -11,12 +11,14 @@ from twiceshy_core.config.fields import Command
 from twiceshy_core.config.steps import DEPLOY
 from twiceshy_core.learning.rules import LABEL
 from twiceshy_core.model import Model
+from twiceshy_core.runs import readings
 from twiceshy_core.runs.target import Target
 from twiceshy_core.text.redaction import MARK
 from twiceshy_core.workspace import Workspace
 
 READ_SECONDS = 60
 _ATTEMPTS = 3
+_AT_ONCE = 150  # so that 300 targets that all hang are given up on within the activity's limit
 _MAX_VALUE = 2000
 
 
@@ -30,8 +32,15 @@ class Questions(Model):
     def about(cls, target: Target) -> "Questions":
         playbook = target.playbook
         ticket = target.ticket
+        hosts = {name: target.on(name) for name in target.environment.targets}
+        current = {}
+        for name, step in playbook.commands.items():
+            if step.current and hosts and playbook.runs_on_each_target(name):
+                current |= {readings.key(name, each): host.argv(step.current) for each, host in hosts.items()}
+            elif step.current:
+                current[name] = target.argv(step.current)
         return cls(
-            current={name: target.argv(step.current) for name, step in playbook.commands.items() if step.current},
+            current=current,
             facts={name: target.argv(command) for name, command in playbook.facts.items()},
             known={"environment": ticket.environment} | {LABEL + label.casefold(): "yes" for label in ticket.labels},
         )
@@ -42,8 +51,15 @@ class Context(Model):
     facts: dict[str, str] = Field(default={})
     problems: tuple[str, ...] = ()
     """What could not be read."""
+    down: dict[str, str] = Field(default={})
+    """Why each target that cannot be read cannot, as long as some other can."""
     stderr: dict[str, str] = Field(default={})
     """Of each `current` that printed nothing else."""
+
+    @property
+    def unread(self) -> tuple[str, ...]:
+        """For a reader who cannot go on without a target."""
+        return tuple(dict.fromkeys((*self.problems, *(f"{name} {why}" for name, why in self.down.items()))))
 
     @property
     def live_revision(self) -> str | None:
@@ -84,12 +100,21 @@ class Observer:
 
     async def observe(self, questions: Questions) -> Context:
         problems: list[str] = []
+        down: dict[str, str] = {}
+        slots = asyncio.Semaphore(_AT_ONCE)
+
+        async def read(argv: Command) -> process.Exit:
+            async with slots:
+                return await self._run(argv)
 
         async def ask(commands: dict[str, Command], kind: str) -> tuple[dict[str, str], dict[str, str]]:
             values = {}
             stderr = {}
-            for name, ended in zip(commands, await asyncio.gather(*map(self._run, commands.values())), strict=True):
-                if problem := self._problem(ended):
+            for name, ended in zip(commands, await asyncio.gather(*map(read, commands.values())), strict=True):
+                problem = self._problem(ended)
+                if problem and (host := readings.target_of(name)):
+                    down[host] = f"cannot be read, because {kind} {name.split()[0]} {problem}"
+                elif problem:
                     problems.append(f"{kind} {name} {problem}")
                 else:
                     values[name] = self._workspace.redact(ended.stdout)
@@ -99,12 +124,15 @@ class Observer:
 
         asked = ask(questions.current, "`current` of"), ask(questions.facts, "the fact")
         (current, stderr), (facts, _) = await asyncio.gather(*asked)
-        return Context(current=current, facts=facts | questions.known, problems=tuple(problems), stderr=stderr)
+        if down and readings.by_target(current).keys() <= down.keys():
+            problems += [f"{host} {why}" for host, why in list(down.items())[:3]]
+        found = Context(current=readings.with_commonest(current), facts=facts | questions.known, stderr=stderr)
+        return found.but(problems=tuple(problems), down=down)
 
     async def _insist(self, questions: Questions) -> Context:
         context = await self.observe(questions)
-        if context.problems and activity.info().attempt < _ATTEMPTS:
-            raise ApplicationError(context.problems[0])
+        if context.unread and activity.info().attempt < _ATTEMPTS:
+            raise ApplicationError(context.unread[0])
         return context
 
     async def _run(self, argv: Command) -> process.Exit:

@@ -45,13 +45,25 @@ class Record:
 
 @dataclass(frozen=True)
 class Latest:
-    """A link to the record of an environment's latest command. Only that one can be alive."""
+    """A link to the record of the latest command of an environment, or of one target. Only that one can be alive."""
 
     path: Path
 
     @classmethod
-    def of(cls, commands: Path, lock: str) -> "Latest":
-        return cls(commands / "latest" / f"{sha256(lock.encode()).hexdigest()[:16]}.link")
+    def of(cls, commands: Path, lock: str, target: str | None = None) -> "Latest":
+        name = "-".join(sha256(each.encode()).hexdigest()[:16] for each in (lock, target) if each is not None)
+        return cls(commands / "latest" / f"{name}.link")
+
+    @classmethod
+    def open_records(cls, commands: Path, lock: str, target: str | None = None) -> list[Record]:
+        """Those that a new command must wait for. One on a target may run beside those on the other targets."""
+        whole = cls.of(commands, lock)
+        theirs = (
+            [cls.of(commands, lock, target)]
+            if target
+            else map(cls, whole.path.parent.glob(f"{whole.path.stem}-*.link"))
+        )
+        return [record for each in (whole, *theirs) if (record := each.open_record())]
 
     @classmethod
     def all(cls, commands: Path) -> list["Latest"]:

@@ -100,14 +100,14 @@ class Steps:
     @activity.defn
     async def find_command(self, lock: str) -> str | None:
         """The environment's command that may be alive, for a person to read."""
-        if not (record := Latest.of(self._commands, lock).open_record()):
+        if not (records := Latest.open_records(self._commands, lock)):
             return None
-        found = record.read()
+        found = records[0].read()
         return self._workspace.redact(f"{describe(found['argv'])[:200]} (process {found.get('command_pid', '?')})")
 
     @activity.defn
     async def wait_for_command(self, lock: str) -> None:
-        if record := Latest.of(self._commands, lock).open_record():
+        for record in Latest.open_records(self._commands, lock):
             await self._launcher.supervise(record, {})
 
     async def _change(self, mutation: Mutation) -> OutcomeAndReadings:
@@ -122,16 +122,16 @@ class Steps:
         if not record.read() and (home := await claims.claim(record, self._workspace, from_0_3=not mutation.lock)):
             why = f"its record is out of this worker's sight, in {home}, so the command may have ended or may still run"
             return Outcome(failure=Failure(step=mutation.step, kind="unknown", headline=why), unseen=True)
-        latest = Latest.of(self._commands, mutation.lock or record.path.parent.name)
+        place = (self._commands, mutation.lock or record.path.parent.name, mutation.label and mutation.label.target)
         while "ended_at" not in record.read():
             if not record.read():
-                await self._wait_for_others(latest, record)
-            await self._launcher.supervise(record, self._job(mutation, latest))
+                await self._wait_for_others(Latest.open_records(*place), record)
+            await self._launcher.supervise(record, self._job(mutation, Latest.of(*place)))
         return _ending(mutation, record)
 
-    async def _wait_for_others(self, latest: Latest, record: Record) -> None:
-        for other in (latest.open_record(), *record.of_same_run()):  # 0.3.0 linked to none of its records
-            if other and other.is_open:
+    async def _wait_for_others(self, linked: list[Record], record: Record) -> None:
+        for other in (*linked, *record.of_same_run()):  # 0.3.0 linked to none of its records
+            if other.is_open:
                 activity.logger.warning("Waiting for the command of %s to end", other.path)
                 await self._launcher.supervise(other, {})
 
@@ -167,6 +167,7 @@ class Steps:
         if not asked.label:
             return None
         what = f"undo {asked.step}" if activity.info().activity_type == "undo" else asked.step
+        what += f" on {asked.label.target}" * bool(asked.label.target)
         folder = str(spool.folder_in(self._workspace.home))
         return {"folder": folder, "run_id": asked.label.run_id, "heading": f"{asked.label.trial}: {what}"}
 

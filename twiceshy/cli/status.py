@@ -10,6 +10,7 @@ from twiceshy.api.status import check_status, show_status
 from twiceshy.cli.backend import open_backend
 from twiceshy.cli.output import COLOURS, console, print_json, print_rows
 from twiceshy_core.messages.status import Check, Status
+from twiceshy_core.runs import readings
 
 _HEADER = ("PLAYBOOK", "ENVIRONMENT", "REVISION", "SCHEMA", "DEPLOYED (UTC)", "BY")
 _COLOURS = COLOURS | dict.fromkeys(("incident", "unverified", "changed"), "red")
@@ -56,6 +57,7 @@ def _notes(status: Status) -> Iterator[tuple[Text, str]]:
         yield Text(f"* {status.standing.capitalize()}", _COLOURS.get(status.standing, "")), status.detail
     if status.live_at and status.live_at != status.at:
         yield Text("Last read"), f"{_values(status.live)} (at {status.live_at:%Y-%m-%d %H:%M} UTC)"
+    yield from ((Text(name), _values(values)) for name, values in readings.by_target(status.live).items())
     if lock := status.lock:
         until = f"until {lock.until:%Y-%m-%d %H:%M} UTC" if lock.until else "until it is unlocked"
         yield Text("Locked", "yellow"), f"by {lock.by} {until}: {lock.why}"
@@ -84,4 +86,4 @@ def _checked(check: Check) -> Iterator[tuple[Text, str]]:
 
 
 def _values(live: dict[str, str]) -> str:
-    return ", ".join(f"{name} = {value or '(nothing)'}" for name, value in live.items())
+    return ", ".join(f"{name} = {value or '(nothing)'}" for name, value in readings.grouped(live).items())

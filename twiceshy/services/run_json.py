@@ -31,6 +31,7 @@ def as_json(report: Report) -> dict[str, Any]:
         "lock": lock_json(run.hold),
         "live": run.live,
         "live_at": run.live_at and run.live_at.isoformat(),
+        "skipped_targets": run.skipped,
         "applied": run.applied,
         "migrations": [each.name for each in run.migrations],
         "proposed": run.proposed and _plan(run.proposed),
@@ -86,7 +87,7 @@ def _trial(trial: Trial) -> dict[str, Any]:
     if trial.result in ("running", "interrupted"):
         shown |= {"finished": trial.finished}
     if failure := trial.failure:
-        shown |= {"undone": trial.undone, "kept": trial.kept}
+        shown |= {"undone": trial.undone, "kept": trial.kept, "failed_targets": failure.targets}
         shown |= {"failed_step": failure.step, "error": failure.error, "logs": failure.logs, "lesson": trial.lesson}
         shown |= {"precheck": failure.precheck, "probes": [each.model_dump() for each in failure.probes]}
     return shown

@@ -93,7 +93,7 @@ class Copy:
         if self.real.flags and self.rehearsal.includes(FLAGS):
             yield from self.real.flags.templates()
         if self.rehearsal.includes(SMOKE):
-            yield from self.real.smoke.templates()
+            yield from self.real.smoke.but(wave_checks=()).templates()
 
     def _step(self, name: str, step: Step) -> Step:
         """A copy is thrown away, so only a temporary step is undone on it."""
@@ -128,6 +128,8 @@ class Copy:
     def _real_places(self) -> Iterator[tuple[str, Environment]]:
         for name, place in self.real.environments.items():
             yield name, place.but(vars=place.vars | {"environment": name})
+            for target, its in ((each, place.of_target(each)) for each in place.targets):
+                yield f"{name}'s {target}", its.but(vars=its.vars | {"environment": name})
 
     def _lacking(self, template: Command) -> str | None:
         given = self._values(self._place).keys() - ({"url"} if not self._place.url else set())

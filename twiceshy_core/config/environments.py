@@ -1,5 +1,6 @@
 """The places that a playbook deploys to."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Annotated, Literal, Self
 
@@ -8,6 +9,7 @@ from pydantic import AfterValidator, Field, ValidationInfo, field_validator, mod
 from twiceshy_core.config.fields import ANY_CASE, Duration, Identifier, Name, Section, Text, Url
 from twiceshy_core.config.presets.copies import PostgresCopy, SQLiteCopy, expanded
 from twiceshy_core.config.rehearsal import Rehearsal
+from twiceshy_core.config.targets import TARGET, Targets, TargetSettings, Waves, in_waves
 from twiceshy_core.model import InputError, named
 
 DEFAULT_QUEUE = "twiceshy"
@@ -38,8 +40,25 @@ class Environment(Section):
     def _expand_preset(cls, rehearsal: object, info: ValidationInfo) -> object:
         return expanded(rehearsal, info.data.get("vars", {}))
 
+    targets: Targets = Field(default={})
+    """Hosts that `deploy`, and each step with `each_target`, runs on one by one."""
+    waves: Waves = ("1", "100%")
+    """How many of the targets have the release after each wave."""
+
+    def of_target(self, name: str) -> "Environment":
+        """The target, as if it were the whole environment."""
+        target = self.targets.get(name) or TargetSettings()
+        return Environment.model_construct(url=target.url or self.url, vars={TARGET: name} | self.vars | target.vars)
+
+    def in_waves(self, without: Sequence[str] = (), also: Sequence[str] = ()) -> list[tuple[str, ...]]:
+        """`also` are kept even if they are in `without`, or no longer in the config."""
+        names = dict.fromkeys((*(name for name in self.targets if name not in without), *also))
+        return in_waves(list(names), self.waves)
+
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
+        if not self.targets and self.waves != type(self).model_fields["waves"].default:
+            raise ValueError("`waves` needs `targets`")
         if self.protected and not self.after:
             raise ValueError("a protected environment needs `after`: the one in which a revision must have passed")
         if not self.protected and (self.after or self.soak):

@@ -7,7 +7,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from twiceshy_core.config.environments import Environments
+from twiceshy_core.config.environments import Environment, Environments
 from twiceshy_core.config.fields import Command, Identifier, Limit, Name, Section, Text, shaped
 from twiceshy_core.config.flags import Flags
 from twiceshy_core.config.pins import Pin, after_failure, ahead_of_migrate, cycle, declared
@@ -27,6 +27,7 @@ from twiceshy_core.config.steps import (
 )
 from twiceshy_core.model import unknown
 
+_Uses = list[tuple[str, set[str]]]
 Value = int | float | str
 _RelativePath = Annotated[
     str, shaped(r"(?!/)(?!(.*/)?\.\.(/|$))(?![./]*$).+", "name a file or folder under the config's")
@@ -249,12 +250,12 @@ class Playbook(Section):
         journaled = {
             f"{name}.{field}" for name in self.commands for field in ("run", "undo") if self._has_current(name)
         } | {"is_older"}
-        for name, environment in self.environments.items():
+        templates = [(place, names_in(*template)) for place, template in self.templates()]
+        for name, environment, places in self._places(templates):
             known = [*_BUILT_IN, *self.params, *environment.vars]
             if twice := [each for each in known if known.count(each) > 1]:
                 raise ValueError(f"{twice[0]!r} is already a placeholder; rename the parameter or variable")
-            for place, template in self.templates():
-                used = names_in(*template)
+            for place, used in places:
                 if stray := used - set(known):
                     raise ValueError(f"{place}: in {name}, {unknown('placeholder', min(stray), known)}")
                 if "url" in used and not environment.url:
@@ -262,6 +263,41 @@ class Playbook(Section):
                 if "previous" in used and place.removeprefix("steps.") not in journaled:
                     raise ValueError(f"{place}: {{previous}} works only in `run` and `undo` of a step with `current`")
         return self
+
+    def _places(self, templates: _Uses) -> Iterator[tuple[str, Environment, _Uses]]:
+        """Each environment and target, with the templates that are filled in there."""
+        once = [f"steps.{name}." for name in self.steps if not self.runs_on_each_target(name)]
+        shared = [each for each in templates if each[0].startswith((*once, f"{MIGRATE}.", f"{FLAGS}."))]
+        for name, environment in self.environments.items():
+            yield name, environment, shared if environment.targets else templates
+            yield from (
+                (f"{name}.targets.{each}", environment.of_target(each), templates) for each in environment.targets
+            )
+
+    @model_validator(mode="after")
+    def _targets_can_be_told_apart(self) -> Self:
+        if self.migrate and self.migrate.each_target:
+            raise ValueError("migrate: runs once, so it cannot have `each_target`; declare another step under `steps`")
+        checks = self.smoke.wave_checks or self.smoke.checks
+        uses = {
+            "deploy.run": names_in(*self.deploy.run or ()),
+            "the smoke test": names_in(*(word for check in checks for word in check.request)),
+        }
+        for name, environment in self.environments.items():
+            places = {each: environment.of_target(each) for each in environment.targets}
+            for what, used in uses.items():
+                values = ((each.vars | {"url": each.url}, key) for key, each in places.items())
+                seen: dict[tuple[str | None, ...], str] = {}
+                for filled, target in ((tuple(map(each.get, sorted(used))), key) for each, key in values):
+                    if (other := seen.setdefault(filled, target)) != target:
+                        raise ValueError(
+                            f"environments.{name}.targets: {what} would be the same for {other} and {target}; "
+                            "give each its own `url` or `vars`, and use them there"
+                        )
+        return self
+
+    def runs_on_each_target(self, step: str) -> bool:
+        return step == DEPLOY or (step in self.steps and self.steps[step].each_target)
 
     def _has_current(self, step: str) -> bool:
         return self.commands[step].current is not None

@@ -101,6 +101,8 @@ class Check(Section):
 
 class Smoke(Section):
     checks: tuple[Check, ...] = Field(min_length=1)
+    wave_checks: tuple[Check, ...] = ()
+    """In place of `checks` on each target after its wave, where those need steps that come after the last wave."""
     within: Limit = timedelta(seconds=120)
     """A round in which every check passes must come within this time."""
     every: Duration = timedelta(seconds=1)
@@ -113,5 +115,6 @@ class Smoke(Section):
     """How many of those may fail."""
 
     def templates(self) -> Iterator[tuple[str, Command]]:
-        for index, check in enumerate(self.checks):
-            yield from ((f"smoke.checks.{index}.{place}", words) for place, words in check.templates())
+        for field, checks in (("checks", self.checks), ("wave_checks", self.wave_checks)):
+            for index, check in enumerate(checks):
+                yield from ((f"smoke.{field}.{index}.{place}", words) for place, words in check.templates())

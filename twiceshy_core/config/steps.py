@@ -44,6 +44,8 @@ class StepFields(Placement):
     """How long `run`, `undo` or the polling may take."""
     temporary: bool = False
     """Undone before the smoke test, too."""
+    each_target: bool = False
+    """It runs once for each of the environment's `targets`, as `deploy` always does."""
     approval: bool = False
     """A plan with this step waits for `approve`."""
     stop_on: tuple[Annotated[Text, shaped(r"[^\n]{1,200}", "write up to 200 characters on one line")], ...] = ()

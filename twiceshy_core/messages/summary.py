@@ -6,7 +6,7 @@ from twiceshy_core.config.steps import FLAGS, MIGRATE
 from twiceshy_core.messages.evidence import evidence_facts, precheck_facts
 from twiceshy_core.messages.rehearsals import left_out, rehearsal_facts
 from twiceshy_core.model import Model
-from twiceshy_core.runs import risk
+from twiceshy_core.runs import readings, risk
 from twiceshy_core.runs.decisions import barred_from
 from twiceshy_core.runs.records import UNREADABLE, Decision, Report, Run, Trial, Verb
 from twiceshy_core.runs.scripts import Script
@@ -50,6 +50,8 @@ def summarise(report: Report, reader: str = "") -> Summary:
         facts.append(("Live", _live(run)))
     if run.status in ("needs_human", "aborted"):
         facts.append(("Changed", _changes(report)))
+    if run.skipped:
+        facts.append(("Left out", f"{readings.listed(run.skipped)}, which was down. Deploy it again before it serves"))
     if run.unhealthy and run.status != "running":
         facts.append(("Not healthy", f"after the undo, {run.unhealthy}. No check has passed since"))
     if run.migrations:
@@ -117,7 +119,7 @@ def decision_line(decision: Decision) -> str:
 
 
 def _live(run: Run) -> str:
-    values = ", ".join(f"{name} = {value or '(nothing)'}" for name, value in run.live.items())
+    values = ", ".join(f"{name} = {value or '(nothing)'}" for name, value in readings.grouped(run.live).items())
     return values + (f" (read {run.live_at:%Y-%m-%d %H:%M:%S} UTC)" if run.live_at else "")
 
 
@@ -134,9 +136,11 @@ def _changes(report: Report) -> str:
     if not has_run:
         return "nothing, as no step has run"
     now = {name: run.live.get(name, UNREADABLE) for name in run.before}
-    unread = [name for name in now if now[name] == UNREADABLE]
-    moved = [f"{name} {was} → {now[name]}" for name, was in run.before.items() if now[name] not in (was, UNREADABLE)]
-    same = [name for name, was in run.before.items() if now[name] == was != UNREADABLE]
+    changes = {name: "" if now[name] == was else f"{was} → {now[name]}" for name, was in run.before.items()}
+    changes = readings.grouped(changes | {name: UNREADABLE for name in now if now[name] == UNREADABLE})
+    unread = [name for name, change in changes.items() if change == UNREADABLE]
+    moved = [f"{name} {change}" for name, change in changes.items() if change not in ("", UNREADABLE)]
+    same = [name for name, change in changes.items() if not change]
     groups = {
         "": moved,
         "not undone: ": run.applied,

@@ -8,6 +8,7 @@ from twiceshy_core.config.presets.calls import NEXT_IN_LINE
 from twiceshy_core.model import Model
 from twiceshy_core.runs.migrations import Migration
 from twiceshy_core.runs.probe_results import ProbeResult
+from twiceshy_core.runs.readings import listed
 from twiceshy_core.runs.signatures import steady, subjects
 
 _ALARM = re.compile(
@@ -49,13 +50,16 @@ class Failure(Model):
     """The precheck that foresaw it. `step` is then the step that needed the check and did not run, or "precheck"."""
     checked_ahead_of: str | None = None
     """The first step that did not run, if that precheck had to wait for earlier steps. Otherwise none ran."""
+    targets: tuple[str, ...] = ()
+    """Those of its wave on which the trial failed. The rest of the record is the first one's."""
     advice: str = ""
     """The next command, in a sentence, where twiceshy knows it."""
 
     @property
     def subject(self) -> str:
         """What failed, for a person to read."""
-        return "a precheck" if self.precheck else self.step
+        where = f" on {listed(self.targets)}" if self.targets else ""
+        return ("a precheck" if self.precheck else self.step) + where
 
     @property
     def is_before_any_step(self) -> bool:

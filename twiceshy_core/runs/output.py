@@ -13,6 +13,7 @@ class Label(Model):
     run_id: str
     trial: str
     """Such as "trial 2" or "rehearsal 1"."""
+    target: str | None = None
 
 
 class Piece(Model):

@@ -144,6 +144,8 @@ class Risk(Model):
     """The team's own steps that the plan runs ahead of `migrate`."""
     backups: tuple[str, ...] = ()
     """Those of them whose name or description says that they are one."""
+    down: dict[str, str] = Field(default={})
+    """The targets that an approval would leave out, each with what is wrong with it."""
     incidents: tuple[str, ...] = ()
     """What people reported of this revision, in any environment."""
     known_bad: str = ""
@@ -215,6 +217,8 @@ class Run(Model):
     """When and how the old revision failed its checks after an undo, if no check has passed since."""
     can_reverse: bool = False
     """Whether an `abort` with `reverse` has migrations to take back."""
+    skipped: tuple[str, ...] = ()
+    """Targets that are down, and that a person chose to go on without."""
     unrehearsed: str | None = None
     """Why the latest plan was not rehearsed, though its environment has a rehearsal."""
     copy_left: str | None = None

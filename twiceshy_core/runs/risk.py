@@ -70,6 +70,13 @@ def why_approval(plan: Plan, playbook: Playbook, ticket: Ticket, promotion: Prom
     return " ".join(reasons)
 
 
+def why_targets(risk: Risk) -> str:
+    if not risk.down:
+        return ""
+    said = [f"The target {name} {why}." for name, why in risk.down.items()]
+    return f"{' '.join(said)} Approve to go on without {'them' if said[1:] else 'it'}, or resume to look again."
+
+
 def _difference(plan: Plan, earlier: Plan) -> str:
     parts = [f"adds {step}" for step in plan.steps if step not in earlier.steps]
     parts += [f"leaves out {step}" for step in earlier.steps if step not in plan.steps]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
 
+from twiceshy_core.config.environments import Environment
 from twiceshy_core.config.fields import Command
 from twiceshy_core.config.placeholders import fill, names_in
 from twiceshy_core.config.playbook import Playbook, Value
@@ -23,6 +24,28 @@ class Target:
     ticket: Ticket
     playbook: Playbook
     params: dict[str, Value] = field(default_factory=dict)
+    skipped: tuple[str, ...] = ()
+    """Targets that are down."""
+
+    @property
+    def environment(self) -> Environment:
+        return self.playbook.environments[self.ticket.environment]
+
+    def on(self, name: str) -> "Target":
+        """One of the environment's targets, as if it were the whole of it."""
+        playbook = self.playbook.but(environments={self.ticket.environment: self.environment.of_target(name)})
+        return Target(self.ticket, playbook, self.params)
+
+    @property
+    def has_own_checks(self) -> bool:
+        """False where the smoke test makes sense only on a target, as when the environment has no `url`."""
+        environment = self.environment
+        own = {*environment.vars, *["url"] * bool(environment.url)}
+        theirs = {name for each in list(environment.targets)[:1] for name in ("url", *environment.of_target(each).vars)}
+        used = names_in(
+            *(word for check in self.playbook.smoke.checks for _, words in check.templates() for word in words)
+        )
+        return not used & (theirs - own)
 
     def argv(self, command: Command, previous: str | None = None, **more: str) -> Command:
         values = self._values() | {"previous": previous or ""} | more
@@ -37,7 +60,7 @@ class Target:
 
     def probes(self, revision: str | None, old: str | None = None) -> tuple[Probe, ...]:
         """The smoke checks for `revision`. Where that is unknown, whatever depends on it is left out."""
-        checks = list(self.playbook.smoke.checks)
+        checks = list(self.playbook.smoke.checks) if self.has_own_checks else []
         if not revision:
             checks = [_for_any_revision(check) for check in checks if not _names_revision(*check.request)]
         if revision and old and revisions.are_same(revision, old):
@@ -71,7 +94,11 @@ class Target:
 
     def _values(self, revision: str | None = None) -> dict[str, str]:
         ticket = self.ticket
-        environment = self.playbook.environments[self.ticket.environment]
+        environment = self.environment
+        # What is read once, such as a fact, is read on the first target if it names one.
+        if first := next((name for name in environment.targets if name not in self.skipped), None):
+            its = environment.of_target(first)
+            environment = its.but(url=environment.url or its.url, vars=its.vars | environment.vars)
         params = {name: str(self.params.get(name, param.usual)) for name, param in self.playbook.params.items()}
         known = {"revision": revision or ticket.revision, "environment": ticket.environment, "ticket": ticket.id}
         return params | environment.vars | known | {"url": (environment.url or "").rstrip("/")}

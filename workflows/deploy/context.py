@@ -13,7 +13,7 @@ from activities.trackers.tracker import Tracker
 from twiceshy_core.brains.situation import Situation, release_facts
 from twiceshy_core.config.presets.migrations import inspection
 from twiceshy_core.config.steps import MIGRATE
-from twiceshy_core.runs import rollbacks
+from twiceshy_core.runs import readings, rollbacks
 from twiceshy_core.runs.records import UNREADABLE, Run
 from twiceshy_core.runs.ticket import Ticket
 from workflows import compat, policies
@@ -27,6 +27,9 @@ async def fetch_context_and_read_flags(state: State) -> tuple[Context, Situation
     """What was found, and the same as a brain is told it. Stops the run if the service is not fit to be changed."""
     await recorder.note(state, "fetching context", status="running")
     found = await (_observe_for_rollback(state) if state.run.is_rollback else observe(state))
+    state.transient.down = found.down
+    if found.problems and found.down and not state.run.is_rollback:  # a fact may have been asked of one that is down
+        found = await observe(state)
     state.checkpoint()
     if found.problems and not await _is_for_a_precheck(state, found):
         raise unsafe(f"The state of the service is unknown: {'; '.join(found.problems)}")
@@ -55,10 +58,10 @@ async def record_what_is_live(state: State) -> None:
     """For the person who reads the run next. A smoke test that has just passed may have read it all."""
     if not state.run.has_lease:
         return
-    readings = state.transient.read_after_pass
+    seen = state.transient.read_after_pass
     state.transient.read_after_pass = None
-    if readings and readings.answers(NextReads.everything(state.target)):
-        _update_live(state, readings.current, readings.flags or FlagState())
+    if seen and seen.answers(NextReads.everything(state.target)):
+        _update_live(state, seen.current, seen.flags or FlagState())
         return
     try:
         await _observe(state, Questions.about(state.target).but(facts={}))
@@ -100,7 +103,9 @@ def _update_live(state: State, current: dict[str, str], flag_state: FlagState) -
     journal = state.journal
     journal.mark(current)
     state.transient.flags = flag_state
-    live = {name: current.get(name, UNREADABLE) for name in Questions.about(state.target).current}
+    for name, known in state.targets.items():
+        known.journal.mark(readings.of_target(current, name))
+    live = {name: current.get(name, UNREADABLE) for name in (*Questions.about(state.target).current, *current)}
     live |= {f"flag {key}": flag_state.said(key) for key in state.run.ticket.flags}
     state.update(
         live=live,

@@ -6,7 +6,7 @@ from datetime import timedelta
 from temporalio import workflow
 
 from activities.leases import MEMO
-from workflows import compat
+from workflows import compat, policies
 from workflows.deploy.request import Request
 from workflows.deploy.state import State
 from workflows.waiting import until
@@ -18,6 +18,13 @@ async def wait_long(state: State, condition: Callable[[], object], at_most: time
         compat.before_continuing_as_new()
         request = Request.of(state.run, state.snapshot, has_slack=state.has_slack)
         workflow.continue_as_new(request.but(state=state.abridged()), memo=MEMO)
+
+
+async def continue_if_long(state: State) -> None:
+    """Between trials, where each adds thousands of events. It does not wait long for Slack."""
+    if state.environment.targets and workflow.info().is_continue_as_new_suggested():
+        await state.transient.backlog.finish()
+        await wait_long(state, lambda: state.pending, policies.LAST_POSTS)
 
 
 def _is_due(state: State) -> bool:

@@ -6,7 +6,7 @@ from twiceshy_core.runs.records import UNREADABLE, Decision, Status, Stop
 from twiceshy_core.runs.switch import shows_another
 from workflows import compat
 from workflows.compat import Addition
-from workflows.deploy import context, executor, lessons, migrations, queue, recorder, smoke
+from workflows.deploy import context, executor, lessons, migrations, queue, recorder, smoke, targets
 from workflows.deploy.queue import Superseded
 from workflows.deploy.state import State
 from workflows.deploy.undo import Undoer
@@ -27,7 +27,8 @@ async def resolve(state: State) -> Ending:
     """A person says that they have deployed it by hand."""
     await recorder.note(state, "checking a person's fix", status="running")
     _recall_what_was_live(state)
-    if failure := await smoke.test(state):
+    state.tolerated = ()
+    if failure := await smoke.test(state, every_target=True):
         raise _unresolved(state, f"the smoke test failed: {failure.brief}")
     state.closing = "the ticket has been resolved"
     await context.record_what_is_live(state)
@@ -50,6 +51,7 @@ async def abort(state: State, decision: Decision) -> Ending:
     await recorder.note_aside(state, "aborting", status="running")
     if decision.keep:
         try:
+            await targets.release(state)
             await Undoer(state.journal, state.run).release()
         except Stopped as stopped:  # `keep` is the way out that always works
             how += f" {stopped.stop.why}"

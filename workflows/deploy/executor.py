@@ -1,6 +1,8 @@
 """Runs a plan's steps, writing each in the journal first, and rolls them back."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
+from itertools import groupby
 
 from temporalio import workflow
 
@@ -13,9 +15,22 @@ from twiceshy_core.config.presets.migrations import reversal
 from twiceshy_core.config.steps import DEPLOY, FLAGS, MIGRATE
 from twiceshy_core.runs.failures import Failure
 from twiceshy_core.runs.plans import Plan
+from twiceshy_core.runs.readings import listed
 from twiceshy_core.runs.risk import is_backup, still_applied
 from workflows import policies
-from workflows.deploy import commands, flags, investigation, locks, logs, migrations, prechecks, recorder, smoke
+from workflows.deploy import (
+    commands,
+    flags,
+    investigation,
+    locks,
+    logs,
+    migrations,
+    prechecks,
+    recorder,
+    smoke,
+    targets,
+    waves,
+)
 from workflows.deploy.decisions import interruptible
 from workflows.deploy.journal import Entry
 from workflows.deploy.state import State
@@ -26,7 +41,7 @@ from workflows.stopping import unsafe
 async def run_steps(
     state: State, plan: Plan, found: Context, between: Callable[[], Awaitable[None]] | None = None
 ) -> Failure | None:
-    """As far as they pass. Each activity also reads what the next step needs, which saves a round trip."""
+    """As far as they pass. Adjacent steps that run on each target go together, in waves."""
     steps = plan.steps_to_run(sets_flags=bool(state.run.ticket.flags))
     last = OutcomeAndReadings(failure=flags.foreseen_failure(state, plan))
     if not last.failure and not state.journal.entries and state.playbook.smoke.checks:
@@ -35,6 +50,26 @@ async def run_steps(
         return last.failure
     state.journal.label = commands.label(state)
     await logs.read_before_trial(state)
+    has_targets = bool(state.environment.targets)
+    for in_waves, adjacent in groupby(steps, lambda name: has_targets and state.playbook.runs_on_each_target(name)):
+        group = tuple(adjacent)
+        if failure := await (waves.run(state, group) if in_waves else run_each(state, plan, group, last, between)):
+            return failure
+        state.update(finished=steps[: steps.index(group[-1]) + 1])
+        last = OutcomeAndReadings()
+    return None
+
+
+async def run_each(
+    state: State,
+    plan: Plan,
+    steps: tuple[str, ...],
+    last: OutcomeAndReadings | None = None,
+    between: Callable[[], Awaitable[None]] | None = None,
+) -> Failure | None:
+    """Each activity also reads what the next step needs, which saves a round trip."""
+    last = last or OutcomeAndReadings()
+    finished = state.run.finished or ()
     for index, name in enumerate(steps):
         if between and index:
             await between()
@@ -52,7 +87,7 @@ async def run_steps(
             last = await _run_step(state, name, plan, readings, NextReads.of(state.target, steps[index + 1 :][:1]))
         if last.failure:
             return await investigation.add_to(state, last.failure)
-        state.update(finished=steps[: index + 1])
+        state.update(finished=(*finished, *steps[: index + 1]))
     return None
 
 
@@ -61,12 +96,14 @@ async def roll_back(state: State, *, reverse: bool = False) -> None:
     if not (state.journal.entries or reverse):
         return
     await recorder.note_aside(state, "rolling back", applied=state.journal.applied)
+    reached = targets.holding(state)
     try:
-        await Undoer(state.journal, state.run, reverse=reverse).roll_back()
+        await Undoer(state.journal, state.run, reverse, partial(waves.undo, state)).roll_back()
     finally:
         state.update(undone=tuple(dict.fromkeys((*state.run.undone, *state.journal.undone))))
-    if failure := await smoke.check_after_undo(state):
+    if failure := await waves.check_after_undo(state, reached) or await smoke.check_after_undo(state):
         how = "was healthy before, but is not" if state.was_healthy else "is not healthy"
+        how += f" on {listed(failure.targets)}" * bool(failure.targets)
         why = f"The old revision {how} after the undo: {failure.brief}."
         raise unsafe(why if reverse else why + still_applied(state.run.migrations))
 

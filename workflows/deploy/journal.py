@@ -26,6 +26,13 @@ class Entry:
     """Once the run has stopped for a person: the `current` that the step was left with, or None if unreadable."""
     may_reach: list[str] = field(default_factory=list)
     """What its command may yet bring about by itself, if it lost its supervisor and ran on."""
+    group: tuple[str, ...] = ()
+    """Set if it only stands for the entries in the targets' journals: the adjacent steps that they ran together."""
+    targets_can_undo: bool = False
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self.undo) or self.targets_can_undo
 
     @property
     def reverses(self) -> bool:
@@ -61,7 +68,7 @@ class Journal:
     @property
     def undoable(self) -> tuple[str, ...]:
         in_force = [entry for entry in self.entries.values() if not entry.released]
-        return tuple(entry.step for entry in in_force if entry.undo and not entry.reverses)
+        return tuple(entry.step for entry in in_force if entry.can_undo and not entry.reverses)
 
     @property
     def can_reverse(self) -> bool:

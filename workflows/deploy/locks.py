@@ -39,7 +39,7 @@ async def wait_while_locked(state: State) -> None:
 
 async def check_before_first_change(state: State) -> None:
     """Once a change has been made, stopping half way would be worse."""
-    if not (state.journal.entries or state.is_copy) and await _find_lock(state):
+    if state.is_recorded and not state.journal.entries and await _find_lock(state):
         raise Locked
 
 

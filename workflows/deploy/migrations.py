@@ -16,7 +16,7 @@ from twiceshy_core.runs.risk import why_approval
 from twiceshy_core.runs.verdicts import Outlook
 from workflows import compat, policies, store
 from workflows.compat import Change
-from workflows.deploy import commands
+from workflows.deploy import commands, targets
 from workflows.deploy.journal import Entry
 from workflows.deploy.state import State
 from workflows.deploy.undo import Undoer
@@ -48,6 +48,7 @@ async def read_again(state: State, ahead_of: str) -> None:
     await read(state)
     state.transient.database_read_ahead_of = ahead_of
     if not awaits_files(state) and _needs_another_approval(state):
+        await targets.release(state)
         await Undoer(state.journal, state.run).release()
         raise RiskChanged
 

@@ -8,7 +8,7 @@ from twiceshy_core.brains.situation import ProposedPlan
 from twiceshy_core.runs import rollbacks
 from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.records import Cause, Decision, Question, Risk, Stop
-from twiceshy_core.runs.risk import assess, why_approval
+from twiceshy_core.runs.risk import assess, why_approval, why_targets
 from workflows import compat, store
 from workflows.compat import Change
 from workflows.deploy import context, investigation, memory, queue, recorder, rounds
@@ -37,15 +37,16 @@ async def wait_for_approval(state: State, proposed: ProposedPlan, found: Context
         raise queue.superseded(state)
     risk = assess(plan, state.playbook, found.live_revision, state.transient.database)
     risk = risk.but(known_bad=state.transient.recalled.known_bad, squawk=state.transient.outlook.squawk)
+    risk = risk.but(down=state.transient.down)
     state.round = state.current_round.but(proposal=proposed)
-    if plan == state.round.approved and _was_shown(run.risk, risk) and not risk.known_bad:
+    if plan == state.round.approved and _was_shown(run.risk, risk) and not (risk.known_bad or risk.down):
         return False
     state.checkpoint()
     state.update(risk=risk)
     why = why_approval(plan, state.playbook, run.ticket, run.promotion, risk)
     if run.is_rollback and not run.promotion:
         why = rollbacks.why_approval(run.ticket.revision, risk)
-    if not why:
+    if not (why := f"{why} {why_targets(risk)}".strip()):
         return False
     if compat.has(Change.READS_INCIDENTS):
         state.update(risk=risk.but(incidents=await store.call(Records.read_incidents, run.ticket)))

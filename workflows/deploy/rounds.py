@@ -32,6 +32,8 @@ def approve(state: State) -> None:
     round = state.current_round
     assert round.proposal
     state.round = round.but(approved=round.proposal.plan)
+    if state.run.risk:
+        state.update(skipped=(*state.run.skipped, *state.run.risk.down))
     state.was_reminded |= bool(state.run.risk and state.run.risk.known_bad)
 
 

@@ -14,28 +14,37 @@ from twiceshy_core.runs.failures import Failure
 from twiceshy_core.runs.switch import Switch
 from workflows import compat, policies
 from workflows.compat import Change
-from workflows.deploy import investigation, memory, recorder
+from workflows.deploy import investigation, memory, recorder, targets, waves
 from workflows.deploy.decisions import interruptible
 from workflows.deploy.state import State
 from workflows.deploy.undo import Undoer
 from workflows.stopping import unsafe
 
 
-async def test(state: State) -> Failure | None:
-    target = state.target
-    within = spoken(state.playbook.smoke.within)
+async def test(state: State, *, every_target: bool = False) -> Failure | None:
+    """With no temporary step in force. Where there are targets, the environment's own `url` is enough."""
     state.checkpoint()
     await recorder.catch_up(state)
+    await targets.release(state)
     await Undoer(state.journal, state.run).release()
+    if not state.target.has_own_checks:
+        return await waves.smoke_test(state)
+    return await check(state) or (await waves.smoke_test(state) if every_target else None)
+
+
+async def check(state: State) -> Failure | None:
+    target = state.target
+    within = spoken(state.playbook.smoke.within)
     # Until the test has run, users may have a broken revision, so it does not wait for the store.
     await recorder.note_unless(state, lambda: True, f"smoke test (up to {within})")
     checks = SmokeTest.of(state.playbook.smoke, target.probes(target.ticket.revision, state.old_revision))
     switch = Switch.of(target, state.run.before.get(DEPLOY), state.old_revision)
-    checks = checks.but(switch=switch, then=NextReads.everything(target))
+    if not state.environment.targets:  # each has had its own `current` checked
+        checks = checks.but(switch=switch, then=NextReads.everything(target))
     policy = policies.lasting(checks.longest, f"within {within}")
     outcome = await interruptible(state, workflow.start_activity_method(Evaluator.smoke_test, checks, **policy))
     state.transient.read_after_pass = outcome.seen(workflow.now())
-    state.tolerated = outcome.tolerated
+    state.tolerated += outcome.tolerated
     if not outcome.failure:
         state.update(unhealthy=None)
     return outcome.failure and await investigation.add_to(state, outcome.failure)
@@ -53,6 +62,7 @@ async def check_before_first_change(state: State, found: Context, then: NextRead
     policy = policies.lasting(once.longest, "before any change")
     outcome = await workflow.execute_activity_method(Evaluator.check_health, once, **policy)
     state.old_checks = outcome.checks
+    state.answered = outcome.answered
     state.old_revision = outcome.served or state.old_revision
     if not outcome.failure or outcome.is_well:
         state.update(unhealthy=None)
@@ -75,7 +85,7 @@ async def check_after_undo(state: State) -> Failure | None:
     checks = state.was_healthy
     if not checks and state.old_revision and any(each.kind != "additive" for each in state.run.migrations):
         checks = SmokeTest.of(state.playbook.smoke, state.target.probes(state.old_revision))
-    if not checks:
+    if not checks or not state.target.has_own_checks:
         return None
     policy = policies.lasting(checks.longest, "after the undo")
     outcome = await workflow.execute_activity_method(Evaluator.check_health, checks, **policy)

@@ -13,6 +13,7 @@ from activities.flags import FlagState
 from activities.memory import Recalled
 from activities.playbooks import Snapshot
 from twiceshy_core.brains.situation import ProposedPlan
+from twiceshy_core.config.environments import Environment
 from twiceshy_core.config.playbook import Playbook, Value
 from twiceshy_core.config.rehearsal import Rehearsal
 from twiceshy_core.learning.lessons import Lesson
@@ -41,6 +42,24 @@ class Round(Model):
     approved: Plan | None = None
 
 
+class TargetState(BaseModel):
+    """What a run knows of one target. The fields are as in `State` and `Run`."""
+
+    journal: Journal = Field(default_factory=Journal)
+    old_revision: str | None = None
+    was_healthy: SmokeTest | None = None
+    old_checks: dict[str, bool] = {}
+    answered: bool = False
+    before: dict[str, str] = {}
+    unhealthy: str | None = None
+
+    @classmethod
+    def of(cls, state: "State") -> Self:
+        return cls(
+            **{name: getattr(state if name in State.model_fields else state.run, name) for name in cls.model_fields}
+        )
+
+
 @dataclass
 class Transient:
     """Work in progress, and readings that go stale. A run that continues as new starts these afresh."""
@@ -67,6 +86,8 @@ class Transient:
     outlook: Outlook = field(default_factory=Outlook)
     read_after_pass: Readings | None = None
     recalled: Recalled = field(default_factory=Recalled)
+    down: dict[str, str] = field(default_factory=dict)
+    """Targets that are down, and that nobody has yet chosen to go on without."""
     logs: LogHistory = field(default_factory=LogHistory)
 
 
@@ -117,6 +138,9 @@ class State(BaseModel):
     """The test that the old revision passed."""
     old_checks: dict[str, bool] = {}
     """Whether the old revision passed each check, before this trial's first change."""
+    answered: bool = False
+    """Whether any of those checks was answered at all."""
+    targets: dict[str, TargetState] = {}
     tolerated: tuple[str, ...] = ()
     """The failures that the latest test passed in spite of."""
     trial_migrations: tuple[Migration, ...] = ()
@@ -133,11 +157,15 @@ class State(BaseModel):
 
     @property
     def target(self) -> Target:
-        return Target(self.run.ticket, self.playbook, self.params)
+        return Target(self.run.ticket, self.playbook, self.params, (*self.run.skipped, *self.transient.down))
+
+    @property
+    def environment(self) -> Environment:
+        return self.playbook.environments[self.run.ticket.environment]
 
     @property
     def rehearsal(self) -> Rehearsal | None:
-        return self.playbook.environments[self.run.ticket.environment].rehearsal
+        return self.environment.rehearsal
 
     @property
     def round_trials(self) -> tuple[Trial, ...]:

@@ -19,16 +19,20 @@ from workflows.deploy import (
     recorder,
     rehearsals,
     smoke,
+    targets,
     telemetry,
+    waves,
 )
+from workflows.deploy.continuing import continue_if_long
 from workflows.deploy.locks import Locked
 from workflows.deploy.migrations import RiskChanged
-from workflows.deploy.state import State
+from workflows.deploy.state import State, TargetState
 from workflows.stopping import Stopped, unsafe
 
 
 async def run_trial(state: State) -> bool:
     """True if it passed, and False if it is time to look again. Raises `Stopped` when a person is needed."""
+    await continue_if_long(state)
     await locks.wait_while_locked(state)
     found, situation = await context.fetch_context_and_read_flags(state)
     proposed = await planning.plan(state, situation)
@@ -39,6 +43,7 @@ async def run_trial(state: State) -> bool:
         return False
     if not failure and await rehearsals.rehearse(state, proposed, found, situation):
         return False  # whether it passed or failed, it may have taken an hour
+    failure = failure or await waves.check_targets(state, found)
     if not failure and await questions.wait_for_approval(state, proposed, found):
         return False  # the wait may have taken days
 
@@ -98,11 +103,12 @@ async def _undo(state: State, trial: Trial, failure: Failure) -> Trial:
     await recorder.note_aside(state, f"{failure.subject} failed", trial)
     if not state.journal.entries:
         return trial.but(undone=(), kept=state.journal.applied)
+    checked: list[State | TargetState] = [state, *map(state.targets.__getitem__, targets.holding(state))]
     await executor.roll_back(state)
     return trial.but(
         rolled_back=True,
         undone=tuple(state.journal.undone),
-        recovered=bool(state.was_healthy and state.was_healthy.probes),
+        recovered=any(each.was_healthy and each.was_healthy.probes for each in checked),
         kept=state.journal.applied,
     )
 

@@ -1,5 +1,6 @@
 """Takes a journal's steps back, and checks each against its `current`."""
 
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
 from twiceshy_core.config.steps import MIGRATE
@@ -17,9 +18,13 @@ class Undoer:
     run: Run
     reverse: bool = False
     """Also take a preset's migrations back, which only a person may ask for."""
+    on_targets: Callable[[Entry], Awaitable[str | None]] | None = None
 
-    async def roll_back(self) -> None:
-        """Undo in reverse order, with each temporary step in force while the steps that it guarded are undone."""
+    async def roll_back(self, only: Sequence[str] = ()) -> None:
+        """Undo in reverse order, with each temporary step in force while the steps that it guarded are undone.
+
+        A target undoes `only` its latest steps. If that fails, it stays out of its balancer.
+        """
         journal = self.journal
         journal.undone = []
         is_half_applied = MIGRATE in journal.entries and journal.entries[MIGRATE].half_applied
@@ -29,10 +34,12 @@ class Undoer:
         entries = list(journal.entries.values())
         entry = None
         problem = await self._guard_again(entries)
-        while entries and not problem:
+        while entries and not problem and (not only or entries[-1].step in only):
             entry = entries.pop()
             if not (problem := await self._undo(entry)):
                 del journal.entries[entry.step]
+        if problem and only:
+            raise unsafe(problem)
         if problem:  # a temporary step whose own undo has just failed is left to the person
             await self.release(problem, spare=entry)
         if self.reverse:
@@ -41,16 +48,24 @@ class Undoer:
             if is_half_applied:  # a downgrade takes back only the migrations that finished
                 journal.lasting.append(MIGRATE)
 
-    async def release(self, *earlier_problems: str, spare: Entry | None = None) -> None:
+    async def release(self, *earlier_problems: str, spare: Entry | None = None, only: Sequence[str] = ()) -> None:
         """Undo the temporary steps. All are tried, even if one fails."""
         held = [entry for entry in reversed(self.journal.entries.values()) if entry.temporary and entry is not spare]
+        held = [entry for entry in held if not only or entry.step in only]
         if problems := [*earlier_problems, *[problem for entry in held if (problem := await self._undo(entry))]]:
             raise unsafe(" ".join(problems))
 
     async def _guard_again(self, entries: list[Entry]) -> str | None:
         for index, entry in enumerate(entries):
-            is_guard = any(later.undo and not (later.temporary or self._stays(later)) for later in entries[index + 1 :])
-            if entry.released and is_guard and (failure := (await commands.run(self.journal, entry, self.run)).failure):
+            is_guard = any(
+                later.can_undo and not (later.temporary or self._stays(later)) for later in entries[index + 1 :]
+            )
+            if (
+                entry.run
+                and entry.released
+                and is_guard
+                and (failure := (await commands.run(self.journal, entry, self.run)).failure)
+            ):
                 return f"Nothing was undone, because {entry.step} could not be put in force again: {failure.brief}."
         return None
 
@@ -69,6 +84,8 @@ class Undoer:
 
     async def _undo(self, entry: Entry) -> str | None:
         """Take one step back, and say what went wrong if that did not work."""
+        if entry.group and self.on_targets:
+            return await self.on_targets(entry)
         if entry.released:
             return None
         if entry.current and self._may_have_nothing_to_undo(entry):
