@@ -11,6 +11,7 @@ from twiceshy_core.config.presets.catalog import describe
 from twiceshy_core.learning.effects import source
 from twiceshy_core.model import Model
 from twiceshy_core.runs import risk
+from twiceshy_core.runs.readings import listed
 from twiceshy_core.runs.target import Target
 from twiceshy_core.runs.ticket import Ticket
 
@@ -71,7 +72,10 @@ def _steps(preview: "Preview") -> list[tuple[str, str]]:
     target = Target(ticket, preview.playbook, plan.params)
     drafted = {script.name: f"a drafted script: {script.about}" for script in plan.scripts}
     rows = [(name, drafted.get(name) or _describe(name, target, preview.current.get(name))) for name in plan.steps]
-    for probe in target.probes(ticket.revision):
+    if waves := target.environment.in_waves():
+        each = [name for name in plan.steps if preview.playbook.runs_on_each_target(name)]
+        rows.append(("waves", f"{', then '.join(map(listed, waves))}, each with its own {', '.join(each)}"))
+    for probe in (target if target.has_own_checks else target.on(waves[0][0])).probes(ticket.revision):
         wants = [probe.expects] * bool(probe.expects) + [f"{part.name}: {part.expects}" for part in probe.parts]
         rows.append(("smoke", probe.label + f", expecting {', '.join(wants)}" * bool(wants)))
     rows += [(f"fact {name}", preview.facts[name]) for name in preview.playbook.facts]

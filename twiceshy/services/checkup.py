@@ -88,7 +88,7 @@ def _live(name: str, playbook: Playbook, workspace: Workspace) -> Iterator[Check
             for step, value in context.current.items():
                 yield CheckResult("presets", "ok", f"{name} in {place}: {step} is at {value or 'nothing yet'}")
             yield from (
-                CheckResult("presets", "problem", f"{name} in {place}: {problem}") for problem in context.problems
+                CheckResult("presets", "problem", f"{name} in {place}: {problem}") for problem in context.unread
             )
 
 

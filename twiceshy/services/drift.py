@@ -36,7 +36,7 @@ async def checked(runs: RunService, statuses: StatusService, playbook: str | Non
             before = (await asyncio.to_thread(statuses.live, [place]))[place]
             found = await _read(runs, playbooks[place.playbook], place, before, deadline)
             now = await asyncio.to_thread(statuses.one, place)
-        result = Check(at=datetime.now(UTC), live=found.current, problems=found.problems)
+        result = Check(at=datetime.now(UTC), live=found.current, problems=found.unread)
         if now.live_at != before.read_at or any(run.status == "running" for run in now.runs):
             return now.but(check=result.but(skipped="a run is changing it"))
         if not (found.current or found.problems):

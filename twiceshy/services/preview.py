@@ -56,8 +56,9 @@ def preview(workspace: Workspace, ticket: Ticket) -> Preview:
     effects = Effects(playbook, () if promotion else known, context.facts, plans.required(playbook, ticket)).all()
     at_stake = _assess(workspace, Target(ticket, playbook, plan.params), plan, context.current.get("deploy"))
     recalled = Recollection(workspace).recall(ticket) if workspace.database.exists else Recalled()
-    at_stake = at_stake.but(known_bad=recalled.known_bad)
+    at_stake = at_stake.but(known_bad=recalled.known_bad, down=context.down)
     foreseen = None if ticket.rollback else foreseen_failure(recalled.checks, context.facts)
+    why = risk.why_approval(plan, playbook, ticket, promotion, at_stake)
     return Preview(
         ticket=ticket,
         playbook=playbook,
@@ -69,7 +70,7 @@ def preview(workspace: Workspace, ticket: Ticket) -> Preview:
         problem=f"{foreseen.headline}. {foreseen.advice}"
         if foreseen
         else _problem(at_stake.database, Target(ticket, playbook), plan),
-        approval=risk.why_approval(plan, playbook, ticket, promotion, at_stake) or None,
+        approval=f"{why} {risk.why_targets(at_stake)}".strip() or None,
         promoted_from=promotion.source if promotion else None,
         brain=workspace.brain,
     )

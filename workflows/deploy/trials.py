@@ -93,9 +93,9 @@ def _begin(state: State, proposed: ProposedPlan, found: Context) -> Trial:
 
 def _stop_unless_undoable(state: State, failure: Failure) -> None:
     if failure.kind == "unknown":
-        raise unsafe(f"Nobody knows how {failure.step} ended: {failure.headline}. Nothing was undone.")
+        raise unsafe(f"Nobody knows how {failure.subject} ended: {failure.headline}. Nothing was undone.")
     if failure.kind == "half_applied":
-        raise unsafe(f"{failure.step} may be half applied, for it {failure.headline}. Nothing was undone.")
+        raise unsafe(f"{failure.subject} may be half applied, for it {failure.headline}. Nothing was undone.")
     state.checkpoint()
 
 

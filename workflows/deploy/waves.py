@@ -22,7 +22,7 @@ async def check_targets(state: State, found: Context) -> Failure | None:
     busy = targets.holding(state)
     idle = [name for name in environment.targets if name not in down and name not in busy]
     results = await targets.side_by_side(state, "check", idle, found=found)
-    if any(each.known.answered for each in state.targets.values()):
+    if any(each.answered for each in state.targets.values()):
         asked = " ".join(question.why for question in state.run.questions)
         silent = (name for name, each in results.items() if not (each.known.answered or each.stop))
         # The release may be what mends it, so a person who resumes has it deployed there too.

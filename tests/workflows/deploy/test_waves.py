@@ -79,7 +79,7 @@ async def test_a_later_failure_undoes_every_target_that_was_reached_while_it_is_
     report = await team.run()
     again = ["run drain", "run deploy r1", "undo drain", "run drain", "undo deploy r0", "undo drain"]
     assert [host.ledger for host in hosts] == [again, again, ["run drain", "run deploy r1", "undo drain"]]
-    assert (report.trials[0].failure.targets, report.run.question.reason) == (("web3",), "no_fix")
+    assert (report.trials[0].failure.targets, report.run.question.reason) == (("web3",), "trial_cap")
 
 
 async def test_a_target_whose_undo_fails_stays_out_and_does_not_hold_up_the_others(team, service, hosts):
