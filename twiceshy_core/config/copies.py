@@ -60,6 +60,7 @@ class Copy:
             prechecks={SQUAWK: Precheck(enabled=False)},
             probes={name: each for name, each in real.probes.items() if not self._fault(each.run)},
             is_older=None,
+            watch=None,
         )
 
     def fault(self) -> str | None:
@@ -99,6 +100,8 @@ class Copy:
         """A copy is thrown away, so only a temporary step is undone on it."""
         if not self.rehearsal.includes(name):
             return Step.model_construct()
+        if step.is_broken and self._fault(step.is_broken):
+            step = step.but(is_broken=None)
         if step.run and is_migration_preset(step.run):  # nothing needs its `current`, which takes a second to read
             return step.but(undo=None, current=None)
         return step if step.temporary else step.but(undo=None)

@@ -36,7 +36,7 @@ class Section(Model):
         if not isinstance(data, dict):
             return data
         folded = {}
-        fields = cls.model_fields
+        fields = [field.alias or name for name, field in cls.model_fields.items()]
         for key, value in data.items():
             name = key.strip().casefold()
             if name not in fields:

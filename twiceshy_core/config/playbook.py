@@ -21,10 +21,12 @@ from twiceshy_core.config.steps import (
     FLAGS,
     MIGRATE,
     SMOKE,
+    WATCH,
     Placement,
     StepFields,
     before_migrate,
 )
+from twiceshy_core.config.watch import Watch
 from twiceshy_core.model import unknown
 
 _Uses = list[tuple[str, set[str]]]
@@ -131,6 +133,8 @@ class Playbook(Section):
     is_older: Command | None = None
     """Exits 0 if `{revision}` is older than the live one, `{previous}`, and 1 if it is not."""
     smoke: Smoke
+    watch: Watch | None = None
+    """What must hold for a while after the smoke test, such as an error rate in Prometheus."""
     scripts: Scripts | None = None
     """Lets Claude draft a shell script for a step that the playbook lacks."""
 
@@ -177,12 +181,14 @@ class Playbook(Section):
 
     @property
     def digest(self) -> str:
-        return sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:16]
+        """It leaves out `is_broken`, which changes no plan, and which the presets of earlier releases lacked."""
+        text = self.model_dump_json(exclude_defaults=True, exclude={DEPLOY: {"is_broken"}})
+        return sha256(text.encode()).hexdigest()[:16]
 
     def templates(self) -> Iterator[tuple[str, Command]]:
         """All that may hold placeholders, each with its place in the playbook."""
         for name, step in self.commands.items():
-            for field in ("run", "current", "undo", "until"):
+            for field in ("run", "current", "undo", "until", "is_broken"):
                 if command := getattr(step, field):
                     yield f"{'steps.' if name in self.steps else ''}{name}.{field}", command
         yield from ((f"facts.{name}", command) for name, command in self.facts.items())
@@ -197,6 +203,8 @@ class Playbook(Section):
         if self.flags:
             yield from self.flags.templates()
         yield from self.smoke.templates()
+        if self.watch:
+            yield from self.watch.templates()
 
     @model_validator(mode="before")
     @classmethod
@@ -205,11 +213,15 @@ class Playbook(Section):
 
     @model_validator(mode="after")
     def _names_are_sound(self) -> Self:
-        if taken := self.steps.keys() & set(BUILT_IN_STEPS):
+        if taken := self.steps.keys() & {*BUILT_IN_STEPS, *([WATCH] if self.watch else [])}:
             raise ValueError(f"steps: {min(taken)!r} is a built-in step; choose another name")
         if not self.deploy.run or self.deploy.temporary:
             raise ValueError("deploy: needs `run`, and cannot be temporary")
+        if stray := [name for name, step in self.commands.items() if step.is_broken and name != DEPLOY]:
+            raise ValueError(f"{stray[0]}: only `deploy` takes `is_broken`")
         for name in self.plan:
+            if name == WATCH and self.watch:
+                raise ValueError("plan: leave out 'watch'; the watch always follows the smoke test")
             if name == SMOKE:
                 raise ValueError("plan: leave out 'smoke'; the smoke test always runs last")
             if name not in self.step_names:

@@ -10,6 +10,7 @@ MIGRATE = "migrate"
 DEPLOY = "deploy"
 FLAGS = "flags"
 SMOKE = "smoke"
+WATCH = "watch"
 BUILT_IN_STEPS = (MIGRATE, DEPLOY, FLAGS, SMOKE)
 
 
@@ -36,6 +37,9 @@ class StepFields(Placement):
     """Prints the state that the step changes. Its value before the step is `{previous}`."""
     undo: Command | None = None
     """Takes the change back. A step without one stays applied."""
+    is_broken: Command | None = None
+    """For `deploy`: a read-only command that exits 0 and prints why, only if `{revision}` is certain to be broken.
+    The smoke test then fails at once. If it fails or prints nothing, the release keeps its window."""
     until: Command | None = None
     """In place of `run`: a read-only command, polled until it exits 0."""
     every: Limit = timedelta(seconds=5)

@@ -45,7 +45,7 @@ def base(playbook: Playbook, guide: Guide | None) -> str:
     named = differences.steps_in(guide.rules).union(*map(differences.subjects, guide.rules))
     named |= {fact for rule in guide.rules for fact in rule.when} | {each.step for each in guide.dead_ends}
     parts = [
-        (name, part.model_dump(exclude_defaults=True, exclude={"about"}))
+        (name, part.model_dump(exclude_defaults=True, exclude={"about", "is_broken"}))
         for name, part in (*playbook.commands.items(), *playbook.params.items())
         if name in named
     ]
