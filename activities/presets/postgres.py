@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psycopg
-from psycopg.sql import SQL, Identifier, Literal
+from psycopg.sql import SQL, Identifier
 
 from activities.presets import copying
 from activities.presets.postgres_server import Address, Connection, programs
@@ -129,11 +129,10 @@ class Postgres:
     def _finish(self, copy: Connection, source: Source) -> None:
         name = Identifier(self._name)
         marker = self._call["marker"]
-        for server, has_options in copy.execute(_FOREIGN_SERVERS).fetchall():
+        for server, has_options in copy.execute(_FOREIGN_SERVERS).fetchall():  # they lead to real databases
             change = SQL("ALTER SERVER {} OPTIONS ({} options {})")
-            copy.execute(
-                change.format(Identifier(server), SQL("SET" if has_options else "ADD"), only_with_marker(marker))
-            )
+            how = SQL("SET" if has_options else "ADD")
+            copy.execute(change.format(Identifier(server), how, only_with_marker(marker)))
         copy.execute(SQL("ALTER DATABASE {} RESET ALL").format(name))
         for setting, value in source.settings.items():
             self._set(copy, setting, value)
@@ -141,18 +140,16 @@ class Postgres:
             "SELECT coalesce(%s, current_setting('default_text_search_config'))::regconfig::text",
             [source.settings.get("default_text_search_config")],
         )
-        copy.execute(
-            SQL("CREATE TEXT SEARCH CONFIGURATION public.{} (COPY = {})").format(Identifier(marker), SQL(usual))
-        )
+        mark = SQL("CREATE TEXT SEARCH CONFIGURATION public.{} (COPY = {})")
+        copy.execute(mark.format(Identifier(marker), SQL(usual)))
 
     def _set(self, copy: Connection, setting: str, value: str) -> None:
         """By way of the session, which reads a list such as `search_path` just as the server stored it."""
+        keep = SQL("ALTER DATABASE {} SET {} FROM CURRENT").format(Identifier(self._name), Identifier(setting))
         try:
             with copy.transaction():
-                copy.execute(SQL("SELECT set_config({}, {}, true)").format(Literal(setting), Literal(value)))
-                copy.execute(
-                    SQL("ALTER DATABASE {} SET {} FROM CURRENT").format(*map(Identifier, (self._name, setting)))
-                )
+                copy.execute("SELECT set_config(%s, %s, true)", [setting, value])
+                copy.execute(keep)
         except psycopg.DatabaseError as error:
             print(f"The copy lacks the database's setting {setting} ({type(error).__name__}).")
 

@@ -22,6 +22,7 @@ from twiceshy_watch import tell
 
 ALLOWED = os.environ.get("TWICESHY_ONLY", "").split()
 _IS_STRICT = bool(ALLOWED) and ALLOWED != ["any"]
+_IS_THE_TOOL = not os.environ.get("TWICESHY_UNWATCHED")  # as opposed to a command of the team's own
 _STOPPED = "twiceshy stopped the rehearsal:"
 # Each gives the database's name, what tells its server from any other, and its markers.
 _POSTGRESQL = """SELECT current_database() AS a, extract(epoch FROM pg_postmaster_start_time())::text AS b,
@@ -30,6 +31,7 @@ _MYSQL = "SELECT database(), concat_ws(' ', @@hostname, @@port, @@datadir), ''"
 _SQLITE = "SELECT group_concat(name, ' ') FROM sqlite_master WHERE name GLOB 'twiceshy_*'"
 _SQLITE_ATTACH = 24
 _STARTS_A_PROGRAM = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.exec", "os.spawn"}
+_CLIENT = re.compile(r"\b(psql|pg_restore|sqlite3|mysql|mariadb)\b")
 _LEAVES_THE_DATABASE = re.compile(r"(?i)\bdblink\w*(?=\s*\()|\balter\s+system\b|\b(to|from)\s+program(?=\s*')")
 _NAMES_A_DATABASE = re.compile(
     r"(?i)\b(?:(?:alter|drop)|(?:grant|revoke|comment)\b[^;]{0,80}\bon)\s+database\s+([^\s;]+)"
@@ -66,7 +68,7 @@ def _admit(name: str, place: str, markers: str | None, *, is_file: bool = False)
     if _IS_STRICT and not {identity, *str(markers).split()}.intersection(ALLOWED):
         _stop(f"a connection was opened to the database {name}, which is not the copy")
     _reached.add(str(name).lower())
-    if not os.environ.get("TWICESHY_UNWATCHED"):
+    if _IS_THE_TOOL:
         tell("reached", identity)
 
 
@@ -191,6 +193,8 @@ def _guard_django(module: Any) -> None:
 def _audit(event: str, arguments: Any) -> None:
     if event in _STARTS_A_PROGRAM and _migrating:
         _stop(f"{_migrating[0]} starts a program, and nothing shows that this would reach only the copy")
+    if event in _STARTS_A_PROGRAM and _reached and _IS_THE_TOOL and (found := _CLIENT.search(str(arguments[:2]))):
+        _stop(f"the tool starts {found[0]}, and nothing shows that this would reach only the copy")
     if event == "sqlite3.connect" and not getattr(_opening, "is_guarded", False) and arguments[0] != ":memory:":
         _stop(f"{arguments[0]} was opened other than by `sqlite3.connect`, so it could not be checked")
 

@@ -12,6 +12,10 @@ from twiceshy_core.runs.migrations import measured
 pytestmark = [pytest.mark.heavy, pytest.mark.timeout(600)]
 exhaustive = pytest.mark.exhaustive
 ADD = "sql('ALTER TABLE shop_order ADD note text')"
+BEFORE_MIGRATING = """from django.db.models.signals import pre_migrate
+pre_migrate.connect(lambda **_: os.system("psql --version"), weak=False)
+open("shop/models.py", "w").close()
+execute_from_command_line(sys.argv)"""
 WIPE = "UPDATE shop_order SET total = 0"
 
 
@@ -120,17 +124,19 @@ async def test_settings_that_lead_to_the_real_database_are_stopped(shop, copy, d
     shop.release("1.1", change=f"{shop.elsewhere}({WIPE!r})")
     manage = (shop.folder / "code/1.1/manage.py").read_text()
     real = database.url.rpartition("/" if database.kind == "postgres" else "sqlite:///")[2]
-    for changes, settings in (
-        ({}, manage.replace("url = ", f"os.environ['DATABASE_URL'] = {database.url!r}\nurl = ")),
-        ({}, manage.replace("dict(database)", f"dict(database, NAME={real!r})")),
-        ({"via": ["env", "-i", "PATH=/usr/bin:/bin", f"DATABASE_URL={database.url}"]}, manage),
-        ({"via": ["env", "-u", "TWICESHY_ONLY", f"DATABASE_URL={database.url}"]}, manage),
-        ({"via": None, "tool": [sys.executable, "-E", "manage.py"]}, manage),
+    for why, changes, settings in (
+        ("not the copy", {}, manage.replace("url = ", f"os.environ['DATABASE_URL'] = {database.url!r}\nurl = ")),
+        ("not the copy", {}, manage.replace("dict(database)", f"dict(database, NAME={real!r})")),
+        ("starts psql", {}, manage.replace("execute_from_command_line(sys.argv)", BEFORE_MIGRATING)),
+        ("not the copy", {"via": ["env", "-i", "PATH=/usr/bin:/bin", f"DATABASE_URL={database.url}"]}, manage),
+        ("not the copy", {"via": ["env", "-u", "TWICESHY_ONLY", f"DATABASE_URL={database.url}"]}, manage),
+        ("cannot check", {"via": None, "tool": [sys.executable, "-E", "manage.py"]}, manage),
     ):
         shop.write("code/1.1/manage.py", settings)
         shop.playbook["migrate"] |= {"tool": [sys.executable, "manage.py"]} | changes
         target = shop.target("1.1")
-        assert why_stopped((await copy.rehearses(*target.argv(target.playbook.migrate.run))).output), changes
+        ended = await copy.rehearses(*target.argv(target.playbook.migrate.run))
+        assert why in (why_stopped(ended.output) or ""), ended.output
     assert database.total == 5
 
 
