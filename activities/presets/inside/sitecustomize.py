@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder
-from importlib.util import module_from_spec
+from importlib.util import find_spec, module_from_spec
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +19,13 @@ _HOOKS: dict[str, Callable[[Any], None]] = {}
 
 
 class _AfterImport:
-    def find_spec(self, name: str, *where: Any) -> ModuleSpec | None:
-        others = [each for each in sys.meta_path if each is not self] if name in _HOOKS else []
-        spec = next(filter(None, (each.find_spec(name, *where) for each in others if hasattr(each, "find_spec"))), None)
+    def find_spec(self, name: str, *_: Any) -> ModuleSpec | None:
+        if not (hook := _HOOKS.pop(name, None)):
+            return None
+        try:
+            spec = find_spec(name)
+        finally:
+            _HOOKS[name] = hook  # a module may be looked for without being loaded
         if spec and spec.loader:
             load = spec.loader.exec_module
 
@@ -35,8 +39,9 @@ class _AfterImport:
 
 
 def _run_the_hidden_one() -> None:
-    """The project or the system may have a `sitecustomize` too."""
-    spec = PathFinder.find_spec("sitecustomize", [each for each in sys.path if Path(each) != Path(__file__).parent])
+    """The project or the system may have a `sitecustomize` too. Through `via`, this folder may be there twice."""
+    others = [each for each in sys.path if not os.access(Path(each, "twiceshy_hooks.py"), os.F_OK)]
+    spec = PathFinder.find_spec("sitecustomize", others)
     if spec and spec.loader:
         spec.loader.exec_module(module_from_spec(spec))
 
