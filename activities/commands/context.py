@@ -33,7 +33,7 @@ class Questions(Model):
         playbook = target.playbook
         ticket = target.ticket
         hosts = {name: target.on(name) for name in target.environment.targets}
-        current = {}
+        current: dict[str, Command] = {}
         for name, step in playbook.commands.items():
             if step.current and hosts and playbook.runs_on_each_target(name):
                 current |= {readings.key(name, each): host.argv(step.current) for each, host in hosts.items()}

@@ -122,7 +122,8 @@ class Steps:
         if not record.read() and (home := await claims.claim(record, self._workspace, from_0_3=not mutation.lock)):
             why = f"its record is out of this worker's sight, in {home}, so the command may have ended or may still run"
             return Outcome(failure=Failure(step=mutation.step, kind="unknown", headline=why), unseen=True)
-        place = (self._commands, mutation.lock or record.path.parent.name, mutation.label and mutation.label.target)
+        target = mutation.label.target if mutation.label else None
+        place = (self._commands, mutation.lock or record.path.parent.name, target)
         while "ended_at" not in record.read():
             if not record.read():
                 await self._wait_for_others(Latest.open_records(*place), record)

@@ -27,8 +27,7 @@ async def resolve(state: State) -> Ending:
     """A person says that they have deployed it by hand."""
     await recorder.note(state, "checking a person's fix", status="running")
     _recall_what_was_live(state)
-    state.tolerated = ()
-    if failure := await smoke.test(state, every_target=True):
+    if failure := await smoke.test(state, is_by_hand=True):
         raise _unresolved(state, f"the smoke test failed: {failure.brief}")
     state.closing = "the ticket has been resolved"
     await context.record_what_is_live(state)

@@ -21,15 +21,17 @@ from workflows.deploy.undo import Undoer
 from workflows.stopping import unsafe
 
 
-async def test(state: State, *, every_target: bool = False) -> Failure | None:
-    """With no temporary step in force. Where there are targets, the environment's own `url` is enough."""
+async def test(state: State, *, is_by_hand: bool = False) -> Failure | None:
+    """With no temporary step in force. Where there are targets, only a fix by hand is tested on each of them again."""
     state.checkpoint()
     await recorder.catch_up(state)
     await targets.release(state)
     await Undoer(state.journal, state.run).release()
+    if is_by_hand:
+        state.tolerated = ()
     if not state.target.has_own_checks:
         return await waves.smoke_test(state)
-    return await check(state) or (await waves.smoke_test(state) if every_target else None)
+    return await check(state) or (await waves.smoke_test(state) if is_by_hand else None)
 
 
 async def check(state: State) -> Failure | None:
