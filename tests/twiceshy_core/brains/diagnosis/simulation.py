@@ -125,6 +125,7 @@ def _run(situation, faults, outcome, clock):
             number=len(situation.trials) + 1,
             plan=plan,
             lessons=tuple(lesson.id for lesson in proposal.lessons),
+            overridden=proposal.overridden,
             started_at=now,
             passed=not failure,
             failure=failure,
