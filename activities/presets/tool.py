@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from select import select
-from typing import Any
+from typing import IO, Any
 
 from twiceshy_core.config.presets.calls import PREFIX, Call
 
@@ -41,6 +41,7 @@ class Tool:
     words: Sequence[str]
     folder: Path | None = None
     environment: Mapping[str, str] | None = None
+    stdin: IO[bytes] | None = None
     _news: list[tuple[str, str]] = field(default_factory=list, init=False)
 
     def heard(self, news: str) -> list[str]:
@@ -95,6 +96,7 @@ class Tool:
                 [*self.words, *arguments],
                 cwd=self.folder,
                 env=self.environment,
+                stdin=self.stdin,
                 stdout=subprocess.PIPE,
                 stderr=stderr,
                 encoding="utf-8",

@@ -1,0 +1,4 @@
+id: SHOP-1
+playbook: shop
+environment: staging
+revision: "1.0"
