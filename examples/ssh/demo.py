@@ -11,9 +11,10 @@ import threading
 from collections import Counter, defaultdict
 from contextlib import ExitStack, contextmanager
 from http.client import HTTPConnection, HTTPException
+from importlib.util import find_spec
 from pathlib import Path
 
-from hosts import find, free_ports, host, running
+from hosts import find, free_ports, host, is_open, running
 
 HOSTS = {"web1": "8301", "web2": "8302", "web3": "8303"}
 RELEASES = {
@@ -27,10 +28,10 @@ RELEASES = {
 class Load:
     """Orders through the balancer, never retried. Each is a line of `load.jsonl`."""
 
-    def __init__(self, folder, port):
+    def __init__(self, folder, ports):
         self.during = None
         self._record = folder / "load.jsonl"
-        self._port = port
+        self._ports = ports
         self._stop = threading.Event()
 
     @contextmanager
@@ -51,11 +52,13 @@ class Load:
         return [f"During {name}: {sent[name]} requests sent, {failed[name]} failed" for name in sent]
 
     def _send(self, record):
+        while not all(is_open(self._ports[port]) for port in HOSTS.values()) and not self._stop.wait(0.2):
+            pass  # the shop opens once its first release is on every host
         while not self._stop.wait(0.02):
             print(json.dumps({"during": self.during} | self._order()), file=record)
 
     def _order(self):
-        connection = HTTPConnection("127.0.0.1", self._port, timeout=30)
+        connection = HTTPConnection("127.0.0.1", self._ports["8300"], timeout=30)
         try:
             connection.request("POST", "/orders")
             reply = connection.getresponse()
@@ -88,30 +91,28 @@ def start(stack, folder, ports):
 
 def deploy(folder, revision):
     print(f"\n=== Release {revision} {RELEASES[revision][0]}.\n", flush=True)
-    ticket = folder / f"{revision}.json"
-    ticket.write_text(
-        json.dumps({"id": f"SHOP-{revision}", "playbook": "shop", "environment": "staging", "revision": revision})
-    )
-    if subprocess.run([find("twiceshy"), "run", ticket.name], cwd=folder).returncode:
+    if subprocess.run(
+        [find("twiceshy"), "deploy", "shop", "staging", revision, f"--id=SHOP-{revision}"], cwd=folder
+    ).returncode:
         # A run that waits for a person holds the environment.
         subprocess.run([find("twiceshy"), "abort", f"SHOP-{revision}"], cwd=folder, check=True)
 
 
 def main():
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    find("gunicorn")
+    if not find_spec("gunicorn"):
+        sys.exit("gunicorn is not installed; see README.md")
     folder = Path(sys.argv[1] if sys.argv[1:] else tempfile.mkdtemp(prefix="twiceshy-ssh-")).resolve()
     if folder.exists() and any(folder.iterdir()):
         sys.exit(f"{folder} is not empty; name a new folder")
     ports = defaultdict(free_ports().__next__)
     prepare(folder, ports)
-    load = Load(folder, ports["8300"])
+    load = Load(folder, ports)
     with ExitStack() as stack:
         start(stack, folder, ports)
+        stack.enter_context(load.sending())
         for revision in RELEASES:
             load.during = revision
-            if revision == "1.0":
-                stack.enter_context(load.sending())
             deploy(folder, revision)
     print("", *load.summary(), f"Each request is in {folder / 'load.jsonl'}.", sep="\n")
 

@@ -30,7 +30,7 @@ def running(folder, name, port, *words):
     log = folder / f"{name}.log"
     with log.open("w") as output, subprocess.Popen(words, cwd=folder, stdout=output, stderr=output) as server:
         try:
-            while not _is_open(port):
+            while not is_open(port):
                 if server.poll() is not None:
                     sys.exit(f"{name} did not start:\n{log.read_text()}")
                 time.sleep(0.05)
@@ -70,6 +70,6 @@ def host(folder, name, port, **variables):
         yield home
 
 
-def _is_open(port):
+def is_open(port):
     with socket.socket() as client:
         return client.connect_ex(("127.0.0.1", port)) == 0

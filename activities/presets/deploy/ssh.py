@@ -1,7 +1,7 @@
 """`use: ssh`. Under `path`, a host has `releases/NAME` for each release, and the link `current` to the live one.
 
 A release is built where it will run, since a virtual environment cannot be moved. What is known of it is therefore kept
-beside it: `.twiceshy/partial/NAME` becomes `.twiceshy/whole/NAME` when its build has passed. No other folder is deleted.
+beside it: `.twiceshy/partial/NAME` becomes `.twiceshy/whole/NAME` once it is built. No other folder is deleted.
 """
 
 import json
@@ -19,7 +19,7 @@ from typing import IO, Annotated, Literal
 
 from activities.presets import verdicts
 from activities.presets.release import NoSuchRevision, opened
-from activities.presets.tool import Failed, Tool, main
+from activities.presets.tool import Failed, Tool, Unfinished, main
 from twiceshy_core.config.presets.calls import Call
 from twiceshy_core.config.presets.clues import Guess, Service, Tooling
 from twiceshy_core.config.presets.options import REVISION, Command, Text, Word, shaped
@@ -269,7 +269,7 @@ class Host:
                 self._run(Tool.show, _BUILD, name, self._revision, str(size), *self._call.all("build"), stdin=archive)
         try:
             self._run(Tool.show, _SWITCH, name, self._call["keep"], *self._call.all("reload"))
-        except Failed:
+        except Unfinished:
             if was_live:  # `current` would show no change, so no undo would follow
                 self.undo()
             raise

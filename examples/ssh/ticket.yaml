@@ -1,4 +1,0 @@
-id: SHOP-1
-playbook: shop
-environment: staging
-revision: "1.0"
