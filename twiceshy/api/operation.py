@@ -22,7 +22,7 @@ from typing import (
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, create_model
 
-from twiceshy_core.model import Ambiguous, InputError
+from twiceshy_core.model import InputError
 
 if TYPE_CHECKING:
     from datetime import datetime
@@ -44,7 +44,7 @@ class Failed(Exception):
 
 
 class NotFound(InputError):
-    """The path names something that does not exist."""
+    """The path names something that does not exist, or names no one thing."""
 
 
 @contextmanager
@@ -52,8 +52,6 @@ def looking_up() -> Iterator[None]:
     """Put it around the search for what the path names, so that a miss is a 404."""
     try:
         yield
-    except Ambiguous:
-        raise
     except InputError as error:
         raise NotFound(str(error)) from None
 

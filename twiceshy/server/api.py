@@ -17,7 +17,7 @@ from twiceshy.services.run_records import refusal_of
 from twiceshy_core.config import documents
 from twiceshy_core.config.fields import Section
 from twiceshy_core.config.users import Person
-from twiceshy_core.model import Ambiguous, InputError
+from twiceshy_core.model import InputError
 from twiceshy_core.runs.records import Reason, Run, Status, Verb
 from twiceshy_core.runs.ticket import Ticket
 
@@ -64,7 +64,7 @@ def router(services: ConnectedServices, access: Access) -> APIRouter:
         try:
             return runs.find(id)
         except InputError as error:
-            raise HTTPException(422 if isinstance(error, Ambiguous) else 404, str(error)) from None
+            raise HTTPException(404, str(error)) from None
 
     def shown(run: Run) -> dict[str, Any]:
         return as_json(runs.report(run.id))

@@ -4,6 +4,7 @@ import socket
 
 import pytest
 
+from tests.support.past import Past
 from twiceshy.server.app import serve
 from twiceshy_core.model import InputError
 
@@ -101,3 +102,16 @@ async def test_stopping_finishes_a_request_in_flight(served):
 async def test_a_port_in_use_is_one_line(team):
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match=r"^Cannot .* in use\. .*$"):
         await serve(team.services, "127.0.0.1", taken.getsockname()[1])
+
+
+async def test_an_id_that_fits_two_open_runs_is_a_404_that_names_both(team, served):
+    past = Past(team.workspace.database)
+    runs = [past.run("T-1", "no_fix", status="needs_human", revision=each) for each in ("r1", "r2")]
+    web = await served()
+    web.headers.update(bearer("oncall"))
+    for answer in (
+        await web.get("/api/runs/T-1"),
+        await web.post("/api/runs/T-1/decisions", json={"verb": "abort"}),
+        await web.post("/api/runs/T-1/incident"),
+    ):
+        assert (answer.status_code, [run.id in answer.text for run in runs]) == (404, [True, True])
