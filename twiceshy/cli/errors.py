@@ -15,12 +15,13 @@ def explain(error: Exception) -> int:
     from temporalio.service import RPCError  # slow to import, and bad input is refused at once
 
     from twiceshy.engine.binary import EngineError
+    from twiceshy.engine.connection import worded
 
     if isinstance(error, DBAPIError):
         place = "at TWICESHY_STORE_URL" if os.environ.get("TWICESHY_STORE_URL", "").strip() else "in TWICESHY_HOME"
         print(f"The store {place} cannot be used: {error.orig}", file=sys.stderr)
     elif isinstance(error, RPCError):
-        print(f"Temporal did not answer as expected: {error}. Try `twiceshy doctor`.", file=sys.stderr)
+        print(f"Temporal cannot be used: {worded(error)}. Try `twiceshy doctor`.", file=sys.stderr)
     elif isinstance(error, EngineError | OSError):
         print(error, file=sys.stderr)
     else:

@@ -22,6 +22,20 @@ from twiceshy_core.model import InputError
 from twiceshy_core.runs.records import Run
 from twiceshy_core.workspace import Workspace
 
+_REFUSALS = {
+    RPCStatusCode.UNAUTHENTICATED: "it refused the credentials; check TEMPORAL_API_KEY, or the client's certificate",
+    RPCStatusCode.PERMISSION_DENIED: "the credentials do not allow this; check them, and TEMPORAL_NAMESPACE",
+    RPCStatusCode.NOT_FOUND: "it does not know the namespace or the workflow; check TEMPORAL_NAMESPACE",
+    RPCStatusCode.RESOURCE_EXHAUSTED: "it is over one of its limits; try again in a moment",
+}
+_OUTAGES = {
+    "connection refused": "nothing listens at its address",
+    "dns error": "its host's name was not found",
+    "certificate": "its certificate, or this client's, was not accepted; check the TEMPORAL_TLS variables",
+    "unauthenticated": _REFUSALS[RPCStatusCode.UNAUTHENTICATED],
+    "permissiondenied": _REFUSALS[RPCStatusCode.PERMISSION_DENIED],
+}
+
 
 class Unreachable(EngineError):
     """Temporal does not answer, as opposed to refusing."""
@@ -31,6 +45,13 @@ def is_outage(error: RPCError) -> bool:
     # A connection that breaks under a call is reported as cancelled or unknown.
     codes = (RPCStatusCode.UNAVAILABLE, RPCStatusCode.DEADLINE_EXCEEDED, RPCStatusCode.CANCELLED, RPCStatusCode.UNKNOWN)
     return error.status in codes
+
+
+def worded(error: Exception) -> str:
+    """What went wrong in a call to Temporal. The SDK's own text is often a dump of its Rust types."""
+    if isinstance(error, RPCError) and not is_outage(error):
+        return _REFUSALS.get(error.status, f"it refused the request ({error.status.name.lower().replace('_', ' ')})")
+    return next((why for sign, why in _OUTAGES.items() if sign in str(error).lower()), "it did not answer")
 
 
 @dataclass
@@ -87,7 +108,7 @@ async def connected(workspace: Workspace, *, embedded: bool = False) -> AsyncIte
             client = await Client.connect(**settings, data_converter=converter)
             await client.workflow_service.describe_namespace(DescribeNamespaceRequest(namespace=client.namespace))
         except (RuntimeError, RPCError, ValueError) as error:
-            reason = workspace.redact(str(error))[:300]
+            reason = workspace.redact(str(error))[:300] if isinstance(error, ValueError) else worded(error)
             is_down = is_outage(error) if isinstance(error, RPCError) else isinstance(error, RuntimeError)
             kind = Unreachable if is_down else EngineError
             raise kind(f"Cannot use the Temporal server at {address} (TEMPORAL_ADDRESS): {reason}") from None

@@ -9,8 +9,11 @@ from temporalio.client import Client
 from temporalio.common import SearchAttributeKey
 from temporalio.service import RPCError, RPCStatusCode
 
+from tests.support.components import free_port
 from tests.support.team import Team
-from twiceshy.engine.connection import Engine
+from twiceshy.cli.errors import explain
+from twiceshy.engine.binary import EngineError
+from twiceshy.engine.connection import Engine, connected
 from twiceshy.engine.encryption import agree_on_keys, data_converter
 from twiceshy_core.model import InputError
 from twiceshy_core.store.keys import Keys
@@ -106,3 +109,17 @@ async def test_health_is_that_of_the_namespace_which_is_all_that_a_cloud_key_may
     team.engine.client = await Client.connect(temporal_address, namespace="deleted")
     with pytest.raises(RPCError, match="not found"):
         await team.services.check_health()
+
+
+async def test_temporals_errors_are_put_into_words(team, temporal_address, monkeypatch, capsys):
+    monkeypatch.setenv("TEMPORAL_NAMESPACE", "misspelt")
+    for address, why in (
+        (temporal_address, "TEMPORAL_NAMESPACE"),
+        (f"127.0.0.1:{free_port()}", "listens at its address"),
+    ):
+        monkeypatch.setenv("TEMPORAL_ADDRESS", address)
+        with pytest.raises(EngineError, match=f"{why}$"):
+            async with connected(team.workspace):
+                pass
+    assert explain(RPCError("h2 protocol error: Io(Kind(BrokenPipe))", RPCStatusCode.UNKNOWN, b"")) == 1
+    assert capsys.readouterr().err == "Temporal cannot be used: it did not answer. Try `twiceshy doctor`.\n"
