@@ -98,5 +98,6 @@ def _promotion(workspace: Workspace, ticket: Ticket, by: str = "", origin: Origi
     earlier = workspace.runs.last_tried(ticket.playbook, after, ticket.revision)
     promotion = protection.promotion(ticket, workspace.playbook(ticket.playbook), earlier, datetime.now(UTC))
     assert earlier
-    attempts = workspace.runs.attempts(earlier.run.ticket)
+    # Another ticket may have deployed the revision there since this one did.
+    attempts = [*workspace.runs.attempts(earlier.run.ticket), *workspace.runs.attempts(ticket.but(environment=after))]
     return promotion.but(requesters=protection.requesters(by, origin, attempts, workspace.config.users))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 
 from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.config.steps import DEPLOY, MIGRATE, before_migrate
+from twiceshy_core.learning.bad_revisions import are_one
 from twiceshy_core.runs import plans, risk
 from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.records import PASSED, UNREADABLE, Risk, Run
@@ -23,9 +24,9 @@ def last_good(live: str, deployments: Iterable[Run], is_bad: Callable[[str], boo
         if follows_going_back:
             left.add(revision)
         follows_going_back = run.ticket.rollback
-        if sought not in (None, revision):
+        if sought and not are_one(sought, revision):
             continue
-        if run.status in PASSED and revision not in left and not is_bad(revision):
+        if run.status in PASSED and not any(are_one(revision, each) for each in left) and not is_bad(revision):
             return run
         sought = revision if run.ticket.rollback else None
     return None

@@ -16,7 +16,7 @@ def obstacle(holder: Report, urgent: Run) -> str | None:
     last = next((each for each in reversed(holder.decisions) if not each.refusal), None)
     if run.question and run.question.reason == "unsafe_state":
         return "its state is unsafe"
-    if run.question and last and last.verb in ("takeover", "resolve") and last.by != urgent.requester:
+    if last and last.verb in ("takeover", "resolve") and last.by != urgent.requester:
         return f"{last.by or 'a person'} is working on it by hand"
     if not (run.question or run.hold or _is_rolled_back(holder)):
         return "it is under way"

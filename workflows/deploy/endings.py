@@ -32,7 +32,7 @@ async def resolve(state: State) -> Ending:
     state.closing = "the ticket has been resolved"
     await context.record_what_is_live(state)
     live = state.run.live.get(DEPLOY, "")
-    if state.run.promotion and shows_another(state.target, live) and compat.has(Addition.GUARDS_RESOLVE):
+    if state.run.repeats_a_plan and shows_another(state.target, live) and compat.has(Addition.GUARDS_RESOLVE):
         raise _unresolved(state, f"the `current` of deploy prints {live!r}, not {state.run.ticket.revision}")
     await migrations.read(state)
     await migrations.settle(state)

@@ -33,6 +33,8 @@ def deployment(word):
         ("r1 r2 r3 <r2 r4 <r2", "r1"),
         ("r0 r2 r1 r2 <r1", "r0"),
         ("r1 r2 <r1 r2 r3", "r2"),
+        ("r1 abc1234def abc1234", "r1"),
+        ("r1 abc1234def r3 <abc1234", "r1"),
     ],
 )
 def test_it_goes_back_to_the_last_good_revision_and_never_to_one_that_was_left(history, target):
@@ -100,6 +102,7 @@ def holder(reason, trial=None, taken_by=None, **run):
         (holder("no_fix"), None),
         (holder("requested", UNDONE, taken_by="oncall"), None),
         (holder("trial_cap", UNDONE, taken_by="dba"), "dba is working on it by hand"),
+        (holder(None, UNDONE, taken_by="dba"), "dba is working on it by hand"),  # it has yet to stop
         (holder("unsafe_state", UNDONE), "its state is unsafe"),
         (holder(None), "it is under way"),
         (holder(None, FAILED, applied=("deploy",)), "it is under way"),

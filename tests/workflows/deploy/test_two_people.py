@@ -20,6 +20,7 @@ def production(service):
 async def promoted(team, service):
     """The environments share one service, which is put back between them."""
     await team.run(by="dev-on-github")
+    await team.run(id="NIGHTLY", by="ci")  # its pass is the one that counts, but its filer is not the only one
     service.put(migrate="r0", deploy="r0")
     return (await team.run(environment="production", by="lead")).run.id
 
