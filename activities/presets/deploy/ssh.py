@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from hashlib import file_digest, sha256
+from hashlib import sha256
 from tempfile import TemporaryFile
 from typing import IO, Annotated, Literal
 
@@ -302,11 +302,12 @@ class Host:
 
     def _name(self, archive: IO[bytes]) -> str:
         """Other files or another build get another folder, so the live one is never written to."""
-        recipe = sha256(json.dumps([self._revision, self._call.all("build")]).encode())
+        digest = sha256(json.dumps([self._revision, self._call.all("build")]).encode())
         archive.seek(0)
-        digest = file_digest(archive, lambda: recipe).hexdigest()  # type: ignore[arg-type]
+        while chunk := archive.read(1 << 20):
+            digest.update(chunk)
         archive.seek(0)
-        return f"{re.sub(r'[^A-Za-z0-9.]', '_', self._revision)[:64]}-{digest[:12]}"
+        return f"{re.sub(r'[^A-Za-z0-9.]', '_', self._revision)[:64]}-{digest.hexdigest()[:12]}"
 
     def _ask(self, script: str, *arguments: str) -> str:
         """A login may print what it likes, so the answer has a mark."""
