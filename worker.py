@@ -20,6 +20,7 @@ from activities.checks.prechecks import Prechecks
 from activities.checks.read_ahead import ReadAhead
 from activities.checks.schemas import Schemas
 from activities.checks.smoke import Evaluator, http_client
+from activities.checks.watcher import Watcher
 from activities.commands.context import Observer
 from activities.commands.launcher import Launcher
 from activities.commands.pruning import keep_pruning
@@ -51,12 +52,14 @@ from workflows.review.apply import ApplyWorkflow
 from workflows.review.workflow import ReviewWorkflow
 from workflows.target import TargetWorkflow
 from workflows.ticket_rehearsal import TicketRehearsalWorkflow
+from workflows.watch import WatchWorkflow
 
 WORKFLOWS = (
     DeployWorkflow,
     TargetWorkflow,
     RehearsalWorkflow,
     TicketRehearsalWorkflow,
+    WatchWorkflow,
     ReflectionWorkflow,
     LeaseWorkflow,
     ReviewWorkflow,
@@ -96,7 +99,7 @@ async def running(
             *(Announcer(workspace, link, echo), Tracker(http, workspace, link)),
             *(ReviewStages(client, workspace), Reader(workspace), Changes(workspace), Reports(workspace)),
             *(Prechecks(workspace), Copies(workspace)),
-            *(Recollection(workspace), Investigator(workspace)),
+            *(Recollection(workspace), Investigator(workspace), Watcher(http, workspace)),
             *stand_ins,
         )
         threads = workers.enter_context(ThreadPoolExecutor(_SLOTS * len(queues)))

@@ -22,6 +22,10 @@ REHEARSAL_STOP = timedelta(seconds=30)
 """How long a person's decision waits for a rehearsal to stop and destroy its copy."""
 BEFORE_DESTROYING = (timedelta(), timedelta(seconds=2), timedelta(seconds=10))
 """The pause before each attempt to destroy a copy."""
+LATE_SAMPLE = timedelta(milliseconds=500)
+"""How much of a sample's lateness still counts as watched."""
+WATCH_RECORD = timedelta(seconds=3)
+"""The least time between two writes of a watch's progress."""
 
 _LOST_WORKER = timedelta(seconds=15)
 _MARGIN = timedelta(seconds=60)  # beyond an activity's own limit, so that the activity reports its timeout itself

@@ -4,6 +4,7 @@ import asyncio
 import time
 from datetime import timedelta
 
+from activities.checks.broken import IsBroken
 from activities.checks.checker import Checked, Checker
 from activities.checks.read_ahead import NextReads
 from activities.commands.context import READ_SECONDS, Observer, Questions
@@ -36,6 +37,7 @@ class SmokeTest(Model):
     needs: tuple[Auth, ...] = ()
     """Of every check, even one that is left out here, so that an unset variable is found before any change."""
     switch: Switch | None = None
+    is_broken: IsBroken | None = None
     baseline: Baseline | None = None
     """Set for the one round before the first change."""
     then: NextReads | None = None
@@ -78,15 +80,26 @@ class Sampling:
         return Outcome(failure=failure)
 
     async def _first_good_round(self, last: Failure) -> Failure | None:
+        window = asyncio.timeout(self._seconds_left())
+        asking = asyncio.create_task(self._close_once_broken(window))
         try:
-            async with asyncio.timeout(self._seconds_left()):
+            async with window:
                 while (checked := await self._round()).failure:
                     # After a good round, a wrong answer alone must not read as a failure that a retry could mend.
                     last = _after_passing(checked.failure) if self._was_stale and checked.is_stale else checked.failure
                     await self._pause()
         except TimeoutError:
-            return last
+            return _broken(last, asking.result()) if asking.done() and asking.result() else last
+        finally:
+            asking.cancel()
         return None
+
+    async def _close_once_broken(self, window: asyncio.Timeout) -> str:
+        """It is asked beside the checks, since a dead service may leave each of them hanging."""
+        evidence = await self._test.is_broken.until_it_is(self._checker) if self._test.is_broken else ""
+        if evidence and not window.expired():
+            window.reschedule(asyncio.get_running_loop().time())
+        return evidence
 
     async def _confirm(self) -> Checked:
         if (switched := await self._read_current()).failure or not self._test.samples:
@@ -166,6 +179,15 @@ class Sampling:
 
     def _seconds_left(self) -> float:
         return self._deadline - time.monotonic()
+
+
+def _broken(failure: Failure, evidence: str) -> Failure:
+    broken = Failure(step=SMOKE, headline="the release is broken", output=evidence)
+    if failure.kind == "timeout":  # it was not given its time
+        return broken
+    headline = f"{failure.headline}, and the release is broken ({broken.gist[:300]})"
+    output = evidence if failure.code is None else f"{failure.output}\n{evidence}".strip()
+    return broken.but(headline=headline, output=output, code=failure.code)
 
 
 def _after_passing(failure: Failure, rounds: int = 1) -> Failure:

@@ -11,6 +11,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from temporalio import activity
 
 from activities import credentials
+from activities.checks.broken import IsBroken
 from activities.checks.checker import Checker
 from activities.checks.read_ahead import OutcomeAndReadings, ReadAhead
 from activities.checks.sampling import Sampling
@@ -79,6 +80,10 @@ class Evaluator:
         answered = test.baseline.is_first or not answers or any(reply for _, reply in answers)
         health = Health(**dict(outcome), served=served, is_well=not failing, checks=checks, answered=answered)
         return health.but(doubt=doubt)
+
+    @activity.defn
+    async def ask_if_broken(self, question: IsBroken) -> str:
+        return await question.ask(self._checker) or ""
 
     def _is_a_redeploy(self, switch: Switch) -> bool:
         """Where `current` prints no revision and no check expects one, only earlier runs can tell."""

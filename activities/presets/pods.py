@@ -40,6 +40,17 @@ def described(pod: Any) -> str:
     return ". ".join(filter(None, [summary, status.get("message"), *unplaced, *_troubles(pod)]))
 
 
+def crash_loop(pods: list[Any]) -> str:
+    """The evidence, if every one of them is in one. One crash, or one pod, may be a passing trouble."""
+
+    def is_looping(container: Any) -> bool:
+        is_waiting = container.get("state", {}).get("waiting", {}).get("reason") == "CrashLoopBackOff"
+        return is_waiting and container.get("restartCount", 0) > 1
+
+    staying = [pod for pod in pods if "deletionTimestamp" not in pod["metadata"]]
+    return described(staying[0]) if staying and all(any(map(is_looping, _containers(pod))) for pod in staying) else ""
+
+
 def _containers(pod: Any) -> list[Any]:
     return [*pod["status"].get("initContainerStatuses", []), *pod["status"].get("containerStatuses", [])]
 

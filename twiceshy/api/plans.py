@@ -9,8 +9,9 @@ from twiceshy.api.views import Rows
 from twiceshy.services.run_json import risk_json
 from twiceshy_core.config.presets.catalog import describe
 from twiceshy_core.learning.effects import source
+from twiceshy_core.messages import watches
 from twiceshy_core.model import Model
-from twiceshy_core.runs import risk
+from twiceshy_core.runs import risk, watch_checks
 from twiceshy_core.runs.readings import listed
 from twiceshy_core.runs.target import Target
 from twiceshy_core.runs.ticket import Ticket
@@ -59,6 +60,7 @@ def _as_json(preview: "Preview") -> dict[str, object]:
         "plan": preview.plan.steps,
         "params": preview.plan.params,
         "risk": risk_json(preview.risk),
+        "watch": _watched(Target(preview.ticket, preview.playbook, preview.plan.params)),
         "approval": preview.approval,
         "problem": preview.problem,
         "lessons": [current(each).model_dump() for each in preview.effects if each.state == "in_force"],
@@ -78,8 +80,18 @@ def _steps(preview: "Preview") -> list[tuple[str, str]]:
     for probe in (target if target.has_own_checks else target.on(waves[0][0])).probes(ticket.revision):
         wants = [probe.expects] * bool(probe.expects) + [f"{part.name}: {part.expects}" for part in probe.parts]
         rows.append(("smoke", probe.label + f", expecting {', '.join(wants)}" * bool(wants)))
+    rows += [("watch", text) for text in _watched(target)]
     rows += [(f"fact {name}", preview.facts[name]) for name in preview.playbook.facts]
     return rows
+
+
+def _watched(target: Target) -> list[str]:
+    if not (watch := target.playbook.watch):
+        return []
+    when = f"every {watches.span(watch.every)} for {watches.span(watch.length)}"
+    if watch.first_wave and len(target.environment.in_waves()) > 1:
+        when += f", and for {watches.span(watch.first_wave)} after the first wave"
+    return [", ".join(filter(None, [each.label, watches.limits(each), when])) for each in watch_checks.tracks(target)]
 
 
 def _bindings(preview: "Preview") -> Iterator[tuple[str, str]]:

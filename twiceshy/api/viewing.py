@@ -6,6 +6,7 @@ from twiceshy.api.views import Event, RunView
 from twiceshy.services.run_json import as_json
 from twiceshy_core.messages.rehearsals import left_out
 from twiceshy_core.messages.summary import decision_line, summarise, tolerated, trial_line, undo_line
+from twiceshy_core.messages.watches import span, watch_line
 from twiceshy_core.runs.records import Report
 
 _PLANNERS = {
@@ -55,12 +56,16 @@ def _events(report: Report) -> Iterator[Event]:
         aside = _PLANNERS[trial.brain] + following
         heading = f"{name}{', on a copy' * trial.rehearsed}: {trial.plan}"
         yield Event(key=f"start {name}", text=heading, style="bold", aside=aside)
+        for index, watched in enumerate(trial.watches):
+            text = f"· watching{' the first wave' * watched.is_first_wave} for {span(watched.length)}"
+            yield Event(key=f"watch {index} {name}", text=text)
         if trial.failure:
             what = "precheck:" if trial.failure.precheck else trial.failure.step
             yield Event(key=f"end {name}", text=f"✗ {what} {trial.failure.brief}", style="red")
         if trial.passed:
             passed = "it passed on the copy" if trial.rehearsed else "the smoke test passed"
-            yield Event(key=f"end {name}", text=f"✓ {passed}{tolerated(trial)}{left_out(trial)}", style="green")
+            text = f"✓ {passed}{tolerated(trial)}{left_out(trial)}{watch_line(trial)}"
+            yield Event(key=f"end {name}", text=text, style="green")
         if trial.rolled_back:
             yield Event(key=f"undo {name}", text=f"↩ {undo_line(trial)}")
         if trial.lesson or trial.remark:

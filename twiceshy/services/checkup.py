@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 from activities import credentials
 from activities.commands.context import Observer, Questions
 from twiceshy.services.rehearsal_checkup import check_rehearsal
+from twiceshy.services.watch_checkup import check_watch
 from twiceshy_core.config.environments import DEFAULT_QUEUE
 from twiceshy_core.config.fields import Command
 from twiceshy_core.config.placeholders import names_in
@@ -21,7 +22,7 @@ from twiceshy_core.runs.target import Target
 from twiceshy_core.runs.ticket import Ticket
 from twiceshy_core.workspace import Workspace
 
-_NOT_RUN = re.compile(r"scripts\.test|smoke\.(?!checks\.\d+\.run$)|flags\.(?!(read|enable|disable)$)")
+_NOT_RUN = re.compile(r"scripts\.test|(?:smoke|watch)\.(?!checks\.\d+\.run$)|flags\.(?!(read|enable|disable)$)")
 
 
 class CheckResult(NamedTuple):
@@ -38,7 +39,11 @@ def checkup(name: str, playbook: Playbook, workspace: Workspace) -> Iterator[Che
     for place, target in _targets(name, playbook).items():
         for is_well, found in check_rehearsal(target, workspace) if playbook.environments[place].rehearsal else ():
             yield CheckResult("rehearsal", "ok" if is_well else "problem", f"{name} in {place}: {found}")
+    for place, target in _targets(name, playbook).items():
+        for status, found in check_watch(target, workspace):
+            yield CheckResult("watch", status, f"{name} in {place}: {found}")
     auths = [playbook.flags.auth if playbook.flags else None, *(check.auth for check in playbook.smoke.checks)]
+    auths += [check.auth for check in playbook.watch.checks] if playbook.watch else []
     for problem in dict.fromkeys(filter(None, map(credentials.problem, auths))):
         yield CheckResult("secrets", "problem", f"{name}: {problem.partition(';')[0]}")
     yield from (CheckResult("playbook", "warning", f"{name}: {spot}") for spot in _weak_spots(name, playbook))

@@ -7,6 +7,7 @@ from twiceshy_core.runs.locks import Lock
 from twiceshy_core.runs.migrations import MEASURES, Migration
 from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.records import Cause, Report, Risk, Run, Trial
+from twiceshy_core.runs.watches import Track, Watched
 
 _OF_A_DECISION = {"verb", "note", "by", "refusal", "override", "at"}
 
@@ -79,9 +80,36 @@ def _plan(plan: Plan) -> dict[str, Any]:
     return {"plan": plan.steps, "params": plan.params, **scripts}
 
 
+def _watch(watched: Watched, trial: Trial) -> dict[str, Any]:
+    unfinished = "running" if trial.result == "running" else "cut_short"
+    return {
+        "after": "first_wave" if watched.is_first_wave else "smoke",
+        "result": unfinished if watched.result == "unfinished" else watched.result,
+        "seconds": watched.length.total_seconds(),
+        "seconds_watched": round(watched.watched_for.total_seconds(), 2),
+        "checks": [_track(each) for each in watched.tracks],
+    }
+
+
+def _track(track: Track) -> dict[str, Any]:
+    return {
+        "check": track.label,
+        "max": track.ceiling,
+        "min": track.floor,
+        "before": track.value(track.before),
+        "last": track.value(track.last),
+        "was_failing": bool(track.was_failing),
+        "samples": track.samples,
+        "bad": track.bad,
+        "no_data": track.missing,
+    }
+
+
 def _trial(trial: Trial) -> dict[str, Any]:
     shown = _plan(trial.plan) | {"brain": trial.brain, "passed": trial.passed}
     shown |= {"migrations": [_migration(each) for each in trial.migrations], "tolerated": trial.tolerated}
+    if trial.watches:
+        shown["watches"] = [_watch(each, trial) for each in trial.watches]
     if trial.rehearsed:
         shown["left_out"] = trial.left_out
     if trial.result in ("running", "interrupted"):

@@ -1,6 +1,5 @@
 """A playbook's watch: what must hold for a while after the smoke test."""
 
-import math
 import re
 from collections.abc import Iterator
 from datetime import timedelta
@@ -95,10 +94,6 @@ class Watch(Section):
     """How many bad samples in a row a check may have."""
     timeout: Limit = timedelta(seconds=10)
     """How long one check may take."""
-
-    def samples(self, length: timedelta) -> int:
-        """One at each end of that time, and one for each pause between."""
-        return math.ceil(length / self.every) + 1
 
     def templates(self) -> Iterator[tuple[str, Command]]:
         for index, check in enumerate(self.checks):

@@ -28,7 +28,7 @@ class BadRevision(Model):
     revision: str
     ticket: str
     run_id: str
-    cause: Literal["smoke", "incident"]
+    cause: Literal["smoke", "watch", "incident"]
     says: str
     """How it went wrong there, to follow the ticket's name."""
     cleared: Clearing | None = None
@@ -65,8 +65,9 @@ def found_in(reports: Sequence[Report]) -> Iterator[BadRevision]:
         elif (trial := _failed_under_every_plan(report)) and not any(at > trial.started_at for at in passes):
             assert trial.failure
             where = " on a copy" if trial.rehearsed else ""
-            says = f"failed its smoke test{where} under every plan that got that far: {trial.failure.brief}"
-            yield _bad(run, _id(run, trial.name), "smoke", says)
+            test = "watch" if trial.failure.watched else "smoke test"
+            says = f"failed its {test}{where} under every plan that got that far: {trial.failure.brief}"
+            yield _bad(run, _id(run, trial.name), "watch" if trial.failure.watched else "smoke", says)
 
 
 def against(ticket: Ticket, known: Sequence[BadRevision], is_here: Callable[[Place], bool]) -> list[BadRevision]:
@@ -99,7 +100,7 @@ def _failed_under_every_plan(report: Report) -> Trial | None:
     failed = [
         trial
         for trial in report.attempts
-        if trial.failure and trial.failure.step == SMOKE and not (trial.rehearsed and trial.number < last_pass)
+        if trial.failure and trial.failure.stage == SMOKE and not (trial.rehearsed and trial.number < last_pass)
         if run.status not in OPEN or any(at >= trial.started_at for at in stops)
     ]
     if failed and (last := failed[-1].failure) and blame.outlasted_the_undo(run, last):
@@ -117,6 +118,6 @@ def _id(run: Run, what: str) -> str:
     return sha256(f"{run.id}\n{what}".encode()).hexdigest()[:10]
 
 
-def _bad(run: Run, id: str, cause: Literal["smoke", "incident"], says: str) -> BadRevision:
+def _bad(run: Run, id: str, cause: Literal["smoke", "watch", "incident"], says: str) -> BadRevision:
     place = run.ticket.model_dump(include={"playbook", "environment", "revision"})
     return BadRevision(id=id, ticket=run.ticket.id, run_id=run.id, cause=cause, says=says, **place)

@@ -33,10 +33,11 @@ def check_of(failure: Failure) -> str | None:
 
 
 def is_the_environments(trial: Trial) -> bool:
-    """Of a trial whose smoke test failed. In doubt it is the revision's, since that costs only one approval."""
+    """Of a trial whose smoke test or watch failed. In doubt it is the revision's, since that costs one approval."""
     failure = trial.failure
     assert failure
-    old_failed = [check for check, passed in trial.old_checks.items() if not passed]
+    # A watch fails only by a check that the old revision did not fail.
+    old_failed = [check for check, passed in trial.old_checks.items() if not (passed or failure.watched)]
     if failure.kind in ("outage", "unknown") or (old_failed and check_of(failure) in (None, *old_failed)):
         return True
     own_words = _own_words(failure)

@@ -5,7 +5,7 @@ from datetime import datetime
 from hashlib import sha256
 from typing import Literal
 
-from twiceshy_core.config.steps import SMOKE
+from twiceshy_core.config.steps import SMOKE, WATCH
 from twiceshy_core.learning import blame
 from twiceshy_core.learning.clearings import Clearing
 from twiceshy_core.model import Model
@@ -90,7 +90,7 @@ def _gets_past(later: Trial, failed: Trial) -> bool:
         return later.passed and later.rehearsed == failed.rehearsed
     if failed.failure.precheck or later.failure.precheck:
         return not later.failure.precheck
-    steps = (*later.plan.steps, SMOKE)
+    steps = (*later.plan.steps, SMOKE, WATCH)
     reached = steps[: steps.index(later.failure.step) + 1] if later.failure.step in steps else ()
     return failed.failure.step in reached
 

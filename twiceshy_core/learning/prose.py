@@ -23,10 +23,11 @@ def write(failure: Failure, rule: Rule, evidence: str = "") -> str:
     line = " ".join(depersonalise(evidence or failure.gist).replace("”", " ").split())
     quote = shorten(line, 220, placeholder="") or line[:220]
     tool = "The smoke test" if failure.step == SMOKE else f"The {failure.step} step"
+    tool = "The watch" if failure.watched else tool
     tool = f"A precheck for {failure.step}" if failure.precheck else tool
     if isinstance(rule, Order):
         names = _step_names(rule)
-        cause = f"It ran without {names[0]} ahead of {'it' if rule.steps[-1] == failure.step else names[-1]}."
+        cause = f"It ran without {names[0]} ahead of {'it' if rule.steps[-1] == failure.stage else names[-1]}."
     else:
         cause = f"Its {rule.param} was { {'>=': 'too low', '<=': 'too high', '=': 'the wrong one'}[rule.op] }."
     return f"{tool} should have passed, but failed with “{quote}”. {cause} Next time, {action(rule)}."

@@ -5,6 +5,7 @@ import shlex
 from twiceshy_core.config.steps import FLAGS, MIGRATE
 from twiceshy_core.messages.evidence import evidence_facts, precheck_facts
 from twiceshy_core.messages.rehearsals import left_out, rehearsal_facts
+from twiceshy_core.messages.watches import watch_facts, watch_line
 from twiceshy_core.model import Model
 from twiceshy_core.runs import readings, risk
 from twiceshy_core.runs.decisions import barred_from
@@ -44,6 +45,7 @@ def summarise(report: Report, reader: str = "") -> Summary:
     if run.promotion and (requesters := run.promotion.requesters or (run.requester,)) != ("",):
         facts.append(("Asked for by", ", ".join(requesters)))
     facts += [("Override", decision_line(each)) for each in report.decisions if each.override and not each.refusal]
+    facts += watch_facts(report)
     facts += precheck_facts(run)
     facts += rehearsal_facts(report)
     if run.live and run.status != "running":  # while steps run, the last observation is out of date
@@ -85,7 +87,7 @@ def trial_line(trial: Trial) -> str:
     else:
         result = trial.result + " on a copy" * trial.rehearsed
         result += f" after {trial.finished[-1]}" if trial.finished and not trial.passed else ""
-    return f"{trial.plan}: {result}{tolerated(trial)}{left_out(trial)}"
+    return f"{trial.plan}: {result}{tolerated(trial)}{left_out(trial)}{watch_line(trial)}"
 
 
 def tolerated(trial: Trial) -> str:
@@ -106,7 +108,8 @@ def undo_line(trial: Trial) -> str:
     if not parts:
         parts.append("no undo was run, as `current` shows no change")
     if trial.undone is not None:
-        parts.append("the old revision passes its checks" if trial.recovered else "the old revision was not checked")
+        checks = "smoke test" if trial.watches else "checks"
+        parts.append(f"the old revision passes its {checks}" if trial.recovered else "the old revision was not checked")
     return "; ".join(parts)
 
 

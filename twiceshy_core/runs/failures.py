@@ -5,6 +5,7 @@ from hashlib import sha256
 from typing import Literal
 
 from twiceshy_core.config.presets.calls import NEXT_IN_LINE
+from twiceshy_core.config.steps import SMOKE
 from twiceshy_core.model import Model
 from twiceshy_core.runs.migrations import Migration
 from twiceshy_core.runs.probe_results import ProbeResult
@@ -23,11 +24,12 @@ _PATH = re.compile(r"(?<=\w)/[^\s:]*|(?<= )/\S*")  # a check's own path counts w
 OWN_LOG_LINE = "Migrations not applied:"
 """How the migration presets' `logs` began up to 0.3.0."""
 _VARIED_BEFORE = re.compile(r"/tmp/\S+|(?<![\w.:-])(?=[\w.:-]*\d)[\w.:-]+")
+_Kind = Literal["error", "timeout", "old_revision", "flapping", "outage", "unknown", "half_applied", "metric"]
 
 
 class Failure(Model):
     step: str
-    """A step's name, or "smoke"."""
+    """A step's name, or "smoke" or "watch"."""
     headline: str
     """In twiceshy's words: "exited with code 1", "GET /healthz answered 503"."""
     output: str = ""
@@ -43,9 +45,11 @@ class Failure(Model):
     """They ran before the undo. What they print varies, so it is no part of the signature."""
     code: int | None = None
     """The exit code or HTTP status."""
-    kind: Literal["error", "timeout", "old_revision", "flapping", "outage", "unknown", "half_applied"] = "error"
+    kind: _Kind = "error"
     """`outage`: something that twiceshy itself depends on was down. `unknown`: nobody knows how the command ended.
-    `half_applied`: it printed one of its step's `stop_on`."""
+    `half_applied`: it printed one of its step's `stop_on`. `metric`: a watched query left its limits."""
+    watched: bool = False
+    """The watch found it. Where a playbook has none, a team's own step may have that name."""
     precheck: str | None = None
     """The precheck that foresaw it. `step` is then the step that needed the check and did not run, or "precheck"."""
     checked_ahead_of: str | None = None
@@ -60,6 +64,11 @@ class Failure(Model):
         """What failed, for a person to read."""
         where = f" on {listed(self.targets)}" if self.targets else ""
         return ("a precheck" if self.precheck else self.step) + where
+
+    @property
+    def stage(self) -> str:
+        """Its place in a plan. What helps a smoke test comes ahead of the watch too."""
+        return SMOKE if self.watched else self.step
 
     @property
     def is_before_any_step(self) -> bool:

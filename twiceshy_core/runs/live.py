@@ -70,7 +70,7 @@ def _standing(run: Run) -> tuple[Standing, str]:
     if run.status == "running":
         return "deploying", f"{name} has begun its deploy, and has yet to end."
     how = "waits" if run.status in OPEN else f"was {run.status}"
-    return "unverified", f"{name} {how} with its deploy not undone. It has not passed its smoke test."
+    return "unverified", f"{name} {how} with its deploy not undone. It has not passed all its checks."
 
 
 def _something_else(deployed: Run, reader: Run) -> str | None:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from twiceshy_core.config.steps import SMOKE
+from twiceshy_core.config.steps import SMOKE, WATCH
 from twiceshy_core.runs.records import OPEN, Report, Run, Trial
 
 StepState = Literal["done", "failed", "running", "stopped", "planned", "unreached", "skipped", "unknown", "unrehearsed"]
@@ -21,7 +21,20 @@ def up_to_date(report: Report) -> Report:
 
 
 def step_states(trial: Trial, run: Run) -> dict[str, StepState]:
-    """Of each step of the plan, and then of the smoke test. `stopped` is where an interrupted trial was."""
+    """Of each step of the plan, the smoke test and any watch. `stopped` is where an interrupted trial was."""
+    if not trial.watches:
+        return _up_to_smoke(trial, run)
+    watched = trial.watches[-1]
+    unfinished: StepState = "running" if trial.result == "running" else "stopped"
+    state: StepState = "done" if trial.passed else "failed" if watched.result == "failed" else unfinished
+    if not watched.is_first_wave:
+        return _up_to_smoke(trial.but(passed=True), run) | {WATCH: state}
+    if watched.result == "passed":
+        return _up_to_smoke(trial, run)
+    return _up_to_smoke(trial.but(failure=None), run) | {WATCH: state}
+
+
+def _up_to_smoke(trial: Trial, run: Run) -> dict[str, StepState]:
     planned = (*trial.plan.steps_to_run(sets_flags=bool(run.ticket.flags)), SMOKE)
     names = tuple(name for name in planned if name not in trial.left_out)
     failed = trial.failure and trial.failure.step

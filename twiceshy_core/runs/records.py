@@ -16,6 +16,7 @@ from twiceshy_core.runs.migrations import Migration, Schema
 from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.ticket import Ticket
 from twiceshy_core.runs.verdicts import Squawk, Verdict
+from twiceshy_core.runs.watches import Watched
 
 Status = Literal["queued", "running", "needs_human", "deployed", "resolved", "aborted", "superseded", "rejected"]
 Reason = Literal[
@@ -88,6 +89,8 @@ class Trial(Model):
     """The failed rounds that its smoke test passed in spite of."""
     old_checks: dict[str, bool] = Field(default={})
     """Whether the old revision passed each smoke check, before the trial's first change."""
+    watches: tuple[Watched, ...] = ()
+    """After the first wave, and after the smoke test."""
     lesson: str | None = None
     remark: str | None = None
     """Why the failure taught no lesson."""

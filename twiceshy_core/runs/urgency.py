@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from twiceshy_core.runs.records import Report, Run
+from twiceshy_core.runs.watches import Watched
 
 
 def in_turn(open_runs: Iterable[Run]) -> list[Run]:
@@ -18,11 +19,23 @@ def obstacle(holder: Report, urgent: Run) -> str | None:
         return "its state is unsafe"
     if last and last.verb in ("takeover", "resolve") and last.by != urgent.requester:
         return f"{last.by or 'a person'} is working on it by hand"
+    if open_watch(holder):
+        return None
     if not (run.question or run.hold or _is_rolled_back(holder)):
         return "it is under way"
     if run.undoable or (run.applied and not _is_rolled_back(holder)):
         return "it has steps that have not been undone"
     return None
+
+
+def open_watch(holder: Report) -> Watched | None:
+    """The watch that it is in, or that has left it waiting for a person."""
+    trial = holder.trials[-1] if holder.trials else None
+    if not (trial and trial.watches) or trial.failure or trial.rolled_back or not holder.run.applied:
+        return None
+    watched = trial.watches[-1]
+    is_watching = trial.result == "running" and watched.result == "unfinished"
+    return watched if is_watching or (holder.run.question and watched.result != "passed") else None
 
 
 def keeps_its_place(holder: Run) -> bool:

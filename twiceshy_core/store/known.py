@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from sqlalchemy import ColumnElement, Connection, Table, Text, cast, exists, func, select
 
-from twiceshy_core.config.steps import SMOKE
+from twiceshy_core.config.steps import SMOKE, WATCH
 from twiceshy_core.learning import bad_revisions, known_failures
 from twiceshy_core.learning.bad_revisions import BadRevision
 from twiceshy_core.learning.clearings import Clearing
@@ -35,7 +35,7 @@ class Known:
 
     def bad_revisions(self, playbook: str) -> list[BadRevision]:
         """With those that people have cleared."""
-        has_failed = ~_PASSED & (_holds(trials, SMOKE) | _holds(rehearsals, SMOKE))
+        has_failed = ~_PASSED & (_holds(trials, SMOKE) | _holds(trials, WATCH) | _holds(rehearsals, SMOKE))
         suspects = select(runs.c.revision).filter_by(playbook=playbook).where(has_failed | _IS_INCIDENT)
         with self._database.reading() as connection:
             revisions = connection.scalars(suspects.order_by(runs.c.arrival.desc()).limit(_SEARCHED_RUNS)).all()

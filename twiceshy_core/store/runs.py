@@ -10,6 +10,7 @@ from twiceshy_core.model import Ambiguous, InputError, unknown
 from twiceshy_core.runs.progress import up_to_date
 from twiceshy_core.runs.records import OPEN, Decision, Report, Run, Trial
 from twiceshy_core.runs.ticket import Ticket
+from twiceshy_core.runs.watches import Watched
 from twiceshy_core.store.database import Database, put
 from twiceshy_core.store.episodes import index_trial
 from twiceshy_core.store.tables import decisions, model_calls, rehearsals, runs, trials
@@ -110,6 +111,16 @@ class Runs:
     def save_trial(self, run_id: str, trial: Trial) -> None:
         with self._database.writing() as connection:
             _save_trial(connection, run_id, trial)
+
+    def save_watch(self, run_id: str, number: int, watched: Watched) -> None:
+        """Its progress. A write that comes late changes nothing."""
+        with self._database.writing() as connection:
+            stored = connection.scalar(select(trials.c.data).filter_by(run_id=run_id, number=number))
+            trial = Trial.model_validate(stored) if stored else None
+            if trial and trial.result == "running" and trial.watches:
+                *earlier, last = trial.watches
+                if last.is_first_wave == watched.is_first_wave and last.watched_for <= watched.watched_for:
+                    _save_trial(connection, run_id, trial.but(watches=(*earlier, watched)))
 
     def save_decision(self, run_id: str, decision: Decision) -> None:
         with self._database.writing() as connection:

@@ -20,7 +20,8 @@ class Ending(Model):
 
 async def deployed(state: State) -> Ending:
     await context.record_what_is_live(state)
-    return Ending(status="deployed", how=f"Trial {len(state.trials)} passed the smoke test.")
+    tests = "the smoke test and the watch" if state.watches else "the smoke test"
+    return Ending(status="deployed", how=f"Trial {len(state.trials)} passed {tests}.")
 
 
 async def resolve(state: State) -> Ending:
@@ -37,7 +38,8 @@ async def resolve(state: State) -> Ending:
     await migrations.read(state)
     await migrations.settle(state)
     tolerated = "".join(f" It tolerated this: {each}." for each in dict.fromkeys(state.tolerated))
-    return Ending(status="resolved", how=f"A person fixed it, and the smoke test passed.{tolerated}")
+    unwatched = " The fix was not watched." if state.playbook.watch else ""
+    return Ending(status="resolved", how=f"A person fixed it, and the smoke test passed.{tolerated}{unwatched}")
 
 
 async def abort(state: State, decision: Decision) -> Ending:
@@ -45,6 +47,8 @@ async def abort(state: State, decision: Decision) -> Ending:
     how = "A person aborted it."
     if decision.keep:
         how = "A person aborted it, keeping its changes."
+    if state.watches and (urgent := state.watches[-1].cut_by):
+        how = f"{urgent} cut its watch short, so it has not passed."
     if not state.trials:
         return Ending(status="aborted", how=how)
     await recorder.note_aside(state, "aborting", status="running")

@@ -78,6 +78,7 @@ async def run_each(
             return failure
         if name == DEPLOY:
             await logs.read_before_deploy(state, is_first=index == 0)
+            await smoke.ask_if_already_broken(state)
         readings = last.seen(workflow.now()) or Readings()
         if _holds_dropped_data(state, name):
             await recorder.note_change(state, f"not repeating {name}, which has the data from before the migrations")
@@ -137,6 +138,8 @@ async def _run_step(state: State, name: str, plan: Plan, readings: Readings, the
     entry.run = entry.run.but(only=state.only)
     await recorder.note_change(state, name, applied=tuple(dict.fromkeys((*state.journal.applied, name))))
     state.checkpoint()
+    if name == DEPLOY:
+        state.deployed_at = workflow.now()
     if name == MIGRATE:
         return await migrations.migrate(state, entry, then)
     return await commands.run(state.journal, entry, state.run, then)

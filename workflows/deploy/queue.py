@@ -73,7 +73,11 @@ async def give_way_to_urgent(state: State, urgent: Run) -> None:
         return
     if not urgency.keeps_its_place(run):
         note = f"{urgent.ticket.id} takes over, to deploy {urgent.ticket.revision}"
-        await receive(state, "abort", ({"by": urgent.requester, "note": note},))
+        watched = urgency.open_watch(state.report)
+        state.cut_by = urgent.ticket.id if watched and not run.question else None
+        # A whole release stays, or users would get the old revision just before the urgent one.
+        keep = bool(watched and not watched.is_first_wave)
+        await receive(state, "abort", ({"by": urgent.requester, "note": note, "keep": keep},))
         return
     state.update(has_lease=False, stepped_aside=run.stepped_aside + 1)
     await recorder.note_aside(state, run.doing)

@@ -4,10 +4,12 @@ from datetime import timedelta
 
 from temporalio import workflow
 
+from activities.checks.broken import IsBroken
 from activities.checks.read_ahead import NextReads, OutcomeAndReadings
 from activities.checks.smoke import Evaluator, SmokeTest
 from activities.commands.context import Context
 from twiceshy_core.config.fields import spoken
+from twiceshy_core.config.presets.calls import Call
 from twiceshy_core.config.steps import DEPLOY
 from twiceshy_core.runs.baseline import Baseline, was_raised
 from twiceshy_core.runs.failures import Failure
@@ -42,7 +44,7 @@ async def check(state: State) -> Failure | None:
     checks = SmokeTest.of(state.playbook.smoke, target.probes(target.ticket.revision, state.old_revision))
     switch = Switch.of(target, state.run.before.get(DEPLOY), state.old_revision)
     if not state.environment.targets:  # each has had its own `current` checked
-        checks = checks.but(switch=switch, then=NextReads.everything(target))
+        checks = checks.but(switch=switch, then=NextReads.everything(target), is_broken=_is_broken(state))
     policy = policies.lasting(checks.longest, f"within {within}")
     outcome = await interruptible(state, workflow.start_activity_method(Evaluator.smoke_test, checks, **policy))
     state.transient.read_after_pass = outcome.seen(workflow.now())
@@ -50,6 +52,21 @@ async def check(state: State) -> Failure | None:
     if not outcome.failure:
         state.update(unhealthy=None)
     return outcome.failure and await investigation.add_to(state, outcome.failure)
+
+
+async def ask_if_already_broken(state: State) -> None:
+    """A team's own command may speak of the old revision. A preset's looks at which one it is."""
+    if (question := _is_broken(state)) and not Call.of(question.argv):
+        policy = policies.lasting(question.timeout, "before deploy")
+        answer = await workflow.execute_activity_method(Evaluator.ask_if_broken, question, **policy)
+        state.transient.was_broken = bool(answer)
+
+
+def _is_broken(state: State) -> IsBroken | None:
+    if not (command := state.playbook.deploy.is_broken):
+        return None
+    may_be_stale = state.transient.was_broken and not Call.of(command)
+    return IsBroken(argv=state.target.argv(command), timeout=state.playbook.smoke.timeout, may_be_stale=may_be_stale)
 
 
 async def check_before_first_change(state: State, found: Context, then: NextReads) -> OutcomeAndReadings:

@@ -24,6 +24,7 @@ from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.records import Decision, Question, Report, Run, Stop, Trial
 from twiceshy_core.runs.target import Target
 from twiceshy_core.runs.verdicts import Outlook
+from twiceshy_core.runs.watches import Track, Watched
 from workflows.brain.brain import BrainState
 from workflows.deploy.journal import Journal
 from workflows.stopping import TAKEN_OVER, Stopped
@@ -60,6 +61,13 @@ class TargetState(BaseModel):
         )
 
 
+class BeforeRelease(Model):
+    """What the watch's checks gave before the trial's first change."""
+
+    at: datetime
+    tracks: tuple[Track, ...]
+
+
 @dataclass
 class Transient:
     """Work in progress, and readings that go stale. A run that continues as new starts these afresh."""
@@ -89,6 +97,8 @@ class Transient:
     down: dict[str, str] = field(default_factory=dict)
     """Targets that are down, and that nobody has yet chosen to go on without."""
     logs: LogHistory = field(default_factory=LogHistory)
+    was_broken: bool = True
+    """The team's `is_broken` spoke before the deploy, or was not asked then."""
 
 
 class State(BaseModel):
@@ -144,6 +154,14 @@ class State(BaseModel):
     tolerated: tuple[str, ...] = ()
     """The failures that the latest test passed in spite of."""
     trial_migrations: tuple[Migration, ...] = ()
+
+    # The watch.
+    before_release: BeforeRelease | None = None
+    deployed_at: datetime | None = None
+    watches: tuple[Watched, ...] = ()
+    """The latest trial's."""
+    cut_by: str | None = None
+    """The ticket of the urgent run that will not wait for it."""
 
     _transient: Transient = PrivateAttr(default_factory=Transient)
 
@@ -212,4 +230,5 @@ class State(BaseModel):
 
 def _in_brief(trial: Trial) -> Trial:
     left_out = {"logs": "", "new_revision_logged": None, "probes": ()}
-    return trial.but(failure=trial.failure and trial.failure.but(output=trial.failure.gist[:300], **left_out))
+    failure = trial.failure and trial.failure.but(output=trial.failure.gist[:300], **left_out)
+    return trial.but(failure=failure, watches=())

@@ -21,6 +21,7 @@ from workflows.deploy import (
     smoke,
     targets,
     telemetry,
+    watch,
     waves,
 )
 from workflows.deploy.continuing import continue_if_long
@@ -33,6 +34,7 @@ from workflows.stopping import Stopped, unsafe
 async def run_trial(state: State) -> bool:
     """True if it passed, and False if it is time to look again. Raises `Stopped` when a person is needed."""
     await continue_if_long(state)
+    await watch.wait_for_errors_to_clear(state)
     await locks.wait_while_locked(state)
     found, situation = await context.fetch_context_and_read_flags(state)
     proposed = await planning.plan(state, situation)
@@ -46,11 +48,14 @@ async def run_trial(state: State) -> bool:
     failure = failure or await waves.check_targets(state, found)
     if not failure and await questions.wait_for_approval(state, proposed, found):
         return False  # the wait may have taken days
+    if not failure:
+        await watch.read_before_release(state, found)
 
     trial = _begin(state, proposed, found)
     try:
         failure = failure or await executor.run_steps(state, proposed.plan, found) or await smoke.test(state)
-        trial = trial.but(failure=failure, passed=not failure)
+        failure = failure or await watch.run(state)
+        trial = trial.but(failure=failure, passed=not failure, watches=state.watches)
         if failure:
             _stop_unless_undoable(state, failure)
             trial = await _undo(state, trial, failure)
@@ -87,6 +92,7 @@ def _begin(state: State, proposed: ProposedPlan, found: Context) -> Trial:
     state.old_checks = {}
     state.tolerated = ()
     state.trial_migrations = ()
+    state.watches = ()
     recorder.note_later(state, f"trial {trial.number}: {trial.plan}", trial, status="running", finished=())
     return trial
 
@@ -115,7 +121,7 @@ async def _undo(state: State, trial: Trial, failure: Failure) -> Trial:
 
 async def _end(state: State, trial: Trial, *, reflects: bool) -> None:
     trial = trial.but(ended_at=workflow.now(), tolerated=state.tolerated, migrations=state.trial_migrations)
-    trial = trial.but(finished=state.run.finished, old_checks=state.old_checks)
+    trial = trial.but(finished=state.run.finished, old_checks=state.old_checks, watches=state.watches)
     telemetry.count("trials", state.run, result=trial.result)
     state.update(applied=state.journal.applied)
     if trial.passed:

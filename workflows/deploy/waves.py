@@ -1,9 +1,12 @@
 """Takes a release to an environment's targets a wave at a time, and back again."""
 
+from temporalio import workflow
+
 from activities.commands.context import Context
+from twiceshy_core.config.steps import DEPLOY
 from twiceshy_core.runs import readings
 from twiceshy_core.runs.failures import Failure
-from workflows.deploy import locks, recorder, targets
+from workflows.deploy import locks, recorder, targets, watch
 from workflows.deploy.journal import Entry
 from workflows.deploy.state import State
 from workflows.deploy.targets import TargetResult
@@ -36,6 +39,8 @@ async def run(state: State, steps: tuple[str, ...]) -> Failure | None:
     """Adjacent steps that run on each target. If `deploy` is one, each wave must pass its smoke test."""
     await locks.check_before_first_change(state)
     waves = state.environment.in_waves(without=state.run.skipped)
+    if DEPLOY in steps:
+        state.deployed_at = workflow.now()
     for number, wave in enumerate(waves, 1):
         doing = f"wave {number} of {len(waves)}: {', '.join(steps)} on {readings.listed(wave)}"
         await recorder.note_change(state, doing, applied=tuple(dict.fromkeys((*state.journal.applied, *steps))))
@@ -43,6 +48,8 @@ async def run(state: State, steps: tuple[str, ...]) -> Failure | None:
         for step in steps:
             state.journal.entries.setdefault(step, Entry(step)).group = steps
         if failure := _first_failure(state, await targets.side_by_side(state, "run", wave, steps)):
+            return failure
+        if DEPLOY in steps and number == 1 < len(waves) and (failure := await watch.run(state, wave)):
             return failure
     state.checkpoint()
     return None

@@ -44,6 +44,7 @@ class Options(Preset):
             "about": "Rolls the Kubernetes Deployment out to the new revision",
             "run": call("deploy", revision="{revision}", wait=self.wait),
             "current": call("current"),
+            "is_broken": call("is_broken", revision="{revision}"),
             "undo": call("undo", revision="{previous}"),
         }
         return Supplies(step, {"strategy": call("strategy")}, call("logs"))
@@ -83,6 +84,16 @@ class Kubernetes:
         newest = self._history(deployment)[:1]
         troubles = [each["message"] for each in _conditions(deployment) if each["type"] == "ReplicaFailure"]
         return "\n".join([*(line for each in newest for line in pods.report(self._kubectl, each)), *troubles])
+
+    def is_broken(self) -> str:
+        deployment = self._deployment()
+        is_seen = deployment.get("status", {}).get("observedGeneration") == deployment["metadata"]["generation"]
+        newest = next(iter(self._history(deployment)), None)
+        if not (is_seen and newest and self._revision(newest) == self._call["revision"]):
+            return ""
+        if (missed := _missed_deadline(deployment)) and newest["metadata"]["name"] in missed["message"]:
+            return f"The rollout has failed: {missed['message']}"
+        return pods.crash_loop(pods.owned(self._kubectl, "pods", newest))
 
     def precheck(self) -> str:
         return json.dumps([registry.verdict(self._images.of(self._call["revision"]), self._kubectl)])

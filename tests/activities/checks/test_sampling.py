@@ -1,9 +1,11 @@
 import random
+from datetime import timedelta
 from itertools import chain, count, cycle, repeat
 
 import pytest
 from aiohttp import web
 
+from activities.checks import broken
 from activities.checks.checker import Checker
 from activities.checks.sampling import Sampling, SmokeTest
 from activities.checks.smoke import http_client
@@ -17,7 +19,7 @@ from twiceshy_core.workspace import Workspace
 def sample(service):
     """The service gives these answers in turn: a revision, or the status of a failure."""
 
-    async def sample(answers, old="r0", **settings):
+    async def sample(answers, old="r0", is_broken=None, **settings):
         def health(live):
             answer = next(answers)
             return web.Response(text=answer) if isinstance(answer, str) else web.Response(status=answer)
@@ -27,7 +29,7 @@ def sample(service):
         service.save()
         workspace = Workspace(service.config_path)
         playbook = workspace.config.playbooks["shop"]
-        test = SmokeTest.of(playbook.smoke, Target(TICKET, playbook).probes("r1", old))
+        test = SmokeTest.of(playbook.smoke, Target(TICKET, playbook).probes("r1", old)).but(is_broken=is_broken)
         async with http_client() as http:
             return await Sampling(test, Checker(http, workspace), Observer(workspace)).run()
 
@@ -79,3 +81,25 @@ async def test_colours_hide_nothing_in_a_body_or_a_field(sample):
     checks = [{"get": "/healthz", "contains": "is {revision}", "has_json": {"tag": "{revision}"}}]
     body = '{"said": "is \x1b[1mr1\x1b[0m", "tag": "\\u001b[1mr1"}'
     assert (await sample(repeat(body), checks=checks, samples=0)).failure is None
+
+
+@pytest.mark.parametrize(
+    ("script", "may_be_stale", "is_failed"),
+    [
+        ("echo it has exited", False, True),
+        ("true", False, False),
+        ("echo cannot connect; exit 1", False, False),
+        ("echo it has exited", True, False),
+        ("[ $(wc -l <asked) = 2 ] || echo it has exited", True, True),
+    ],
+)
+async def test_only_fresh_evidence_ends_a_slow_start(service, sample, monkeypatch, script, may_be_stale, is_failed):
+    monkeypatch.setattr(broken, "_FIRST_PAUSE", 0)
+    monkeypatch.setattr(broken, "_PAUSE", 0)
+    asked = service.folder / "asked"
+    asked.touch()
+    argv = ("sh", "-c", f"echo >>asked; {script}")
+    question = broken.IsBroken(argv=argv, timeout=timedelta(seconds=30), may_be_stale=may_be_stale)
+    answers = ("r1" if len(asked.read_text()) > 4 else 502 for _ in count())
+    failure = (await sample(answers, is_broken=question, samples=0)).failure
+    assert (failure and failure.gist) == ("it has exited" if is_failed else None)

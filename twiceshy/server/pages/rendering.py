@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 
 from twiceshy_core.learning.effects import source
 from twiceshy_core.measures.wording import counted
-from twiceshy_core.messages import summary
+from twiceshy_core.messages import summary, watches
 from twiceshy_core.runs import readings
 
 STATIC = Path(__file__).with_name("static")
@@ -68,5 +68,5 @@ TEMPLATES = Environment(
 TEMPLATES.filters |= {
     each.__name__: each for each in (counted, lasting, ago, ahead, day, moment, sentence, marked, differences)
 }
-TEMPLATES.globals |= {"words": summary, "readings": readings, "source": source}
+TEMPLATES.globals |= {"words": summary, "watches": watches, "readings": readings, "source": source}
 TEMPLATES.globals |= {"style_version": sha256((STATIC / "style.css").read_bytes()).hexdigest()[:8]}

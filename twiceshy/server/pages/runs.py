@@ -9,7 +9,7 @@ from typing import cast, get_args
 
 from fastapi import Response
 
-from twiceshy.server.pages import output
+from twiceshy.server.pages import output, watch_plots
 from twiceshy.server.pages.visit import Visit
 from twiceshy.services.run_records import refusal_of
 from twiceshy_core.config.steps import SMOKE
@@ -75,6 +75,7 @@ def show(visit: Visit) -> Response:
         summary=summarise(report, visit.person.name),
         trials=[card for card in cards if not card[0].rehearsed],
         rehearsals=[card for card in cards if card[0].rehearsed],
+        chart=watch_plots.chart,
         blocker=runs.blocker(run),
         may_override=overrides.is_offered(run, visit.person, visit.services.config),
         others=runs.others_of_ticket(run),
@@ -136,6 +137,6 @@ def _steps(trial: Trial, before: Trial | None, run: Run) -> list[ShownStep]:
     blocks = SequenceMatcher(None, earlier, names).get_matching_blocks()
     in_place = {name for block in blocks for name in names[block.b : block.b + block.size]}
     return [
-        ShownStep(name, state, "" if name in in_place else "moved" if name in earlier else "added")
+        ShownStep(name, state, "" if name in in_place or name not in names else "moved" if name in earlier else "added")
         for name, state in step_states(trial, run).items()
     ]

@@ -31,6 +31,7 @@ def _answer(reading: Diagnosis, situation: Situation) -> Insight:
 
     if may_retry and passing and (not strong or passing.weight >= strong[0].clarity):
         return Insight(verdict="retry", text=f"{passing.kind.means} That often passes, so the plan is tried again.")
+    may_retry = may_retry and not failure.watched  # users would meet the release again, for as long as a watch takes
     if may_retry and (luck := _bad_luck(reading, situation)):
         return Insight(verdict="retry", text=f"{luck.means} This plan has passed lately, so it is tried again.")
     if strong and (strong[0].clarity > _VAGUE or not may_retry or not _adds_changes(strong[0], situation)):
@@ -46,7 +47,7 @@ def _open_failure(situation: Situation) -> Failure:
     """The last failure, unless it was that of a step which a wrong guess added: then the one before."""
     steps = (*situation.plan_with().steps, SMOKE)
     failures = (trial.failure for trial in reversed(situation.trials) if trial.failure)
-    return next((each for each in failures if each.step in steps and each.kind != "outage"), situation.failure)
+    return next((each for each in failures if each.stage in steps and each.kind != "outage"), situation.failure)
 
 
 def _is_new(failure: Failure, situation: Situation) -> bool:
@@ -114,6 +115,8 @@ def _explanation(reading: Diagnosis) -> str:
         return f"{person.kind.means} That needs a person."
     if reading.failure.kind == "flapping":
         return "The smoke test passes only some of the time, and another go would only hide that."
+    if reading.failure.watched:
+        return "The release failed its watch, and nothing that is left to try in the playbook is described as a fix."
     if reading.failure.precheck:
         return "Nothing that is left to try in the playbook could make the precheck pass."
     if not reading.symptoms:

@@ -64,7 +64,7 @@ class _Search:
         self.reading = reading
         self.playbook = situation.playbook
         self.plan = situation.plan_with()
-        self.failed = reading.failure.step
+        self.failed = reading.failure.stage
         self.steps = {name: step for name, step in self.playbook.steps.items() if name != self.failed}
 
     def candidates(self) -> Iterator[CandidateFix]:

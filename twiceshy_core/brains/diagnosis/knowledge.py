@@ -111,7 +111,7 @@ class Kind(_Entry):
     """One regular expression a line, matched against lower-case text."""
     hints: Phrases = ()
     """Words that suggest the kind in an error that no pattern explains. They support a guess at most."""
-    shapes: tuple[Literal["timeout", "old_revision", "flapping"], ...] = ()
+    shapes: tuple[Literal["timeout", "old_revision", "flapping", "metric"], ...] = ()
     """Values of `Failure.kind` that count as a match."""
     at: tuple[str, ...] = ()
     """The only steps whose failure it can be."""

@@ -48,7 +48,8 @@ class Diagnosis:
 
 def read(failure: Failure, flags: Iterable[str], steps: Iterable[str]) -> Diagnosis:
     """`flags` are the ticket's. The names of `steps` count for nothing, so that an error cannot order one."""
-    texts = [(_without_frames(text), cost) for text, cost in ((failure.error, 0.0), (failure.new_logs, _IN_LOGS))]
+    error = "" if failure.kind == "metric" else failure.error  # a query's names, such as timeouts_total, are no errors
+    texts = [(_without_frames(text), cost) for text, cost in ((error, 0.0), (failure.new_logs, _IN_LOGS))]
     lowered = [(text, text.lower(), cost) for text, cost in texts]
     # The headline is twiceshy's own, and holds a check's name, so it is no reason to change an order.
     output = _without_frames(failure.output)
@@ -57,7 +58,7 @@ def read(failure: Failure, flags: Iterable[str], steps: Iterable[str]) -> Diagno
     found = [
         symptom
         for kind in kinds()
-        if not kind.at or failure.step in kind.at
+        if not kind.at or failure.stage in kind.at
         for patterns in [keys if kind.name == "ticket_flag" else kind.patterns]
         if (symptom := _symptom(kind, patterns, failure, observed if kind.orders else lowered))
     ]
@@ -74,7 +75,7 @@ def read(failure: Failure, flags: Iterable[str], steps: Iterable[str]) -> Diagno
             ]
         )
     )
-    text = "\n".join(line for line in lines if line != failure.headline)
+    text = "\n".join(line for line in lines if line != failure.headline or failure.kind == "metric")
     numbers = quantities(text if failure.kind != "timeout" else f"{failure.headline}\n{text}")
     for step in steps:
         if len(stems(step)) > 1:
@@ -92,7 +93,7 @@ def _in_probes(failure: Failure) -> Iterator[Symptom]:
         for line in probed.statements(probe.output):
             lowered = line.lower()
             for kind in kinds():
-                if kind.clarity > 1 and (not kind.at or failure.step in kind.at):
+                if kind.clarity > 1 and (not kind.at or failure.stage in kind.at):
                     matches = filter(None, (pattern.search(lowered) for pattern in kind.patterns))
                     # "No such column" names a cause. Anything vaguer, such as "no sessions found", is good news.
                     named = (each for each in matches if kind.clarity == 3 or not re.search(r"\bnot?\b", each[0]))

@@ -109,6 +109,12 @@ slow_answers:
     - *warm
     - {sure: "analyze, planner statistics", after: migrate, weak: true}
 
+metric_out_of_bounds:
+  means: The release passed its smoke test, but a watched metric then left its limits.
+  clarity: 1
+  tools: twiceshy
+  shapes: [metric]
+
 overloaded:
   means: The service has too few instances or workers for its load.
   comes_and_goes: true
