@@ -88,6 +88,7 @@ def _problem(database: Schema | None, target: Target, plan: Plan) -> str | None:
     """Of the prechecks, only those that the inspection has answered. A lock may be gone by the time of the run."""
     if not database or not database.outlook:
         return None
-    due = {name for command in prechecks.due(target, plan) for name in command.names} - {LOCKS}
+    steps = plan.steps_to_run(sets_flags=bool(target.ticket.flags))
+    due = {name for command in prechecks.due(target, steps) for name in command.names} - {LOCKS}
     failed = (each for each in database.outlook.prechecks if each.name in due and each.result == "failed")
     return database.problem or next((f"A precheck fails, as {each.cause}. {each.advice}" for each in failed), None)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from hashlib import sha256
+from itertools import takewhile
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
@@ -166,9 +167,16 @@ class Playbook(Section):
         return tuple(name for name in before_migrate(steps) if name in self.safeguards)
 
     @property
+    def drains(self) -> tuple[str, ...]:
+        """The runbook's temporary steps that are in force on a target only for its own wave."""
+        ahead = takewhile(self.runs_on_each_target, reversed(self.runbook[: self.runbook.index(DEPLOY)]))
+        return tuple(name for name in ahead if self.steps[name].temporary)
+
+    @property
     def pins(self) -> list[Pin]:
         fixed = [name for name in self.safeguards_before_migrate(self.plan) if not self.steps[name].movable]
-        return [*declared(self._placements), *map(ahead_of_migrate, fixed)]
+        drains = (Pin(name, DEPLOY, f"{name} prepares each target for deploy") for name in self.drains)
+        return [*declared(self._placements), *map(ahead_of_migrate, fixed), *drains]
 
     def pins_after_failure(self, step: str, steps: Sequence[str]) -> list[Pin]:
         """The further pins, once `step` has failed in a plan of these steps."""

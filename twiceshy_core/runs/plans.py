@@ -1,7 +1,7 @@
 """A plan is an order of steps and values for parameters. Rules compose one, and code checks it."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import dropwhile, pairwise, takewhile
 
 from pydantic import Field
 
@@ -59,7 +59,9 @@ def ruled_out(rule: Rule, playbook: Playbook, pins: Sequence[Pin] | None = None)
     relevant = _among(playbook.pins if pins is None else pins, playbook.runbook_with_flags, [rule])
     circle = cycle([*rule.pairs, *((pin.first, pin.then) for pin in relevant)])
     whys = (pin.why for pair in pairwise(circle) for pin in relevant if (pin.first, pin.then) == pair)
-    return ", and ".join(dict.fromkeys(whys)) or None
+    if circle or not playbook.drains:
+        return ", and ".join(dict.fromkeys(whys)) or None
+    return _drains_all(amended(Plan(steps=playbook.runbook_with_flags), playbook, [rule], pins).steps, playbook)
 
 
 def in_force(rules: Sequence[Rule], pins: Sequence[Pin] = (), steps: Sequence[str] = ()) -> list[Rule]:
@@ -96,6 +98,11 @@ def amended(plan: Plan, playbook: Playbook, rules: Sequence[Rule], pins: Sequenc
 
     for step in (*base, SMOKE):
         place(step)
+    if strays := _inside_the_wave(steps, playbook):
+        at = min(steps.index(name) for name in playbook.drains if name in steps)
+        moved = list(dict.fromkeys((*steps[:at], *strays, *steps[at:])))
+        if all(moved.index(first) < moved.index(then) for first, then in pairs if then in moved):
+            steps = moved
     values = {name: plan.value(name, playbook) for name in playbook.params}
     for rule in rules:
         if isinstance(rule, Setting) and not rule.accepts(values[rule.param]):
@@ -120,8 +127,22 @@ def faults(
         elif not playbook.params[name].allows(value):
             found.append(f"{name} must be {playbook.params[name].range}")
     found += [f"{pin.then} before {pin.first} is ruled out: {pin.why}" for pin in pins if pin.is_broken_by(plan.steps)]
+    found += filter(None, [_drains_all(plan.steps, playbook)])
     binding = in_force(rules, pins, required(playbook, ticket))
     return found or [f"it breaks the lesson `{rule}`" for rule in binding if not plan.follows(rule, playbook)]
+
+
+def _inside_the_wave(steps: Sequence[str], playbook: Playbook) -> list[str]:
+    """Steps that run once, between a drain and `deploy`. Every target would be out of its balancer until they end."""
+    ahead = takewhile(lambda name: name != DEPLOY, steps)
+    drained = dropwhile(lambda name: name not in playbook.drains, ahead)
+    return [name for name in drained if not playbook.runs_on_each_target(name)]
+
+
+def _drains_all(steps: Sequence[str], playbook: Playbook) -> str | None:
+    if not (strays := _inside_the_wave(steps, playbook)):
+        return None
+    return f"with {strays[0]} between it and deploy, {playbook.drains[-1]} would be in force on every target at once"
 
 
 def _pairs(rules: Sequence[Rule]) -> list[tuple[str, str]]:

@@ -1,6 +1,6 @@
 """Which prechecks a plan has, when each of them runs, and what their verdicts come to."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 
 from twiceshy_core.config.fields import Command
@@ -11,7 +11,6 @@ from twiceshy_core.config.presets.calls import Call
 from twiceshy_core.config.steps import FLAGS, MIGRATE
 from twiceshy_core.model import Model
 from twiceshy_core.runs.failures import Failure
-from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.risk import is_backup
 from twiceshy_core.runs.target import Target
 from twiceshy_core.runs.verdicts import Verdict
@@ -34,12 +33,11 @@ class PrecheckCommand(Model):
         return Call.of(self.argv) is not None
 
 
-def due(target: Target, plan: Plan, ahead_of: str | None = None) -> list[PrecheckCommand]:
-    """Those that run just ahead of this step of the plan or, without one, before any change.
+def due(target: Target, steps: Sequence[str], ahead_of: str | None = None) -> list[PrecheckCommand]:
+    """Those that run just ahead of this one of a plan's steps or, without one, before any change.
 
     Each runs as early as it can without failing on what a step of the plan would have mended.
     """
-    steps = plan.steps_to_run(sets_flags=bool(target.ticket.flags))
     found = []
     for command in _commands(target):
         if command.step in (*steps, NO_STEP):
@@ -78,7 +76,7 @@ def _commands(target: Target) -> Iterator[PrecheckCommand]:
 
 def _may_mend(name: str, command: PrecheckCommand, playbook: Playbook) -> bool:
     """twiceshy cannot tell what a team's step does. But the runbook's backup only reads, and no schema is an image."""
-    if name in (MIGRATE, FLAGS) and command.names == (IMAGE,):
+    if name in (MIGRATE, FLAGS, *playbook.drains) and command.names == (IMAGE,):
         return False
     step = playbook.steps.get(name)
     return not (step and step.run and not step.temporary and name in playbook.safeguards and is_backup(name, step))

@@ -46,7 +46,7 @@ def plan(playbook: Playbook, ticket: Ticket, passed: Plan | None) -> Plan:
             return False
         pinned = {*step.before, *step.after}
         pinned |= {other for other, each in playbook.commands.items() if name in (*each.before, *each.after)}
-        return DEPLOY in pinned or not (MIGRATE in pinned or name in ahead)
+        return step.each_target or DEPLOY in pinned or not (MIGRATE in pinned or name in ahead)
 
     return Plan(steps=tuple(filter(is_kept, passed.steps)), params=passed.params)
 

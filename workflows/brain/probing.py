@@ -15,7 +15,9 @@ from workflows import policies
 
 
 async def run_probe(situation: Situation, call: ToolCall) -> str:
-    probes = Probes.of(Target(situation.ticket, situation.playbook, situation.trials[-1].plan.params)).each
+    trial = situation.trials[-1]
+    target = Target(situation.ticket, situation.playbook, trial.plan.params)
+    probes = Probes.of(target.on(situation.failure.targets[0]) if situation.failure.targets else target).each
     if call.name != answers.RUN_PROBE:
         raise Unacceptable(unknown("tool", call.name, [answers.RUN_PROBE] * bool(probes)))
     name = answers.read(answers.RunProbe, call.input).name
@@ -26,4 +28,5 @@ async def run_probe(situation: Situation, call: ToolCall) -> str:
         [result] = (await workflow.execute_activity_method(Investigator.run_probes, asked, **policies.PROBING)).each
     except ActivityError:
         raise Unacceptable("The probe could not be run.") from None
-    return data(f"the probe {name}, now", result.text)
+    where = ", on the real environment, as the copy that failed is gone" * trial.rehearsed
+    return data(f"the probe {name}, now{where}", result.text)

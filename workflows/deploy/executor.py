@@ -44,6 +44,7 @@ async def run_steps(
     """As far as they pass. Adjacent steps that run on each target go together, in waves."""
     steps = plan.steps_to_run(sets_flags=bool(state.run.ticket.flags))
     last = OutcomeAndReadings(failure=flags.foreseen_failure(state, plan))
+    plan = plan.but(steps=steps)
     if not last.failure and not state.journal.entries and state.playbook.smoke.checks:
         last = await smoke.check_before_first_change(state, found, NextReads.of(state.target, steps[:1]))
     if last.failure:
@@ -74,7 +75,7 @@ async def run_each(
         if between and index:
             await between()
         state.checkpoint()
-        if failure := await prechecks.ahead_of(state, plan, name):
+        if failure := await prechecks.ahead_of(state, plan.steps, name):
             return failure
         if name == DEPLOY:
             await logs.read_before_deploy(state, is_first=index == 0)

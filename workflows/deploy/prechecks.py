@@ -26,14 +26,14 @@ async def run(state: State, plan: Plan) -> Failure | None:
     """Those that come before any change. It can be called again after a wait."""
     state.params = plan.params
     state.update(prechecks=())
-    return await ahead_of(state, plan, None)
+    return await ahead_of(state, plan.steps_to_run(sets_flags=bool(state.run.ticket.flags)), None)
 
 
-async def ahead_of(state: State, plan: Plan, step: str | None) -> Failure | None:
+async def ahead_of(state: State, steps: tuple[str, ...], step: str | None) -> Failure | None:
     """Those that had to wait for the steps ahead of this one, which might have mended what they look for."""
     if state.is_copy or state.run.is_rollback:  # nothing may stand in the way back
         return None
-    commands = prechecks.due(state.target, plan, step)
+    commands = prechecks.due(state.target, steps, step)
     commands = [each for each in commands if not each.is_preset or compat.has(Addition.PRECHECKS)]
     if not commands:
         return None

@@ -47,6 +47,7 @@ async def _reload_config(state: State) -> None:
     if not reloaded.snapshot:
         raise no_fix(f"The config cannot be used, so nothing ran: {reloaded.problem}")
     _refuse_renamed_steps(state, reloaded.snapshot.playbook)
+    _refuse_regrouped_steps(state, reloaded.snapshot.playbook)
     state.snapshot = reloaded.snapshot
     state.params = {}
 
@@ -62,3 +63,14 @@ def _refuse_renamed_steps(state: State, new: Playbook) -> None:
             f"Nothing ran. This run has not undone {gone}, which the config no longer has, and {added} may be the same "
             "under a new name. Put the old name back and resume, or abort the run and file the ticket with --again."
         )
+
+
+def _refuse_regrouped_steps(state: State, new: Playbook) -> None:
+    """A step's undo is either in the run's journal or in the targets', and would be lost on the way to the other."""
+    has_targets = bool(new.environments[state.run.ticket.environment].targets)
+    for entry in state.journal.entries.values():
+        if entry.step in new.commands and bool(entry.group) != (has_targets and new.runs_on_each_target(entry.step)):
+            raise unsafe(
+                f"Nothing ran. This run has not undone {entry.step}, and the config has changed whether that runs on "
+                "each target. Change it back and resume, or abort the run and file the ticket with --again."
+            )

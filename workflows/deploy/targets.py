@@ -77,7 +77,7 @@ def _request(state: State, task: Task, name: str, steps: tuple[str, ...], found:
         snapshot=state.snapshot.but(playbook=playbook),
         known=state.targets.get(name) or TargetState(),
         trial=last.name if last else "",
-        plan=Plan(steps=last.plan.steps if last else (), params=state.params),
+        plan=Plan(steps=last.plan.steps_to_run(sets_flags=bool(run.ticket.flags)) if last else (), params=state.params),
         steps=steps,
         found=Context(current=readings.of_target(found.current, name), stderr=readings.of_target(found.stderr, name)),
     )

@@ -13,6 +13,7 @@ from workflows.deploy.targets import TargetResult
 from workflows.stopping import TAKEN_OVER, unsafe
 
 _SILENT = "does not answer its checks, though other targets do"
+_UNREAD = "cannot be read"
 
 
 async def check_targets(state: State, found: Context) -> Failure | None:
@@ -25,11 +26,16 @@ async def check_targets(state: State, found: Context) -> Failure | None:
     busy = targets.holding(state)
     idle = [name for name in environment.targets if name not in down and name not in busy]
     results = await targets.side_by_side(state, "check", idle, found=found)
-    if any(each.answered for each in state.targets.values()):
-        asked = " ".join(question.why for question in state.run.questions)
+    asked = " ".join(question.why for question in state.run.questions)
+    if state.run.is_rollback:  # the release that it takes back may be why a target is silent, or cannot be read
+        resumed = {name for name in down if f" {name} {_UNREAD}" in asked} - set(state.run.skipped)
+        down = {name: why for name, why in down.items() if name not in resumed}
+    elif any(each.answered for each in state.targets.values()):
         silent = (name for name, each in results.items() if not (each.known.answered or each.stop))
         # The release may be what mends it, so a person who resumes has it deployed there too.
         down |= {name: _SILENT for name in silent if name in state.run.skipped or f" {name} {_SILENT}" not in asked}
+    if down.keys() >= environment.targets.keys():  # going on without them all would deploy nothing
+        down = {}
     state.transient.down = {name: why for name, why in down.items() if name not in state.run.skipped}
     state.update(skipped=tuple(name for name in state.run.skipped if name in down))
     return _first_failure(state, results)

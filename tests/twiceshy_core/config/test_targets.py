@@ -3,7 +3,13 @@ from pydantic import ValidationError
 
 from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.config.targets import in_waves
+from twiceshy_core.learning.rules import parse
+from twiceshy_core.runs import plans, prechecks, rollbacks
 from twiceshy_core.runs.readings import grouped, with_commonest
+from twiceshy_core.runs.target import Target
+from twiceshy_core.runs.ticket import Ticket
+
+TICKET = Ticket(id="T", playbook="shop", environment="staging", revision="r1")
 
 
 @pytest.fixture
@@ -68,3 +74,40 @@ def test_targets_with_the_same_reading_are_told_together():
     read = with_commonest({"migrate": "7", "deploy on a": "r2", "deploy on b": "r1", "deploy on c": "r1"})
     assert read["deploy"] == "r1"
     assert grouped(read) == {"migrate": "7", "deploy on a": "r2", "deploy on b, c": "r1"}
+
+
+@pytest.fixture
+def draining(playbook):
+    drain = {"run": ["out", "{host}"], "undo": ["in", "{host}"], "temporary": True, "each_target": True}
+    steps = {"fetch": {"run": ["fetch", "{host}"], "each_target": True}, "drain": drain, "warm": {"run": ["warm"]}}
+    playbook |= {"migrate": {"run": ["migrate"]}, "flags": {"url": "http://flags"}, "steps": steps}
+    playbook["deploy"] = {"use": "docker", "image": "shop", "container": "{host}"}
+    return Playbook.model_validate(playbook | {"plan": ["fetch", "migrate", "drain", "deploy", "flags"]})
+
+
+@pytest.mark.parametrize(
+    ("rule", "steps"),
+    [
+        ("flags before deploy", "fetch migrate flags drain deploy"),
+        ("warm before deploy", "fetch migrate warm drain deploy flags"),
+        ("deploy before migrate", "fetch drain deploy migrate flags"),
+    ],
+)
+def test_a_lesson_keeps_a_drain_next_to_deploy(draining, rule, steps):
+    rules = [parse(rule, draining)]
+    plan = plans.compose(draining, TICKET, rules)
+    assert (" ".join(plan.steps), plans.faults(plan, draining, TICKET, rules)) == (steps, [])
+    assert plans.ruled_out(rules[0], draining) is None
+
+
+def test_no_lesson_or_plan_takes_every_target_out_at_once(draining):
+    assert "on every target at once" in plans.ruled_out(parse("drain before migrate", draining), draining)
+    [fault] = plans.faults(plans.Plan(steps=("fetch", "migrate", "drain", "flags", "deploy")), draining, TICKET, ())
+    assert fault == "with flags between it and deploy, drain would be in force on every target at once"
+
+
+def test_a_missing_image_is_found_before_a_drain_and_a_rollback_keeps_each_targets_steps(draining):
+    assert [each.names for each in prechecks.due(Target(TICKET, draining), ("migrate", "drain", "deploy"))] == [
+        ("image",)
+    ]
+    assert rollbacks.plan(draining, TICKET, None).steps == ("fetch", "drain", "deploy")

@@ -6,7 +6,6 @@ from pydantic import ValidationError
 from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.config.presets import table_locks
 from twiceshy_core.runs import prechecks
-from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.target import Target
 from twiceshy_core.runs.ticket import Ticket
 
@@ -28,7 +27,7 @@ def playbook(**fields):
 
 def due(steps, ahead_of=None, **fields):
     target = Target(Ticket(id="T", playbook="shop", environment="staging", revision="r1"), playbook(**fields))
-    return prechecks.due(target, Plan(steps=tuple(steps.split())), ahead_of)
+    return prechecks.due(target, steps.split(), ahead_of)
 
 
 def names(*arguments, **fields):

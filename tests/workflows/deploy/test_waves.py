@@ -1,3 +1,4 @@
+import asyncio
 from contextlib import AsyncExitStack
 
 import pytest
@@ -9,6 +10,7 @@ from tests.support.service import FileService, step, versioned
 from tests.support.team import eventually
 from twiceshy.services.run_json import as_json
 from twiceshy_core.messages.summary import summarise
+from twiceshy_core.runs.renames import Name
 
 DEPLOYED = ["run deploy r1"]
 TAKEN_BACK = ["run deploy r1", "undo deploy r0"]
@@ -34,6 +36,12 @@ async def hosts(service):
 
 def breaks(host):
     host.health = lambda revision: web.json_response({"revision": revision}, status=200 if revision == "r0" else 500)
+
+
+def silent_unless_r0(revision):
+    if revision != "r0":
+        raise asyncio.CancelledError  # the server then hangs up
+    return web.Response(text=revision)
 
 
 def with_draining(service):
@@ -150,6 +158,37 @@ async def test_wave_checks_stand_in_until_the_later_steps_have_run_and_need_no_s
     assert report.trials[0].failure.subject == "smoke on web3"
     assert [host.ledger for host in hosts] == [["run fetch", *TAKEN_BACK, "undo fetch"]] * 3
     assert service.ledger == ["run migrate r1", "run announce", "undo announce", "undo migrate r0"]
+
+
+async def test_a_precheck_that_waits_for_the_flags_still_guards_each_target(team, service, hosts):
+    service.playbook["plan"] = ["flags", "deploy"]
+    service.playbook["prechecks"] = {"room": {"run": ["false"], "before": "deploy"}}
+    report = await team.run(flags={"invoices_v2": True})
+    assert (report.trials[0].failure.subject, hosts[0].ledger) == ("a precheck on web1", [])
+
+
+@pytest.mark.parametrize("unreadable", [0, 1, 3])
+async def test_a_rollback_reaches_the_targets_that_the_release_has_brought_down(team, service, hosts, unreadable):
+    for host in hosts:
+        host.put(deploy="r1")
+    hosts[0].health = silent_unless_r0
+    for host in hosts[:unreadable]:
+        host.fail("read-deploy", "connection refused", unless="grep -q r0 state/deploy")
+    await team.start_worker()
+    run, _ = await team.services.roll_back(Name("shop", "staging"), "oncall", to="r0")
+    report = await team.follow(run.id)
+    if unreadable == 1:  # the host itself may be down
+        report = await team.answer(run.id, "resume")
+    assert (report.run.status, [host["deploy"] for host in hosts]) == ("deployed", ["r0"] * 3)
+
+
+async def test_targets_cannot_be_taken_out_of_the_config_under_an_open_trial(team, service, hosts):
+    hosts[0].fail("run-deploy", "half done")
+    service.playbook["deploy"]["stop_on"] = ["half done"]
+    report = await team.run()
+    service.playbook["environments"]["staging"] |= {"targets": {}, "vars": {"place": "web1"}}
+    service.save()
+    assert "whether that runs on each target" in (await team.answer(report.run.id, "resume")).run.question.why
 
 
 @pytest.mark.heavy
