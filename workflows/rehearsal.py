@@ -172,12 +172,13 @@ class RehearsalWorkflow:
         request = self._request
         if not (self._has_begun and request.current):
             return
-        questions = Questions(current=Questions.about(Target(request.run.ticket, request.snapshot.playbook)).current)
+        every = Questions.about(Target(request.run.ticket, request.snapshot.playbook)).current
+        questions = Questions(current={name: argv for name, argv in every.items() if name in request.current})
         now = await workflow.execute_activity_method(Observer.read_current, questions, **policies.brief("the real one"))
         place = request.run.ticket.environment
         if now.problems:
             raise unsafe(f"Nobody knows whether the rehearsal left {place} alone: {'; '.join(now.problems)}")
-        before = [(name, was) for name, was in request.current.items() if name in now.current]
+        before = [(name, was) for name, was in request.current.items() if name in every and name in now.current]
         if moved := [f"{name} {was} → {now.current[name]}" for name, was in before if now.current[name] != was]:
             raise unsafe(
                 f"The real {place} changed during the rehearsal ({listed(moved)}). Unless someone else did that, "

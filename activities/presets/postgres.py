@@ -62,6 +62,7 @@ class Postgres:
             with self._source.connect() as real, self._server.connect() as server:
                 source, method = self._plan(real, server)
                 self._create_empty(server, source, method)
+                self._check_its_address()
                 self._copy_rows(real, source, method, indexes)
             _wait([self._restore(method, f"--jobs={_INDEX_JOBS}", str(indexes))])
         with self._copy.connect() as copy:
@@ -106,6 +107,13 @@ class Postgres:
             for setting, value in _WHILE_FILLING.items():
                 server.execute(SQL("ALTER DATABASE {} SET {} = {}").format(name, Identifier(setting), value))
             server.execute(SQL("ALTER DATABASE {} ALLOW_CONNECTIONS true").format(name))
+
+    def _check_its_address(self) -> None:
+        """A pooler may lead every name to one database, which would then be restored into and given the marker."""
+        with self._copy.connect() as copy:
+            ((name,),) = copy.execute("SELECT current_database()")
+        if name != self._name:
+            raise Failed(f"error: the copy's address leads to {name}; give the server's own as `rehearsal.server`")
 
     def _copy_rows(self, real: Connection, source: Source, method: _Method, indexes: Path) -> None:
         """Tables and rows go through a pipe. Indexes and constraints go to a file, to be restored in parallel."""

@@ -35,6 +35,17 @@ def databases_in(words: Sequence[str]) -> Iterator[str]:
             yield _server("postgres", given.get("host", ""), given.get("port"), given["dbname"])
 
 
+def names_address(words: Sequence[str], address: str, unless: str | None) -> bool:
+    """Whether a word holds a URL at or below the address. `unless` is one that may lie below it, and does not count."""
+
+    def is_below(url: str, base: str) -> bool:
+        return f"{_url(url).partition('?')[0]}/".startswith(f"{_url(base)}/")
+
+    own = unless if unless and not is_below(address, unless) else None
+    urls = (url for word in words for url in _URL.findall(word))
+    return any(is_below(url, address) and not (own and is_below(url, own)) for url in urls)
+
+
 def _url(url: str) -> str:
     with suppress(ValueError):
         parts = urlsplit(url)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
 
-from twiceshy_core.config.addresses import databases_in, plain
+from twiceshy_core.config.addresses import databases_in, names_address, plain
 from twiceshy_core.config.environments import Environment
 from twiceshy_core.config.fields import Command
 from twiceshy_core.config.placeholders import fill, names_in
@@ -80,6 +80,8 @@ class Copy:
                 yield f"{place} uses {{{lacking}}}, so give the copy its own `{lacking}`, as none is inherited"
         if not Call.of(rehearsal.destroy) and (shared := self._shared(rehearsal.destroy)):
             yield f"destroy names {shared}"
+        if names_in(*rehearsal.destroy) & rehearsal.vars.keys() and (name := self._same_in(rehearsal.destroy)):
+            yield f"destroy is filled in with the values of {name}, so it might remove that. Give the copy its own"
         address = [word for place, words in rehearsed.items() if _ADDRESS_OF_FLAGS.fullmatch(place) for word in words]
         for place, template in rehearsed.items():
             if _ADDRESS_OF_FLAGS.fullmatch(place):
@@ -109,11 +111,21 @@ class Copy:
     def _fault(self, template: Command) -> str | None:
         if lacking := self._lacking(template):
             return f"uses {{{lacking}}}"
+        if name := self._same_in(template):
+            return f"would be the same on the copy as in {name}"
+        words = self._filled(template, self._place)
+        for name, place in self._real_places():
+            if place.url and names_address(words, place.url, unless=self._place.url):
+                return f"would still name the address of {name}"
+        return (shared := self._shared(template)) and f"would still name {shared}"
+
+    def _same_in(self, template: Command) -> str | None:
+        """The real place in which it is filled in just as on the copy."""
         on_copy = [plain(word) for word in self._filled(template, self._place)]
         for name, place in self._real_places():
             if on_copy == [plain(word) for word in self._filled(template, place)]:
-                return f"would be the same on the copy as in {name}"
-        return (shared := self._shared(template)) and f"would still name {shared}"
+                return name
+        return None
 
     def _shared(self, template: Command) -> str | None:
         """A real database or address, in a command that differs from the real one in some other way."""

@@ -42,6 +42,8 @@ async def rehearse(state: State, proposed: ProposedPlan, found: Context, situati
 def is_needed(state: State, proposed: ProposedPlan, found: Context) -> bool:
     if not state.rehearsal or state.current_round.rehearsed == _subject(state, proposed, found):
         return False
+    if _goes_on(state, proposed):
+        return False
     why_not = rehearsals.why_not(proposed.plan, state.run.ticket, state.rehearsal, state.transient.database)
     state.update(unrehearsed="a rollback does not wait for one" if state.run.is_rollback else why_not)
     return not state.run.unrehearsed
@@ -118,6 +120,16 @@ async def _result(
     cleared = await (await _start(state, request.but(only_destroy=True)))
     stop = cleared.stop or no_fix(f"Someone ended the workflow of {trial.name}.").stop
     return cut_short.but(stop=stop, copy_left=cleared.copy_left)
+
+
+def _goes_on(state: State, proposed: ProposedPlan) -> bool:
+    """With a rehearsed trial that a person had stopped half way. A copy made now would repeat its finished steps."""
+    if not (state.journal.entries and state.rehearsals) or state.trials[-1].failure:
+        return False
+    last = state.rehearsals[-1]
+    pending = state.transient.database.pending if state.transient.database else ()
+    is_new = {(each.name, each.checksum) for each in pending} - {(each.name, each.checksum) for each in last.migrations}
+    return last.passed and (last.plan, last.playbook_digest) == (proposed.plan, state.playbook.digest) and not is_new
 
 
 def _as_evidence(failure: Failure | None) -> Failure | None:

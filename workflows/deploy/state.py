@@ -38,7 +38,7 @@ class Round(Model):
     """How many trials came before."""
     first_rehearsal: int = 0
     rehearsed: str | None = None
-    """A digest of what has passed on a copy, since the last real trial."""
+    """A digest of what has passed on a copy, since the last real trial that ran a step."""
     proposal: ProposedPlan | None = None
     approved: Plan | None = None
 

@@ -73,7 +73,8 @@ async def run_trial(state: State) -> bool:
         await lessons.prove(state, situation)
     else:  # the reflection also backs off, or escalates to a person
         following = await lessons.reflect(state, situation)
-        state.round = state.current_round.but(proposal=following, approved=None, rehearsed=None)
+        rehearsed = state.current_round.rehearsed if situation.failure.is_before_any_step else None
+        state.round = state.current_round.but(proposal=following, approved=None, rehearsed=rehearsed)
     return trial.passed
 
 

@@ -83,6 +83,7 @@ def test_a_real_address_is_refused_however_it_is_spelt(rehearsal, load, url):
         ({"steps": {"a": {"run": ["a", "{port}"], "undo": ["b"], "temporary": True}}}, r"a\.undo would be the same"),
         ({"deploy": {"run": ["deploy", "{port}"], "current": ["cat", "live"]}}, r"deploy\.current would be the same"),
         ({"deploy": {"run": ["sh", "-c", f"psql {REAL} -p {{port}}"]}}, r"deploy\.run would still name a database"),
+        ({"deploy": {"run": ["curl", "http://localhost:8100/reload?on={port}"]}}, "still name the address of staging"),
         ({"flags": {"url": "http://flags.internal"}}, r"flags\.url would be the same"),
         ({"smoke": {"checks": [{"get": "https://shop.example/up"}]}}, "would be the same"),
     ],
@@ -108,6 +109,18 @@ def test_whatever_is_rehearsed_must_differ_unless_it_is_left_out(playbook, rehea
 def test_a_rehearsal_that_is_incomplete_says_what_to_mend(rehearsal, load, change, why):
     rehearsal |= change
     with pytest.raises(InputError, match=why):
+        load()
+
+
+def test_destroy_is_refused_if_it_would_be_given_a_real_name_that_no_rehearsed_step_uses(playbook, rehearsal, load):
+    rehearsal |= {
+        "destroy": ["delete", "{namespace}"],
+        "steps": ["deploy", "smoke"],
+        "url": "https://shop.example/copy",
+    }
+    load()
+    rehearsal["vars"]["namespace"] = "live"
+    with pytest.raises(InputError, match="destroy is filled in with the values of production"):
         load()
 
 

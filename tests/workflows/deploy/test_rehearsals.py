@@ -63,6 +63,20 @@ async def test_after_a_real_failure_the_next_plan_is_rehearsed_too(team, service
     ]
 
 
+async def test_a_pass_on_the_copy_outlasts_a_failed_precheck_and_a_takeover(team, service, copy):
+    once_after_the_copy = "[ ! -s copies ] || [ -f failed ] || { touch failed; echo connection reset by peer; exit 1; }"
+    service.playbook["prechecks"] = {"room": {"run": ["sh", "-c", once_after_the_copy]}}
+    release = service.hold("run-migrate")
+    run_id = await team.submit()
+    await eventually(lambda: service.ledger)
+    await team.decide(run_id, "takeover")
+    release()
+    await team.follow(run_id)
+    report = await team.answer(run_id, "resume")
+    assert (report.run.status, report.trials[0].failure.precheck) == ("deployed", "room")
+    assert (copy.lives(), service.ledger) == (ONE_COPY, ["run migrate r1", "run deploy r1"])
+
+
 async def test_a_protected_environment_learns_on_its_copy_and_asks_with_the_difference(team, service, copy):
     environments = service.playbook["environments"]
     environments["production"] = environments["staging"] | {"protected": True, "after": "staging"}

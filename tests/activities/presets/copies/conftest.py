@@ -24,9 +24,11 @@ class DatabaseCopy:
     def address(self):
         return with_copies([self.var], os.environ)["SHOP_DATABASE"]
 
+    def argv(self, verb):
+        return (*(word.replace("{copy}", "c1") for word in self._rehearsal[verb]), f"--marker={self.marker}")
+
     async def call(self, verb):
-        argv = [*(word.replace("{copy}", "c1") for word in self._rehearsal[verb]), f"--marker={self.marker}"]
-        return await process.run(argv, self.folder, os.environ, 200)
+        return await process.run(self.argv(verb), self.folder, os.environ, 200)
 
     async def does(self, *verbs):
         for verb in verbs:

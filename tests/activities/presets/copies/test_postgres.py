@@ -7,10 +7,12 @@ from uuid import uuid4
 import psycopg
 import pytest
 
+from activities.presets import postgres as preset
 from activities.presets.postgres_server import Address
 from activities.presets.tool import Failed
 from tests.activities.presets.shops import Database
 from tests.support.postgres import Postgres
+from twiceshy_core.config.presets.calls import Call
 from twiceshy_core.runs.guards import why_stopped
 
 heavy = pytest.mark.heavy
@@ -198,3 +200,10 @@ async def test_a_replica_is_copied_to_another_server(postgres, real, copy_of, mo
         assert run(copy.address, "SELECT total FROM shop_order") == [5]
         await copy.does("destroy")
         assert copy.name not in spare.query("SELECT datname FROM pg_database")
+
+
+def test_nothing_is_restored_if_the_copys_address_leads_to_the_real_database(copy_of, real, monkeypatch):
+    copy = copy_of(real)
+    monkeypatch.setattr(preset, "copy_address", lambda *_: real)  # as through a pooler that maps every name to it
+    with pytest.raises(Failed, match="the copy's address leads to"):
+        preset.Postgres(Call.of(copy.argv("create"))).create()
