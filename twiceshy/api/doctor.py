@@ -16,6 +16,5 @@ class Checked(Model):
 def run_checkup(call: Call) -> list[Checked]:
     """Check the config, its commands, Temporal, Slack and the model. It runs only read-only commands."""
     services = call.services
-    config = f"{services.runs.workspace.config_path}: {', '.join(services.config.playbooks)}"
-    results = [("config", "ok", config), *services.doctor()]
+    results = services.doctor()
     return [Checked(check=check, status=status, detail=services.redact(detail)) for check, status, detail in results]

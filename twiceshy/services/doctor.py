@@ -15,13 +15,14 @@ from twiceshy.engine.binary import EngineError
 from twiceshy.engine.connection import connected
 from twiceshy.services.checkup import CheckResult, checkup
 from twiceshy.services.tracker_checks import check_trackers
+from twiceshy_core.config.settings import load
 from twiceshy_core.workspace import Workspace
 
 _SCOPES = ("chat:write", "channels:history", "channels:read", "groups:read")
 
 
 def check_all(workspace: Workspace) -> list[CheckResult]:
-    results: list[CheckResult] = []
+    results = [check_config(workspace)]
     for name, playbook in workspace.config.playbooks.items():
         results += checkup(name, playbook, workspace)
     results += [CheckResult("secrets", "warning", problem) for problem in workspace.config.secret_problems()]
@@ -31,6 +32,15 @@ def check_all(workspace: Workspace) -> list[CheckResult]:
     results += asyncio.run(check_trackers(workspace))
     results += [_schedule(workspace), asyncio.run(_model(workspace)), *_extras(workspace)]
     return results
+
+
+def check_config(workspace: Workspace) -> CheckResult:
+    """A server outlives an edit that does not load, and whoever made it may never see the server's log."""
+    try:
+        load(workspace.config_path)
+    except ValueError as error:
+        return CheckResult("config", "problem", f"{error}\nThe last config that loaded stays in force.")
+    return CheckResult("config", "ok", f"{workspace.config_path}: {', '.join(workspace.config.playbooks)}")
 
 
 async def _temporal(workspace: Workspace) -> CheckResult:

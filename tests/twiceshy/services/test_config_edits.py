@@ -10,6 +10,7 @@ from tests.support.service import step
 from tests.support.team import eventually
 from twiceshy.services import last_config
 from twiceshy.services.config_edits import ConfigEdits
+from twiceshy.services.doctor import check_config
 from twiceshy.services.workers import claim_home
 from twiceshy_core.file_locks import lock
 from twiceshy_core.workspace import Workspace
@@ -121,3 +122,10 @@ async def test_a_worker_follows_edits_while_an_open_run_keeps_its_playbook(servi
     service.hook("run-warm", 'echo "inherited <$SAMS>, read a-value-that-is-named-later"; exit 1')
     assert (await team.run(2)).trials[0].failure.output == "inherited <>, read [redacted]"
     await eventually(lambda: slack.messages)
+
+
+def test_doctor_tells_of_an_edit_that_was_not_taken_up(service, workspace):
+    assert check_config(workspace).status == "ok"
+    service.config_path.write_text(with_trials(service, "many"))
+    _, status, detail = check_config(workspace)
+    assert (status, "trials.max" in detail) == ("problem", True)
