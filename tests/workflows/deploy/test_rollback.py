@@ -135,3 +135,37 @@ async def test_a_hotfix_takes_over_during_a_backoff_from_a_worker_that_was_resta
     )
     for each in (failing, hotfix, queued, "lease:shop/staging"):
         await replayer.replay_workflow(await team.history(each))
+
+
+@pytest.mark.exhaustive
+@pytest.mark.timeout(300)
+@pytest.mark.parametrize("has_failed", [True, False], ids=["aborted", "stepping aside"])
+async def test_the_worker_can_be_killed_at_each_stage_of_a_handover(
+    shared_temporal, twiceshy, team, service, has_failed
+):
+    service.config["trials"]["max"] = 1
+    service.hook("run-deploy", "mkdir busy || touch overlapped; sleep 1; rmdir busy")
+    worker = await twiceshy.start("worker")
+    for number in (1, 2):
+        await team.run(number, worker=False)
+    lock = None if has_failed else team.services.environments.lock(*STAGING, "oncall", "an outage").after
+    if has_failed:
+        service.fail("run-migrate", "error: no", unless='[ "$value" != r3 ]')
+    holder = (await team.run(3, worker=False)).run.id
+    queued = await team.submit(4, worker=False)
+    rollback = await roll_back(team)
+    run = team.workspace.runs.get
+    for stage in (
+        lambda: run(holder).stepped_aside or team.report(holder).decisions,
+        lambda: run(holder).status == "aborted" or run(rollback).has_lease,
+        lambda: len(deploys(service)) > 2 or (service.folder / "busy").exists(),
+    ):
+        await eventually(stage, 90)
+        worker.kill()
+        await worker.wait()
+        worker = await twiceshy.start("worker")
+    if lock:
+        await team.unlock(lock)
+    await eventually(lambda: run(queued).status == "deployed", 120)
+    assert deploys(service)[2:] == (["r1", "r4"] if has_failed else ["r1", "r3", "r4"])
+    assert not (service.folder / "overlapped").exists()
