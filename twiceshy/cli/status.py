@@ -38,7 +38,7 @@ def _row(status: Status) -> tuple[str | Text, ...]:
         Text(_short(status.revision) + "*" * _has_caveat(status), _COLOURS.get(status.standing, "")),
         _short(status.migrated_to),
         f"{status.at:%Y-%m-%d %H:%M}" if status.at else "-",
-        f"{status.by or '-'} ({status.ticket})" if status.at else "-",
+        f"{status.by or '-'} ({status.ticket})" if status.ticket and status.standing != "changed" else "-",
     )
 
 
@@ -82,7 +82,10 @@ def _checked(check: Check) -> Iterator[tuple[Text, str]]:
     if check.skipped:
         yield Text("Not compared"), check.skipped + (f" ({read})" if read else "")
     elif read and not check.drift:
-        yield Text("No drift", "green"), f"{read} (read {check.at:%H:%M:%S} UTC)"
+        yield (
+            Text("As recorded") if check.problems else Text("No drift", "green"),
+            f"{read} (read {check.at:%H:%M:%S} UTC)",
+        )
 
 
 def _values(live: dict[str, str]) -> str:

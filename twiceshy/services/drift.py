@@ -43,6 +43,8 @@ async def checked(runs: RunService, statuses: StatusService, playbook: str | Non
             return now.but(check=result.but(skipped="no step has a `current`"))
         if not (before.run or before.readings):
             return now.but(check=result.but(skipped="nothing is on record"))
+        if steps := live.unrecorded(before, found.current):
+            result = result.but(skipped=f"nothing is on record for {', '.join(steps)}")
         return now.but(check=result.but(drift=tuple(live.drift(before, found.current))))
 
     return await asyncio.gather(*map(check, await asyncio.to_thread(statuses.all, playbook)))

@@ -9,7 +9,7 @@ from twiceshy_core.config.steps import MIGRATE
 from twiceshy_core.learning.bad_revisions import are_one
 from twiceshy_core.messages.status import RollbackPreview
 from twiceshy_core.model import InputError, Model
-from twiceshy_core.runs import risk, rollbacks
+from twiceshy_core.runs import admission, risk, rollbacks
 from twiceshy_core.runs.live import Live
 from twiceshy_core.runs.places import Places
 from twiceshy_core.runs.records import PASSED, Rollback, Run
@@ -53,6 +53,8 @@ class RollbackService:
             )
         source = self._passed(place, to) if to else self._last_good(place, live)
         ticket = self._ticket(place, source.ticket.revision if source else to, live, note)
+        if not source:  # a protected environment may refuse it, and the preview must not say that it goes back
+            admission.vet(self._workspace, ticket, again=True)
         rollback = self._like(source, ticket, live)
         plan = rollbacks.plan(self._workspace.config.playbooks[place.playbook], ticket, rollback.plan)
         leaving = f"from {live.revision} " if live.revision else ""

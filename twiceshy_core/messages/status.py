@@ -46,7 +46,7 @@ class Check(Model):
     problems: tuple[str, ...] = ()
     """What could not be read."""
     skipped: str | None = None
-    """Why there was nothing to compare."""
+    """Why some or all of it was not compared."""
 
 
 class Status(Model):

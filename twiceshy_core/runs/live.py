@@ -47,16 +47,24 @@ def of(deployed: Run | None, looked: Run | None) -> Live:
 
 def drift(live: Live, found: dict[str, str]) -> list[str]:
     """How what each `current` prints now differs from the record."""
-    recorded = live.readings | ({DEPLOY: live.run.live.get(DEPLOY, UNREADABLE)} if live.run else {})
-    revision = live.run.ticket.revision if live.run else ""
-    differences = []
-    for step, now in found.items():
-        then = recorded.get(step, UNREADABLE)
-        if step == DEPLOY and revision and then == UNREADABLE and revisions.is_alike(revision, now):
-            then = revision
-        if then not in (now, UNREADABLE):
-            differences.append(f"{step} reads {now!r}, but the record has {then!r}")
-    return differences
+    return [
+        f"{step} reads {now!r}, but the record has {then!r}"
+        for step, now in found.items()
+        if (then := _recorded(live, step, now)) not in (now, UNREADABLE)
+    ]
+
+
+def unrecorded(live: Live, found: dict[str, str]) -> list[str]:
+    """The steps whose reading there is nothing to compare with."""
+    return [step for step, now in found.items() if _recorded(live, step, now) == UNREADABLE]
+
+
+def _recorded(live: Live, step: str, now: str) -> str:
+    if step != DEPLOY or not live.run:
+        return live.readings.get(step, UNREADABLE)
+    revision = live.run.ticket.revision
+    then = live.run.live.get(DEPLOY, UNREADABLE)
+    return revision if then == UNREADABLE and revisions.is_alike(revision, now) else then
 
 
 def _standing(run: Run) -> tuple[Standing, str]:

@@ -1,9 +1,13 @@
 from datetime import timedelta
+from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
 from tests.support.samples import NOW, TICKET
+from twiceshy.cli import status as status_command
 from twiceshy.services.local import Services
+from twiceshy_core.messages.status import Check
 from twiceshy_core.model import InputError
 from twiceshy_core.runs import live
 from twiceshy_core.runs.plans import Plan
@@ -89,6 +93,7 @@ def test_drift_is_measured_from_what_was_deployed_and_from_the_last_reading_of_t
     record(services, 2, 1, status="aborted", reads="r7")
     recorded = services.status.live([STAGING])[STAGING]
     assert live.drift(recorded, {"deploy": "r1", "migrate": "r2", "added_since": "on"}) == []
+    assert live.unrecorded(recorded, {"deploy": "r1", "migrate": "r2", "added_since": "on"}) == ["added_since"]
     assert live.drift(recorded, {"deploy": "r7", "migrate": "r3"}) == [
         "deploy reads 'r7', but the record has 'r1'",
         "migrate reads 'r3', but the record has 'r2'",
@@ -109,8 +114,22 @@ def test_a_rollback_passes_over_an_incident_and_is_refused_when_stale_locked_or_
     assert "r2 is known bad: T-2 in staging was an incident" in propose(to="r2").preview.warnings[-1]
     with pytest.raises(InputError, match="revision"):
         propose(to="--force")
+    with pytest.raises(InputError, match="r9 has not passed in staging"):
+        services.rollbacks.propose(PRODUCTION, "oncall", to="r9")
     with pytest.raises(InputError, match="T-3 has deployed r3"):
         propose(seen=first.id)
     services.environments.lock(*STAGING, "dba", "vacuum")
     with pytest.raises(InputError, match="twiceshy unlock shop staging"):
         propose()
+
+
+def test_the_table_names_a_run_that_kept_no_time_and_does_not_vouch_for_what_it_could_not_read(
+    services, monkeypatch, capsys
+):
+    record(services, 1, 0)
+    check = Check(at=NOW, live={"migrate": "r1"}, problems=("`current` of deploy exited with code 1",))
+    status = services.status.one(STAGING).but(by="ci", at=None, check=check)  # 0.3.0 kept no time
+    monkeypatch.setattr(status_command, "open_backend", lambda *_, **__: Mock(call=lambda _: [status]))
+    assert status_command.status(Path(), None, check=True, json=False) == 1
+    printed = capsys.readouterr().out
+    assert "ci (T-1)" in printed and "No drift" not in printed

@@ -48,7 +48,7 @@ def missing_checks(service: PlaybookHistory) -> Iterator[Candidate]:
     by_path: defaultdict[str, list[tuple[Hit, _Tried]]] = defaultdict(list)
     for episode in (*service.episodes, *service.promotions):
         if episode.broken:
-            hit = Hit(episode, episode.attempts[-1], "it was marked as an incident")
+            hit = Hit(episode, episode.attempts[-1])
             if best := max(
                 _paths_tried(service.incidents.get(episode.run_id)), key=lambda each: each.promise, default=None
             ):
