@@ -46,6 +46,7 @@ class DatabaseSurvey:
     uncertain: Sequence[MigrationFile] = ()
     ahead: Sequence[str] = ()
     leftovers: Sequence[str] = ()
+    strays: Sequence[str] = ()
     has_bookkeeping: bool = False
     """The tool has something to record, though no migration is pending."""
 
@@ -81,7 +82,8 @@ class Migrator(ABC):
         scripts = {
             name: [each.as_json() for each in getattr(survey, name)] for name in ("pending", "applied", "uncertain")
         }
-        rows = {"ahead": [{"name": name} for name in survey.ahead], "leftovers": survey.leftovers}
+        rows: dict[str, Any] = {"ahead": [{"name": name} for name in survey.ahead]}
+        rows |= {"leftovers": survey.leftovers, "strays": survey.strays}
         return self._answer(scripts | rows | {"prechecks": [*_FILES_ARE_SOUND, *ahead.verdicts()], "sql": ahead.sql})
 
     def precheck(self) -> str:

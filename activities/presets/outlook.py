@@ -27,6 +27,10 @@ _LITERAL = re.compile(r"'(?:[^']|'')*(?:'|$)|\$\w*\$.*")
 _SHOWN = 8
 
 
+class BadMigrations(Failed):
+    """The preset itself has found that the revision's files cannot be run."""
+
+
 @dataclass
 class Outlook:
     """A tool reports once for each database or schema that it migrates."""
@@ -137,6 +141,9 @@ def cause_of(failure: Failed, call: Call) -> list[Verdict]:
     said = str(failure)
     if isinstance(failure, NoSuchRevision):
         return [verdicts.failed("revision", "the revision was not found", said, failure.advice)]
+    if isinstance(failure, BadMigrations):
+        advice = "Mend the revision's migrations, and deploy it again."
+        return [verdicts.passed("revision"), verdicts.failed("migrations", "the migrations do not load", said, advice)]
     if _FROM_THE_DATABASE.search(said):
         return []
     if _FROM_THE_FILES.search(said):

@@ -48,6 +48,13 @@ class Tool:
         """What `inside/` reported under this word, in the last call."""
         return [name for each, name in self._news if each == news]
 
+    def note(self, news: str, name: str = "") -> None:
+        """For a preset that finds out by itself what `inside/` would report."""
+        self._news.append((news, name))
+
+    def forget(self) -> None:
+        self._news.clear()
+
     def ask(self, *arguments: str) -> str:
         """What the program prints, which is shown only if it fails."""
         with self._start(arguments, subprocess.PIPE) as process:

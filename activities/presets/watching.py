@@ -2,9 +2,12 @@
 
 import os
 import re
+import sys
 from collections import Counter
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from activities.presets.tool import Tool
 
@@ -21,6 +24,13 @@ export TWICESHY_WATCH_COPY="$(mktemp -d)" && [ -d "$TWICESHY_WATCH_COPY" ] || ex
 while [ "$1" != -- ]; do printf %s "$2" > "$TWICESHY_WATCH_COPY/$1"; shift 2; done; shift
 PYTHONUNBUFFERED=1 PYTHONPATH="$TWICESHY_WATCH_COPY${PYTHONPATH:+:$PYTHONPATH}" exec "$@"
 """
+
+
+def inside(name: str) -> Any:
+    """One of those files, for a preset whose tool is not Python."""
+    if str(INSIDE) not in sys.path:
+        sys.path.append(str(INSIDE))
+    return import_module(f"twiceshy_{name}")
 
 
 def carrying(tool: Tool, via: int) -> Tool:

@@ -115,6 +115,8 @@ class Inspection(Schema):
     """The revision has these, and the database may. Alembic notes only its heads, and the revision lacks one."""
     leftovers: tuple[str, ...] = ()
     """Rows that the revision lacks, and that seem to be of a squashed migration or a removed app."""
+    strays: tuple[str, ...] = ()
+    """Rows that the revision lacks, numbered among its own. They are ahead of it only if twiceshy applied them."""
     prechecks: tuple[Verdict, ...] = ()
     sql: tuple[PendingSql, ...] | None = None
     """None if the database is not PostgreSQL."""
@@ -124,6 +126,7 @@ class Inspection(Schema):
         known = {each.name for each in (*self.applied, *self.uncertain)}
         kept = {name: each.migration for name, each in records.items() if each.is_kept}
         lacking = [*(name for name in lineage if name not in known), *(name for name in self.leftovers if name in kept)]
+        lacking += [name for name in self.strays if name in records]
         applied = (*self.applied, *(each for each in self.uncertain if each.name in lineage))
         in_doubt = {name for name, each in records.items() if each.is_half_applied}
         schema = Schema(

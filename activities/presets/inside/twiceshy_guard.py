@@ -25,18 +25,19 @@ _IS_STRICT = bool(ALLOWED) and ALLOWED != ["any"]
 _IS_THE_TOOL = not os.environ.get("TWICESHY_UNWATCHED")  # as opposed to a command of the team's own
 _STOPPED = "twiceshy stopped the rehearsal:"
 # Each gives the database's name, what tells its server from any other, and its markers.
-_POSTGRESQL = """SELECT current_database() AS a, extract(epoch FROM pg_postmaster_start_time())::text AS b,
+POSTGRESQL = """SELECT current_database() AS a, extract(epoch FROM pg_postmaster_start_time())::text AS b,
 (SELECT string_agg(cfgname::text, ' ') FROM pg_catalog.pg_ts_config WHERE cfgname ~ '^twiceshy_') AS c"""
-_MYSQL = "SELECT database(), concat_ws(' ', @@hostname, @@port, @@datadir), ''"
-_SQLITE = "SELECT group_concat(name, ' ') FROM sqlite_master WHERE name GLOB 'twiceshy_*'"
+MYSQL = "SELECT database(), concat_ws(' ', @@hostname, @@port, @@datadir), ''"
+SQLITE = "SELECT group_concat(name, ' ') FROM sqlite_master WHERE name GLOB 'twiceshy_*'"
 _SQLITE_ATTACH = 24
 _STARTS_A_PROGRAM = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.exec", "os.spawn"}
 _CLIENT = re.compile(r"\b(psql|pg_restore|sqlite3|mysql|mariadb)\b")
-_LEAVES_THE_DATABASE = re.compile(r"(?i)\bdblink\w*(?=\s*\()|\balter\s+system\b|\b(to|from)\s+program(?=\s*')")
-_NAMES_A_DATABASE = re.compile(
+LEAVES_THE_DATABASE = re.compile(r"(?i)\bdblink\w*(?=\s*\()|\balter\s+system\b|\b(to|from)\s+program(?=\s*')")
+NAMES_A_DATABASE = re.compile(
     r"(?i)\b(?:(?:alter|drop)|(?:grant|revoke|comment)\b[^;]{0,80}\bon)\s+database\s+([^\s;]+)"
 )
 
+identities: set[str] = set()
 _reached: set[str] = set()
 _migrating: list[str] = []
 _opening = threading.local()
@@ -49,9 +50,9 @@ def before_migration(name: str) -> None:
 
 def before_statement(sql: str) -> None:
     """A connection to the copy can reach the rest of its server, and other servers too."""
-    if _IS_STRICT and (found := _LEAVES_THE_DATABASE.search(sql)):
+    if _IS_STRICT and (found := LEAVES_THE_DATABASE.search(sql)):
         _stop(f"a statement uses `{found[0]}`, which reaches beyond the copy")
-    for found in _NAMES_A_DATABASE.finditer(sql) if _IS_STRICT and "current_database" not in sql.lower() else ():
+    for found in NAMES_A_DATABASE.finditer(sql) if _IS_STRICT and "current_database" not in sql.lower() else ():
         if found[1].strip('"`').lower() not in {*_reached, "character", "default", "collate"}:  # MySQL may name none
             _stop(f"a statement would change the database {found[1]}, which is not the copy")
 
@@ -67,6 +68,7 @@ def _admit(name: str, place: str, markers: str | None, *, is_file: bool = False)
     identity = sha256((place if is_file else f"{name} {place}").encode()).hexdigest()[:16]
     if _IS_STRICT and not {identity, *str(markers).split()}.intersection(ALLOWED):
         _stop(f"a connection was opened to the database {name}, which is not the copy")
+    identities.add(identity)
     _reached.add(str(name).lower())
     if _IS_THE_TOOL:
         tell("reached", identity)
@@ -78,7 +80,7 @@ def _check(connection: Any) -> None:
     if re.search(r"\bsqlite3\b|aiosqlite", driver):
         return  # it was checked as it was opened
     with _asking(), closing(connection.cursor()) as cursor:
-        cursor.execute(_MYSQL if re.search(r"mysql|mariadb", driver) else _POSTGRESQL)
+        cursor.execute(MYSQL if re.search(r"mysql|mariadb", driver) else POSTGRESQL)
         row = cursor.fetchall()[0]
         _admit(*(row.values() if isinstance(row, dict) else row))
     connection.rollback()
@@ -122,7 +124,7 @@ def _guard_psycopg(module: Any) -> None:
     """Below its connections of both kinds, and its pools."""
 
     def check(connection: Any) -> None:
-        result = connection.pgconn.exec_(_POSTGRESQL.encode())
+        result = connection.pgconn.exec_(POSTGRESQL.encode())
         if not result.ntuples:
             raise LookupError(result.error_message.decode(errors="replace"))
         _admit(*((result.get_value(0, column) or b"").decode(errors="replace") for column in range(3)))
@@ -137,16 +139,14 @@ def _guard_asyncpg(module: Any) -> None:
     async def guarded(*arguments: Any, **options: Any) -> Any:
         connection = await connect(*arguments, **options)
         with _asking():
-            _admit(*await connection.fetchrow(_POSTGRESQL))
+            _admit(*await connection.fetchrow(POSTGRESQL))
         return connection
 
     module.connect = guarded
 
 
 def _guard_pg8000(module: Any) -> None:
-    _after(
-        module.CoreConnection, "__init__", lambda connection: _admit(*connection.execute_simple(_POSTGRESQL).rows[0])
-    )
+    _after(module.CoreConnection, "__init__", lambda connection: _admit(*connection.execute_simple(POSTGRESQL).rows[0]))
 
 
 def _guard_sqlite(module: Any) -> None:
@@ -171,7 +171,7 @@ def _check_sqlite(connection: Any, *, is_read_only: bool) -> None:
     file = connection.execute("PRAGMA database_list").fetchall()[0][2]
     if file and not is_read_only:
         found = Path(file).stat()
-        _admit(file, f"{found.st_dev} {found.st_ino}", connection.execute(_SQLITE).fetchall()[0][0], is_file=True)
+        _admit(file, f"{found.st_dev} {found.st_ino}", connection.execute(SQLITE).fetchall()[0][0], is_file=True)
     if _IS_STRICT:
         connection.set_authorizer(_authorise)
 

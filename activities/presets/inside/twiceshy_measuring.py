@@ -14,7 +14,7 @@ from twiceshy_watch import tell  # type: ignore[import-not-found, unused-ignore]
 
 _EVERY = 0.02  # seconds between looks at the locks of a statement that runs outside a transaction
 # Each row is a table's key and name, and a column's. PostgreSQL's keys outlast a rename; the others' are only names.
-_COLUMNS = {
+COLUMNS = {
     PostgreSQL: """SELECT attrelid::bigint, attrelid::regclass::text, attnum, attname::text FROM pg_attribute
         JOIN pg_class it ON it.oid = attrelid WHERE relkind IN ('r', 'p') AND relpersistence <> 't' AND attnum > 0
         AND NOT attisdropped AND relnamespace::regnamespace::text NOT IN ('pg_catalog', 'information_schema')""",
@@ -23,11 +23,11 @@ _COLUMNS = {
     MySQL: """SELECT table_name, table_name, column_name, column_name FROM information_schema.columns
         WHERE table_schema = database()""",
 }
-_LOCKS = """SELECT relation::bigint, mode FROM pg_locks WHERE pid = {} AND granted AND locktype = 'relation'"""
+LOCKS = """SELECT relation::bigint, mode FROM pg_locks WHERE pid = {} AND granted AND locktype = 'relation'"""
 _STRONGEST_FIRST = (
     "AccessExclusive Exclusive ShareRowExclusive Share ShareUpdateExclusive RowExclusive RowShare AccessShare"
 )
-_BOOKKEEPING = ("alembic_version", "django_migrations")
+_BOOKKEEPING = ("alembic_version", "django_migrations", "schema_migrations", "ar_internal_metadata")
 
 
 class Meter:
@@ -50,52 +50,29 @@ class Meter:
     def look(self) -> None:
         """Just before a commit, when the transaction still holds all its locks."""
         if self._sees_locks:
-            found = self._ask(_LOCKS.format("pg_backend_pid()"))
+            found = self._ask(LOCKS.format("pg_backend_pid()"))
             self._sees_locks = found is not None
             self._locks.update(map(tuple, found or ()))
 
     def report(self, *, left_its_transaction: bool) -> None:
         seconds = round(time.monotonic() - self._began, 3)
         self._ended.set()
-        before = self._before
-        after = self._columns()
         has_locks = self._sees_locks and (self._is_polled or not left_its_transaction)
-        found = {
-            "name": self._name,
-            "seconds": seconds,
-            "locks": self._table_locks(before) if has_locks and before is not None else None,
-            "locks_sampled": has_locks and left_its_transaction,
-            "dropped": None if before is None or after is None else _dropped(before, after),
-        }
-        tell("measured", json.dumps(found))
+        locks = self._locks.copy() if has_locks else None
+        tell("measured", measurement(self._name, seconds, self._before, self._columns(), locks, left_its_transaction))
 
     def _poll(self, pid: int, connected: threading.Event) -> None:
         with suppress(Exception), closing(self.session.connect()) as other:
             while not self._ended.is_set():
-                self._locks.update(map(tuple, self.session.ask(_LOCKS.format(pid), other)))
+                self._locks.update(map(tuple, self.session.ask(LOCKS.format(pid), other)))
                 other.commit()  # a concurrent index build waits for every open transaction
                 self._is_polled = True
                 connected.set()
                 self._ended.wait(_EVERY)
         connected.set()
 
-    def _table_locks(self, tables: dict[Any, tuple[str, dict[Any, str]]]) -> list[dict[str, str]]:
-        strongest: dict[str, str] = {}
-        held = sorted(self._locks.copy())
-        for mode in _STRONGEST_FIRST.split():
-            for table in (tables[key][0] for key, each in held if each == f"{mode}Lock" and key in tables):
-                strongest.setdefault(table, re.sub(r"\B(?=[A-Z])", " ", mode).upper())
-        return [{"table": table, "mode": mode} for table, mode in strongest.items()]
-
-    def _columns(self) -> dict[Any, tuple[str, dict[Any, str]]] | None:
-        """Each table's name and columns, by their keys."""
-        if not (sql := _COLUMNS.get(type(self.session))) or (rows := self._ask(sql)) is None:
-            return None
-        tables: dict[Any, tuple[str, dict[Any, str]]] = {}
-        for key, table, position, column in rows:
-            if table.rpartition(".")[2] not in _BOOKKEEPING:
-                tables.setdefault(key, (table, {}))[1][position] = column
-        return tables
+    def _columns(self) -> list[Any] | None:
+        return self._ask(sql) if (sql := COLUMNS.get(type(self.session))) else None
 
     def _ask(self, sql: str) -> list[Any] | None:
         """On the migration's connection, which alone sees what is not committed. It is left as it was found."""
@@ -107,6 +84,36 @@ class Meter:
                 connection.rollback()
             return rows
         return None
+
+
+def measurement(name: str, seconds: float, before: Any, after: Any, locks: Any, sampled: bool) -> str:
+    """From the rows of `COLUMNS` and of `LOCKS`, each of which is None if it could not be read."""
+    found = {
+        "name": name,
+        "seconds": seconds,
+        "locks": None if locks is None or before is None else _table_locks(locks, _tables(before)),
+        "locks_sampled": locks is not None and sampled,
+        "dropped": None if before is None or after is None else _dropped(_tables(before), _tables(after)),
+    }
+    return json.dumps(found)
+
+
+def _tables(rows: list[Any]) -> dict[Any, tuple[str, dict[Any, str]]]:
+    """Each table's name and columns, by their keys."""
+    tables: dict[Any, tuple[str, dict[Any, str]]] = {}
+    for key, table, position, column in rows:
+        if table.rpartition(".")[2] not in _BOOKKEEPING:
+            tables.setdefault(key, (table, {}))[1][position] = column
+    return tables
+
+
+def _table_locks(locks: Any, tables: dict[Any, tuple[str, dict[Any, str]]]) -> list[dict[str, str]]:
+    strongest: dict[str, str] = {}
+    held = sorted(locks)
+    for mode in _STRONGEST_FIRST.split():
+        for table in (tables[key][0] for key, each in held if each == f"{mode}Lock" and key in tables):
+            strongest.setdefault(table, re.sub(r"\B(?=[A-Z])", " ", mode).upper())
+    return [{"table": table, "mode": mode} for table, mode in strongest.items()]
 
 
 def _dropped(before: dict[Any, tuple[str, dict[Any, str]]], after: dict[Any, tuple[str, dict[Any, str]]]) -> list[str]:

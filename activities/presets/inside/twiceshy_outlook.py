@@ -21,7 +21,7 @@ from typing import Any
 _SECONDS = 5  # for all the SQL
 # A role sees only its own sessions' age, state and query, unless it has `pg_read_all_stats`.
 # An autovacuum, which has no user, gives way by itself unless it is there to prevent a wraparound.
-_OBSTACLES = """
+OBSTACLES = """
 WITH relation AS (
   SELECT c.oid, c.relkind, c.oid::regclass::text AS name, nspname || '.' || relname AS full_name
   FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE nspname !~ '^pg_|^information_schema$'
@@ -66,7 +66,7 @@ def _tell(dialect: str, connection: Any, pending: Callable[[], list[dict[str, An
         if dialect == "postgresql":
             found["pending"] = []
             with closing(connection.cursor()) as cursor:
-                cursor.execute(_OBSTACLES)
+                cursor.execute(OBSTACLES)
                 found.update(json.loads(cursor.fetchone()[0]))
             found["pending"] = pending()
     except Exception as error:

@@ -9,11 +9,11 @@ from contextlib import closing, suppress
 from typing import Any
 
 # Longer than the default `deadlock_timeout`, after which an autovacuum gives up its lock.
-_LOCK_WAIT = "1500ms"
+LOCK_WAIT = "1500ms"
 _READS = re.compile(
     r"(?i)\s*(select|show|pragma|describe|explain|set|begin|commit|rollback|savepoint|release)\b[^;]*;?\s*"
 )
-_ROLLS_BACK = re.compile(r"(?im)(^|;)\s*(rollback|abort)\b(?![^;]*\bto\b)")
+ROLLS_BACK = re.compile(r"(?im)(^|;)\s*(rollback|abort)\b(?![^;]*\bto\b)")
 
 
 def writes(sql: str) -> bool:
@@ -79,20 +79,20 @@ class PostgreSQL(Session):
         self._about_indexes: set[str] = set()
         # Being LOCAL, both settings end with the transaction. So a concurrent index build, which needs none, is free.
         self.ask("SET LOCAL twiceshy.watched = 'on'")
-        self._is_bounded = self.ask("SHOW lock_timeout")[0][0] in ("0", _LOCK_WAIT)
+        self._is_bounded = self.ask("SHOW lock_timeout")[0][0] in ("0", LOCK_WAIT)
         if self._is_bounded:
-            self.ask(f"SET LOCAL lock_timeout = '{_LOCK_WAIT}'")
+            self.ask(f"SET LOCAL lock_timeout = '{LOCK_WAIT}'")
 
     def before_statement(self, sql: str, parameters: Any) -> None:
         if re.match(r"(?is)(?!\s*(insert|update|delete)\b).*(index|pg_class|regclass)", sql):
             self._about_indexes.add(f"{sql} {parameters}".lower())
         if not re.match(r"(?i)\s*set\b", sql):  # SET TRANSACTION must come before any query
             self.look()
-        self._has_left |= bool(_ROLLS_BACK.search(sql))
+        self._has_left |= bool(ROLLS_BACK.search(sql))
         if self.escaped and self._is_bounded:  # it could not be tried again, so let it wait
             self._is_bounded = False
             with suppress(Exception):
-                if self.ask("SHOW lock_timeout")[0][0] == _LOCK_WAIT:
+                if self.ask("SHOW lock_timeout")[0][0] == LOCK_WAIT:
                     self.ask("SET LOCAL lock_timeout = 0")
 
     def look(self) -> None:
@@ -197,7 +197,7 @@ class SQLite(Session):
 
     def _trace(self, sql: str) -> None:
         self._has_committed |= self._wrote and not self.connection.in_transaction
-        self._wrote = not _ROLLS_BACK.match(sql) and (self._wrote or writes(sql))
+        self._wrote = not ROLLS_BACK.match(sql) and (self._wrote or writes(sql))
 
     def _changes(self) -> tuple[int, int]:
         return self.connection.total_changes, self.ask("PRAGMA schema_version")[0][0]

@@ -40,7 +40,7 @@ class Watch:
         self._session = session
         self.is_lasting = True
         session.begin()
-        self._arrangements.enter_context(_ended_on_the_server(session))
+        self._arrangements.enter_context(ended_on_the_server(session))
         self._notice_other_connections(session)
         try:
             yield
@@ -106,7 +106,7 @@ def _noticed(connect: Callable[..., Any], session: Session) -> Callable[..., Any
 
 
 @contextmanager
-def _ended_on_the_server(session: Session) -> Iterator[None]:
+def ended_on_the_server(session: Session) -> Iterator[None]:
     """A server goes on with a statement after its client has gone, and all that queues behind it goes on waiting.
 
     A second process ends it, since this one may be killed, or be inside a driver, where no signal handler runs.

@@ -1,0 +1,2 @@
+production:
+  url: <%= ENV["DATABASE_URL"] %>
