@@ -109,7 +109,7 @@ class Database(ABC):
 
 
 class PostgreSQL(Database):
-    """A transaction first waits for a lock that the preset holds, which shows its id. The server then tells its fate."""
+    """A transaction first waits for a lock that the preset holds, which shows its id. The server tells its fate."""
 
     dialect = "postgresql"
 

@@ -10,7 +10,8 @@ _SETTINGS = ("*.py", "*.ini", "*.toml", "requirements*.txt", "requirements/*.txt
 _SETTINGS_OF_RAILS = "config/database.yml"
 # A project that is deployed on a server often keeps SQLite for its developers, so that comes last.
 _KINDS = {
-    POSTGRES: r"(psycopg|asyncpg|pg8000|backends\.postg|\bpostg(?:res|resql|is)(?:\+\w+)?://|(?:image|adapter): *\S*postg)",
+    POSTGRES: r"(psycopg|asyncpg|pg8000|backends\.postg|\bpostg(?:res|resql|is)(?:\+\w+)?://"
+    r"|(?:image|adapter): *\S*postg)",
     "": r"(?i)(mysql|mariadb|mssql|oracle)",
     SQLITE: r"(backends\.sqlite3|\bsqlite(?:\+\w+)?:///|adapter: *sqlite3)",
 }

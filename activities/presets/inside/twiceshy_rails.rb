@@ -9,6 +9,7 @@ module Twiceshy
   SETTINGS = JSON.parse(TWICESHY)
   ALLOWED = SETTINGS["only"].split
   IS_REHEARSAL = !(ALLOWED - ["any"]).empty?
+  DIALECTS = { "PG" => "postgresql", "SQLite3" => "sqlite", "Mysql2" => "mysql", "Trilogy" => "mysql" }.freeze
   READS = /\A\s*(select|show|pragma|describe|explain|set|begin|commit|rollback|savepoint|release)\b[^;]*;?\s*\z/i
   ROLLS_BACK = /(^|;)\s*(rollback|abort)\b(?![^;]*\bto\b)/i
 
@@ -38,7 +39,7 @@ module Twiceshy
     end
 
     def dialect(driver)
-      { "PG" => "postgresql", "SQLite3" => "sqlite", "Mysql2" => "mysql", "Trilogy" => "mysql" }[driver.class.name[/\w+/]]
+      DIALECTS[driver.class.name[/\w+/]]
     end
 
     # Below Active Record, so that nothing is logged, cached or watched.
@@ -159,7 +160,8 @@ module Twiceshy
         Twiceshy.stop("a statement uses `#{found}`, which reaches beyond the copy") if found
         return if sql.match?(/current_database/i)
 
-        other = sql.scan(Regexp.new(SETTINGS["names"])).flatten.find { |name| !@names.include?(name.delete('"`').downcase) }
+        named = sql.scan(Regexp.new(SETTINGS["names"])).flatten
+        other = named.find { |name| !@names.include?(name.delete('"`').downcase) }
         Twiceshy.stop("a statement would change the database #{other}, which is not the copy") if other
       end
 
@@ -318,7 +320,7 @@ module Twiceshy
       nil # it stays in doubt
     end
 
-    # A server goes on with a statement after its client has gone. A signal's handler may take no lock, but a thread may.
+    # A server goes on with a statement after its client has gone. Only a thread may take a lock in a trap.
     def give_up
       trap("TERM", "IGNORE")
       Twiceshy.watch = nil

@@ -240,12 +240,7 @@ def _effects(call: _Statement) -> list[Effect]:
         case "drop_table":
             return [Effect(DESTRUCTIVE, each, each and f"table {each}") for each in call.arguments]
         case "remove_column" | "remove_columns" | "remove_reference" | "remove_belongs_to" | "remove_timestamps":
-            names = {
-                "remove_columns": others,
-                "remove_column": others[:1],
-                "remove_timestamps": ["created_at", "updated_at"],
-            }
-            columns = names.get(call.method, [each and f"{each}_id" for each in others[:1]]) or [None]
+            columns = _removed(call.method, others) or [None]
             return [Effect(DESTRUCTIVE, table, table and each and f"column {table}.{each}") for each in columns]
         case "rename_table" | "rename_column" | "drop_join_table" | "drop_schema" | "drop_enum":
             return [Effect(DESTRUCTIVE, table)]
@@ -261,6 +256,14 @@ def _effects(call: _Statement) -> list[Effect]:
         case method if re.match(r"(add|remove|change|rename|validate)_", method):
             return [Effect(UNKNOWN, table)]
     return [Effect(UNKNOWN)]
+
+
+def _removed(method: str, names: list[str | None]) -> list[str | None]:
+    if method == "remove_timestamps":
+        return ["created_at", "updated_at"]
+    if method == "remove_columns":
+        return names
+    return [each and (each if method == "remove_column" else f"{each}_id") for each in names[:1]]
 
 
 def _forward(methods: dict[str, list[_Statement]]) -> list[_Statement]:

@@ -343,6 +343,8 @@ RAILS_KINDS = {
     "add_index :invoices, [:id, :total], algorithm: :concurrently": ("additive", []),
     "change_table :invoices do |t|\n t.string :note\n t.index :note\n end": ("additive", []),
     "reversible { |way| way.up { execute 'CREATE TABLE a (b int)' }; way.down { drop_table :a } }": ("additive", []),
+    "execute 'CREATE TABLE a (b int); CREATE UNIQUE INDEX c ON a (b)'": ("additive", []),
+    "execute 'CREATE TABLE IF NOT EXISTS a (b int); CREATE UNIQUE INDEX c ON a (b)'": ("unknown", []),
     "add_reference :invoices, :user, null: false": ("destructive", []),
     "add_timestamps :invoices": ("destructive", []),
     "rename_column :invoices, :total, :sum": ("destructive", []),

@@ -19,6 +19,8 @@ _DROPS = re.compile(
     rf"(?: only)? ({_NAME}(?: ?, ?{_NAME})*)"
 )
 _ALTERS = re.compile(rf"(?i)alter table(?: if exists)?(?: only)? ({_NAME}) (.*)")
+_CREATES = re.compile(rf"(?i)create table (?!if not exists )({_NAME})")
+_MAKES_UNIQUE = re.compile(rf"(?i)create unique index .*?\bon(?: only)? ({_NAME})")
 _NO_COLUMN = r"(?!(?:constraint|index|key|primary|foreign|check|unique|partition|exclude|system|period)\b)"
 
 
@@ -50,6 +52,10 @@ def of_sql(sql: str) -> Iterator[Effect]:
                 yield Effect(DESTRUCTIVE, name, f"{(dropped[1] or 'rows of').lower()} {name}")
         elif altered := _ALTERS.fullmatch(statement):
             yield from (_of_clause(altered[1], each.strip()) for each in _clauses(altered[2]))
+        elif created := _CREATES.match(statement):
+            yield Effect(ADDITIVE, created[1], creates=True)
+        elif indexed := _MAKES_UNIQUE.match(statement):
+            yield Effect(UNKNOWN, indexed[1])
         else:
             yield Effect(ADDITIVE if _ADDS.fullmatch(statement) else UNKNOWN)
 
