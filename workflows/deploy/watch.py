@@ -63,7 +63,8 @@ async def read_before_release(state: State, found: Context) -> None:
         return
     known = state.before_release
     tracks = watch_checks.tracks(state.target)
-    if known and state.journal.entries:  # the release is live, but the checks may have been edited since
+    if state.journal.entries:  # the release may be live, and the checks may have been edited since
+        known = known or BeforeRelease(at=state.trials[0].started_at, tracks=())
         readings = await _read(Sample.of(state.target, state.old_revision).but(at=known.at))
         kept = (_same(track, known) for track in tracks)
         starts = [

@@ -71,6 +71,19 @@ async def test_the_example_deploys_replaces_and_rolls_back(service, team, podman
     assert (await serving(service), identity(podman)) == ("1.1", good)
 
 
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("use", ["docker", "podman"])
+async def test_a_crash_loop_is_evidence_only_against_its_own_revision(service, podman, use):
+    service.playbook["deploy"]["use"] = use
+    await service.says("deploy.run", "1.0")
+    assert await service.says("deploy.is_broken", "1.0") == ""
+    await service.call("deploy.run", "1.2")
+    async with asyncio.timeout(120):
+        while "is in a crash loop" not in await service.says("deploy.is_broken", "1.2"):
+            await asyncio.sleep(0.2)
+    assert await service.says("deploy.is_broken", "1.1") == ""
+
+
 async def test_the_undo_of_a_first_deployment_leaves_no_container(service, podman):
     assert await service.says("deploy.current") == ""
     await service.says("deploy.run")

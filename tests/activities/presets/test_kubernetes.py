@@ -170,6 +170,24 @@ async def test_an_image_is_missing_only_if_its_registry_says_so_and_no_node_has_
     assert await result("1.1") == "unknown"
 
 
+@pytest.mark.exhaustive
+async def test_a_failed_rollout_is_evidence_only_against_its_own_revision(service):
+    assert await service.says("deploy.is_broken", "0.9") == ""
+    patch(service, progressDeadlineSeconds=2)
+    await service.refuses("deploy.run", "bad1")
+    assert "The rollout has failed" in await service.says("deploy.is_broken", "bad1")
+    assert await service.says("deploy.is_broken", "1.1") == ""
+
+
+def test_a_crash_loop_is_certain_only_in_every_pod_and_after_more_than_one_restart():
+    def pod(restarts):
+        container = {"name": "web", "restartCount": restarts, "state": {"waiting": {"reason": "CrashLoopBackOff"}}}
+        return {"metadata": {"name": "web"}, "status": {"phase": "Running", "containerStatuses": [container]}}
+
+    assert "CrashLoopBackOff" in pods.crash_loop([pod(2), pod(3)])
+    assert pods.crash_loop([pod(2), pod(1)]) == pods.crash_loop([]) == ""
+
+
 def test_the_probe_says_why_a_pod_is_pending():
     unplaced = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "Insufficient cpu"}
     pod = {"metadata": {"name": "web"}, "status": {"phase": "Pending", "conditions": [unplaced]}}
