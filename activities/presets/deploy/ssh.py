@@ -242,7 +242,7 @@ class Host:
 
     def is_broken(self) -> str:
         has_exited = self._ask(_HAS_EXITED, self._revision, *self._call.all("run"))
-        return has_exited and f"The service has exited on {self._call['host']}: `{shlex.join(self._call.all('run'))}`."
+        return has_exited and f"The service has exited on {self._call['host']}."
 
     def precheck(self) -> str:
         found = [verdicts.passed("revision"), verdicts.passed("host")]

@@ -62,7 +62,7 @@ def test_the_example_keeps_bad_releases_from_three_hosts_under_load(tmp_path, sh
 
     assert failed("1.3") == {(500, "1.3")}
     assert served("1.3", "1.3") == set(HOSTS)
-    assert "✗ watch" in said
+    assert "the watch failed" in said
     assert {each["host"]: each["revision"] for each in orders["1.3"]} == dict.fromkeys(HOSTS, "1.1")
     assert has("1.0") == ["web2", "web3"]  # each keeps three
 
