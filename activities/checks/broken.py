@@ -26,8 +26,11 @@ class IsBroken(Model):
 
     async def until_it_is(self, checker: Checker) -> str:
         may_be_stale = self.may_be_stale
+        task = asyncio.current_task()
         await asyncio.sleep(0 if may_be_stale else _FIRST_PAUSE)
         while not (evidence := await self.ask(checker)) or may_be_stale:
+            if task and task.cancelling():  # a command that ends at that very moment swallows the cancellation
+                return ""
             may_be_stale = may_be_stale and evidence != ""
             await asyncio.sleep(_PAUSE)
         return evidence

@@ -92,12 +92,14 @@ class Sampling:
             return _broken(last, asking.result()) if asking.done() and asking.result() else last
         finally:
             asking.cancel()
+            await asyncio.wait([asking])
         return None
 
     async def _close_once_broken(self, window: asyncio.Timeout) -> str:
         """It is asked beside the checks, since a dead service may leave each of them hanging."""
+        task = asyncio.current_task()
         evidence = await self._test.is_broken.until_it_is(self._checker) if self._test.is_broken else ""
-        if evidence and not window.expired():
+        if evidence and not (window.expired() or (task and task.cancelling())):
             window.reschedule(asyncio.get_running_loop().time())
         return evidence
 
