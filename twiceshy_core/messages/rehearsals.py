@@ -15,7 +15,8 @@ def rehearsal_facts(report: Report) -> Iterator[tuple[str, str]]:
     if run.unrehearsed:
         yield "Rehearsal", f"none, because {run.unrehearsed}"
     elif last and last.passed and last.ended_at:
-        yield "Rehearsal", f"{last.plan} passed on a copy at {last.ended_at:%Y-%m-%d %H:%M} UTC{left_out(last)}"
+        ran = last.plan.but(steps=tuple(step for step in last.plan.steps if step not in last.left_out))
+        yield "Rehearsal", f"{ran} passed on a copy at {last.ended_at:%Y-%m-%d %H:%M} UTC{left_out(last)}"
         yield from _on_the_copy(last)
     if run.copy_left:
         yield "Copy", f"may still exist, because {run.copy_left}"

@@ -10,6 +10,7 @@ from tests.support.team import eventually
 from twiceshy.services.run_json import as_json
 from twiceshy_core.config.copies import Copy
 from twiceshy_core.messages.summary import summarise
+from twiceshy_core.runs.renames import Name
 
 FLAG = {"invoices_v2": True}
 ONE_COPY = ["destroy", "create", "destroy"]
@@ -152,6 +153,17 @@ async def test_the_copy_is_destroyed_however_the_rehearsal_is_cut_short(team, se
         status = {"abort": "aborted", "restart the worker": "deployed"}.get(ending, "needs_human")
         assert (await team.follow(run_id)).run.status == status
     assert bool(service.ledger) == (ending == "restart the worker")
+
+
+async def test_a_rollback_does_not_wait_for_another_tickets_rehearsal(team, service, copy):
+    release = copy.hold("run-migrate")
+    run_id = await team.submit()
+    await eventually(lambda: copy.ledger)
+    rollback, _ = await team.services.roll_back(Name("shop", "staging"), "oncall", to="r7")
+    await eventually(lambda: team.report(run_id).decisions)
+    release()
+    assert (await team.follow(rollback.id)).run.status == "deployed"
+    assert (team.report(run_id).run.status, service.ledger, copy.lives()) == ("aborted", ["run deploy r7"], ONE_COPY)
 
 
 @pytest.mark.heavy
