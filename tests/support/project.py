@@ -12,7 +12,6 @@ from twiceshy_core.config import settings
 from twiceshy_core.config.presets import investigations
 from twiceshy_core.config.presets.migrations import inspection, reversal
 from twiceshy_core.runs import prechecks
-from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.target import Target
 from twiceshy_core.runs.ticket import Ticket
 
@@ -58,7 +57,7 @@ class Project:
             "reversal": reversal(migrate),
         }
         commands |= {f"probes.{name}": each.run for name, each in investigations.probes(target.playbook).items()}
-        for check in prechecks.due(target, Plan(steps=target.playbook.runbook)):
+        for check in prechecks.due(target, target.playbook.runbook):
             commands[f"prechecks.{check.step}"] = (*check.argv, f"--wait={check.wait.total_seconds()}")
         argv = target.argv(commands[place], previous)
         return await process.run(argv, self.folder, os.environ, seconds)
