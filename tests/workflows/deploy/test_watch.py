@@ -157,18 +157,21 @@ async def test_it_continues_as_new_and_leaves_out_the_time_without_a_worker(team
 
 @pytest.mark.heavy
 @pytest.mark.exhaustive
-async def test_an_abort_undoes_the_release_and_a_waiting_watch_gives_way_to_a_hotfix(team, service, metric):
+async def test_a_check_that_was_failing_before_asks_a_person_but_gives_way_to_a_hotfix(team, service, metric):
+    metric.check["query"] = "error_ratio"
     metric.value = lambda revision: 0.4 if revision in ("r0", "r1") else 0.001
     report = await team.run(1)
     assert ("already failing before any change" in report.run.question.why, known_bad(team)) == (True, [])
     assert (await team.run(2, hotfix=True)).run.status == "deployed"
     assert (team.report(report.run.id).run.status, "undo deploy r0" in service.ledger) == ("aborted", False)
 
+
+@pytest.mark.heavy
+@pytest.mark.exhaustive
+async def test_an_abort_during_the_watch_undoes_the_release(team, service, metric):
     service.playbook["watch"]["for"] = "1h"
-    service.save()
-    await eventually(lambda: team.workspace.config.playbooks["shop"].watch.length.seconds)
-    report = await team.answer(await watching(team, 3), "abort")
-    assert (report.run.status, service["deploy"]) == ("aborted", "r2")
+    report = await team.answer(await watching(team), "abort")
+    assert (report.run.status, service["deploy"], known_bad(team)) == ("aborted", "r0", [])
 
 
 @pytest.mark.heavy
@@ -193,6 +196,7 @@ async def test_a_real_prometheus_with_a_password_on_a_service_under_load(team, s
     app = web.Application()
     app.router.add_get("/metrics", metrics)
     monkeypatch.setenv("METRICS_PASSWORD", real.PASSWORD)
+    service.playbook["smoke"]["within"] = "20s"
     loading = asyncio.create_task(load())
     async with (
         TestServer(app, host="127.0.0.1") as server,
