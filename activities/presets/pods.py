@@ -45,7 +45,7 @@ def crash_loop(pods: list[Any]) -> str:
 
     def is_looping(container: Any) -> bool:
         is_waiting = container.get("state", {}).get("waiting", {}).get("reason") == "CrashLoopBackOff"
-        return is_waiting and container.get("restartCount", 0) > 1
+        return bool(is_waiting and container.get("restartCount", 0) > 1)
 
     staying = [pod for pod in pods if "deletionTimestamp" not in pod["metadata"]]
     return described(staying[0]) if staying and all(any(map(is_looping, _containers(pod))) for pod in staying) else ""

@@ -39,13 +39,18 @@ class Target:
     @property
     def has_own_checks(self) -> bool:
         """False where the smoke test makes sense only on a target, as when the environment has no `url`."""
-        environment = self.environment
-        own = {*environment.vars, *["url"] * bool(environment.url)}
-        theirs = {name for each in list(environment.targets)[:1] for name in ("url", *environment.of_target(each).vars)}
         used = names_in(
             *(word for check in self.playbook.smoke.checks for _, words in check.templates() for word in words)
         )
-        return not used & (theirs - own)
+        return not used & self.names_of_targets
+
+    @property
+    def names_of_targets(self) -> set[str]:
+        """The placeholders that only the targets have."""
+        environment = self.environment
+        own = {*environment.vars, *["url"] * bool(environment.url)}
+        theirs = {name for each in list(environment.targets)[:1] for name in ("url", *environment.of_target(each).vars)}
+        return theirs - own
 
     def argv(self, command: Command, previous: str | None = None, **more: str) -> Command:
         values = self._values() | {"previous": previous or ""} | more

@@ -88,11 +88,7 @@ def _query(check: Metric, place: Target, revision: str | None) -> Query:
 
 
 def _is_for_each_target(check: Metric | Check, target: Target) -> bool:
-    """It uses a placeholder that only the targets have."""
-    environment = target.environment
-    own = {*environment.vars, *["url"] * bool(environment.url)}
-    theirs = {name for each in list(environment.targets)[:1] for name in ("url", *environment.of_target(each).vars)}
-    return bool(_names(check) & (theirs - own))
+    return bool(_names(check) & target.names_of_targets)
 
 
 def _names(check: Metric | Check) -> set[str]:

@@ -4,6 +4,8 @@ import pytest
 from pydantic import ValidationError
 
 from twiceshy_core.config import promql
+from twiceshy_core.config.copies import Copy
+from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.config.watch import Watch
 from twiceshy_core.messages.watches import findings, why_undecided
 from twiceshy_core.runs.watches import INFINITE, Reading, Series, Track, Watched
@@ -109,3 +111,27 @@ def test_a_placeholder_stays_data_in_a_query():
 def test_a_mistake_in_a_check_is_named(check, says):
     with pytest.raises(ValidationError, match=says):
         Watch.model_validate({"checks": [{"prometheus": "http://prometheus:9090", "query": "up"} | check]})
+
+
+def playbook(**fields):
+    copy = {"create": ["make"], "destroy": ["drop"], "vars": {"place": "copy"}, "steps": ["deploy"]}
+    known = {
+        "environments": {"staging": {"vars": {"place": "real"}, "rehearsal": copy}},
+        "deploy": {"run": ["deploy", "{place}"]},
+        "smoke": {"checks": [{"run": ["check", "{place}"]}]},
+    }
+    return Playbook.model_validate(known | fields)
+
+
+def test_a_step_may_be_named_watch_only_where_there_is_no_watch():
+    steps = {"watch": {"run": ["true"]}}
+    assert "watch" in playbook(steps=steps).step_names
+    with pytest.raises(ValidationError, match="'watch' is a built-in step"):
+        playbook(steps=steps, watch={"checks": [{"run": ["true"]}]})
+
+
+@pytest.mark.parametrize(("place", "is_asked"), [("{place}", True), ("real", False)])
+def test_a_rehearsal_has_no_watch_and_asks_is_broken_only_of_the_copy(place, is_asked):
+    deploy = {"run": ["deploy", "{place}"], "is_broken": ["crashed", place]}
+    copy = Copy("shop", playbook(deploy=deploy, watch={"checks": [{"run": ["true"]}]}), "staging")
+    assert (copy.fault(), copy.playbook.watch, bool(copy.playbook.deploy.is_broken)) == (None, None, is_asked)
