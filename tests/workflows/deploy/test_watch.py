@@ -67,7 +67,9 @@ async def test_a_release_that_fails_its_users_is_undone_once_and_known_bad(team,
     assert ("watched metric" in facts["Likely cause"], "pod=web-1" in facts["Watch"]) == (True, True)
     assert list(step_states(report.trials[0], report.run).items())[-2:] == [("smoke", "done"), ("watch", "failed")]
     assert {each.headers["authorization"] for each in metric.asked} == {"Bearer a-token-for-metrics"}
-    await Replayer(workflows=[DeployWorkflow], data_converter=team.client.data_converter, workflow_runner=STRICT).replay_workflow(await team.history(report.run.id))
+    await Replayer(
+        workflows=[DeployWorkflow], data_converter=team.client.data_converter, workflow_runner=STRICT
+    ).replay_workflow(await team.history(report.run.id))
 
 
 async def test_no_data_asks_a_person_who_can_have_it_watched_again(team, service, metric):
@@ -152,7 +154,9 @@ async def test_it_continues_as_new_and_leaves_out_the_time_without_a_worker(team
     assert len(metric.asked) > asked + 2
     history = await team.history(f"watch-1:{run_id}")
     assert history.events[0].workflow_execution_started_event_attributes.continued_execution_run_id
-    await Replayer(workflows=[WatchWorkflow], data_converter=team.client.data_converter, workflow_runner=STRICT).replay_workflow(history)
+    await Replayer(
+        workflows=[WatchWorkflow], data_converter=team.client.data_converter, workflow_runner=STRICT
+    ).replay_workflow(history)
 
 
 @pytest.mark.heavy
