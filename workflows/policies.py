@@ -13,6 +13,8 @@ ASK_HOLDER = timedelta(seconds=5)
 """How often an urgent run looks whether the run that has its environment can give way."""
 LOCK_CHECK = timedelta(minutes=5)
 """How often a run looks at a person's lock, in case `unlock` could not tell it."""
+RESTART = timedelta(seconds=30)
+"""How long a target that was rolled back is kept out of its balancer for its checks to pass."""
 LAST_POSTS = timedelta(seconds=30)
 """How long a run with a long history waits for its posts, before it goes on without continuing as new."""
 COPY_CHECK = timedelta(seconds=1)

@@ -20,7 +20,7 @@ from workflows.deploy import executor, logs, smoke
 from workflows.deploy.state import State, TargetState
 from workflows.deploy.targets import TargetRequest, TargetResult
 from workflows.deploy.undo import Undoer
-from workflows.stopping import Stopped, stop_for
+from workflows.stopping import Stopped, stop_for, unsafe
 from workflows.waiting import uncancellable
 
 
@@ -52,7 +52,7 @@ class TargetWorkflow:
             case "run":
                 return await self._run_steps()
             case "undo":
-                await Undoer(state.journal, state.run).roll_back(only=request.steps)
+                await self._undo()
             case "release":
                 await Undoer(state.journal, state.run).release()
             case "check after the undo":
@@ -72,26 +72,43 @@ class TargetWorkflow:
         deploy = steps.index(DEPLOY)
         if failure := await executor.run_each(state, plan, steps[:deploy]):
             return failure
-        must_be_put_back = await self._fails_while_out()
+        state.fails_while_out = not await self._passes_while_out(timedelta())
         if failure := await executor.run_each(state, plan, steps[deploy:]):
             return failure
         undoer = Undoer(state.journal, state.run)
-        if must_be_put_back:
+        if state.fails_while_out:
             await undoer.release(only=steps)
         if not (failure := await smoke.check(state)):
             await undoer.release(only=steps)
         return failure
 
-    async def _fails_while_out(self) -> bool:
+    async def _undo(self) -> None:
+        """The old revision gets some time to start before the target goes back into its balancer."""
+        state = self._state
+        journal = state.journal
+        steps = self._request.steps
+        undoer = Undoer(journal, state.run)
+        undone: list[str] = []
+        if DEPLOY in steps and DEPLOY in journal.entries and not state.fails_while_out:
+            await undoer.roll_back(only=steps[steps.index(DEPLOY) :])
+            undone = journal.undone
+            # If it stays unwell, the undo of a step that ran once may yet mend it.
+            is_well = await self._passes_while_out(min(state.playbook.smoke.within, policies.RESTART))
+            if not is_well and DEPLOY in journal.lasting:
+                raise unsafe("deploy has no undo and the checks fail, so the target stays out of its balancer.")
+        await undoer.roll_back(only=steps)
+        journal.undone = [*undone, *journal.undone]
+
+    async def _passes_while_out(self, within: timedelta) -> bool:
         """Some services leave a balancer by failing their health check, and then no revision could pass."""
         state = self._state
-        is_out = any(each.temporary and each.step in self._request.steps for each in state.journal.entries.values())
-        if not (is_out and state.was_healthy):
-            return False
-        probes = state.was_healthy.probes if DEPLOY not in state.journal.entries else state.target.probes(None)
-        once = state.was_healthy.but(probes=probes, within=timedelta(), samples=0)
+        held = (each.step for each in state.journal.entries.values() if each.temporary and not each.released)
+        if not (state.was_healthy and set(held) & set(self._request.steps)):
+            return True
+        probes = state.target.probes(None) if DEPLOY in state.journal.applied else state.was_healthy.probes
+        once = state.was_healthy.but(probes=probes, within=within, samples=0)
         policy = policies.lasting(once.longest, "while it is out")
-        return bool((await workflow.execute_activity_method(Evaluator.check_health, once, **policy)).failure)
+        return not (await workflow.execute_activity_method(Evaluator.check_health, once, **policy)).failure
 
     async def _stop_between_steps(self) -> None:
         self._state.pending = Decision(id="", verb="takeover", at=workflow.now())
@@ -114,7 +131,7 @@ def _on_the_target(request: TargetRequest) -> State:
         params=request.plan.params,
         has_slack=False,
         is_recorded=False,
-        **known.model_dump(include={"old_revision", "old_checks", "answered"}),
+        **known.model_dump(include={"old_revision", "old_checks", "answered", "fails_while_out"}),
         journal=known.journal,
         was_healthy=known.was_healthy,
     )

@@ -51,6 +51,7 @@ class TargetState(BaseModel):
     was_healthy: SmokeTest | None = None
     old_checks: dict[str, bool] = {}
     answered: bool = False
+    fails_while_out: bool = False
     before: dict[str, str] = {}
     unhealthy: str | None = None
 
@@ -150,6 +151,8 @@ class State(BaseModel):
     """Whether the old revision passed each check, before this trial's first change."""
     answered: bool = False
     """Whether any of those checks was answered at all."""
+    fails_while_out: bool = False
+    """On a target: its checks fail for as long as it is out of its balancer."""
     targets: dict[str, TargetState] = {}
     tolerated: tuple[str, ...] = ()
     """The failures that the latest test passed in spite of."""

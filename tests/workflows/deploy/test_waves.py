@@ -68,8 +68,16 @@ async def test_a_wave_goes_side_by_side_once_the_one_before_has_passed(team, ser
 
 async def test_a_broken_release_reaches_one_target_and_never_its_balancer(team, service, hosts):
     with_draining(service)
-    breaks(hosts[0])
+    starting = iter([503, 503])
+
+    def health(revision):
+        if hosts[0].ledger[-1:] == ["undo deploy r0"]:
+            return web.Response(text=revision, status=next(starting, 200))
+        return web.Response(text=revision, status=200 if revision == "r0" else 500)
+
+    hosts[0].health = health
     report = await team.run()
+    assert list(starting) == []  # it stayed out until the old revision was up
     assert [host.ledger for host in hosts] == [["run drain", *TAKEN_BACK, "undo drain"], [], []]
     assert service.ledger == ["run migrate r1", "undo migrate r0"]
     [trial] = report.trials
@@ -79,6 +87,15 @@ async def test_a_broken_release_reaches_one_target_and_never_its_balancer(team, 
         True,
     )
     assert report.run.applied == ()
+
+
+async def test_a_broken_target_that_cannot_be_undone_stays_out(team, service, hosts):
+    with_draining(service)
+    del service.playbook["deploy"]["undo"]
+    breaks(hosts[0])
+    report = await team.run()
+    assert "stays out of its balancer" in report.run.question.why
+    assert (hosts[0]["drain"], report.run.applied) == ("on", ("deploy", "migrate", "drain"))
 
 
 async def test_a_later_failure_undoes_every_target_that_was_reached_while_it_is_out(team, service, hosts):
