@@ -14,6 +14,7 @@ from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
 from activities.brain.claude.conversations import Conversations
 from activities.brain.claude.lookups import Lookups
+from activities.brain.claude.releases import Releases
 from activities.brain.rules import RulesActivities
 from activities.checks.investigator import Investigator
 from activities.checks.prechecks import Prechecks
@@ -96,6 +97,7 @@ async def running(
             *(Leases(client, workspace), Playbooks(workspace), Records(workspace), Schemas(workspace)),
             *(observer, flags, Steps(workspace, launcher, read_ahead), Evaluator(http, workspace, read_ahead)),
             *(RulesActivities(workspace), Conversations(workspace), Lookups(workspace), ScriptTester(workspace)),
+            Releases(workspace),
             *(Announcer(workspace, link, echo), Tracker(http, workspace, link)),
             *(ReviewStages(client, workspace), Reader(workspace), Changes(workspace), Reports(workspace)),
             *(Prechecks(workspace), Copies(workspace)),

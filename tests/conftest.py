@@ -1,6 +1,7 @@
 import asyncio
 import gc
 import os
+import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -112,10 +113,25 @@ async def slack(service, monkeypatch):
 
 
 @pytest.fixture
+def git(monkeypatch):
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "developer")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "developer@example.com")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+
+    def run(folder, script):
+        for line in script.split(";"):
+            subprocess.run(["git", *line.split()], cwd=folder, check=True, capture_output=True)
+
+    return run
+
+
+@pytest.fixture
 async def claude(service, monkeypatch):
     claude = FakeAnthropic()
     async with TestServer(claude.app, host="127.0.0.1") as server:
-        service.config["brain"] = {"kind": "claude", "base_url": str(server.make_url(""))}
+        # Most tests script a plan for each trial, whether or not there is anything to decide.
+        service.config["brain"] = {"kind": "claude", "base_url": str(server.make_url("")), "reuse_plans": False}
         monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
         yield claude
     assert claude.refusals == []

@@ -36,7 +36,7 @@ class Reflected(Model):
 class ReflectionWorkflow:
     @workflow.init
     def __init__(self, request: ReflectionRequest) -> None:
-        self._situation = request.situation
+        self._situation = request.situation.but(max_trials=request.limits.max)
         self._limits = request.limits
         self._brain = ClaudeOrRules(request.brain, _checkpoint)
 

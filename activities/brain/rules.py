@@ -20,6 +20,7 @@ _EARLIER = 20  # tickets that show whether a plan has been passing
 class Planning(Model):
     situation: Situation
     may_reuse: bool = False
+    uses_claude: bool = False
 
 
 class Reflecting(Model):
@@ -64,16 +65,17 @@ class RulesActivities:
         def insight(judged: Situation) -> Insight:
             return given or diagnose_with_guides(guides, judged)
 
-        return await asyncio.to_thread(lifecycle.after_failure, situation, insight, now)
+        reflection = await asyncio.to_thread(lifecycle.after_failure, situation, insight, now)
+        may_settle = given and self._workspace.config.brain.reuse_plans
+        return reuse.after_failure(situation, reflection) if may_settle else reflection
 
     def propose(self, planning: Planning) -> ProposedPlan:
         situation = self._recalled(planning.situation)
         proposal = lifecycle.propose(situation)
-        if planning.may_reuse and self._workspace.config.brain.reuse_plans:
-            earlier = self._workspace.runs.first_trials(situation.ticket.playbook)
-            if plan := reuse.routine_plan(situation, earlier):
-                return proposal.but(plan=plan, brain="reused")
-        return proposal
+        if not (planning.uses_claude and self._workspace.config.brain.reuse_plans):
+            return proposal
+        earlier = self._workspace.runs.first_trials(situation.ticket.playbook) if planning.may_reuse else ()
+        return reuse.before_trial(situation, proposal, self._workspace.memory.notes(situation).advice, earlier)
 
     def _recalled(self, situation: Situation) -> Situation:
         return situation.but(lessons=self._workspace.lessons.recall(situation.ticket.playbook, situation.run_id))

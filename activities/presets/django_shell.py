@@ -57,6 +57,12 @@ def survey() -> dict[str, Any]:
     }
 
 
+def sources(names: list[str]) -> dict[str, str]:
+    known = {str(each): _file(each) for each in MigrationExecutor(connection).loader.disk_migrations.values()}
+    files = {name: known[name] for name in names if name in known}
+    return {name: file.read_text(errors="replace") if file.is_file() else "" for name, file in files.items()}
+
+
 def downgrade(recorded: str) -> list[str]:
     """Unapply all that `recorded` does not include. `migrate APP NAME` would leave a branch that was merged in."""
     executor = MigrationExecutor(connection)
@@ -129,8 +135,12 @@ def _targets(executor: Any, label: str) -> list[Key]:
     return [key] if key in files else [each for each in rows[: rows.index(key)] if each[0] == key[0] and each in files]
 
 
+def _file(migration: Any) -> Path:
+    return Path(sys.modules[type(migration).__module__].__file__ or "")
+
+
 def _identity(migration: Any) -> dict[str, Any]:
-    source = Path(sys.modules[type(migration).__module__].__file__ or "")
+    source = _file(migration)
     return {
         "name": str(migration),
         "checksum": sha256(source.read_bytes()).hexdigest()[:16] if source.is_file() else "",

@@ -30,6 +30,7 @@ class MigrationFile:
     parents: Sequence[str] = ()
     effects: Sequence[Effect] = (Effect(UNKNOWN),)
     reversible: bool | None = None
+    source: str = ""
 
     def as_json(self) -> dict[str, Any]:
         kind, drops = summarised(self.effects)
@@ -111,6 +112,12 @@ class Migrator(ABC):
         """In words that no diagnosis takes for an error."""
         pending = self._look().pending
         return f"{NEXT_IN_LINE} {', '.join(each.name for each in pending)}" if pending else ""
+
+    def sources(self) -> str:
+        """The text of each pending migration, and of those that `also` names."""
+        with opened(self._call) as tool:
+            names = [*self._call.all("also"), *(each.name for each in self._survey(tool).pending)]
+            return self._answer(self._sources(tool, names))
 
     def reach(self) -> str:
         """The identity of each database that the tool connects to. Empty if that cannot be seen."""
@@ -230,6 +237,10 @@ class Migrator(ABC):
     @abstractmethod
     def _survey(self, tool: Tool) -> DatabaseSurvey:
         """Fails if there are several heads."""
+
+    @abstractmethod
+    def _sources(self, tool: Tool, names: Sequence[str]) -> dict[str, str]:
+        """By name. It follows a survey."""
 
     @abstractmethod
     def _upgrade(self, tool: Tool) -> None: ...

@@ -118,7 +118,7 @@ def _remarks(preview: "Preview") -> Iterator[tuple[str, str]]:
     if passed_in := preview.promoted_from:
         yield f"{preview.ticket.environment} is protected, so this is the plan that passed in {passed_in}.", ""
     elif preview.brain == "claude":
-        yield "Claude starts from this plan. It may change it, within the playbook and these lessons.", ""
+        yield "If Claude has something to decide, it may change this plan, within the playbook and these lessons.", ""
 
 
 def _describe(name: str, target: Target, current: str | None) -> str:

@@ -12,6 +12,7 @@ from pydantic import ConfigDict, ValidationError
 from twiceshy_core.brains.situation import Insight, Situation
 from twiceshy_core.config.fields import ANY_CASE
 from twiceshy_core.config.playbook import Playbook, Value, number
+from twiceshy_core.config.presets import investigations
 from twiceshy_core.config.steps import BUILT_IN_STEPS
 from twiceshy_core.learning import prose, rules
 from twiceshy_core.learning.rules import Rule
@@ -131,14 +132,28 @@ def tools_for(playbook: Playbook) -> dict[str, type[ClaudeAnswer]]:
     return {name: tool for name, tool in _TOOLS.items() if tool is not RequestScript or playbook.scripts}
 
 
-RUN_PROBE = "run_probe"
-
-
 class RunProbe(ClaudeAnswer):
-    """Run one of the probes again, on the real environment as it is now, after the undo. It only reads."""
+    """Run a probe again, on the real environment as it is now, to see whether something has lasted."""
 
     name: str
-    """As in the last trial's `probes`, or the playbook's."""
+    """As in the last trial's `probes`."""
+
+
+class ReadMigrations(ClaudeAnswer):
+    """The text of the revision's migrations that are pending, or that this run has applied."""
+
+
+class ReadCommits(ClaudeAnswer):
+    """The revision's commits since the live one, and the files that they change."""
+
+
+def reflection_tools(playbook: Playbook) -> dict[str, type[ClaudeAnswer]]:
+    tools: dict[str, type[ClaudeAnswer]] = {"read_commits": ReadCommits, "search_episodes": SearchEpisodes}
+    if playbook.migrate:
+        tools["read_migrations"] = ReadMigrations
+    if investigations.probes(playbook):
+        tools["run_probe"] = RunProbe
+    return tools
 
 
 class ReflectionAnswer(ClaudeAnswer):
@@ -147,6 +162,7 @@ class ReflectionAnswer(ClaudeAnswer):
     """The lesson, or why there is none."""
     rule: str
     """The lesson as a rule, or "" if none fits."""
+    this_ticket_only: bool = False
 
     def insight(self, situation: Situation) -> Insight:
         if self.verdict == "retry" and situation.failure.kind == "flapping":
@@ -163,7 +179,7 @@ class ReflectionAnswer(ClaudeAnswer):
         amended = plans.amended(situation.trials[-1].plan, situation.playbook, [rule] if rule else [], pins=())
         if rule and not situation.exercises(amended, rule):
             raise Unacceptable("the rule would change nothing, because a step in it has nothing to do for this ticket")
-        return Insight(verdict="lesson", text=self.text, rule=rule)
+        return Insight(verdict="lesson", text=self.text, rule=rule, this_ticket_only=self.this_ticket_only)
 
 
 class NoteReading(ClaudeAnswer):

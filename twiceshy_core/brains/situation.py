@@ -34,6 +34,8 @@ class Situation(Model):
     """The playbook's proven lessons, and all of this run's."""
     earlier: tuple[Trial, ...] = ()
     """The first trials of the playbook's latest runs. Only a reflection is given them."""
+    max_trials: int | None = None
+    """How many failures of the last one's kind bring a person."""
 
     @property
     def failure(self) -> Failure:
@@ -126,6 +128,7 @@ class Insight(Model):
     text: str
     """The lesson's prose, or why there is none."""
     rule: Rule | None = None
+    this_ticket_only: bool = False
     failure: Failure | None = None
     """The failure that it answers, if that is not the last one."""
     ruled_out: str = ""
@@ -144,3 +147,5 @@ class ProposedPlan(Model):
     overridden: tuple[str, ...] = ()
     """Ids of the lessons that apply too, but that these override."""
     brain: Planner = "rules"
+    is_settled: bool = False
+    """It leaves Claude nothing to decide. An activity says so, and an earlier release's run therefore replays."""

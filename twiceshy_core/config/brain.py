@@ -16,7 +16,7 @@ class BrainSettings(Section):
     model: str = "claude-sonnet-5-6"
     base_url: Url | None = None
     reuse_plans: bool = True
-    """Make no model call for a plan that the last three such tickets passed with first time."""
+    """Have Claude plan only when there is something to decide. If false, it makes every plan."""
     provider: Annotated[Literal["anthropic", "bedrock", "vertex"], ANY_CASE] = "anthropic"
     """Who serves Claude. Each cloud needs the extra of its name."""
     region: _Region | None = None

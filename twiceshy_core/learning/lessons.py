@@ -26,6 +26,8 @@ class Lesson(Model):
     status: LessonStatus
     text: str
     rule: Rule | None = None
+    this_ticket_only: bool = False
+    """Claude's mark on one that binds its own run, and that no pass proves."""
     why: str
     """How it came to its present status."""
     created_at: datetime

@@ -42,6 +42,8 @@ def after_failure(situation: Situation, diagnose: Callable[[Situation], Insight]
         )
     elif grown := [lesson for lesson in changed if lesson.status == "provisional"]:
         insight = Insight(verdict="lesson", text=grown[-1].text, rule=grown[-1].rule)
+        if diagnose(situation).this_ticket_only:
+            changed = [each.but(this_ticket_only=True) if each in grown else each for each in changed]
     elif (insight := _checked(diagnose(situation), situation)).verdict == "lesson":
         changed.append(_new_lesson(insight, situation, now))
     proposal = None if insight.verdict == "hand_over" else propose(situation.knowing(*changed))
@@ -60,12 +62,15 @@ def after_pass(situation: Situation) -> list[Lesson]:
         lesson.id: lesson.but(status="proven", why="its failure went away and the ticket passed")
         for lesson in bound
         if lesson.status == "provisional" and lesson.rule and situation.exercises(plan, lesson.rule)
-        if _only_lessons_changed(situation) and not _untested(lesson, situation)
+        if _only_lessons_changed(situation) and not _untested(lesson, situation) and not lesson.this_ticket_only
     }
+    exceptions = rules_of(each for each in bound if each.this_ticket_only and each.status == "provisional")
     settled = []
     for old in bound:
         if old.status != "proven" or not old.rule or plan.follows(old.rule, playbook):
             continue
+        if old.rule not in plans.in_force([old.rule, *exceptions], situation.pins, playbook.runbook):
+            continue  # one ticket's need says nothing against it
         if not (rivals := _rivals(old, list(proven.values()), bound, situation)):
             continue  # a newer proven lesson outranks it, and this run has shown nothing new
         if fact := _separating_fact(old, situation):
@@ -114,6 +119,8 @@ def _finished(trial: Trial) -> Iterator[str]:
 
 
 def _cleared(lesson: Lesson, situation: Situation) -> Lesson:
+    if lesson.this_ticket_only:
+        return lesson.but(status="archived", why=f"it was for {situation.ticket.id} only, which has passed")
     if step := _untested(lesson, situation):
         return lesson.but(status="archived", why=f"{step} had stayed applied, so the pass did not test it")
     *failed, passed = (situation.effective(trial.plan) for trial in situation.trials)
@@ -204,7 +211,8 @@ def _new_lesson(insight: Insight, situation: Situation, now: datetime) -> Lesson
         status="provisional",
         text=insight.text,
         rule=insight.rule,
-        why=f"written after {trial.name} of {situation.ticket.id}",
+        this_ticket_only=insight.this_ticket_only,
+        why=f"written after {trial.name} of {situation.ticket.id}{', for that ticket only' * insight.this_ticket_only}",
         created_at=now,
         run_id=situation.run_id,
         failure=(insight.failure or situation.failure).signature,

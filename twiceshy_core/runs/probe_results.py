@@ -27,4 +27,6 @@ def bounded(text: str, size: int) -> str:
         return text
     start = text[: size // 2]
     end = text[-size // 2 :]
-    return "\n".join((start.rpartition("\n")[0] or start, _CUT, end.partition("\n")[2] or end))
+    start = start.rpartition("\n")[0] or start.rpartition(" ")[0] or start
+    end = end.partition("\n")[2] or end.partition(" ")[2] or end
+    return "\n".join((start, _CUT, end))

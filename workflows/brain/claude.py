@@ -17,7 +17,7 @@ from workflows.brain.actor import Actor
 from workflows.brain.brain import BrainState
 from workflows.brain.checks import InsightCheck
 from workflows.brain.dialogue import Dialogue, TokenBudget, Unavailable
-from workflows.brain.probing import run_probe
+from workflows.brain.investigating import use_tool
 from workflows.brain.rules import update_lessons
 
 
@@ -26,6 +26,8 @@ class ClaudeBrain:
         self._budget = TokenBudget(state, checkpoint)
 
     async def plan(self, situation: Situation, baseline: ProposedPlan) -> ProposedPlan:
+        if baseline.is_settled:
+            return baseline
         with _failures_as_unavailable():
             plan = await Actor(self._budget, situation, baseline).plan()
         return baseline.but(plan=plan, brain="claude")
@@ -36,7 +38,7 @@ class ClaudeBrain:
         playbook = situation.playbook
         opening = Opening(task="reflect", playbook=playbook, situation=situation, request="Give your verdict.")
         with _failures_as_unavailable():
-            dialogue = Dialogue(self._budget, opening, partial(run_probe, situation))
+            dialogue = Dialogue(self._budget, opening, partial(use_tool, situation))
             insight = await dialogue.structured(ReflectionAnswer, InsightCheck(situation))
         return await update_lessons(situation, insight)
 

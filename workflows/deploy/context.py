@@ -46,6 +46,7 @@ async def fetch_context_and_read_flags(state: State) -> tuple[Context, Situation
         facts=found.facts,
         flags=state.transient.flags.values,
         trials=state.round_trials,
+        max_trials=state.snapshot.trials.max,
         before_resume=tuple(state.trials_in_brief(state.current_round.first)),
     )
 

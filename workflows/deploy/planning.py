@@ -28,7 +28,7 @@ async def plan(state: State, situation: Situation) -> ProposedPlan:
     if state.brain.uses_claude:
         await recorder.note(state, "planning")
     try:
-        baseline = await _apply_lessons(situation, may_reuse=state.brain.uses_claude and not state.report.attempts)
+        baseline = await _apply_lessons(state, situation)
         if baseline.brain == "reused":
             return baseline
         return await ClaudeOrRules(state.brain, state.checkpoint).plan(situation, baseline)
@@ -45,8 +45,8 @@ def check_the_plan(state: State, proposed: ProposedPlan, situation: Situation) -
         raise no_fix(f"The plan {proposed.plan} was refused: {'; '.join(faults)}.")
 
 
-async def _apply_lessons(situation: Situation, *, may_reuse: bool) -> ProposedPlan:
-    planning = Planning(situation=situation, may_reuse=may_reuse)
+async def _apply_lessons(state: State, situation: Situation) -> ProposedPlan:
+    planning = Planning(situation=situation, uses_claude=state.brain.uses_claude, may_reuse=not state.report.attempts)
     try:
         return await workflow.execute_local_activity_method(RulesActivities.plan, planning, **policies.LOCAL)
     except FailureError as error:  # a local activity's is not wrapped in an ActivityError

@@ -1,23 +1,27 @@
 """Opens a conversation. What rarely changes comes first, so that it is read from the cache."""
 
 import json
+import re
 from importlib.resources import files
 from typing import Any, Literal
 
+import yaml
+
+from activities.brain.claude import outline
 from twiceshy_core.brains import answers
 from twiceshy_core.brains.calls import Block
 from twiceshy_core.brains.situation import Situation
 from twiceshy_core.config.playbook import Playbook
-from twiceshy_core.config.presets import investigations
 from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.learning.memory.notes import Notes
 from twiceshy_core.model import Model
 from twiceshy_core.review.reading import ReviewAnswer
-from twiceshy_core.runs.records import Trial
+from twiceshy_core.runs.probe_results import bounded
 
 _MAX_OUTPUT = 8000  # thinking counts toward it
-_EXCERPT = 1500
-_LAST_EXCERPT = 6000
+_DESCRIPTION = 1500
+_SHARED = {"plan": ["choices"], "reflect": ["choices", "rules"], "note": ["rules"]}
+_DATA_TAG = re.compile(r"(?i)<(?=[^\w=]{0,20}data)")
 
 
 class Opening(Model):
@@ -30,7 +34,7 @@ class Opening(Model):
 
 def data(name: str, value: object) -> str:
     """Outside text as JSON, in which nothing can close the tag."""
-    text = json.dumps(value, ensure_ascii=False).replace("<", "\\u003c")
+    text = _DATA_TAG.sub(r"\\u003c", json.dumps(value, ensure_ascii=False))
     return f'<data name="{name}">\n{text}\n</data>'
 
 
@@ -39,19 +43,17 @@ def note_opening(note: str, playbook: Playbook) -> Opening:
 
 
 def setup(opening: Opening, model: str) -> dict[str, Any]:
-    from anthropic import transform_schema  # slow to import, and the rules brain never needs it
-
-    names = ["common", opening.task, *(["rules"] if opening.task in ("reflect", "note") else [])]
-    role = "\n".join(files("activities.brain.claude").joinpath(f"prompts/{name}.txt").read_text() for name in names)
-    playbook = opening.playbook.but(plan=opening.playbook.runbook)
-    shown = playbook.model_dump_json(exclude_defaults=True, exclude={"instructions", "environments"})
-    team = f"The playbook:\n{shown}\n\nThe team's instructions:\n{playbook.instructions or 'None.'}"
+    role = "\n".join(_prompt(f"{name}.txt") for name in ("common", opening.task, *_SHARED.get(opening.task, ())))
+    shown = json.dumps(outline.of_playbook(opening.playbook), ensure_ascii=False, separators=(",", ":"))
+    team = "\n".join(["The playbook:", shown, *_terms(shown)])
+    if instructions := opening.playbook.instructions:
+        team += f"\n\nThe team's instructions:\n{instructions}"
     system = [{"type": "text", "text": role}, {"type": "text", "text": team, "cache_control": {"type": "ephemeral"}}]
     request: dict[str, Any] = {"model": model, "max_tokens": _MAX_OUTPUT, "system": system}
     if opening.task != "plan":
-        schema = transform_schema(ReviewAnswer if opening.task == "review" else answers.FORMATS[opening.task])
+        schema = _schema(ReviewAnswer if opening.task == "review" else answers.FORMATS[opening.task])
         request["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
-    schemas = {name: transform_schema(tool) for name, tool in _tools(opening).items()}
+    schemas = {name: _schema(tool) for name, tool in _tools(opening).items()}
     tools = [
         {"name": name, "description": schema.pop("description"), "input_schema": schema, "strict": True}
         for name, schema in schemas.items()
@@ -59,22 +61,40 @@ def setup(opening: Opening, model: str) -> dict[str, Any]:
     return request | {"tools": tools} if tools else request
 
 
+def _prompt(name: str) -> str:
+    return files("activities.brain.claude").joinpath(f"prompts/{name}").read_text()
+
+
+def _terms(shown: str) -> list[str]:
+    """What the keys in some JSON mean. Within a string a quote is escaped, so outside text cannot pass for a key."""
+    return [f"`{key}`: {means}" for key, means in yaml.safe_load(_prompt("terms.yaml")).items() if f'"{key}":' in shown]
+
+
+def _schema(model: type[Model]) -> dict[str, Any]:
+    from anthropic import transform_schema  # slow to import, and the rules brain never needs it
+
+    schema = model.model_json_schema()
+    for each in (schema, *schema["properties"].values()):
+        each.pop("title", None)  # it only repeats a name
+        each.pop("default", None)
+    return transform_schema(schema | {"required": list(schema["properties"])})
+
+
 def _tools(opening: Opening) -> dict[str, type[answers.ClaudeAnswer]]:
-    if opening.task == "reflect" and investigations.probes(opening.playbook):
-        return {answers.RUN_PROBE: answers.RunProbe}
+    if opening.task == "reflect":
+        return answers.reflection_tools(opening.playbook)
     return answers.tools_for(opening.playbook) if opening.task == "plan" else {}
 
 
 def first_message(opening: Opening, notes: Notes | None) -> list[Block]:
     parts = []
     if situation := opening.situation:
-        ticket = situation.ticket.but(description=situation.ticket.description[:_EXCERPT])
-        parts += [data("ticket", ticket.model_dump()), data("facts", situation.facts)]
+        ticket = situation.ticket.but(description=bounded(situation.ticket.description, _DESCRIPTION))
+        parts += [data("ticket", ticket.model_dump(exclude_defaults=True)), data("facts", situation.facts)]
         parts += [data("the ticket's flags before the trial", situation.flags)] if ticket.flags else []
         if pins := situation.pins:
             parts.append(data("fixed orders", [f"{pin.first} before {pin.then}: {pin.why}" for pin in pins]))
-        if situation.trials:
-            parts.append(data("trials", [_trial(each, each is situation.trials[-1]) for each in situation.trials]))
+        parts += _trials(situation, opening)
     if notes:
         groups = {"binding lessons": notes.addendum, "advice": notes.advice, "this run's lessons": notes.scratchpad}
         parts += [data(name, [_lesson(each) for each in lessons]) for name, lessons in groups.items() if lessons]
@@ -82,20 +102,20 @@ def first_message(opening: Opening, notes: Notes | None) -> list[Block]:
     return [{"type": "text", "text": "\n\n".join([*parts, opening.request])}]
 
 
-def _trial(trial: Trial, is_last: bool) -> dict[str, Any]:
-    shown: dict[str, Any] = {"number": trial.number, "plan": str(trial.plan)}
-    if trial.rehearsed:
-        shown["rehearsal"] = {"ran_on": "a copy, which was then destroyed", "steps_not_run": trial.left_out}
-    if failure := trial.failure:
-        size = _LAST_EXCERPT if is_last else _EXCERPT // 3
-        shown |= {"failed_step": failure.step, "result": failure.headline, "output": failure.output[-size:]}
-        shown |= {"logs": failure.new_logs[-size:], "not_undone": trial.kept}
-        if failure.precheck:
-            shown["precheck"] = {"name": failure.precheck, "note": "It failed ahead of failed_step, which did not run"}
-        if failure.probes and is_last:
-            shown["probes"] = {each.name: {"about": each.about, "printed": each.text} for each in failure.probes}
-    return shown
+def _trials(situation: Situation, opening: Opening) -> list[str]:
+    """A planner comes after the reflection, whose lesson stands in for the evidence."""
+    parts = []
+    kind = "Trials"
+    if trials := situation.trials:
+        last = None if opening.task == "plan" else trials[-1]
+        shown = data("trials", [outline.of_trial(each, with_evidence=each is last) for each in trials])
+        parts += [shown, *_terms(shown)]
+        kind = "Rehearsals" if trials[-1].rehearsed else kind
+    if cap := situation.max_trials:
+        parts.append(f"{kind} left before a person is called: {max(cap - situation.failures, 0)}.")
+    return parts
 
 
 def _lesson(lesson: Lesson) -> dict[str, Any]:
-    return lesson.model_dump(include={"playbook", "status", "text"}) | {"rule": lesson.rule and str(lesson.rule)}
+    shown = lesson.model_dump(include={"playbook", "status", "text", "this_ticket_only"}, exclude_defaults=True)
+    return shown | {"rule": lesson.rule and str(lesson.rule)}

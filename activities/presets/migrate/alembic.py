@@ -1,6 +1,7 @@
 """`use: alembic`. A version is Alembic's revision id, several with commas between, or `base`."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
@@ -82,6 +83,9 @@ class Alembic(Migrator):
             ]
         return self._scripts
 
+    def _sources(self, tool: Tool, names: Sequence[str]) -> dict[str, str]:
+        return {each.name: each.source for each in self._history(tool) if each.name in names}
+
     def _upgrade(self, tool: Tool) -> None:
         tool.show("upgrade", "head")
 
@@ -118,6 +122,7 @@ def _script(name: str, parents: str, source: str) -> MigrationFile:
         parents=[each for each in parents.split(", ") if each not in ("", "<base>")],
         effects=alembic_scripts.effects(source),
         reversible=alembic_scripts.is_reversible(source),
+        source=source,
     )
 
 

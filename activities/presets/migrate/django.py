@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from activities.presets.migration_options import MigrationOptions, in_python
@@ -36,6 +37,9 @@ class Django(Migrator):
         pending = [MigrationFile(**each | {"effects": _effects(each["effects"])}) for each in answer["pending"]]
         applied = [MigrationFile(**each) for each in answer["applied"]]
         return DatabaseSurvey(**answer | {"pending": pending, "applied": applied})
+
+    def _sources(self, tool: Tool, names: Sequence[str]) -> dict[str, str]:
+        return dict(_ask(tool, f"sources({list(names)!r})"))
 
     def _upgrade(self, tool: Tool) -> None:
         tool.show("migrate", "--noinput", "--no-color")

@@ -8,20 +8,6 @@ from tests.activities.presets.shops import AlembicShop, Database, DjangoShop
 from tests.support.mariadb import MariaDB
 
 
-@pytest.fixture
-def git(monkeypatch):
-    for role in ("AUTHOR", "COMMITTER"):
-        monkeypatch.setenv(f"GIT_{role}_NAME", "developer")
-        monkeypatch.setenv(f"GIT_{role}_EMAIL", "developer@example.com")
-    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
-
-    def run(folder, script):
-        for line in script.split(";"):
-            subprocess.run(["git", *line.split()], cwd=folder, check=True, capture_output=True)
-
-    return run
-
-
 @pytest.fixture(scope="session")
 def mariadb():
     with closing(MariaDB()) as server:

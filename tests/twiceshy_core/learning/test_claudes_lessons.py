@@ -2,8 +2,9 @@
 
 import pytest
 
-from tests.support.samples import PLAYBOOK, after_trial, failure, lesson, situation
+from tests.support.samples import NOW, PLAYBOOK, TICKET, after_trial, failure, lesson, rule, situation
 from twiceshy_core.brains.answers import ReflectionAnswer, Unacceptable
+from twiceshy_core.brains.situation import Insight
 from twiceshy_core.learning import lifecycle, reuse
 from twiceshy_core.runs.plans import Plan
 
@@ -62,3 +63,62 @@ def test_a_plan_is_reused_only_while_claude_would_know_the_same():
     assert reuse.routine_plan(situation(), streak) is None
     assert reuse.routine_plan(known.but(playbook=PLAYBOOK.but(instructions="New")), streak) is None
     assert reuse.routine_plan(known, [each.but(brain="rules") for each in streak]) is None
+    assert reuse.routine_plan(known, streak, [lesson("wait >= 60", age=1)]) == trial.plan
+    assert reuse.routine_plan(known, streak, [lesson("wait >= 60", age=-1)]) is None
+
+
+PROSE = lesson("wait = 30", "advice").but(rule=None)
+
+
+@pytest.mark.parametrize(
+    ("known", "advice", "is_settled"),
+    [
+        (situation(), [], True),
+        (situation(lesson("pause before migrate")), [], True),
+        (situation().but(ticket=TICKET.but(description=" \r\n")), [], True),
+        (situation().but(ticket=TICKET.but(description="Drops a column")), [], False),
+        (situation().but(playbook=PLAYBOOK.but(instructions="Pause on Fridays")), [], False),
+        (situation(PROSE.but(run_id="run")), [], False),
+        (situation(), [PROSE], False),
+        (situation(), [lesson("pause before migrate")], False),
+        (situation(), [lesson("migrate before deploy"), lesson("flags before migrate")], True),
+        (situation().but(playbook=PLAYBOOK.but(steps={})), [lesson("pause before migrate")], True),
+        (after_trial(situation(), failure()), [], False),
+    ],
+)
+def test_the_planner_is_needed_only_when_there_is_something_to_decide(known, advice, is_settled):
+    assert reuse.before_trial(known, lifecycle.propose(known), advice, ()).is_settled == is_settled
+
+
+def reflected(failed, said, **more):
+    insight = Insight(verdict="lesson", text='migrate said "error: broken".', rule=said and rule(said), **more)
+    return lifecycle.after_failure(failed, lambda _: insight, NOW)
+
+
+@pytest.mark.parametrize(
+    ("first", "said", "is_settled"),
+    [
+        ("migrate deploy flags", "pause before migrate", True),
+        ("migrate deploy flags", None, False),
+        ("migrate deploy drained flags", "pause before migrate", False),
+    ],
+)
+def test_a_rule_needs_no_planner_unless_claude_had_left_the_runbook(first, said, is_settled):
+    failed = by_claude(situation(), failure(), first)
+    assert reuse.after_failure(failed, reflected(failed, said)).proposal.is_settled == is_settled
+
+
+@pytest.mark.parametrize("said", ["route = pooler", None])
+def test_a_lesson_for_one_ticket_is_not_kept_and_unseats_no_other(said):
+    once = lesson("wait = 30", "provisional", this_ticket_only=True).but(rule=said and rule(said))
+    failed = after_trial(situation(lesson("route = direct", age=1)), failure())
+    passed = after_trial(failed.knowing(once, lesson("pause before migrate", "provisional")))
+    statuses = {each.id: each.status for each in lifecycle.after_pass(passed)}
+    assert statuses == {once.id: "archived", "pause before migrate": "proven"}
+
+
+def test_a_number_that_code_raises_can_still_be_marked_as_for_one_ticket():
+    failed = after_trial(situation(), failure())
+    again = after_trial(failed.knowing(*reflected(failed, "wait >= 60").changed), failure())
+    [grown] = reflected(again, "wait >= 90", this_ticket_only=True).changed
+    assert (str(grown.rule), grown.this_ticket_only) == ("wait >= 300", True)

@@ -117,6 +117,8 @@ async def test_history_holds_each_turn_once_and_the_turns_are_bounded(claude, te
 
 @pytest.mark.heavy
 async def test_a_routine_plan_is_reused_until_it_fails(claude, team, service):
+    service.config["brain"]["reuse_plans"] = True
+    service.playbook["instructions"] = "Deploy first."
     claude.script = [plan("deploy migrate flags")] * 3
     reports = [await team.run(number) for number in (1, 2, 3, 4)]
     assert [report.trials[0].brain for report in reports] == ["claude", "claude", "claude", "reused"]

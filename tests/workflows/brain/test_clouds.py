@@ -24,6 +24,7 @@ async def cloud(request, service, monkeypatch):
     cloud = request.param()
     async with TestServer(cloud.app, host="127.0.0.1") as server:
         service.config["brain"] = cloud.settings | {"base_url": str(server.make_url("")), "token_env": "FOR_CLAUDE"}
+        service.config["brain"]["reuse_plans"] = False
         monkeypatch.setenv("FOR_CLAUDE", KEY)
         yield cloud
     assert cloud.refusals == []

@@ -9,7 +9,7 @@ import pytest
 @pytest.mark.timeout(600)
 async def test_claude_learns_that_the_flag_comes_first(team, service, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", os.environ["LIVE_ANTHROPIC_KEY"])
-    service.config["brain"] = {"kind": "claude"}
+    service.config["brain"] = {"kind": "claude", "reuse_plans": False}
     service.fail("run-migrate", "refusing to run while invoices_v2 is off", unless="grep -qs on state/invoices_v2")
     reports = []
     for number in (1, 2):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.anthropic import answer, plan, says
+from tests.support.anthropic import answer, plan, says, tool
 from tests.support.service import step
 
 TEXT = 'migrate failed with "the moon is wrong". It ran before the tide. Run tide first.'
@@ -27,6 +27,27 @@ async def test_a_refused_reflection_goes_back_once_and_its_lesson_binds_the_next
 
     claude.script = [plan(), WITH_TIDE]
     assert [trial.plan.steps[0] for trial in (await team.run(2)).trials] == ["tide"]
+
+
+async def test_claude_only_reflects_and_a_lesson_for_one_ticket_binds_no_other(claude, team, service, git):
+    service.config["brain"]["reuse_plans"] = True
+    git(service.folder, "init; commit --allow-empty -m ancient; tag r0; add ops; commit -m moonrise; tag r1")
+    reads = says(tool("read_commits"), tool("read_migrations"), tool("search_episodes", query="moon"), tool("deploy"))
+    claude.script = [reads, answer(verdict="lesson", text=TEXT, rule="tide before migrate", this_ticket_only=True)]
+    report = await team.run(1)
+    assert (report.run.status, report.run.fallback, report.usage.calls) == ("deployed", None, 2)
+    assert [trial.plan.steps[0] for trial in report.trials] == ["migrate", "tide"]
+    assert "Trials left before a person is called: 3." in claude.last_message(0)
+    commits, migrations, episodes, refused = (each["content"] for each in claude.requests[1]["messages"][-1]["content"])
+    assert ("moonrise" in commits, "ancient" in commits, "moonrise" in migrations) == (True, False, False)
+    assert episodes.startswith('<data name="search_episodes">')
+    assert "unknown tool" in refused
+    assert team.lessons() == [("archived", "tide before migrate")]
+
+    report = await team.run(2)
+    assert (report.trials[0].plan.steps[0], report.usage.calls) == ("migrate", 0)
+    claude.script = [WITH_TIDE]
+    assert (await team.run(3, description="It needs the tide.")).trials[0].brain == "claude"
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from twiceshy_core.model import Model
 class BrainChoice(Model):
     kind: Literal["rules", "claude"] = "rules"
     base_url: str | None = None
+    reuse_plans: bool = True
 
 
 class Series(Model):

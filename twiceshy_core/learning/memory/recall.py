@@ -65,6 +65,8 @@ class Memory:
         said = {point for lesson in known for point in _points(lesson)}
         advice: list[Lesson] = []
         for lesson in self._lessons.standing(ranked):
+            if lesson.rule and not lesson.rule.applies(situation.facts):
+                continue
             if lesson.playbook_version >= versions.get(lesson.playbook, 1) and said.isdisjoint(_points(lesson)):
                 said.update(_points(lesson))
                 advice.append(lesson)

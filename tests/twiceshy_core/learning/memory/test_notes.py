@@ -29,7 +29,7 @@ def test_the_addendum_has_only_what_binds_this_ticket(database, old, new):
     overridden = lesson(old, age=2)
     newer = lesson(new, age=1)
     found = notes(database, overridden, newer, lesson("wait >= 60 when label:big = yes"))
-    assert (found.addendum, ids(found.advice)) == ((newer,), ["wait >= 60 when label:big = yes"])
+    assert (found.addendum, ids(found.advice)) == ((newer,), [])
 
 
 def test_advice_follows_the_ticket_and_then_the_failure(database):
