@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from activities.presets.tool import Failed, Tool
+from activities.presets.tool import Failed, Tool, environment
 from activities.presets.watching import INSIDE
 from twiceshy_core.config.presets.calls import Call
 
@@ -65,10 +65,6 @@ def _commit(git: Tool, ref: str) -> str | None:
 
 
 def _environment(call: Call) -> dict[str, str]:
-    environment = os.environ | {"PYTHONUNBUFFERED": "1"}
-    for name, _, value in (pair.partition("=") for pair in call.all("env")):
-        if value.startswith("$") and not os.environ.get(value[1:]):
-            raise Failed(f"the worker's variable {value[1:]} is missing; `env` takes {name} from it")
-        environment[name] = os.environ[value[1:]] if value.startswith("$") else value
-    environment["PYTHONPATH"] = os.pathsep.join(filter(None, [str(INSIDE), environment.get("PYTHONPATH")]))
-    return environment
+    variables = {"PYTHONUNBUFFERED": "1"} | environment(call)
+    variables["PYTHONPATH"] = os.pathsep.join(filter(None, [str(INSIDE), variables.get("PYTHONPATH")]))
+    return variables

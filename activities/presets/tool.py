@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from select import select
@@ -17,6 +18,7 @@ from twiceshy_core.config.presets.calls import PREFIX, Call
 # Seconds after a timeout's SIGTERM. They leave time for a last word before the SIGKILL that follows it.
 _TO_STOP = 3
 _TO_CLEAN_UP = 4
+_BETWEEN_LOOKS = 2
 _NEWS = re.compile(r"twiceshy-watch (\w+) (.*?)\r?\n")
 """A line from `inside/`, which is for the preset alone."""
 
@@ -66,10 +68,15 @@ class Tool:
             raise Failed(said or f"{self.words[0]} exited with code {process.returncode}")
         return answer
 
-    def show(self, *arguments: str) -> None:
-        """Pass output on as it comes, so that it is on record even if the step is killed."""
+    def show(self, *arguments: str, stop_if: Callable[[], str] | None = None) -> None:
+        """Pass output on as it comes, so that it is on record even if the step is killed.
+
+        `stop_if` is asked every few seconds. Once it gives a reason, the program gets SIGTERM and has failed.
+        """
         self._news.clear()
         shown = b""
+        reason = ""
+        looked = time.monotonic()
         stops: list[float] = []
         # A timeout is only noted here. Raised, it could strike before the program's last lines had been read.
         signal.signal(signal.SIGTERM, lambda *_: stops.append(time.monotonic()))
@@ -79,6 +86,12 @@ class Tool:
                 while (late := time.monotonic() - stops[0] if stops else 0) < _TO_CLEAN_UP:
                     if late > _TO_STOP:
                         process.kill()
+                    if stop_if and not (reason or stops) and time.monotonic() - looked > _BETWEEN_LOOKS:
+                        with suppress(Failed):  # a look that fails shows nothing
+                            reason = stop_if()
+                        looked = time.monotonic()
+                        if reason:
+                            process.terminate()
                     if select([process.stdout], [], [], 0.1)[0]:
                         if not (chunk := os.read(process.stdout.fileno(), 1 << 16)):
                             break
@@ -92,6 +105,8 @@ class Tool:
         self._news[:] = _NEWS.findall(shown.decode(errors="replace"))
         output = _NEWS.sub("", shown.decode(errors="replace"))
         code = process.returncode
+        if reason and not stops:
+            raise Failed(reason, output)
         if stops or code < 0:
             raise Interrupted("" if stops else f"{self.words[0]} was killed by signal {-code}", output)
         if code:
@@ -111,6 +126,16 @@ class Tool:
             )
         except OSError as error:
             raise Failed(f"cannot run {self.words[0]}: {error.strerror}; install it, or name it in `tool`") from None
+
+
+def environment(call: Call) -> dict[str, str]:
+    """The worker's variables, and those of the option `env`."""
+    variables = dict(os.environ)
+    for name, _, value in (pair.partition("=") for pair in call.all("env")):
+        if value.startswith("$") and not os.environ.get(value[1:]):
+            raise Failed(f"the worker's variable {value[1:]} is missing; `env` takes {name} from it")
+        variables[name] = os.environ[value[1:]] if value.startswith("$") else value
+    return variables
 
 
 def main(preset: Callable[[Call], Any]) -> None:

@@ -79,6 +79,14 @@ class Podman:
             assert self._api.poll() is None, "Podman's API did not start"
             time.sleep(0.05)
 
+    def install_compose(self) -> None:
+        """From now on, `docker compose` works too."""
+        if not (program := COMPONENTS / "compose/bin/docker-compose").exists():
+            pytest.fail("This test needs Docker Compose. Run .ci/install/compose")
+        (self._folder / "cli-plugins").mkdir()
+        (self._folder / "cli-plugins/docker-compose").symlink_to(program)
+        self.serve_docker_api()
+
     def remove_containers(self) -> None:
         self("rm", "--all", "--force", "--time=0")
 

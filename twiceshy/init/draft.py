@@ -91,7 +91,7 @@ def _flags(found: Clue) -> Iterator[str]:
 
 def _options(found: Tooling) -> Iterator[str]:
     for name, value in found.options.items():
-        line = f"  {name}: {_yaml(escape(value) if isinstance(value, str) else value)}"
+        line = f"  {name}: {_yaml(escape(value) if isinstance(value, str) else list(map(escape, value)))}"
         yield _noted(line, "guess: how you run it") if name in ("via", "tool") else line
     for guess in found.guesses:
         yield _noted(f"  {'# ' * guess.is_left_out}{guess.name}: {_yaml(guess.value)}", f"guess: {guess.why}")
@@ -105,7 +105,9 @@ def _noted(line: str, note: str) -> str:
     return f"{line:<42}  # {note}"
 
 
-def _yaml(value: str | list[str]) -> str:
+def _yaml(value: str | list[str] | dict[str, str]) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_yaml(key)}: {_yaml(each)}" for key, each in value.items()) + "}"
     if isinstance(value, list):
         return f"[{', '.join(map(_yaml, value))}]"
     plain = re.fullmatch(r"[A-Za-z/.-][\w/.=-]+", value) and value.lower() != "null"

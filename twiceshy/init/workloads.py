@@ -6,13 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from twiceshy_core.config.presets.clues import Clue, Options, Tooling
+from twiceshy_core.config.presets.clues import Clue, Options, Tooling, is_store, words
 from twiceshy_core.config.presets.repository import Repository, dig, items
 
 _NAME = r"[A-Za-z0-9][\w.-]{0,50}"
 _DOCKERFILES = ("Dockerfile", "Containerfile", "Dockerfile.*", "*.Dockerfile")
-_STORES = {"postgres", "postgresql", "mysql", "mariadb", "redis", "valkey", "memcached", "mongo", "mongodb", "rabbitmq"}
-_STORES |= {"kafka", "zookeeper", "elasticsearch", "opensearch", "minio", "pgbouncer"}
 _BESIDE = {"frontend", "worker", "celery", "cron", "proxy", "nginx", "envoy", "traefik", "exporter", "docs"}
 _BESIDE |= {"dev", "local", "override", "test", "debug"}
 _CHECK = r"://[^\s/:]+(?::(\d{2,5}))?(/[\w/.-]*)"
@@ -30,11 +28,11 @@ def service(repository: Repository, name: str) -> Workload | None:
     """A Deployment if one may be the service, else a container that the repository builds."""
 
     def rank(each: Workload) -> tuple[bool, ...]:
-        beside = bool(_words(f"{each.name} {each.tooling.source}") & (_BESIDE - _words(name)))
+        beside = bool(words(f"{each.name} {each.tooling.source}") & (_BESIDE - words(name)))
         return beside, name != each.tooling.options.get("deployment"), name not in each.name, not each.health
 
     for kinds in ([_deployments], [_composed, _dockerfiles]):
-        found = [each for kind in kinds for each in kind(repository) if not _words(each.name) & _STORES - _words(name)]
+        found = [each for kind in kinds for each in kind(repository) if not is_store(each.name, name)]
         if found:
             return min(found, key=rank)
     return None
@@ -100,7 +98,3 @@ def _image(name: str) -> Options:
     """Without its tag, unless the rest is a template too."""
     match = re.fullmatch(r"((?:[a-z0-9][\w.:-]*/)*[a-z0-9][a-z0-9_.-]*)(?:[:@][^/]*)?", name)
     return {"image": match[1]} if match else {}
-
-
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"[a-z]+", text.lower()))

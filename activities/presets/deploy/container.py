@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from activities.presets import verdicts
+from activities.presets import containers
 from activities.presets.tool import Failed, Tool, Unfinished, main
 from twiceshy_core.config.presets.calls import Call
 from twiceshy_core.config.presets.clues import Guess, Service, Tooling
 from twiceshy_core.config.presets.images import Images
-from twiceshy_core.config.presets.options import REVISION, Checked, Command, Image, Text, Word
+from twiceshy_core.config.presets.options import Checked, Command, Image, Text, Word, without_revision
 from twiceshy_core.config.presets.preset import Preset, Supplies, command, for_previous
 from twiceshy_core.config.presets.repository import Repository
 
@@ -21,12 +21,6 @@ _LABEL = "twiceshy.revision"
 _BOOT_SECONDS = 2
 _CRASH_LOOP = 3  # restarts. With fewer, it may only have been waiting for its database
 _STEADY_SECONDS = 10
-
-
-def _outlives_a_revision(name: str) -> str:
-    if REVISION.search(name):
-        raise ValueError("leave out {revision}; each revision takes over the name from the last")
-    return name
 
 
 def _leave_the_container_to_us(options: tuple[str, ...]) -> tuple[str, ...]:
@@ -39,7 +33,7 @@ class Options(Preset):
     use: Literal["docker", "podman"]
     image: Image
     """Such as `registry.example.com/billing:v{revision}`. Without a tag, the tag is the revision."""
-    container: Annotated[Word, Checked(_outlives_a_revision)]
+    container: Annotated[Word, without_revision("each revision takes over the name from the last")]
     """The name of the container to replace."""
     options: Annotated[tuple[Text, ...], Checked(_leave_the_container_to_us)] = ()
     """What `docker run` takes before the image, such as `[--publish=8000:8000, --env-file=.env]`."""
@@ -101,11 +95,7 @@ class Container:
         if not (live := self._inspect(self._name)):
             return ""
         self._engine.show("logs", "--tail=100", self._name)
-        state = live["State"]
-        if state["OOMKilled"]:
-            return f"The container {self._name} was OOMKilled."
-        ended = state["Status"] in ("exited", "restarting", "stopped")
-        return f"The container {self._name} exited with code {state['ExitCode']}." if ended else ""
+        return containers.ending(live)
 
     def is_broken(self) -> str:
         live = self._inspect(self._name)
@@ -125,31 +115,12 @@ class Container:
 
     def precheck(self) -> str:
         """It pulls the image as `deploy` would, which is then spared that."""
-        image = self._images.of(self._call["revision"])
-        try:
-            if not self._has(image):
-                self._engine.ask("pull", "--quiet", image)
-        except Failed as failure:
-            advice = f"Build and push the image, until `{shlex.join([*self._call.tool, 'pull', image])}` works."
-            cause = f"the image {image} was not found here, and could not be pulled"
-            return json.dumps([verdicts.failed("image", cause, str(failure), advice)])
-        return json.dumps([verdicts.passed("image")])
+        return json.dumps([containers.pulled(self._engine, self._images.of(self._call["revision"]))])
 
     def probe(self) -> str:
         if not (live := self._inspect(self._name)):
             return f"There is no container {self._name}."
-        state = live["State"]
-        health = state.get("Health") or state.get("Healthcheck") or {}
-        facts = {
-            "revision": self._revision(live),
-            "status": state["Status"],
-            "restarts": live["RestartCount"],
-            "exit code": state["ExitCode"],
-            "ended by": "OOMKilled" if state["OOMKilled"] else state.get("Error"),
-            "health": health.get("Status"),
-            "last health check": (health.get("Log") or [{}])[-1].get("Output", "").strip(),
-        }
-        return "\n".join(f"{name}: {value}" for name, value in facts.items() if value)
+        return "\n".join([f"revision: {self._revision(live)}", *containers.facts(live)])
 
     def deploy(self) -> None:
         revision = self._call["revision"]
@@ -194,15 +165,8 @@ class Container:
 
     def _fetch(self, revision: str) -> None:
         image = self._images.of(revision)
-        if not self._has(image):
+        if not containers.has(self._engine, image):
             self._engine.show("pull", "--quiet", image)
-
-    def _has(self, image: str) -> bool:
-        try:
-            self._engine.ask("image", "inspect", image)
-        except Failed:
-            return False
-        return True
 
     def _create(self, revision: str) -> None:
         # After a reboot, Podman starts only the containers that say `always`.

@@ -4,14 +4,14 @@ import json
 import shlex
 import time
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from activities.presets import pods, registry
 from activities.presets.tool import Failed, Tool, main
 from twiceshy_core.config.presets.calls import Call
 from twiceshy_core.config.presets.clues import Guess, Service, Tooling
 from twiceshy_core.config.presets.images import Images
-from twiceshy_core.config.presets.options import Command, Image, Text, Word, shaped
+from twiceshy_core.config.presets.options import Command, Image, Wait, Word
 from twiceshy_core.config.presets.preset import Preset, Supplies, command
 from twiceshy_core.config.presets.repository import Repository
 
@@ -27,7 +27,7 @@ class Options(Preset):
     """The kubeconfig's context. By default, its current one."""
     container: Word | None = None
     """By default, every container that runs this image's repository, or else the only one."""
-    wait: Annotated[Text, shaped(r"(\d+|\{\w+\})[smh]", "write a number and s, m or h, such as 90s")] | None = None
+    wait: Wait | None = None
     """How long the rollout may take, if less than the Deployment's progress deadline."""
     tool: Command = ("kubectl",)
 
@@ -81,7 +81,7 @@ class Kubernetes:
 
     def logs(self) -> str:
         deployment = self._deployment()
-        newest = self._history(deployment)[:1]
+        newest = pods.replica_sets(self._kubectl, deployment)[:1]
         troubles = [each["message"] for each in _conditions(deployment) if each["type"] == "ReplicaFailure"]
         return "\n".join([*(line for each in newest for line in pods.report(self._kubectl, each)), *troubles])
 
@@ -99,7 +99,7 @@ class Kubernetes:
         return json.dumps([registry.verdict(self._images.of(self._call["revision"]), self._kubectl)])
 
     def probe(self) -> str:
-        newest = self._history(self._deployment())[:1]
+        newest = pods.replica_sets(self._kubectl, self._deployment())[:1]
         return "\n".join(pods.described(pod) for each in newest for pod in pods.owned(self._kubectl, "pods", each))
 
     def deploy(self) -> None:
@@ -112,8 +112,9 @@ class Kubernetes:
         before = self._changeable()
         wanted = self._call["revision"]
         if self._revision(before) != wanted:
-            if earlier := next((each for each in self._history(before) if self._revision(each) == wanted), None):
-                self._kubectl.show("rollout", "undo", self._name, f"--to-revision={_number(earlier)}")
+            history = pods.replica_sets(self._kubectl, before)
+            if earlier := next((each for each in history if self._revision(each) == wanted), None):
+                self._kubectl.show("rollout", "undo", self._name, f"--to-revision={pods.number(earlier)}")
             else:
                 self._set_images(before)
         self._wait(before)
@@ -146,10 +147,6 @@ class Kubernetes:
             raise Failed(f"{self._name} is paused, and cannot roll out until `kubectl rollout resume {self._name}`")
         return deployment
 
-    def _history(self, deployment: Any) -> list[Any]:
-        """Its ReplicaSets, the newest first."""
-        return sorted(pods.owned(self._kubectl, "replicasets", deployment), key=_number, reverse=True)
-
     def _ours(self, workload: Any) -> list[Any]:
         pod = workload["spec"]["template"]["spec"]
         containers = [*pod["containers"], *pod.get("initContainers", [])]
@@ -160,10 +157,6 @@ class Kubernetes:
 
     def _revision(self, workload: Any) -> str:
         return next((self._images.revision(each["image"]) for each in self._ours(workload)), "")
-
-
-def _number(replica_set: Any) -> int:
-    return int(replica_set["metadata"].get("annotations", {}).get("deployment.kubernetes.io/revision", 0))
 
 
 def _conditions(deployment: Any) -> list[Any]:

@@ -26,6 +26,8 @@ playbooks:
     deploy: {use: docker, image: "billing:{revision}", container: billing}
     smoke: {checks: [{get: /healthz}]}
 """
+DOCKER = 'docker, image: "billing:{revision}", container: billing'
+HELM = "helm, release: billing, chart: chart"
 KUBERNETES = CONFIG.replace("use: docker", "use: kubernetes").replace("container:", "deployment:")
 
 
@@ -86,6 +88,11 @@ def test_what_is_written_wins(load):
         ("billing:{revision}", "billing:latest", "deploy.image: 'billing:latest' needs {revision} once, in its tag"),
         ("billing:{revision}", "{revision}", "deploy.image: .* needs {revision} once"),
         ("docker", "docker, options: [-d]", "deploy.options: leave out -d"),
+        (DOCKER, f"{HELM}, set: {{replicas: 2}}", "deploy: set: needs a value that holds {revision} once"),
+        (DOCKER, f"{HELM}, options: [--atomic]", "deploy.options: leave out --atomic"),
+        (DOCKER, f"{HELM}, tool: [helm, --kube-context=a]", "deploy.tool: leave out --kube-context"),
+        (DOCKER, 'compose, project: "b-{revision}"', "deploy.project: leave out {revision}"),
+        (DOCKER, "compose, project: b, tool: [docker-compose]", "deploy: tool: name the program that has"),
         ("docker", "kubernetes, deployment: web, wait: 90", "deploy.wait: '90' is not allowed"),
     ],
 )

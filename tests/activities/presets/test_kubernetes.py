@@ -1,7 +1,11 @@
-"""The Kubernetes preset and its example, on a real API server and controllers. Only the kubelet is played."""
+"""The Kubernetes and Helm presets and their examples, on a real API server and controllers. Only the kubelet is played.
+
+They share a file because CI gives each file to one process, and so the control plane starts once.
+"""
 
 import asyncio
 import json
+import os
 import re
 import ssl
 import subprocess
@@ -15,13 +19,14 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from activities.presets import pods
-from tests.support.components import free_port
+from tests.support.components import COMPONENTS, free_port
 from tests.support.kubernetes import Kubernetes
 from tests.support.project import Project
 from tests.support.team import eventually
 
 pytestmark = [pytest.mark.heavy, pytest.mark.timeout(400)]
 _WAITING = {"waiting": {"reason": "ImagePullBackOff", "message": "Back-off pulling image"}}
+_CRASHING = {"state": {"waiting": {"reason": "CrashLoopBackOff"}}, "restartCount": 3}
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +37,7 @@ def cluster():
 
 
 class Kubelet:
-    """Makes pods ready, unless their tag starts with "bad", and answers for those that are."""
+    """Makes pods ready, unless their tag starts with "bad" or "crash", and answers for those that are."""
 
     def __init__(self, api, namespace):
         self._api = api
@@ -43,17 +48,19 @@ class Kubelet:
         while True:
             pods = {pod["metadata"]["name"]: pod for pod in (await self._api.get(self._pods)).json()["items"]}
             tags = {name: pod["spec"]["containers"][0]["image"].rpartition(":")[2] for name, pod in pods.items()}
-            self._ready = [tag for tag in tags.values() if not tag.startswith("bad")]
+            self._ready = [tag for tag in tags.values() if not tag.startswith(("bad", "crash"))]
             for name, pod in pods.items():
                 if "containerStatuses" not in pod["status"]:
-                    await self._report(name, tags[name] in self._ready)
+                    await self._report(name, tags[name])
             await asyncio.sleep(0.1)
 
     async def health(self, request):
         return web.json_response(self._ready)
 
-    async def _report(self, pod, ready):
+    async def _report(self, pod, tag):
+        ready = tag in self._ready
         container = {"name": "web", "ready": ready, "state": {"running": {}} if ready else _WAITING}
+        container |= _CRASHING if tag.startswith("crash") else {}
         status = {"phase": "Running", "conditions": [{"type": "Ready", "status": str(ready)}]}
         await self._api.patch(
             f"{self._pods}/{pod}/status",
@@ -63,16 +70,25 @@ class Kubelet:
 
 
 @pytest.fixture
-async def service(tmp_path, cluster, monkeypatch):
+async def service(request, tmp_path, cluster, monkeypatch):
+    """The Kubernetes example, or for `with_helm` the Helm one."""
     for name, value in cluster.environment.items():
         monkeypatch.setenv(name, value)
-    service = Project("kubernetes", tmp_path)
+    helm = getattr(request, "param", None)
+    service = Project("helm" if helm else "kubernetes", tmp_path)
     namespace = uuid4().hex
     app = web.Application()
     service.kubectl = lambda *words: cluster.kubectl(f"--namespace={namespace}", *words)
-    service.kubectl("create", "namespace", namespace)
-    service.kubectl("apply", f"--filename={tmp_path}/deployment.yaml")
-    settle(service)
+    service.helm = lambda *words: subprocess.check_output(["helm", f"--namespace={namespace}", *words], text=True)
+    if helm:
+        assert (COMPONENTS / helm).exists(), "This test needs Helm. Run .ci/install/helm"
+        monkeypatch.setenv("PATH", f"{COMPONENTS}/{helm}/bin", prepend=os.pathsep)
+        for kind in ("CACHE", "CONFIG", "DATA"):
+            monkeypatch.setenv(f"HELM_{kind}_HOME", str(tmp_path / ".helm"))
+    else:
+        service.kubectl("create", "namespace", namespace)
+        service.kubectl("apply", f"--filename={tmp_path}/deployment.yaml")
+        settle(service)
     trust = ssl.create_default_context(cafile=cluster.certificate)
     login = {"authorization": f"Bearer {cluster.token}"}
     async with httpx.AsyncClient(base_url=cluster.url, verify=trust, headers=login, trust_env=False, timeout=60) as api:
@@ -192,3 +208,117 @@ def test_the_probe_says_why_a_pod_is_pending():
     unplaced = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "Insufficient cpu"}
     pod = {"metadata": {"name": "web"}, "status": {"phase": "Pending", "conditions": [unplaced]}}
     assert pods.described(pod) == "Pod web is Pending. Unschedulable: Insufficient cpu"
+
+
+def with_helm(*, in_ci=False):
+    """Helm 4 and Helm 3, of which CI runs at most the first."""
+    slow = pytest.mark.exhaustive
+    versions = [pytest.param("helm4", marks=() if in_ci else slow), pytest.param("helm3", marks=slow)]
+    return pytest.mark.parametrize("service", versions, indirect=True)
+
+
+def history(service):
+    """Each release revision's description, or its status if it did not go well."""
+    found = json.loads(service.helm("history", "billing", "--output=json"))
+    return [each["description"] if each["status"] in ("deployed", "superseded") else each["status"] for each in found]
+
+
+@with_helm(in_ci=True)
+async def test_helm_installs_goes_back_to_the_recorded_revision_and_leaves_a_pending_one_to_a_person(service, team):
+    service.playbook["deploy"]["wait"] = "1h"  # so only the crash loop can end the bad upgrade
+    first = await team.run(1, revision="1.10")
+    assert (first.run.status, first.trials[0].facts["release"], first.run.live) == (
+        "deployed",
+        "missing",
+        {"deploy": "1.10"},
+    )
+
+    second = await team.run(2, revision="crash1")
+
+    (trial,) = second.trials
+    assert (trial.failure.step, trial.rolled_back, second.run.live) == ("deploy", True, {"deploy": "1.10"})
+    assert "CrashLoopBackOff" in trial.failure.output
+    assert "CrashLoopBackOff" in trial.failure.logs
+    await service.says("deploy.undo", "crash1", "1.10")  # a second time, when "the one before" is the bad one
+    assert history(service)[1:] == ["failed", "Rollback to 1"]
+    assert images(service) == ["localhost/billing:1.10"]
+    await team.answer(second.run.id, "abort")
+
+    upgrade = ["helm", "upgrade", "billing", "chart", "--set=image.tag=bad1", "--wait"]
+    with subprocess.Popen([*upgrade, "-n", service.staging["vars"]["namespace"]], cwd=service.folder) as killed:
+        try:
+            await eventually(lambda: history(service)[-1] == "pending-upgrade")
+        finally:
+            killed.kill()
+
+    stuck = await team.run(3, revision="1.11")
+
+    assert (stuck.run.question.reason, stuck.trials) == ("unsafe_state", ())
+    assert re.search(r"is pending-upgrade.* run `helm --namespace=\w+ rollback billing 3`", stuck.run.question.why)
+    assert "is pending-upgrade" in await service.refuses("deploy.run", "1.11")
+    assert len(history(service)) == 4
+
+
+@with_helm()
+async def test_helm_takes_back_new_values_of_the_live_revision_and_a_release_made_by_hand(service):
+    service.helm("install", "billing", str(service.folder / "chart"), "--create-namespace")
+    by_hand = await service.says("deploy.current")
+    assert by_hand == "chart billing-0.1.0"
+    await service.says("deploy.run", "20260101")
+    service.playbook["deploy"]["set"] |= {"replicas": "2", "podNote": "a,replicas=9"}
+    await service.says("deploy.run", "20260101")
+    assert json.loads(service.helm("get", "values", "billing", "--output=json")) == {
+        "image": {"tag": "20260101"},
+        "replicas": 2,
+        "podNote": "a,replicas=9",
+    }
+    for _ in range(2):
+        await service.says("deploy.undo", "20260101", "20260101")
+    assert history(service)[3:] == ["Rollback to 2"]
+    assert "no revision on record" in await service.refuses("deploy.undo", "20260101", "0.1")
+    await service.says("deploy.undo", "20260101", by_hand)
+    assert (await service.says("deploy.current"), images(service)) == (by_hand, ["localhost/billing:latest"])
+
+
+@with_helm()
+async def test_helm_undoes_a_failed_install_but_deletes_no_volume(service):
+    assert "CrashLoopBackOff" in await service.refuses("deploy.run", "crash1")
+    assert await service.says("deploy.current") == "nothing (release revision 1: failed)"
+    assert "CrashLoopBackOff" in await service.says("deploy.is_broken", "crash1")
+    assert await service.says("deploy.is_broken", "1.0") == ""
+    for _ in range(2):
+        await service.says("deploy.undo", "crash1", "")
+    assert await service.says("deploy.current") == ""
+
+    await service.says("deploy.run", "1.0")
+    claim = {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "uploads"}}
+    claim["spec"] = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+    service.write("chart/templates/claim.yaml", json.dumps(claim))
+    service.playbook["deploy"]["wait"] = "2s"  # nothing here binds a claim
+    await service.refuses("deploy.run", "1.1")
+    assert "would delete the data in uploads" in await service.refuses("deploy.undo", "1.1", "")
+    del service.playbook["deploy"]["wait"]
+    await service.says("deploy.undo", "1.1", "1.0")
+    assert await service.says("deploy.current") == "1.0"
+    assert "deletionTimestamp" not in json.loads(service.kubectl("get", "pvc/uploads", "--output=json"))["metadata"]
+
+
+@with_helm()
+async def test_helm_finds_a_bad_chart_first_and_blames_no_earlier_crash_loop(service):
+    async def results():
+        return [each["result"] for each in json.loads(await service.says("prechecks.deploy"))]
+
+    service.helm("install", "billing", str(service.folder / "chart"), "--create-namespace", "--set=image.tag=crash1")
+    await eventually(lambda: "CrashLoopBackOff" in service.kubectl("get", "pods"))
+    hook = {"apiVersion": "batch/v1", "kind": "Job"}
+    hook["metadata"] = {"name": "migrate", "annotations": {"helm.sh/hook": "pre-upgrade"}}
+    hook["spec"] = {"template": {"spec": {"restartPolicy": "Never", "containers": [{"name": "a", "image": "a"}]}}}
+    service.write("chart/templates/hook.yaml", json.dumps(hook))
+    service.playbook["deploy"]["wait"] = "6s"  # nothing here runs a Job
+    said = await service.refuses("deploy.run", "crash1")
+    assert ("pre-upgrade" in said, "CrashLoopBackOff" in said) == (True, False)
+    assert await service.says("deploy.current") == "crash1 (release revision 2: failed)"
+
+    assert await results() == ["passed", "unknown"]
+    service.write("chart/templates/hook.yaml", '{{ required "set the key" .Values.key }}')
+    assert await results() == ["failed", "unknown"]

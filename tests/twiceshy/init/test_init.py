@@ -90,7 +90,7 @@ def test_flask_migrate_compose_and_a_containerfile(drafted):
         {
             "migrations/alembic.ini": "[loggers]\nkeys = root,flask_migrate",
             "Containerfile": 'FROM a\nHEALTHCHECK \\\n CMD curl http://web/up\nCMD ["serve", "-b", "0.0.0.0:5000"]',
-            "compose.yaml": "services:\n  db: {image: postgres}\n  web:\n    build: .\n    image: team/web:${TAG:-dev}",
+            "compose.yaml": "services:\n  db: {image: postgres}\n  web:\n    build: .\n    image: team/web:dev",
         }
     )
     assert playbook["migrate"] == {"use": "alembic", "tool": ["flask", "db"]}
@@ -106,6 +106,25 @@ def test_a_flag_sdk_gives_a_section_that_loads_once_it_is_uncommented(drafted, s
     assert playbook["smoke"]["checks"] == [{"get": "/healthz/"}]
     (drafted.root / "twiceshy.yaml").write_text(re.sub(r"# (flags|git|contains):", r"\1:", drafted.text))
     assert settings.load(drafted.root / "twiceshy.yaml").playbooks["billing-api"].flags.use == use
+
+
+def test_a_chart_wins_over_a_dockerfile_unless_it_is_a_library_or_a_databases(drafted):
+    others = {"charts/a/Chart.yaml": "name: a\ntype: library", "charts/b/Chart.yaml": "name: postgresql"}
+    assert drafted(others | {"Dockerfile": "FROM a"})["deploy"]["use"] == "docker"
+    (drafted.root / "twiceshy.yaml").unlink()
+    playbook = drafted({"charts/c/Chart.yaml": "name: reports", "charts/d/Chart.yaml": "name: billing-api"})
+    release = {"release": "billing-api-{environment}", "set": {"image.tag": "{revision}"}}
+    assert playbook["deploy"] == {"use": "helm", "chart": "./charts/d"} | release
+
+
+def test_compose_is_drafted_where_a_variable_is_the_tag_of_the_teams_own_image(drafted):
+    others = "services:\n  db: {image: 'postgres:${PG}', build: db}\n  mail: {image: 'mailpit:$MAIL'}\n"
+    assert drafted({"Dockerfile": "FROM a", "compose.yaml": others})["deploy"]["use"] == "docker"
+    (drafted.root / "twiceshy.yaml").unlink()
+    ours = others + "  web: {image: 'host:5000/team/web:v${TAG:-dev}', build: .}"
+    playbook = drafted({"compose.yaml": ours, "compose.prod.yaml": ours})
+    project = {"project": "billing-api-{environment}", "variable": "TAG"}
+    assert playbook["deploy"] == {"use": "compose", "files": ["compose.prod.yaml"]} | project
 
 
 def test_a_folders_name_stays_text(drafted):
@@ -148,7 +167,7 @@ def test_a_backend_beside_a_frontend_and_a_database_gives_its_own_image_port_and
     services = {
         "db": {"build": {"dockerfile": "postgres/Dockerfile"}, "image": "team/db"},
         "frontend": {"build": "./frontend", "image": "team/frontend"},
-        "server": {"build": {"context": "./server"}, "image": "team/server:${TAG-latest}", "healthcheck": check},
+        "server": {"build": {"context": "./server"}, "image": "team/server:latest", "healthcheck": check},
     }
     images = {f"{name}/Dockerfile": "FROM a\nEXPOSE 80" for name in ("frontend", "postgres", "server")}
     composed = {"docker-compose.production.yml": yaml.safe_dump({"services": services})}

@@ -1,9 +1,12 @@
 """What was read from a repository, and where."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
 Options = dict[str, str | list[str]]
+_STORES = {"postgres", "postgresql", "mysql", "mariadb", "redis", "valkey", "memcached", "mongo", "mongodb", "rabbitmq"}
+_STORES |= {"kafka", "zookeeper", "elasticsearch", "opensearch", "minio", "pgbouncer"}
 
 
 class Clue(NamedTuple):
@@ -15,7 +18,7 @@ class Guess(NamedTuple):
     """An option that the repository does not give. Its value may hold placeholders."""
 
     name: str
-    value: str | list[str]
+    value: str | list[str] | dict[str, str]
     why: str
     is_left_out: bool = False
     """It is written as a comment."""
@@ -44,6 +47,15 @@ class Service(NamedTuple):
         known = self.workload.options.get("image") if self.workload else None
         why = f"{'' if known else 'its name, and '}that its tag is the revision"
         return Guess("image", f"{known or self.name}:{{revision}}", why)
+
+
+def is_store(called: str, service: str) -> bool:
+    """Whether the name is that of a database or a queue, unless the service itself is named after it."""
+    return bool(words(called) & _STORES - words(service))
+
+
+def words(text: str) -> set[str]:
+    return set(re.findall(r"[a-z]+", text.lower()))
 
 
 def shown(path: Path) -> str:

@@ -43,6 +43,15 @@ def shaped(pattern: str, advice: str) -> Checked:
     return Checked(check)
 
 
+def without_revision(why: str) -> Checked:
+    def check(text: str) -> str:
+        if REVISION.search(text):
+            raise ValueError(f"leave out {{revision}}; {why}")
+        return text
+
+    return Checked(check)
+
+
 def _pattern(image: str) -> str:
     """`*` stands for the revision, so that a command can also read one from an image's name."""
     pattern = REVISION.sub("*", image if re.search(r"[:@][^/]*$", image) else image + ":{revision}")
@@ -56,4 +65,5 @@ Identifier = Annotated[str, _Like("Identifier")]
 Command = Annotated[tuple[str, ...], _Like("Command")]
 Limit = Annotated[timedelta, _Like("Limit")]
 Word = Annotated[Text, shaped(r"[^\s-]\S*", "write one word")]
+Wait = Annotated[Text, shaped(r"(\d+|\{\w+\})[smh]", "write a number and s, m or h, such as 90s")]
 Image = Annotated[Word, Checked(_pattern)]

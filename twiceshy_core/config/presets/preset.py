@@ -44,6 +44,6 @@ def for_previous(words: Command) -> Command:
     return tuple(REVISION.sub("{previous}", word) for word in words)
 
 
-def command(program: str, verb: str, **options: str | Sequence[str] | None) -> Command:
+def command(program: str, verb: str, /, **options: str | Sequence[str] | None) -> Command:
     lists = {name: [value] if isinstance(value, str) else value or [] for name, value in options.items()}
     return Call(program, verb, tuple((name, word) for name, words in lists.items() for word in words)).argv
