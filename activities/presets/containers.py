@@ -1,13 +1,16 @@
 """What Docker or Podman says of a container and its image."""
 
 import shlex
+import time
+from datetime import datetime
 from typing import Any
 
 from activities.presets import verdicts
 from activities.presets.tool import Failed, Tool
 from activities.presets.verdicts import Verdict
 
-_RESTARTS_OF_A_LOOP = 3
+_CRASH_LOOP = 3  # restarts. With fewer, it may only have been waiting for its database
+_STEADY_SECONDS = 10
 
 
 def name(container: Any) -> str:
@@ -19,18 +22,23 @@ def ending(container: Any) -> str:
     state = container["State"]
     if state["OOMKilled"]:
         return f"The container {name(container)} was OOMKilled."
-    return f"The container {name(container)} exited with code {state['ExitCode']}." if _has_ended(container) else ""
+    has_ended = state["Status"] in ("exited", "restarting", "stopped")
+    return f"The container {name(container)} exited with code {state['ExitCode']}." if has_ended else ""
 
 
 def why_broken(container: Any) -> str:
-    """One that is restarted may only be waiting for its database, so it gets a few tries."""
-    if not _has_ended(container):
-        return ""
-    policy = container["HostConfig"]["RestartPolicy"]
-    tries = 0 if policy["Name"] in ("", "no") else policy.get("MaximumRetryCount") or _RESTARTS_OF_A_LOOP
-    if container["RestartCount"] < min(tries, _RESTARTS_OF_A_LOOP):
-        return ""
-    return ending(container) + " It is in a crash loop." * bool(tries)
+    """Empty while it may yet start."""
+    state = container["State"]
+    how = "was OOMKilled" if state["OOMKilled"] else f"exited with code {state['ExitCode']}"
+    if container["RestartCount"] >= _CRASH_LOOP:
+        is_up = state["Status"] == "running"
+        if is_up and time.time() - datetime.fromisoformat(state["StartedAt"]).timestamp() > _STEADY_SECONDS:
+            return ""
+        last = "" if is_up else f", and last {how}"
+        return f"The container {name(container)} is in a crash loop, with {container['RestartCount']} restarts{last}."
+    will_restart = container["HostConfig"]["RestartPolicy"]["Name"] not in ("", "no")
+    has_ended = state["Status"] in ("exited", "stopped", "dead")
+    return f"The container {name(container)} {how}." if has_ended and not will_restart else ""
 
 
 def facts(container: Any) -> list[str]:
@@ -65,7 +73,3 @@ def pulled(engine: Tool, image: str) -> Verdict:
         cause = f"the image {image} was not found here, and could not be pulled"
         return verdicts.failed("image", cause, str(failure), advice)
     return verdicts.passed("image")
-
-
-def _has_ended(container: Any) -> bool:
-    return container["State"]["Status"] in ("exited", "restarting", "stopped")

@@ -7,9 +7,6 @@ from typing import Any
 
 from activities.presets.tool import Failed, Tool
 
-_RESTARTS_OF_A_LOOP = 2
-_HOPELESS = ("InvalidImageName", "ErrImageNeverPull")
-
 
 def owned(kubectl: Tool, kind: str, owner: Any) -> list[Any]:
     labels = ",".join(map("=".join, owner["spec"]["selector"].get("matchLabels", {}).items()))
@@ -25,16 +22,6 @@ def replica_sets(kubectl: Tool, deployment: Any) -> list[Any]:
 
 def number(replica_set: Any) -> int:
     return int(replica_set["metadata"].get("annotations", {}).get("deployment.kubernetes.io/revision", 0))
-
-
-def why_broken(pod: Any) -> str:
-    """Empty while it may yet start: a pull can be tried again, and a first crash may be a wait for the database."""
-    for container in _containers(pod):
-        reason = container.get("state", {}).get("waiting", {}).get("reason")
-        is_looping = reason == "CrashLoopBackOff" and container.get("restartCount", 0) >= _RESTARTS_OF_A_LOOP
-        if is_looping or reason in _HOPELESS:
-            return described(pod)
-    return ""
 
 
 def report(kubectl: Tool, replica_set: Any) -> Iterator[str]:

@@ -3,7 +3,6 @@
 import json
 import shlex
 import time
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -19,8 +18,6 @@ from twiceshy_core.config.presets.repository import Repository
 
 _LABEL = "twiceshy.revision"
 _BOOT_SECONDS = 2
-_CRASH_LOOP = 3  # restarts. With fewer, it may only have been waiting for its database
-_STEADY_SECONDS = 10
 
 
 def _leave_the_container_to_us(options: tuple[str, ...]) -> tuple[str, ...]:
@@ -101,17 +98,7 @@ class Container:
         live = self._inspect(self._name)
         if not live or self._revision(live) != self._call["revision"]:
             return ""
-        state = live["State"]
-        how = "was OOMKilled" if state["OOMKilled"] else f"exited with code {state['ExitCode']}"
-        if live["RestartCount"] >= _CRASH_LOOP:
-            is_up = state["Status"] == "running"
-            if is_up and time.time() - datetime.fromisoformat(state["StartedAt"]).timestamp() > _STEADY_SECONDS:
-                return ""
-            last = "" if is_up else f", and last {how}"
-            return f"The container {self._name} is in a crash loop, with {live['RestartCount']} restarts{last}."
-        will_restart = live["HostConfig"]["RestartPolicy"]["Name"] not in ("", "no")
-        has_ended = state["Status"] in ("exited", "stopped", "dead")
-        return f"The container {self._name} {how}." if has_ended and not will_restart else ""
+        return containers.why_broken(live)
 
     def precheck(self) -> str:
         """It pulls the image as `deploy` would, which is then spared that."""

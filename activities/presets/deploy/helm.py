@@ -141,18 +141,19 @@ class Helm:
     def probe(self) -> str:
         lines = ["Revision {revision} is {status}: {description}".format_map(each) for each in self._history()[:3]]
         try:
-            lines += map(pods.described, self._pods())
+            lines += map(pods.described, self._pods(*self._owners()))
         except Failed as failure:
             lines.append(str(failure))
         return "\n".join(lines) or f"There is no release {self._release}."
 
     def is_broken(self, older: Collection[str] = ()) -> str:
         """Only pods that run the revision count, so a database in the same chart cannot condemn it."""
-        for pod in self._pods():
-            containers = [*pod["spec"]["containers"], *pod["spec"].get("initContainers", [])]
-            is_new = _template(pod) not in older and any(self._is_new(each["image"]) for each in containers)
-            if is_new and (why := pods.why_broken(pod)):
-                return why
+        for owner in self._owners():
+            template = owner["spec"]["template"]["spec"]
+            images = [each["image"] for each in (*template["containers"], *template.get("initContainers", []))]
+            new = [pod for pod in self._pods(owner) if _template(pod) not in older]
+            if any(map(self._is_new, images)) and (evidence := pods.crash_loop(new)):
+                return evidence
         return ""
 
     def deploy(self) -> None:
@@ -209,7 +210,7 @@ class Helm:
     def _breaks(self) -> Callable[[], str] | None:
         """Pods from before are not held against it: they may be in a crash loop, and stay so while hooks run."""
         with suppress(Failed):
-            return partial(self.is_broken, {_template(pod) for pod in self._pods()})
+            return partial(self.is_broken, {_template(pod) for pod in self._pods(*self._owners())})
         return None
 
     def _upgrade(self) -> list[str]:
@@ -263,8 +264,8 @@ class Helm:
                 owners += pods.replica_sets(self._kubectl, each)[:1] if each["kind"] == "Deployment" else [each]
         return owners
 
-    def _pods(self) -> list[Any]:
-        found = (pod for owner in self._owners() for pod in pods.owned(self._kubectl, "pods", owner))
+    def _pods(self, *owners: Any) -> list[Any]:
+        found = (pod for owner in owners for pod in pods.owned(self._kubectl, "pods", owner))
         return [pod for pod in found if "deletionTimestamp" not in pod["metadata"]]
 
     def _typed(self, verb: str) -> str:

@@ -88,7 +88,7 @@ class Kubernetes:
     def is_broken(self) -> str:
         deployment = self._deployment()
         is_seen = deployment.get("status", {}).get("observedGeneration") == deployment["metadata"]["generation"]
-        newest = next(iter(self._history(deployment)), None)
+        newest = next(iter(pods.replica_sets(self._kubectl, deployment)), None)
         if not (is_seen and newest and self._revision(newest) == self._call["revision"]):
             return ""
         if (missed := _missed_deadline(deployment)) and newest["metadata"]["name"] in missed["message"]:
