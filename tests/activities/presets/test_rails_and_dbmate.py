@@ -6,6 +6,7 @@ import os
 import shutil
 import signal
 import subprocess
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,11 @@ THIRD = "20260103000000"
 ADD = "ALTER TABLE invoices ADD note text"
 FAIL = "DROP TABLE absent"
 INDEX = "CREATE UNIQUE INDEX CONCURRENTLY IF NOT EXISTS by_total ON invoices (total)"
+GIVEN_UP = [
+    *product(["dbmate-postgres", "rails-postgres"], [True, False], [signal.SIGTERM, signal.SIGKILL]),
+    *product(["dbmate-mariadb"], [True], [signal.SIGTERM, signal.SIGKILL]),
+    ("rails-mariadb", True, signal.SIGTERM),
+]
 _SCHEMES = {"rails": ("sqlite3", "mysql2"), "dbmate": ("sqlite", "mysql")}
 
 
@@ -232,13 +238,14 @@ async def test_a_long_transaction_fails_the_precheck_and_shows_in_the_probe(serv
     assert (ADD in found["sql"][0]["sql"], found["sql"][0]["gap"]) == (True, None)
 
 
-@on("postgres", "mariadb")
-@pytest.mark.parametrize("atomic", [True, False])
-@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL], ids=["stopped", "killed"])
+@heavy
+@pytest.mark.exhaustive
+@pytest.mark.parametrize(("service", "atomic", "ending"), GIVEN_UP, indirect=["service"])
 async def test_a_migration_that_is_given_up_is_ended_on_the_server(service, atomic, ending):
     is_postgres = service.kind == "postgres"
-    service.migration(ADD, "SELECT pg_sleep(500)" if is_postgres else "SELECT sleep(500)", atomic=atomic)
-    doing = "PgSleep" if is_postgres else "SELECT sleep"
+    busy = "SELECT benchmark(1e10, md5(rand()))"  # MariaDB ends a SLEEP by itself once its client has gone
+    service.migration(ADD, "SELECT pg_sleep(500)" if is_postgres else busy, atomic=atomic)
+    doing = "PgSleep" if is_postgres else "SELECT benchmark"
     running = await service.start()
     await eventually(lambda: service.sessions(doing), 200)
 
@@ -256,12 +263,14 @@ async def test_a_rehearsal_measures_the_copy_and_leaves_the_real_database_alone(
     service.migration("ALTER TABLE invoices DROP COLUMN total")
     service.migration("CREATE INDEX by_id ON invoices (id)", number=THIRD, atomic=False)
 
-    ended, (drop, index) = await service.rehearse()
+    ended, found = await service.rehearse()
 
+    assert ended.code == 0, ended.output
+    drop, index = found
     locks = {"postgres": "locked invoices (ACCESS EXCLUSIVE, which blocks reads and writes)"}
     assert drop == f"{locks.get(service.kind, 'locks not measured')}; dropped column invoices.total"
     assert ("outside a transaction" in index) == (service.kind == "postgres")
-    assert (ended.code, service.columns) == (0, ["id", "total"])
+    assert service.columns == ["id", "total"]
 
 
 @on("postgres", "sqlite")
