@@ -85,7 +85,7 @@ module Twiceshy
       found = { version: file.version.to_s, title: file.name, checksum: Digest::SHA256.hexdigest(source)[0, 16] }
       return found if rows.include?(found[:version]) && !SETTINGS["reads_all"]
 
-      found.merge(tree: Ripper.sexp(source.scrub) || [], path: file.filename)
+      found.merge(tree: Ripper.sexp(source.scrub) || [], path: file.filename, source: source.scrub)
     end
 
     def outlook(driver)

@@ -5,6 +5,7 @@ import os
 import re
 import time
 from argparse import ArgumentParser
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -170,6 +171,10 @@ class Dbmate(Migrator):
             ]
             tool.note("outlook", json.dumps(database.outlook(pending)))
         return project, rows
+
+    def _sources(self, tool: Tool, names: Sequence[str]) -> dict[str, str]:
+        scripts = (each for each in _Project(tool).scripts if each.name in names)
+        return {each.name: each.text.encode(errors="replace").decode() for each in scripts}
 
     def _upgrade(self, tool: Tool) -> None:
         project, rows = self._read(tool)

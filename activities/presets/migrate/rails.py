@@ -78,6 +78,10 @@ class Rails(Migrator):
             raise BadMigrations(f"error: {broken[0]} has a syntax error, which `ruby -c` will show")
         return numbered.survey(list(map(_described, files)), rows)
 
+    def _sources(self, tool: Tool, names: Sequence[str]) -> dict[str, str]:
+        files, _ = _read(tool, reads_all=True)
+        return {each["version"]: each["source"] for each in files if each["version"] in names}
+
     def _upgrade(self, tool: Tool) -> None:
         try:
             tool.show(*_task(tool, "migrate"))

@@ -330,6 +330,16 @@ async def test_a_file_that_cannot_run_fails_a_precheck(service):
     assert json.loads(await service.says("prechecks.migrate", "1.1"))[-1]["cause"] == "the migrations do not load"
 
 
+@on("sqlite")
+async def test_the_text_of_pending_and_named_migrations_can_be_read(service):
+    service.migration(ADD)
+    target = service.target("1.1")
+    program, _, *options = target.argv(target.playbook.migrate.run)
+    ended = await process.run([program, "sources", *options, f"--also={FIRST}"], service.folder, os.environ, 200)
+    found = json.loads(ended.stdout)
+    assert (ADD in found[SECOND], "invoices" in found[FIRST]) == (True, True)
+
+
 @on("sqlite", tools=["dbmate"])
 async def test_a_script_that_leads_dbmate_elsewhere_runs_nothing(service):
     service.playbook["migrate"]["tool"] = ["env", "DATABASE_URL=sqlite:other.db", "dbmate"]
