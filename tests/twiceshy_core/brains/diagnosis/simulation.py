@@ -20,6 +20,7 @@ from twiceshy_core.config.steps import SMOKE
 from twiceshy_core.learning import lifecycle
 from twiceshy_core.runs import stops
 from twiceshy_core.runs.failures import Failure
+from twiceshy_core.runs.probe_results import ProbeResult
 from twiceshy_core.runs.records import Trial
 from twiceshy_core.runs.ticket import Ticket
 
@@ -168,6 +169,9 @@ def _holds(condition, plan, playbook):
 
 def _failure(fault):
     said = {"step": fault["at"], "output": fault["error"], "logs": fault.get("logs", "")}
+    said["probes"] = tuple(ProbeResult(name=name, output=text) for name, text in fault.get("probes", {}).items())
+    if fault["at"] != SMOKE and fault.get("kind") == "timeout":
+        return Failure(**said, headline="timed out after 600s", kind="timeout")
     if fault["at"] != SMOKE:
         return Failure(**said, headline="exited with code 1", code=1)
     status = fault.get("status", 503)
