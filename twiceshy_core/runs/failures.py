@@ -7,6 +7,7 @@ from typing import Literal
 from twiceshy_core.config.presets.calls import NEXT_IN_LINE
 from twiceshy_core.config.steps import SMOKE
 from twiceshy_core.model import Model
+from twiceshy_core.runs import remarks
 from twiceshy_core.runs.migrations import Migration
 from twiceshy_core.runs.probe_results import ProbeResult
 from twiceshy_core.runs.readings import listed
@@ -81,9 +82,7 @@ class Failure(Model):
     @property
     def gist(self) -> str:
         """The one line that tells a person most."""
-        lines = telling_lines(self.output)
-        alarms = [line for line in lines if _ALARM.search(line)]
-        return max(alarms[-3:], key=len) if alarms else lines[-1] if lines else self.headline
+        return line_that_matters(self.output) or self.headline
 
     @property
     def logged(self) -> str:
@@ -145,10 +144,25 @@ def alarm_in(line: str) -> int | None:
 
 def telling_lines(text: str) -> list[str]:
     """The lines that report trouble or, if none does, all of them. Stack frames and pointers are left out."""
-    lines = [
-        line.strip() for line in text.splitlines() if line.strip() and not (_FRAME.match(line) or _POINTER.match(line))
-    ]
+    lines = _statements(text)
     return [line for line in lines if _ALARM.search(line)] or lines
+
+
+def line_that_matters(text: str) -> str:
+    """A closing demand, or else an error, or else the last line. A warning counts only if there is nothing else."""
+    lines = _statements(remarks.without_asides(text)) or _statements(text)
+    major = [line for line in lines if not remarks.is_minor(line)]
+    errors = [line for line in major if _ALARM.search(line)]
+    demands = [line for line in major[-3:] if remarks.demands(line)]
+    if errors and (not demands or errors[-1] in major[-3:]):
+        return max(errors[-3:], key=len)
+    warnings = [line for line in lines[-1:] if _ALARM.search(line)]
+    return next(iter([*demands, *warnings, *major[-1:], *lines[-1:]]), "")
+
+
+def _statements(text: str) -> list[str]:
+    lines = (line for line in text.splitlines() if not (_FRAME.match(line) or _POINTER.match(line)))
+    return [line.strip() for line in lines if line.strip()]
 
 
 class Outcome(Model):

@@ -35,11 +35,11 @@ def _answer(reading: Diagnosis, situation: Situation) -> Insight:
     if may_retry and (luck := _bad_luck(reading, situation)):
         return Insight(verdict="retry", text=f"{luck.means} This plan has passed lately, so it is tried again.")
     if strong and (strong[0].clarity > _VAGUE or not may_retry or not _adds_changes(strong[0], situation)):
-        return _lesson(strong[0], failure, situation)
+        return _lesson(strong[0], reading, situation)
     if may_retry and not situation.added_step_failed:
         return Insight(verdict="retry", text="Nothing clearly points to a fix, so the same plan is tried again.")
     if guesses := [each for each in ranked if _is_worth_a_guess(each, reading, situation)]:
-        return _lesson(guesses[0], failure, situation)
+        return _lesson(guesses[0], reading, situation)
     return Insight(verdict="hand_over", text=_explanation(reading) + _blame(failure, situation))
 
 
@@ -103,9 +103,11 @@ def _is_worth_a_guess(candidate: CandidateFix, reading: Diagnosis, situation: Si
     return not guessed and not reading.clearest("person")
 
 
-def _lesson(candidate: CandidateFix, failure: Failure, situation: Situation) -> Insight:
+def _lesson(candidate: CandidateFix, reading: Diagnosis, situation: Situation) -> Insight:
+    failure = reading.failure
     rule = candidate.rule
-    texts = [prose.write(failure, rule, line) for line in (candidate.evidence, failure.gist, failure.headline)]
+    quotes = (candidate.evidence or reading.line, failure.gist, failure.headline)
+    texts = [prose.write(failure, rule, line) for line in quotes]
     text = next((each for each in texts if not prose.objection(each, failure)), texts[0])
     return Insight(verdict="lesson", text=text, rule=rule, failure=None if failure == situation.failure else failure)
 

@@ -158,14 +158,19 @@ class _Search:
         return first != then and first in busy and then in busy and then in reached
 
     def _steps(self, symptom: Symptom) -> Iterator[CandidateFix]:
-        for remedy in symptom.kind.steps:
+        shown = {each.kind.name for each in self.reading.symptoms}
+        for remedy in (each for each in symptom.kind.steps if shown.isdisjoint(each.unless)):
             for name, step in self.steps.items():
                 found = fit.step_fit(name, step, remedy, self.reading, cheap=self._is_cheap(name))
                 if not found or (step.approval and not found.strong):
                     continue
+                if fit.is_for_another_system(fit.described(name, step), remedy, symptom.line):
+                    continue
+                # A bare symptom, such as a slow answer, makes a mutating step a guess however well it fits.
+                strong = found.strong and (symptom.kind.clarity > 1 or self._is_cheap(name))
                 # At equal evidence, the step that risks less goes first.
                 score = found.score + 0.25 * self._is_cheap(name) - step.approval + 1.5 * bool(remedy.before)
-                for each in _alternatives(self._placements(name, remedy), score, found.strong, symptom.line):
+                for each in _alternatives(self._placements(name, remedy), score, strong, symptom.line):
                     yield replace(each, may_need_approval=remedy.approval)
 
     def _placements(self, name: str, remedy: StepRemedy) -> list[Order]:
@@ -225,7 +230,7 @@ class _Search:
     def _last_resorts(self) -> Iterator[CandidateFix]:
         """What needs little evidence, since it adds no mutating step. The better the error is understood, the less."""
         symptoms = self.reading.symptoms
-        hunch = Symptom(kind_named("unexplained"), self.reading.failure.gist, 0)
+        hunch = Symptom(kind_named("unexplained"), self.reading.line, 0)
         clarity = max((each.kind.clarity for each in symptoms), default=0)
         if clarity == 3 and symptoms[0].kind.nature == "passing":
             return

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from twiceshy_core.brains.diagnosis.knowledge import ParamRemedy, Wording, concept, systems
+from twiceshy_core.brains.diagnosis.knowledge import ParamRemedy, Wording, concept, kinds, systems
 from twiceshy_core.brains.diagnosis.symptoms import Diagnosis
 from twiceshy_core.brains.diagnosis.words import Words
 from twiceshy_core.config.playbook import Param, Step
@@ -69,7 +69,7 @@ def step_fit(name: str, step: Step, remedy: Wording, reading: Diagnosis, *, chea
         plausible = strong or own_terms > bool(remedy.to) or pauses
     else:
         plausible = strong or (bool(subjects) and len(subjects) + own_terms + vague_action > 1)
-    if not plausible:
+    if not plausible or (not (cheap or strong or own_terms) and _mends_something_else(step, words)):
         return None
     score = acts + _score(subjects, sure, terms) + kinship - (not (sure or subjects or terms))
     return Fit(score, strong and not foreign and not remedy.weak)
@@ -97,6 +97,15 @@ def param_fit(name: str, param: Param, remedy: ParamRemedy, reading: Diagnosis, 
 
 def is_foreign(words: Words, reading: Diagnosis) -> bool:
     return _system_match(words, set(), reading) < 0
+
+
+def is_for_another_system(words: Words, remedy: Wording, evidence: str) -> bool:
+    return bool(words.among(remedy.only_if_named)) and not Words.of(evidence).among(remedy.only_if_named)
+
+
+def _mends_something_else(step: Step, words: Words) -> bool:
+    """A step that plainly is some kind's remedy, such as a login or a warm-up, is no guess at another kind's."""
+    return not step.temporary and any(words.among(remedy.sure) for kind in kinds() for remedy in kind.steps)
 
 
 def _does_the_opposite(step: Step, remedy: Wording) -> bool:

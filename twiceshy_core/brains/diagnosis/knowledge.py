@@ -63,6 +63,8 @@ class Wording(_Entry):
     """Phrases that are enough alone."""
     never: Phrases = ()
     """Phrases that show it to be something else."""
+    only_if_named: Phrases = ()
+    """Phrases that show it to be something else, unless the line that shows the failure holds one too."""
     any_pause: bool = False
     """Any temporary step that says it pauses something is worth a guess."""
     weak: bool = False
@@ -74,6 +76,8 @@ class StepRemedy(Wording):
     """The step that it follows up. Without one it prepares, and so goes ahead of `deploy` if the smoke test failed."""
     before: Literal["migrate", "flags", "failed"] | None = None
     """With this, it goes between `after` and that step, even if the two must change places."""
+    unless: tuple[str, ...] = ()
+    """Kinds that it cannot mend. It is not tried if the failure shows one of them as well."""
     approval: bool = False
     """The tool's standard, safe remedy: it may be proposed even if the step needs approval."""
 
@@ -105,10 +109,13 @@ class Kind(_Entry):
     clarity: Literal[1, 2, 3] = 3
     """3: the message names the cause. 2: it narrows it down. 1: it is only a symptom."""
     tools: str
+    """Those whose messages it is meant for. A kind of plain words, which no one tool prints, has `any application`."""
     checked: str = ""
     """Which of the tools' messages were compared with real ones. The rest were not."""
     patterns: Annotated[tuple[re.Pattern[str], ...], BeforeValidator(_patterns)] = ()
     """One regular expression a line, matched against lower-case text."""
+    measurements: Annotated[tuple[re.Pattern[str], ...], BeforeValidator(_patterns)] = ()
+    """More patterns, for probes only. A table's cell is read as `heading: cell`, and 95% or more as `<full>`."""
     hints: Phrases = ()
     """Words that suggest the kind in an error that no pattern explains. They support a guess at most."""
     shapes: tuple[Literal["timeout", "old_revision", "flapping", "metric"], ...] = ()

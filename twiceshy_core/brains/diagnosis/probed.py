@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from twiceshy_core.runs.failures import alarm_in
+
 _LONGEST = 600  # characters of a line
 _RULER = re.compile(r"[\s|+]*[-=─]{3}[-=─┼\s|+:]*")
 _CELLS = re.compile(r" *[|│\t] *| {2,}|,(?! )")
@@ -14,12 +16,18 @@ _NOTHING = (
 )
 # Under ten seconds, or under 85 per cent.
 _LITTLE = (
-    r"(?:[\d.]+ ?[mu]s|\d(?:\.\d+)? ?(?:s|sec\w*)|0?0:00:0\d[.\d]*|0\.0+"
+    r"(?:\d{1,4}(?:\.\d+)? ?[mu]s|\d(?:\.\d+)? ?(?:s|sec\w*)|0?0:00:0\d[.\d]*|0\.\d+"
     r"|(?:[1-7]?\d|8[0-4])(?:\.\d+)? ?%.*)"
 )
 _IS_NOTHING = re.compile(rf"(?i)[(<\s]*{_NOTHING}[)>.\s]*")
 _ENDS_CALMLY = re.compile(rf"(?:.*[\s:=(<\"])?(?:{_NOTHING}|{_LITTLE})[\s)>\"}}.]*")
 _SETTING = re.compile(r"\w*(?:time ?out|limit|max)\w*\"?\s*(?:[:=|]|is)?\s*['\"]?\d+ ?[a-z]{0,3}['\"]?\s*(?:[,;|]|$)")
+_SHARE = re.compile(r"(?<![\w./])(\d{1,12}(?:\.\d+)?) ?(?:%|([a-z]{0,3}) ?(?:/|of|out of) ?([1-9][\d]{0,11})\2(?![\w/]))")
+_FULL = 0.95
+_GOOD_IF_HIGH = re.compile(r"\b(?:free|idle|avail\w*|healthy|ready|up|ok|hit|done|complete\w*)\b")
+_TROUBLE = re.compile(
+    r"\b(?:stuck|stalled|hung|blocked|locked|held|waiting|pending|behind|stale|expired|overdue|paused|down|not)\b"
+)
 
 
 def statements(output: str) -> list[str]:
@@ -41,19 +49,36 @@ def affirms(line: str, start: int, end: int) -> bool:
     return not (_DENIAL.search(ahead) or _ENDS_CALMLY.fullmatch(behind) or _names_a_setting(line, start, end))
 
 
+def trouble_in(line: str) -> int | None:
+    """Where a lower-case line says that something is amiss. A probe reports a state, so it needs no word for an error."""
+    found = _TROUBLE.search(line)
+    return found.start() if found else alarm_in(line)
+
+
+def with_full_marked(line: str) -> str:
+    """A lower-case line, with `<full>` in place of each "99%" or "200 of 200" that is bad news."""
+
+    def marked(share: re.Match[str]) -> str:
+        clause = _CLAUSE_END.split(line[: share.start()])[-1] + _CLAUSE_END.split(line[share.end() :])[0]
+        is_full = float(share[1]) >= _FULL * float(share[3] or 100)
+        return "<full>" if is_full and not _GOOD_IF_HIGH.search(clause) else share[0]
+
+    return _SHARE.sub(marked, line)
+
+
 def _names_a_setting(line: str, start: int, end: int) -> bool:
     is_an_event = re.search(r"cancel|exceed|error|fatal|timed out|due to", line)
     return not is_an_event and any(each.start() < end and start < each.end() for each in _SETTING.finditer(line))
 
 
 def _without_headings(lines: list[str]) -> Iterator[str]:
-    """A heading is kept only beside a cell that names something, as in "invalid index: orders_id"."""
+    """A heading is kept only beside a cell that holds something, as in "invalid index: orders_id"."""
     headings: list[str] = []
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
         if _RULER.fullmatch(line):
             continue
         cells = _cells(line)
-        is_wordy = re.search(r"\d|: ", line)
+        is_wordy = re.search(r'\d|: |":', line)
         opens = (
             not headings
             and len(cells) > 1
@@ -78,7 +103,5 @@ def _cells(line: str) -> list[str]:
 
 
 def _labelled(heading: str, cell: str) -> str:
-    if not cell or _IS_NOTHING.fullmatch(cell):
-        return ""
-    names_something = cell[0].isalpha() and cell.lower() not in ("t", "true", "yes", "on", "default")
-    return f"{heading}: {cell}" if names_something else cell
+    is_empty = not cell or (_IS_NOTHING.fullmatch(cell) and cell.lower() not in ("f", "false"))
+    return "" if is_empty else f"{heading}: {cell}"

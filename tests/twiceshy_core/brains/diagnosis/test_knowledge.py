@@ -5,7 +5,7 @@ import yaml
 
 from tests.twiceshy_core.brains.diagnosis import simulation
 from twiceshy_core.brains.diagnosis import symptoms
-from twiceshy_core.brains.diagnosis.knowledge import kinds
+from twiceshy_core.brains.diagnosis.knowledge import kind_named, kinds
 from twiceshy_core.brains.diagnosis.words import Words, quantities
 from twiceshy_core.runs.failures import Failure
 
@@ -21,7 +21,8 @@ def test_the_practice_score_holds():
 
 @pytest.mark.parametrize("message", MESSAGES, ids=lambda message: message["kind"])
 def test_a_real_message_shows_its_kind(message):
-    reading = symptoms.read(Failure(step="migrate", headline="exited with code 1", output=message["text"]), (), ())
+    step = next(iter(kind_named(message["kind"]).at), "migrate")
+    reading = symptoms.read(Failure(step=step, headline="exited with code 1", output=message["text"]), (), ())
     clearest = [each.kind.name for each in reading.symptoms if each.weight == reading.symptoms[0].weight]
     assert message["kind"] in clearest
 
@@ -30,12 +31,16 @@ def test_a_kind_claims_a_check_only_if_a_real_message_is_on_file():
     assert {kind.name for kind in kinds() if kind.checked} == {message["kind"] for message in MESSAGES}
 
 
+def test_a_kind_that_names_another_tool_has_been_checked():
+    assert {kind.tools for kind in kinds() if not kind.checked} <= {"any application", "twiceshy"}
+
+
 def test_kinds_are_well_formed():
     names = [kind.name for kind in kinds()]
     assert len(names) == len(set(names))
     for kind in kinds():
-        assert set(kind.rules_out) <= set(names), kind.name
-        for pattern in kind.patterns:
+        assert {*kind.rules_out, *(name for each in kind.steps for name in each.unless)} <= set(names), kind.name
+        for pattern in (*kind.patterns, *kind.measurements):
             assert pattern.pattern.replace(r"\W", "").replace(r"\S", "").islower(), pattern.pattern
             assert not pattern.search("exited with code 1"), pattern.pattern
 

@@ -66,6 +66,10 @@ def situation(failure, **case):
         "replication lag: 0.2s\ndisk usage: 41%",
         "nothing is blocked by session locks",
         "No resources found in billing namespace.",
+        "disk: 97% free\nmemory: 1.9/64 GiB\nconnections: 0/100",
+        "no session holds a lock on orders",
+        "blocked by: {}\nblocking sessions: 0",
+        "deadlocks: 12\ncache hit ratio: 0.99",
     ],
 )
 def test_a_probe_that_shows_nothing_wrong_changes_nothing(printed):
@@ -83,6 +87,11 @@ def test_a_probe_that_shows_nothing_wrong_changes_nothing(printed):
         ("/var/lib/postgresql: No space left on device", "disk_full"),
         ("disk usage: 99%", "disk_full"),
         ("replication lag: 340s", "replica_lag"),
+        ("/dev/xvda1  7.7G  7.6G  12M  99% /", "disk_full"),
+        ("used 498 of 500 connections", "connections_exhausted"),
+        ("memory: 510Mi/512Mi", "out_of_memory"),
+        ("-[ RECORD 1 ]---+-----\nwait_event_type | Lock\npid             | 7", "lock_wait"),
+        ("NAMES   STATUS\nweb     Restarting (1) 4 seconds ago", "crash_loop"),
     ],
 )
 def test_a_probe_names_the_cause_that_the_error_does_not(printed, kind):
@@ -110,7 +119,7 @@ def test_a_lesson_may_quote_a_probe_and_the_hand_over_names_it():
     failure = failed(BLOCKER)
     insight = lifecycle.after_failure(situation(failure), diagnose, NOW).insight
     assert (insight.verdict, "idle in transaction" in insight.text) == ("lesson", True)
-    assert likely_cause(failure, ()).evidence == "from the probe look: 812, state: idle in transaction, 00:41:07"
+    assert likely_cause(failure, ()).evidence == "from the probe look: pid: 812, state: idle in transaction, age: 00:41:07"
     assert failure.signature == failed("(0 rows)").signature
 
 

@@ -93,6 +93,8 @@ concepts:
     onepassword, infisical, sealed, externalsecret, external secret, secrets manager, chamber, berglas, kms, api key,
     dotenv, env, environment variable, 1password, bitwarden, eso, conjur, akeyless, credstash, ejson, age, gpg,
     passphrase, connection string, dsn, secretproviderclass, credhub, config var
+  registry_login: >
+    registry, docker, pull secret, pull credential, pull token, image pull, regcred, dockerconfigjson, ecr, ghcr, gcr, acr
   config: >
     config, configuration, configmap, setting, property, env, environment variable, variable, parameter, values, consul,
     etcd, appconfig, appsettings, yaml, toml, ini, conf, overlay, kustomize, helmfile, dotenv, app setting, config var,

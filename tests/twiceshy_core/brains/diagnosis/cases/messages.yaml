@@ -1,5 +1,6 @@
 # Real messages, and the kind that each must show. "captured": printed by the tool itself. "quoted in public": found
-# in public issue threads or repositories. The kinds are model-labelled.
+# in public issue threads or repositories. "source": found in a copy of the tool's source. Some are cut short.
+# The kinds are model-labelled.
 - kind: lock_wait
   source: PostgreSQL 15, captured
   text: 'ERROR:  canceling statement due to lock timeout'
@@ -239,3 +240,232 @@
 - kind: network_blip
   source: Go, quoted in public
   text: 'write tcp 10.0.0.1:45386->10.0.0.2:80: write: connection reset by peer'
+- kind: schema_behind
+  source: Buildbot, source
+  text: 'The Buildmaster database needs to be upgraded before this version of
+
+    buildbot can run.'
+- kind: schema_behind
+  source: MLflow, quoted in public
+  text: Detected out-of-date database schema (found version 6f8d9c3b2a1e, but expected b7e2c1a4d9f3)
+- kind: schema_behind
+  source: Kong, source
+  text: New migrations available; run 'kong migrations up' to proceed
+- kind: schema_behind
+  source: Airflow, quoted in public
+  text: 'ERROR: You need to upgrade the database. Please run `airflow db upgrade`.'
+- kind: schema_ahead
+  source: PostgreSQL 15, captured
+  text: 'ERROR:  column "total" does not exist'
+- kind: crash_loop
+  source: Kubernetes, quoted in public
+  text: Warning  BackOff    4m    kubelet            Back-off restarting failed container
+- kind: database_login_refused
+  source: PostgreSQL, quoted in public
+  text: 'FATAL:  password authentication failed for user "postgres"'
+- kind: access_denied
+  source: AWS IAM, quoted in public
+  text: 'User: arn:aws:sts::111122223333:assumed-role/mc/sess is not authorized to perform: ecs:UpdateService'
+- kind: certificate_invalid
+  source: Go, quoted in public
+  text: 'Unable to connect to the server: x509: certificate has expired or is not yet valid'
+- kind: certificate_untrusted
+  source: Go, quoted in public
+  text: 'failed to verify certificate: x509: certificate signed by unknown authority'
+- kind: name_unknown
+  source: PostgreSQL, quoted in public
+  text: 'could not translate host name "postgres" to address: Name or service not known'
+- kind: unreachable
+  source: PostgreSQL, quoted in public
+  text: 'FATAL:  no pg_hba.conf entry for host "198.51.100.9", user "x", database "y"'
+- kind: signing_key_unknown
+  source: PyJWT, quoted in public
+  text: 'Unable to find a signing key that matches: "bogus"'
+- kind: clock_skew
+  source: S3, quoted in public
+  text: 'RequestTimeTooSkewed: The difference between the request time and the current time is too large.'
+- kind: resource_missing
+  source: S3, quoted in public
+  text: 'An error occurred (NoSuchBucket) when calling the PutObject operation: The specified bucket does not exist'
+- kind: platform_rolled_back
+  source: ECS, quoted in public
+  text: 'ECS deployment circuit breaker: rolling back to deploymentId ecs-svc/111.'
+- kind: stale_edge_cache
+  source: CloudFront, quoted in public
+  text: 'X-Cache: Hit from cloudfront'
+- kind: stale_compiled_code
+  source: Laravel, quoted in public
+  text: 'RouteNotFoundException: Route [login] not defined'
+- kind: overloaded
+  source: PHP-FPM, quoted in public
+  text: 'WARNING: [pool www] server reached pm.max_children setting (5), consider raising it'
+- kind: payload_too_large
+  source: nginx, quoted in public
+  text: 'client intended to send too large body: 10486321 bytes'
+- kind: upstream_not_ready
+  source: gRPC, quoted in public
+  text: 'rpc error: code = Unimplemented desc = unknown service grpctest'
+- kind: translations_missing
+  source: Java, quoted in public
+  text: 'java.util.MissingResourceException: Can''t find bundle for base name i18n.Parsing, locale en_US'
+- kind: proxy_has_old_address
+  source: nginx, quoted in public
+  text: no live upstreams while connecting to upstream
+- kind: left_in_maintenance
+  source: WordPress, source
+  text: Briefly unavailable for scheduled maintenance. Check back in a minute.
+- kind: route_not_published
+  source: Kong, quoted in public
+  text: '{"message":"no Route matched with those values"}'
+- kind: queue_declared_differently
+  source: RabbitMQ, quoted in public
+  text: 'Queue.declare: (406) PRECONDITION_FAILED - inequivalent arg ''durable'' for queue ''counters-0'''
+- kind: message_schema_missing
+  source: Confluent Schema Registry, quoted in public
+  text: 'Schema not found; error code: 40403'
+- kind: message_schema_incompatible
+  source: Confluent Schema Registry, quoted in public
+  text: Schema being registered is incompatible with an earlier schema
+- kind: consumers_active
+  source: Kafka, quoted in public
+  text: 'Error: Assignments can only be reset if the group ''mygroup'' is inactive, but the current state is Stable'
+- kind: consumer_too_slow
+  source: Kafka, source
+  text: consumer poll timeout has expired.
+- kind: old_messages_waiting
+  source: Kafka, quoted in public
+  text: 'SerializationException: Unknown magic byte!'
+- kind: search_index_behind
+  source: Elasticsearch, quoted in public
+  text: 'index_not_found_exception: no such index [products_v2]'
+- kind: search_index_blocked
+  source: Elasticsearch, quoted in public
+  text: Can't update non dynamic settings [[index.knn]] for open indices
+- kind: shards_unsettled
+  source: Elasticsearch, quoted in public
+  text: '[products][0] primary shard is not active Timeout: [1m]'
+- kind: store_full
+  source: Redis, quoted in public
+  text: 'ReplyError: OOM command not allowed when used memory > ''maxmemory'''
+- kind: script_not_loaded
+  source: Redis, source
+  text: NOSCRIPT No matching script. Please use EVAL.
+- kind: stream_state_outdated
+  source: Kafka, quoted in public
+  text: 'Undefined offset with no reset policy for partition: t-2'
+- kind: replica_lag
+  source: PostgreSQL, quoted in public
+  text: 'ERROR: canceling statement due to conflict with recovery'
+- kind: stale_statistics
+  source: PostgreSQL, quoted in public
+  text: Seq Scan on tenk1  (cost=0.00..458.00 rows=10000 width=244)
+- kind: database_asleep
+  source: Aurora Serverless, quoted in public
+  text: The Aurora DB instance db-X is resuming after being auto-paused. Please wait a few seconds and try again.
+- kind: stored_code_invalid
+  source: MySQL, quoted in public
+  text: '#1356 - View ''invt.history'' references invalid table(s) or column(s) or function(s)'
+- kind: old_code_uses_it
+  source: strong_migrations, quoted in public
+  text: "Active Record caches attributes, which causes problems\nwhen removing columns. Be sure to ignore the column:\n\nclass User < ApplicationRecord\n  self.ignored_columns = [\"name\"]"
+- kind: step_needs_new_code
+  source: Rake, quoted in public
+  text: 'rake aborted!
+
+    Don''t know how to build task ''default'''
+- kind: step_needs_new_code
+  source: Celery, quoted in public
+  text: Received unregistered task of type 'ingest_pdf'
+- kind: missing_reference_data
+  source: Django, quoted in public
+  text: Site matching query does not exist.
+- kind: provider_error
+  source: Docker, quoted in public
+  text: 'received unexpected HTTP status: 503 Service Unavailable'
+- kind: bad_gateway
+  source: Envoy, quoted in public
+  text: upstream connect error or disconnect/reset before headers
+- kind: deadlock
+  source: MySQL, quoted in public
+  text: 1213 Deadlock found when trying to get lock; try restarting transaction
+- kind: lost_machine
+  source: GitHub Actions, quoted in public
+  text: '##[error]The runner has received a shutdown signal.'
+- kind: package_manager_busy
+  source: apt, quoted in public
+  text: 'E: Could not get lock /var/lib/dpkg/lock-frontend'
+- kind: count_limit
+  source: Lambda, quoted in public
+  text: 'An error occurred (CodeStorageExceededException) when calling the UpdateFunctionCode operation: Code storage limit exceeded.'
+- kind: image_not_pulled
+  source: Kubernetes, quoted in public
+  text: 'Warning  Failed   kubelet  Error: ImagePullBackOff'
+- kind: image_not_pulled
+  source: kubectl, quoted in public
+  text: 'is waiting to start: trying and failing to pull image'
+- kind: wrong_architecture
+  source: Docker, quoted in public
+  text: 'docker: no matching manifest for linux/arm64/v8 in the manifest list entries.'
+- kind: unsigned_artifact
+  source: cosign, quoted in public
+  text: 'Error: no matching signatures'
+- kind: lock_owner_alive
+  source: Argo CD, source
+  text: 'cannot sync: blocked by sync window'
+- kind: immutable_resource
+  source: Kubernetes, quoted in public
+  text: 'spec: Forbidden: updates to statefulset spec for fields other than ''replicas'''
+- kind: foreign_resource
+  source: Helm, quoted in public
+  text: 'exists and cannot be imported into the current release: invalid ownership metadata'
+- kind: eviction_blocked
+  source: Kubernetes, quoted in public
+  text: Cannot evict pod as it would violate the pod's disruption budget.
+- kind: shutdown_cut_short
+  source: Heroku, quoted in public
+  text: Error R12 (Exit timeout) -> Process failed to exit within 30 seconds of SIGTERM
+- kind: controller_fights_back
+  source: Kubernetes, quoted in public
+  text: 'Reason: SuccessfulRescale'
+- kind: service_manager_stale
+  source: systemd, quoted in public
+  text: Start request repeated too quickly.
+- kind: tool_not_initialised
+  source: Terraform, quoted in public
+  text: 'Error: Inconsistent dependency lock file'
+- kind: agent_unresponsive
+  source: CodeDeploy, quoted in public
+  text: CodeDeploy agent was not able to receive the lifecycle event.
+- kind: still_starting
+  source: Spring Boot, quoted in public
+  text: '{"status":"OUT_OF_SERVICE"}'
+- kind: file_permissions
+  source: Python 3.11, captured
+  text: 'PermissionError: [Errno 13] Permission denied'
+- kind: dependencies_missing
+  source: Python 3.11, captured
+  text: 'ModuleNotFoundError: No module named ''shop'''
+- kind: bad_build
+  source: Python 3.11, captured
+  text: 'SyntaxError: invalid syntax'
+- kind: crash
+  source: Python 3.11, captured
+  text: 'AttributeError: ''NoneType'' object has no attribute ''total'''
+- kind: data_file_missing
+  source: Python 3.11, captured
+  text: 'FileNotFoundError: [Errno 2] No such file or directory: ''model.bin'''
+- kind: host_limit
+  source: Python 3.11, captured
+  text: 'OSError: [Errno 24] Too many open files: ''/dev/null'''
+- kind: pool_exhausted
+  source: SQLAlchemy, captured
+  text: 'sqlalchemy.exc.TimeoutError: QueuePool limit of size 1 overflow 0 reached, connection timed out, timeout 0.01'
+- kind: flag_unavailable
+  source: twiceshy, source
+  text: the flag a does not exist
+- kind: database_error
+  source: Hibernate, quoted in public
+  text: 'org.hibernate.exception.SQLGrammarException: could not extract ResultSet'
+- kind: lock_wait
+  source: MySQL, quoted in public
+  text: Waiting for table metadata lock

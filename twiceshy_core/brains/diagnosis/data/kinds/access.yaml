@@ -1,6 +1,6 @@
 # Secrets, configuration, permissions and networks. knowledge.py explains the fields.
 # Patterns are model-written from memory of the `tools`. Where `checked` names a tool, one or two of its real
-# messages are in tests/diagnosis/cases/messages.yaml. No other pattern was compared with a real message or with docs.
+# messages are in the tests' messages.yaml. No other pattern was compared with a real message or with docs.
 
 secret_missing:
   means: A secret that the new revision needs has not been supplied.
@@ -14,8 +14,8 @@ secret_missing:
     (_key|_secret|_token|_password|_dsn)\b.*(not set|unset|missing|required|undefined|not defined|empty)|keyerror.*(_key|_secret|_token|_password)\b
     secretnotfound|secretsyncederror|key ?vault reference.*(fail|not |unable)|master[ _.]key.*(missing|not exist|not found)|no application encryption key|secret .*(has no|marked for deletion)
   steps:
-    - {does: $supply, to: $secrets, never: "rotate, revoke, cache key, policy"}
-    - {does: $supply, to: $config, weak: true}
+    - {does: $supply, to: $secrets, never: "rotate, revoke, cache key, policy", only_if_named: $registry_login}
+    - {does: $supply, to: $config, only_if_named: $registry_login, weak: true}
 
 config_missing:
   means: A setting that the new revision needs has not been supplied.
@@ -31,29 +31,41 @@ config_missing:
     (\.env|\.ya?ml|\.conf|\.toml|\.properties|\.ini)\b.*no such file|no such file.*(\.env|\.ya?ml|\.conf|\.toml|\.properties|\.ini)\b
     no such file.*\b(config|conf|settings)\w*[/.]|\b(config|conf|settings)\w*[/.]\S+ no such file
   steps:
-    - {does: $supply, to: "$config, $secrets", never: "rotate, revoke, cache key"}
+    - {does: $supply, to: "$config, $secrets", never: "rotate, revoke, cache key", only_if_named: $registry_login}
     - {does: "$invalidate, $rebuild", to: "config cache, cached config, configuration cache", after: deploy}
 
 credentials_expired:
   means: A login or token has expired or been replaced.
-  tools: Docker, ECR, AWS STS, Google Cloud, Azure, Vault, kubectl, PostgreSQL, MySQL
+  tools: Docker, ECR, AWS STS, Google Cloud, Azure, Vault, kubectl
   checked: ECR (quoted in public)
   rules_out: [slow_start, timed_out, artifact_missing, image_not_pulled]
   hints: "token, credential, expired, auth, authentication, login"
   patterns: |
     (token|credentials?|session|lease|password|login|ticket)\b.* expired|expired ?_?(token|credential)|invalid_grant|reauthenticat|aadsts
     no basic auth credentials|(pull|push|registry).*\b40[13]\b|provide credentials|authentication required|pull access denied|unauthorized|unauthenticated|must be logged in|docker login
-    authentication failed|access denied for user|login failed for user|wrongpass|bad credentials|invalid (api key|token)|unable to locate credentials
-    permission denied \(publickey|token (is|was) (invalid|revoked)|invalidclienttokenid|password has expired|ora-28001|ora-01017|token.* has been revoked|sso session
+    authentication failed|bad credentials|invalid (api key|token)|unable to locate credentials
+    permission denied \(publickey|token (is|was) (invalid|revoked)|invalidclienttokenid|password has expired|token.* has been revoked|sso session
   steps:
-    - does: $renew
+    - &renew_login
+      does: $renew
       to: token, credential, login, session, password, pull secret, auth, lease, kubeconfig, sts, oidc, role, secret, dockerconfigjson, regcred
       sure: ssh agent, deploy key, assume role, log in, login, logs into, kubeconfig, regcred, pull secret, sign in, authenticate, reauthenticate, re authenticate
+
+database_login_refused:
+  means: The database refused the password.
+  tools: PostgreSQL, MySQL, SQL Server, Oracle, Redis
+  checked: PostgreSQL (quoted in public)
+  rules_out: [slow_start, timed_out, credentials_expired, access_denied]
+  patterns: |
+    (password|pam) authentication failed|access denied for user|login failed for user|wrongpass|ora-28001|ora-01017
+  steps:
+    - {<<: *renew_login, only_if_named: $registry_login}
 
 access_denied:
   means: The platform denied an action to this identity.
   clarity: 2
   tools: AWS IAM, Google Cloud IAM, Azure, Kubernetes RBAC, Vault, Kafka
+  checked: AWS IAM (quoted in public)
   rules_out: [slow_start, timed_out]
   hints: "forbidden, denied, permission, iam, rbac"
   patterns: |
@@ -65,6 +77,7 @@ access_denied:
 file_permissions:
   means: The process may not use a file or directory.
   tools: Linux
+  checked: Python 3.11 (captured)
   patterns: |
     eacces|permissionerror|/\S{1,120}: permission denied|not writ(e)?able|failed to open stream: permission denied
     read-only file system
@@ -74,6 +87,7 @@ file_permissions:
 certificate_invalid:
   means: A certificate has expired, is not issued yet or does not cover the name.
   tools: OpenSSL, Go, Java, curl, cert-manager, ACM
+  checked: Go (quoted in public)
   hints: "certificate, cert, tls, ssl, x509"
   patterns: |
     certificate.* (expired|not yet valid|not ready|is valid for|not valid for|pending|not (been )?issued|doesn't match|does not match)|cert_has_expired
@@ -85,6 +99,7 @@ certificate_invalid:
 certificate_untrusted:
   means: The client does not trust the authority that signed a certificate.
   tools: OpenSSL, Go, Java, OpenSSH
+  checked: Go (quoted in public)
   patterns: |
     unknown authority|unable to (get local issuer|verify the first)|pkix path|self[- ]signed cert|certificate[_ ]verify[_ ]failed|unknown ca\b|host key verification failed
   steps:
@@ -94,6 +109,7 @@ name_unknown:
   means: A host name does not resolve.
   nature: passing
   tools: Go, curl, Node.js, Python, Java
+  checked: PostgreSQL (quoted in public)
   hints: "dns, resolve, hostname"
   patterns: |
     no such host|nxdomain|could not (resolve|translate) host|\benotfound|name or service not known|unknownhostexception|host not found in upstream
@@ -105,6 +121,7 @@ unreachable:
   nature: passing
   clarity: 2
   tools: PostgreSQL, Prisma, Go, Node.js, Envoy, Vault
+  checked: PostgreSQL (quoted in public)
   hints: "unreachable, firewall, refused, cannot connect, could not connect"
   patterns: |
     no pg_hba.conf entry|not allowed to (access|connect)|ip .*(not (in the )?(allow|white)|blocked)|can't reach database|connect(ion)? ?time(d )?out
@@ -117,6 +134,7 @@ unreachable:
 signing_key_unknown:
   means: A token or record was signed or encrypted with a key that the reader does not have.
   tools: JWT libraries, Rails, Laravel
+  checked: PyJWT (quoted in public)
   patterns: |
     jwks|\bkid\b.*(not found|unknown|no match)|(no|unknown|unable to find)( a)? (signing |matching )?key.*\b(kid|id|matches)\b|unknown (kid|key id|key version)
     not found in the key ring|idx1050[13]|no key (found|matches)
@@ -126,6 +144,7 @@ signing_key_unknown:
 clock_skew:
   means: A machine's clock is wrong.
   tools: AWS, JWT libraries, Kerberos
+  checked: S3 (quoted in public)
   rules_out: [credentials_expired]
   patterns: |
     clock skew|requesttimetooskewed|signature (expired|not yet current)|used before issued|not valid yet|issued in the future|clock.* (drift|ahead|behind)
@@ -145,6 +164,7 @@ resource_missing:
   means: Something that the release refers to has not been created.
   clarity: 2
   tools: Kubernetes, AWS, Google Cloud, Docker, PostgreSQL
+  checked: S3 (quoted in public)
   rules_out: [slow_start, timed_out]
   patterns: |
     (namespaces?|serviceaccounts?|persistentvolumeclaims?|storageclass|network|volume|bucket|log group|database|schema|role|keyspace|directory|collection)\b.*(not found|does not exist|could not be found)
@@ -152,13 +172,3 @@ resource_missing:
   steps:
     - {does: $create, sure: "terraform apply, infrastructure"}
     - {does: $create, to: "manifest, binding, prerequisite, resource, base stack, shared stack, foundation, terraform", weak: true}
-
-config_outdated:
-  means: The running processes have not picked up their new settings.
-  clarity: 2
-  tools: Kubernetes, Spring Cloud, health checks in applications
-  patterns: |
-    (config|configmap|setting|secret)\w*\b.*(mismatch|stale|outdated|out of date|differs|not (been )?reloaded)|(stale|outdated|old) (config|setting|secret)
-  steps:
-    - {does: $restart, to: "$config, $secrets", after: deploy}
-    - {does: $supply, to: $config, weak: true}

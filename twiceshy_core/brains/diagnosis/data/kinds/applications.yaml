@@ -1,6 +1,6 @@
 # The application itself: its build, its caches, and what answers for it. knowledge.py explains the fields.
 # Patterns are model-written from memory of the `tools`. Where `checked` names a tool, one or two of its real
-# messages are in tests/diagnosis/cases/messages.yaml. No other pattern was compared with a real message or with docs.
+# messages are in the tests' messages.yaml. No other pattern was compared with a real message or with docs.
 
 old_revision_answers:
   means: The previous revision still answers.
@@ -25,6 +25,7 @@ platform_rolled_back:
   means: The platform itself rolled the new revision back.
   clarity: 2
   tools: ECS, Argo Rollouts, Nomad, Docker Swarm, Flagger
+  checked: ECS (quoted in public)
   rules_out: [old_revision_answers]
   patterns: |
     circuit breaker.*(roll|trigger)|rolling back to|rolled back to|auto-?revert|rolloutaborted|rollback completed
@@ -32,9 +33,10 @@ platform_rolled_back:
 stale_edge_cache:
   means: A cache in front of the service still serves the previous release's responses.
   tools: CloudFront, Fastly, Cloudflare, Varnish, nginx, webpack
+  checked: CloudFront (quoted in public)
   hints: "cdn, cloudfront, fastly, cloudflare, varnish, edge"
   patterns: |
-    cache(-status)?\W{1,4}(tcp_)?(hit|stale)|hit from cloudfront|\bage\W{1,4}\d{2,}|x-varnish|served from (the )?(edge|cache)|(cached|stale) (copy|response|page|html|index)
+    cache(-status)?\W{1,4}(tcp_)?(hit(?!s|\W?(rate|ratio))|stale)|hit from cloudfront|\bage\W{1,4}\d{2,}|x-varnish|served from (the )?(edge|cache)|(cached|stale) (copy|response|page|html|index)
     chunkloaderror|loading (css )?chunk .*failed|dynamically imported module|failed to find a valid digest
   steps:
     - {does: $invalidate, to: "$cdn, proxy cache, page cache, response cache, pop, distribution, surrogate, cached page, html, nginx cache, reverse proxy, isr, prerendered, cache tag, zone", after: deploy}
@@ -61,7 +63,7 @@ stale_cached_objects:
   hints: "cache, redis, memcached"
   patterns: |
     invalidclassexception|serialversionuid|local class incompatible|unpickl|can't get attribute|undefined class/module|marshal data|marshal\.load|__php_incomplete_class
-    dump format error|unserialize\(\)|(cannot|could not|failed to|unable to) deseriali[sz]e|serializationexception|pickle\.loads|struct size differs|wrongtype operation
+    dump format error|unserialize\(\)|(cannot|could not|failed to|unable to) deseriali[sz]e|serializationexception(?!: unknown magic)|pickle\.loads|struct size differs|wrongtype operation
     cache.*(decod|deseriali|unmarshal|incompatible|stale|old (format|shape)|version mismatch)|(decod|deseriali|unmarshal|stale|outdated).* cache
     (msgpack|gob|protobuf|kryo|unmarshal|decod|cannot be cast|classcast|unrecognized field|unknown (field|property)).*(redis|memcache|cache|session)|(redis|memcache|session).*(unmarshal|decod|deseriali|classcast|unrecognized field)
   steps:
@@ -71,6 +73,7 @@ stale_compiled_code:
   means: The server still uses code, routes or templates that were compiled for the previous revision.
   clarity: 2
   tools: PHP OPcache, Laravel, Symfony, Composer, Python, Prisma
+  checked: Laravel (quoted in public)
   patterns: |
     opcache|bootstrap/cache|var/cache/|storage/framework|route \[.*not defined|target class .*does not exist|class "?\S+ not found|call to undefined (method|function)
     bad magic number|bootsnap|prisma generate|non-existent service|view \[.*not found
@@ -84,10 +87,10 @@ stale_compiled_code:
 
 cold_start:
   means: The first requests failed because caches were still cold.
-  tools: health checks in applications, Lambda
+  tools: any application
   hints: "cache, slow, latency, loading"
   patterns: |
-    \bcold\b|warm(ing|ed)?[ -]?up|not (yet )?(warm|primed|loaded|hydrated)|warming|cache.* (empty|miss|not ready|unpopulated)|hit[ _-]?(rate|ratio)
+    \bcold\b|warm(ing|ed)?[ -]?up|not (yet )?(warm|primed|loaded|hydrated)|warming|cache.* (empty|miss|not ready|unpopulated)|hit[ _-]?(rate|ratio)(?!\W{1,4}(is )?([89]\d|100|0\.[89]))
     (still|is) (loading|compiling|hydrating)|first request|lazy[- ]?(load|init)|\bjit\b
     not in memory|\d of \d{1,9} .*(loaded|read|cached|compiled)|cache[ _]?miss|first[ _]byte timeout|compiling \S+ \.\.\.|cannot swap .*(ping|warm)|(thundering herd|stampede)
     \b0 (entries|keys|items cached)|(entries|keys)\W{1,3}0\b
@@ -96,13 +99,14 @@ cold_start:
       does: fill, populate, load, replay, request, hit, fetch, send, touch, exercise, crawl, visit, compute, call, read, render, query, prefetch, curl, browse, play
       to: cache, popular, hot, top, busiest, common, most requested, traffic, pages, endpoints, urls, model, memory, jit, hottest, redis, memcached, buffers, weights, inference, most visited, best selling, most viewed, synthetic requests, sample requests, routes, sitemap
       sure: warm, warmup, prewarm, prime, preload, preheat, heat, precompute, hydrate, provisioned concurrency, paged in, pg_prewarm, precompile, warmer
+      unless: [crash, crash_loop, bad_build]
       after: deploy
 
 slow_answers:
   means: The new revision answers too slowly.
   clarity: 1
   at: [smoke]
-  tools: twiceshy, nginx, load balancers
+  tools: any application
   patterns: |
     answered 504|timed? ?out|deadline exceeded|latency|too slow|\bp9[59]\b
   steps:
@@ -120,6 +124,7 @@ overloaded:
   comes_and_goes: true
   clarity: 2
   tools: PHP-FPM, Apache, Passenger, Envoy, Cloud Run
+  checked: PHP-FPM (quoted in public)
   patterns: |
     max_children|maxrequestworkers|queue (is )?full|overloaded|no available instance|upstream.*overflow|all workers (are )?busy|worker_connections|load shed
   params:
@@ -130,6 +135,7 @@ overloaded:
 payload_too_large:
   means: A request or message is larger than a limit allows.
   tools: nginx, gRPC, Kafka, Express
+  checked: nginx (quoted in public)
   patterns: |
     (entity|payload|body|message|record|request|header|content) ?(is |was )?too ?(large|big)|larger than max|too (large|big) (body|header)|answered 413
   params:
@@ -141,6 +147,7 @@ dependencies_missing:
   nature: person
   clarity: 2
   tools: Python, Node.js, Bundler, Composer, JVM
+  checked: Python 3.11 (captured)
   rules_out: [slow_start, timed_out, old_revision_answers]
   patterns: |
     modulenotfounderror|importerror|no module named|cannot find (module|package)|err_module_not_found|gemnotfound|could not find .* in (locally|any of the sources)
@@ -156,6 +163,7 @@ bad_build:
   nature: person
   clarity: 2
   tools: Python, Ruby, Node.js, JVM, Go, SQL servers, Kubernetes, nginx
+  checked: Python 3.11 (captured)
   rules_out: [slow_start, timed_out, old_revision_answers]
   patterns: |
     syntax ?error|error in your sql syntax|indentationerror|nameerror|referenceerror|parse error|compilation (failed|error)|nosuchmethoderror
@@ -165,14 +173,25 @@ crash:
   means: The new revision crashes, so more time will not help.
   clarity: 2
   tools: Kubernetes, Go, JVM, Python, Ruby, Node.js, .NET
+  checked: Python 3.11 (captured)
   rules_out: [slow_start, timed_out, still_starting, old_revision_answers]
   patterns: |
     panic: |nullpointerexception|nullreferenceexception|typeerror|attributeerror|keyerror|nomethoderror|zerodivision|panicked at|application failed to start
+
+crash_loop:
+  means: The new revision keeps exiting and being restarted.
+  clarity: 2
+  tools: Kubernetes, Docker
+  checked: Kubernetes (quoted in public)
+  rules_out: [still_starting, old_revision_answers]
+  patterns: |
+    crash[ -]?loop|back-off restarting failed container|restarting \([1-9]\d*\)
 
 data_file_missing:
   means: A file that the new revision reads has not been put in place.
   clarity: 2
   tools: Linux, Python, Java, Node.js
+  checked: Python 3.11 (captured)
   patterns: |
     filenotfound|nosuchfile|no such file or directory|\benoent\b|file .*(doesn't exist|does not exist|not found|is missing)
   steps:
@@ -193,6 +212,7 @@ upstream_not_ready:
   means: Another service does not have what the new revision needs from it.
   clarity: 2
   tools: gRPC, Apollo, Pact, Temporal, health checks in applications
+  checked: gRPC (quoted in public)
   patterns: |
     unimplemented|unknown (method|service)|cannot query field|persisted ?query|can-i-deploy|no verified pact|unsupported (api|protocol) version
     (upstream|dependency|downstream).* (not ready|too old|version|unavailable)
@@ -202,6 +222,7 @@ upstream_not_ready:
 translations_missing:
   means: The translations for this revision have not been compiled or fetched.
   tools: Rails, gettext, Java, FormatJS
+  checked: Java (quoted in public)
   hints: "translation, locale, i18n"
   patterns: |
     translation missing|missing[ _]?(translation|message)|no translation|can't find bundle for|\.mo\b
@@ -213,6 +234,7 @@ proxy_has_old_address:
   clarity: 2
   at: [smoke]
   tools: nginx, HAProxy, Apache
+  checked: nginx (quoted in public)
   patterns: |
     while connecting to upstream|no live upstreams|backend \S+ has no server|failed to make connection to backend
   steps:
@@ -222,6 +244,7 @@ left_in_maintenance:
   means: The service is still in maintenance mode.
   at: [smoke]
   tools: Laravel, Magento, WordPress, Nextcloud
+  checked: WordPress (source)
   rules_out: [asks_for_a_retry, bad_gateway, failover]
   patterns: |
     (is|still) in maintenance|down for maintenance|unavailable for scheduled maintenance|maintenancemodeexception|maintenance\.(flag|html)
@@ -233,6 +256,7 @@ route_not_published:
   clarity: 2
   at: [smoke]
   tools: API Gateway, Kong, Kubernetes ingress, Cloud Foundry
+  checked: Kong (quoted in public)
   patterns: |
     missing authentication token|no route matched|default backend - 404|requested route .*does not exist|route_not_found
   steps:

@@ -1,6 +1,6 @@
 # Brokers, search engines and key-value stores. knowledge.py explains the fields.
 # Patterns are model-written from memory of the `tools`. Where `checked` names a tool, one or two of its real
-# messages are in tests/diagnosis/cases/messages.yaml. No other pattern was compared with a real message or with docs.
+# messages are in the tests' messages.yaml. No other pattern was compared with a real message or with docs.
 
 channel_missing:
   means: A topic, queue or stream that the new revision uses has not been created.
@@ -17,6 +17,7 @@ channel_missing:
 queue_declared_differently:
   means: A queue exists with other arguments than the new revision declares.
   tools: RabbitMQ
+  checked: RabbitMQ (quoted in public)
   patterns: |
     inequivalent arg
   steps:
@@ -25,6 +26,7 @@ queue_declared_differently:
 message_schema_missing:
   means: The schema of a message has not been registered.
   tools: Confluent Schema Registry
+  checked: Confluent Schema Registry (quoted in public)
   rules_out: [stale_cached_objects, resource_missing, crash]
   hints: "avro, schema registry, protobuf"
   patterns: |
@@ -36,6 +38,7 @@ message_schema_incompatible:
   means: The new message schema is incompatible with the ones in use.
   nature: person
   tools: Confluent Schema Registry
+  checked: Confluent Schema Registry (quoted in public)
   patterns: |
     incompatible with an earlier schema|reader_field_missing_default
 
@@ -43,16 +46,20 @@ old_messages_waiting:
   means: Messages or jobs from the previous revision are still waiting.
   clarity: 2
   tools: Kafka, Sidekiq, Celery, RabbitMQ
+  checked: Kafka (quoted in public)
   hints: "lag, backlog, unprocessed"
   patterns: |
     consumer (group )?lag|\blag\W{1,3}\d{3}|backlog|(queue|outbox).* not (empty|drained)|(messages|jobs|events|tasks) .*(remain|pending|unprocessed|in flight|still|enqueued)
     unknown magic byte|(old|legacy|previous|unsupported) (message|payload|job|event) ?(format|version)?|unacked
+  measurements: |
+    (queue|outbox).*(depth|length|size|messages|waiting)\W{1,3}\d{4}
   steps:
     - {does: "drain, work off, finish, process, consume", to: "queue, lag, backlog, consumer, message, job, outbox, offset, in flight, empty", never: "purge, delete"}
 
 consumers_active:
   means: The change needs the consumer group to be idle.
   tools: Kafka, RabbitMQ
+  checked: Kafka (quoted in public)
   patterns: |
     group .*is inactive|groupnotempty|non_empty_group|group .*(is active|active members)|in exclusive use|resource_locked|inconsistent_?group_?protocol
   steps:
@@ -61,6 +68,7 @@ consumers_active:
 consumer_too_slow:
   means: A consumer took too long over one batch and lost its place.
   tools: Kafka, RabbitMQ
+  checked: Kafka (source)
   patterns: |
     max\.poll\.|commitfailedexception|poll timeout has expired|maximum poll interval|delivery acknowledgement .*timed out
   params:
@@ -70,6 +78,7 @@ consumer_too_slow:
 search_index_behind:
   means: The search index is missing, or lacks a field that the new revision uses.
   tools: Elasticsearch, OpenSearch, Solr, Meilisearch, MongoDB, DynamoDB, Firestore
+  checked: Elasticsearch (quoted in public)
   rules_out: [slow_start, crash, resource_missing, step_needs_new_code]
   hints: "elasticsearch, opensearch, solr, meilisearch, typesense, algolia, mapping"
   patterns: |
@@ -83,6 +92,7 @@ search_index_behind:
 search_index_blocked:
   means: The search index is blocked for writes, or is open when it must be closed.
   tools: Elasticsearch, OpenSearch
+  checked: Elasticsearch (quoted in public)
   patterns: |
     cluster_?block_?exception|read[-_]only[-_]allow[-_]delete|index_closed_exception|non dynamic settings
   steps:
@@ -92,6 +102,7 @@ shards_unsettled:
   means: The search cluster is still moving or recovering shards.
   nature: passing
   tools: Elasticsearch, OpenSearch
+  checked: Elasticsearch (quoted in public)
   patterns: |
     unavailable_?shards|no_?shard_?available|primary shard is not active|(status|health)\W{1,4}(is )?(red|yellow)|all shards failed|(relocating|unassigned|initializing)[ _]shards
   steps:
@@ -100,6 +111,7 @@ shards_unsettled:
 store_full:
   means: The key-value store has reached its memory limit.
   tools: Redis
+  checked: Redis (quoted in public)
   rules_out: [out_of_memory]
   patterns: |
     oom command not allowed|maxmemory
@@ -113,6 +125,7 @@ store_full:
 script_not_loaded:
   means: Redis does not have a script or function that the new revision calls.
   tools: Redis
+  checked: Redis (source)
   patterns: |
     noscript|no matching script|err function not found
   steps:
@@ -121,6 +134,7 @@ script_not_loaded:
 stream_state_outdated:
   means: A stream processor's saved state does not fit the new revision.
   tools: Kafka Streams, Kafka
+  checked: Kafka (quoted in public)
   patterns: |
     existing internal topic .*invalid|streamsresetter|nooffsetforpartition|offsetoutofrange|undefined offset with no reset
   steps:

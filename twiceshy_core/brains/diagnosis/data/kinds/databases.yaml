@@ -1,6 +1,6 @@
 # Database servers. knowledge.py explains the fields.
 # Patterns are model-written from memory of the `tools`. Where `checked` names a tool, one or two of its real
-# messages are in tests/diagnosis/cases/messages.yaml. No other pattern was compared with a real message or with docs.
+# messages are in the tests' messages.yaml. No other pattern was compared with a real message or with docs.
 
 lock_wait:
   means: A statement gave up waiting for a lock that another session holds.
@@ -8,7 +8,7 @@ lock_wait:
   tools: PostgreSQL, MySQL, SQL Server, Oracle, SQLite, MongoDB, gh-ost
   checked: PostgreSQL 15 (captured), SQLite 3 (captured), MySQL (quoted in public)
   rules_out: [slow_statement]
-  hints: "lock, locked, blocked, contention, busy"
+  hints: "lock, locked, blocked, contention, database busy, table busy"
   patterns: |
     lock[ _-]?(wait[ _]?)?time ?out|locknotavailable|lockwaittimeout|lock_not_available|\b55p03\b
     could not (obtain|acquire|get) (an? |the )?(\w+ )?lock on
@@ -21,6 +21,10 @@ lock_wait:
     (unable|failed) to (acquire|obtain|get) .*\block (on|within|for table)|ora-14452|ora-14450|ora-30006|sql0911n|sql0913n|locktimeout|has locked table|number of waiters
     metadata lock.*(timeout|timed out|held)|object .*is in use|database is in use|exclusive access could not|old snapshots|waiting for .*(transactions?|lockers|writers) (to|before)
     waiting for (table flush|global read lock|backup lock)|being vacuumed
+  measurements: |
+    granted\W{1,4}f(alse)?\b|wait.?event(.?type)?\W{1,4}lock\b|lock.?status\W{1,4}(pending|waiting)|\block wait\b
+    \bblock(ed|ing|er)s?([ _](by|pids?|sessions?|trx|id)){0,2}\W{1,4}[1-9]
+    \b(holds?|held|holding|wait(s|ing)? (for|on)) [^,;]{0,40}(\b|exclusive)locks?\b
   steps:
     - does: $pause, $kill
       to: $database_users
@@ -56,6 +60,7 @@ stale_statistics:
   means: The planner chose a slow plan, as it does when its statistics are out of date.
   clarity: 2
   tools: PostgreSQL, MySQL, SQL Server
+  checked: PostgreSQL (quoted in public)
   hints: "planner, query plan"
   patterns: |
     seq(uential)? scan|full table scan|(stale|outdated|missing|no) statistics|never (been )?analy[sz]ed|n_mod_since_analyze
@@ -97,6 +102,8 @@ connections_exhausted:
     no more connections allowed|max number of clients|ora-00020|ora-00018|ora-12516|connection limit (exceeded|reached)
     max client connections
     too many (active )?(sessions|users)|session limit .*reached|maxclientsinsessionmode|max clients reached|connection limit|ora-12519|ora-12520
+  measurements: |
+    ^(?!.*pool).*(connections?|backends|clients|threads.connected)[^,;]{0,40}<full>|<full> (\w+ )?connection
   steps:
     - {does: "$pause, $kill", to: "$database_users, connection, idle, pool", sure: "idle connection, idle session, connection slot, free connections"}
   params:
@@ -108,10 +115,13 @@ pool_exhausted:
   means: The application's own connection pool ran dry.
   comes_and_goes: true
   tools: HikariCP, SQLAlchemy, Active Record, Prisma, Knex, Ecto, ADO.NET
+  checked: SQLAlchemy (captured)
   patterns: |
     queuepool limit|connection is not available, request timed out|could not obtain a connection from the pool
     timed out fetching a new connection|timeout acquiring a connection|pool (is |was |has been )?(probably )?(exhausted|full)
     max pool size was reached|connection not available and request was dropped|pooltimeout|pool timed out
+  measurements: |
+    (?<!node )(?<!thread )(?<!buffer )\bpool\b[^,;]{0,40}<full>
   params:
     - {move: up, does: "pool, connection", to: "pool, size, per, each, max, open, database"}
 
@@ -156,6 +166,7 @@ replica_lag:
   means: A replica has not caught up with the primary.
   comes_and_goes: true
   tools: PostgreSQL, MySQL, gh-ost, pt-online-schema-change, MongoDB, Cassandra, ClickHouse
+  checked: PostgreSQL (quoted in public)
   hints: "replica, standby, replication, lag"
   patterns: |
     (replica|replication|standby|slave|follower|secondary|replay|apply)\w*[ _-]?(lag|delay)|seconds_behind|max-lag
@@ -176,7 +187,7 @@ invalid_index:
   checked: PostgreSQL 15 (captured), Oracle (quoted in public)
   rules_out: [half_applied]
   patterns: |
-    invalid index|index .*\b(is|marked|as|left) (invalid|not valid|unusable)|indisvalid|_ccnew|ora-01502|btree .* invalid
+    invalid index|index .*\b(is|marked|as|left) (invalid|not valid|unusable)|indisvalid\W{1,4}f(alse)?\b|not (\w+\.)?indisvalid|_ccnew|ora-01502|btree .* invalid
     relation \\?"?(index_|idx_|ix_|uq_|ux_)\w*\\?"? already exists|relation \\?"?\w+_(idx|index|ix|key|uniq)\\?"? already exists
     index concurrently[\s\S]{0,400}already exists|already exists[\s\S]{0,400}index concurrently|index .* (is corrupt|contains unexpected zero)
     ora-26026|ora-08104|ora-14086|index .*\bis disabled|cannot use invalid|index .*marked as (crashed|corrupt)
@@ -278,6 +289,7 @@ database_asleep:
   means: The database or service was paused to save cost, and has not resumed.
   nature: passing
   tools: Aurora Serverless, Azure SQL, Neon, Snowflake, Redshift
+  checked: Aurora Serverless (quoted in public)
   patterns: |
     databaseresuming|resuming after being auto-paused|(database|cluster|warehouse|instance|endpoint|compute).* is (paused|suspended|stopped|asleep|hibernat)
     no active warehouse|is not currently available
@@ -315,6 +327,7 @@ database_overloaded:
 stored_code_invalid:
   means: Views or stored programs have not been recompiled since their tables changed.
   tools: Oracle, SQL Server, MySQL
+  checked: MySQL (quoted in public)
   patterns: |
     ora-04063|ora-04098|ora-06508|ora-06575|pls-00905|because of binding errors|references invalid table|more column names specified than
   steps:

@@ -1,11 +1,11 @@
 # Migrations, their order against the code, and flags. knowledge.py explains the fields.
 # Patterns are model-written from memory of the `tools`. Where `checked` names a tool, one or two of its real
-# messages are in tests/diagnosis/cases/messages.yaml. No other pattern was compared with a real message or with docs.
+# messages are in the tests' messages.yaml. No other pattern was compared with a real message or with docs.
 
 schema_behind:
   means: The code expects a table or column that the database does not have.
   tools: PostgreSQL, MySQL, SQLite, SQL Server, Oracle, Cassandra, ClickHouse, Rails, Django, Hibernate, Prisma, EF Core
-  checked: PostgreSQL 15 (captured), SQLite 3 (captured)
+  checked: PostgreSQL 15 (captured), SQLite 3 (captured), Buildbot (source), MLflow (quoted in public), Kong (source), Airflow (quoted in public)
   patterns: &unknown_object |
     (column|relation|table|type|function|view|sequence) .*(does not|doesn't) exist|undefined_?(column|table)|\b42(703|p01|s22|s02)\b
     unknown (column|table|attribute|identifier)|no such (column|table)|has no column named|invalid (column|object) name
@@ -14,6 +14,8 @@ schema_behind:
     (database|schema) (is )?(not up to date|out of date|behind|too old|outdated)|invalid input value for enum|doesn't have a default value|model backing|migration required
     schema version .*(expected|require|need|older|behind|lower)|(expect|require|need)\w* schema|could not find stored procedure
     (tenant|shard|schema|database).* at (version|revision) \S+ (expected|but|want)|schema\w* version mismatch|please (upgrade|migrate) (your|the) database|setup:upgrade|(need|have) to (run|apply) .*migrat|unknown expression identifier|sql0206n|sql0204n|unrecognized name: |invalid identifier
+    \b(database|db|schema)\b.* (needs?|requires?|must|has to) (to )?(be |an? )?(upgrad|migrat|updat)|(need to|must|please) (upgrade|migrate|update) (your|the) (\w+ )?(database|db|schema)
+    (out[- ]of[- ]date|outdated|old) (database|db) schema|(database|db|schema) (upgrade|migration)s? (is |are )?(needed|required)|new migrations available
   orders:
     - order: [migrate, failed]
     - order: [migrate, deploy]
@@ -28,6 +30,7 @@ schema_ahead:
   means: The running revision lost a table or column when the migration ran, or the migration itself is wrong.
   at: [migrate]
   tools: as for schema_behind
+  checked: PostgreSQL 15 (captured)
   patterns: *unknown_object
   orders: [{order: [deploy, migrate], weak: true}]
   steps:
@@ -36,6 +39,7 @@ schema_ahead:
 old_code_uses_it:
   means: The migration takes away something that the running revision still uses.
   tools: guards in migrations, strong_migrations, Atlas, Squawk, pgroll, and the old revision's own errors
+  checked: strong_migrations (quoted in public)
   rules_out: [schema_behind]
   patterns: |
     still (being |actively )?(read|writ|us(e|ing)|referenc|select|quer|depend|map|access|insert|rel(y|ies)|in use|expect|need|subscrib|call)
@@ -56,6 +60,7 @@ step_needs_new_code:
   means: A step uses something that only the new revision has.
   clarity: 2
   tools: Django, Rails, Laravel, HTTP clients
+  checked: Rake (quoted in public), Celery (quoted in public)
   patterns: |
     unknown command|don't know how to build task|command .* is not defined|no such (command|task)|unrecognized (command|task)
     \b404\b|no route matches|unimplemented|unknown (method|service|job|handler)|unregistered task|uninitialized constant
@@ -89,7 +94,7 @@ backfill_unfinished:
 backfill_failed:
   means: The backfill has failed, so waiting for it will not help.
   nature: person
-  tools: GitLab batched migrations, guards in applications
+  tools: any application
   rules_out: [backfill_unfinished, nulls_remain]
   patterns: |
     (backfill|background migration)( job| task| \S+)? (has |was |is )?(failed|crashed|aborted|dead)
@@ -148,7 +153,7 @@ stopped_part_way:
   nature: person
   final: true
   at: [migrate]
-  tools: migration tools that report each statement
+  tools: any application
   patterns: |
     (non-?transactional|(no|without a|outside a|outside of a) transaction|autocommit)[\s\S]{0,600}(\n\W*(ok|done|executed|succeeded)\b|(--|\.\.\.) ?(ok|done)\b)[\s\S]{0,600}(error|fail|exception)
     (statement|step) ([2-9]|\d\d+) of \d+.*(fail|error)[\s\S]{0,600}(not|n't) (be |been )?rolled back
@@ -190,7 +195,7 @@ migration_lock_left:
 
 needs_backup:
   means: A guard refuses the change without a recent backup.
-  tools: guards in migrations
+  tools: any application
   hints: "backup"
   patterns: |
     (no|without( a)?|requires?( a)?|needs?( a)?|missing) (recent |fresh |verified )?(backup|snapshot|restore point)
@@ -201,7 +206,7 @@ needs_backup:
 
 needs_quiet:
   means: A guard refuses the change while the service takes traffic or writes.
-  tools: guards in migrations
+  tools: any application
   hints: "maintenance"
   patterns: |
     (requires?|needs?|only .* in|not in|enable|without) (the )?(maintenance|read-only) mode|maintenance mode (is )?(off|required|must|not)
@@ -214,6 +219,7 @@ missing_reference_data:
   means: A row that the code relies on has not been loaded.
   clarity: 2
   tools: Django, Rails, Laravel, SQLAlchemy, Spring, Prisma, EF Core
+  checked: Django (quoted in public)
   hints: "seed, fixture, lookup, reference data"
   patterns: |
     matching query does not exist|recordnotfound|couldn't find \w+ with|no query results for model|noresultfound|no row was found
@@ -249,7 +255,7 @@ ticket_flag:
 some_flag:
   means: The failure speaks of a feature flag.
   clarity: 2
-  tools: LaunchDarkly, Unleash, Flipper, Waffle, OpenFeature, guards in applications
+  tools: any application
   patterns: |
     feature[ _-]?(flag|toggle|gate|switch|disabled|not ?enabled)|launchdarkly|unleash|flipper|flagsmith|openfeature|kill[ -]?switch
     \b(flag|toggle|feature|gate)\b.* (off|on|disabled|enabled|false|true|inactive|stale)\b|dual[- _]?writ
@@ -260,7 +266,7 @@ some_flag:
 something_switched_off:
   means: The failure says that something is switched off.
   clarity: 1
-  tools: guards in applications
+  tools: any application
   patterns: |
     (is|are|while|currently) (still )?(disabled|off|inactive|not (yet )?(enabled|active|on))|(switched|turned) (off|on)|must be (enabled|on)\b
   orders:
@@ -271,6 +277,7 @@ flag_unavailable:
   means: A flag of the ticket is missing or archived, or nobody has set it. That is not the same as off.
   nature: person
   tools: twiceshy, LaunchDarkly, Unleash
+  checked: twiceshy (source)
   rules_out: [ticket_flag, some_flag, timed_out]
   patterns: |
     (flag|toggle) .*(does not exist|(is|was|been) (archived|deleted))|was not set by anyone|flag_not_found|unknown (feature )?flag \w
@@ -280,7 +287,8 @@ flag_unavailable:
 database_error:
   means: The database refused a query of the new revision.
   clarity: 1
-  tools: JDBC, SQLAlchemy, Active Record, Sequelize, Prisma
+  tools: JDBC, SQLAlchemy, Active Record, Sequelize, Prisma, Hibernate
+  checked: Hibernate (quoted in public)
   patterns: |
     sqlstate|sqlexception|sqlgrammar|programmingerror|statementinvalid|databaseerror|queryfailederror|queryexception|prismaclientknown
   orders:

@@ -1,6 +1,6 @@
 # Faults that usually pass by themselves. The remedies are for when they do not. knowledge.py explains the fields.
 # Patterns are model-written from memory of the `tools`. Where `checked` names a tool, one or two of its real
-# messages are in tests/diagnosis/cases/messages.yaml. No other pattern was compared with a real message or with docs.
+# messages are in the tests' messages.yaml. No other pattern was compared with a real message or with docs.
 
 network_blip:
   means: A network connection broke or timed out.
@@ -19,6 +19,7 @@ provider_error:
   means: A registry or a provider's API had an error of its own.
   nature: passing
   tools: Docker, npm, pip, Maven, GitHub, AWS, Google Cloud, Azure, Kubernetes, etcd
+  checked: Docker (quoted in public)
   patterns: |
     (pull|push|registry|fetch|download|upload|blob|manifest|api|index|repository|artifact).*\b(50[0234]|52[0-4])\b:? \(?(service|bad gateway|gateway|internal|server)
     unexpected (http )?status.*\b50[0234]\b|internalfailure|serviceunavailable|backenderror|\be50[0234]\b|googleapi: error 50
@@ -30,7 +31,7 @@ asks_for_a_retry:
   means: The tool calls the error temporary.
   nature: passing
   clarity: 2
-  tools: many
+  tools: any application
   patterns: |
     please (try again|retry)|try again (later|in )|temporarily unavailable|temporary (error|failure)|transient|(?<!non-)(?<!not )retr[yi]able
     \b50[234][ :(]{1,3}(bad gateway|service (temporarily )?unavailable|gateway time|server error)|(returned|responded with|received)( error| status| http)?:? 50[234]\b
@@ -40,6 +41,7 @@ bad_gateway:
   nature: passing
   clarity: 1
   tools: nginx, Envoy, load balancers, HTTP clients
+  checked: Envoy (quoted in public)
   patterns: |
     bad gateway|service unavailable|gateway time-?out|connection refused|econnrefused|no healthy upstream|upstream (connect error|reset)
 
@@ -64,6 +66,7 @@ deadlock:
   means: The database broke a deadlock or a write conflict by cancelling this transaction.
   nature: passing
   tools: PostgreSQL, MySQL, SQL Server, Oracle, CockroachDB, MongoDB
+  checked: MySQL (quoted in public)
   patterns: |
     deadlock|could not serialize access|serializationfailure|restart transaction|\b40001\b|\b40p01\b|writeconflict|tuple concurrently
     ora-00060|ora-08177|write conflict|transactionretry|\b1213\b.*lock|transaction was aborted|information schema is changed|catalog version mismatch
@@ -90,6 +93,7 @@ lost_machine:
   means: The machine was taken away while it worked.
   nature: passing
   tools: EC2 Spot, Compute Engine, Kubernetes, CI runners
+  checked: GitHub Actions (quoted in public)
   patterns: |
     spot (instance )?(interruption|termination)|spotinterruption|was preempted|node (shutdown|was deleted)|nodelost|runner has received a shutdown
 
@@ -97,6 +101,7 @@ package_manager_busy:
   means: Another process holds the package manager's lock.
   nature: passing
   tools: apt, dpkg, yum
+  checked: apt (quoted in public)
   rules_out: [deploy_lock_left, lock_wait]
   patterns: |
     /var/lib/(dpkg|apt)/.*lock|dpkg frontend lock|holding the yum lock

@@ -1,11 +1,11 @@
 # Orchestrators, registries and hosts. knowledge.py explains the fields.
 # Patterns are model-written from memory of the `tools`. Where `checked` names a tool, one or two of its real
-# messages are in tests/diagnosis/cases/messages.yaml. No other pattern was compared with a real message or with docs.
+# messages are in the tests' messages.yaml. No other pattern was compared with a real message or with docs.
 
 timed_out:
   means: A step ran out of time.
   clarity: 1
-  tools: twiceshy, and any tool with a deadline
+  tools: any application
   shapes: [timeout]
   patterns: |
     timed? ?out|deadline[ _]?exceeded|exceeded .*(deadline|wait|attempts)|gave up (waiting|after)|took (too long|longer than)
@@ -31,7 +31,7 @@ slow_start:
   params:
     - {move: up, does: $time, to: $deploying, never: "shutdown, shut down, sigterm, termination, drain, ttl, between"}
   steps:
-    - {does: "pull, prefetch, preload, cache", to: "image, layer", sure: "prepull, pre pull", weak: true}
+    - {does: "pull, prefetch, preload, cache", to: "image, layer", sure: "prepull, pre pull", unless: [crash_loop], weak: true}
 
 still_starting:
   means: The new revision was still starting when it was tested.
@@ -39,6 +39,7 @@ still_starting:
   clarity: 2
   at: [smoke]
   tools: Spring Boot, Envoy, nginx, load balancers
+  checked: Spring Boot (quoted in public)
   patterns: |
     starting|initiali[sz]ing|booting|not ready|out_of_service|no healthy (upstream|target|backend|host)|no (live upstreams|server is available)|no available server
   steps:
@@ -55,6 +56,8 @@ out_of_memory:
     oom[- _]?kill|out ?of ?memory|memory (limit|quota).* (exceeded|reached)|exceed\w* .*memory|allowed memory size|memoryerror
     (exit ?code|exited with( code)?|status)\W{1,3}137\b|exited \(137\)|error r1[45]\b|too much memory|^killed\b|\d killed\b|cannot allocate memory|heap (space|limit)|gc overhead|signal: killed
     memory required is|increase \w*work_mem|memory_limit_exceeded|runtime\.outofmemory|runtime exited.*killed|low on resource: memory|memory cgroup|resources exceeded during
+  measurements: |
+    \b(mem|memory|heap|rss)\b[^,;]{0,40}<full>
   params:
     - {move: up, does: $memory}
     - {move: up, does: "size, class, type, tier, plan", to: "instance, machine, dyno, vm, task, container"}
@@ -87,6 +90,7 @@ no_capacity:
 count_limit:
   means: The account holds as many old versions or resources as it may.
   tools: Lambda, Elastic Beanstalk, App Engine, IAM, ECR, Elasticsearch
+  checked: Lambda (quoted in public)
   hints: "limit, quota, too many"
   patterns: |
     codestorageexceeded|code storage limit|toomany\w*versions|(cannot|may not|can't) have more than|maximum (number of|allowed)
@@ -105,6 +109,8 @@ disk_full:
     no space left|enospc|disk ?(is )?full|disk[- ]?pressure|disk quota|(not enough|insufficient) (free )?(disk|space|storage)|ephemeral-storage
     could not extend file|the table .* is full|flood[- _]stage|disk (usage|watermark)|storage[- _]?full|ora-0165[23]|disk (resource limit )?alarm|enough free space
     not able to persist (on|to) disk|unable to persist to disk|errcode: 28|error 28\b|filegroup is full|not enough space on the disk|reached its size quota|database space exceeded
+  measurements: |
+    (disk|volume|inode|storage|pvc|tablespace)[^,;]{0,60}<full>|^(filesystem: )?(?!/dev/loop)(/|overlay|tmpfs).*<full>
   steps:
     - {does: "$remove, rotate, compress, archive, offload", to: $disk, sure: "disk space, free space, docker prune, system prune, reclaim space"}
     - {does: $grow, to: "disk, volume, storage, pvc, ebs, filesystem, tablespace, gb, gib, tb, gp2, gp3, allocated"}
@@ -133,9 +139,10 @@ image_not_pulled:
   means: The platform could not pull the image.
   clarity: 2
   tools: Kubernetes, ECS
+  checked: Kubernetes (quoted in public), kubectl (quoted in public)
   rules_out: [slow_start, timed_out]
   patterns: |
-    imagepullbackoff|errimagepull|cannotpullcontainer|failed to pull image
+    imagepullbackoff|errimagepull|cannotpullcontainer|fail(ed|ing) to pull image
   steps:
     - {does: "push, copy, mirror, promote, publish, replicate", to: "image, registry", weak: true}
     - {does: $renew, to: "pull secret, regcred, credential, token, password, login", weak: true}
@@ -144,6 +151,7 @@ wrong_architecture:
   means: The image was built for another processor.
   nature: person
   tools: Docker, containerd
+  checked: Docker (quoted in public)
   patterns: |
     exec format error|no match(ing manifest)? for (platform|linux)|does not match the detected host platform
   params:
@@ -152,6 +160,7 @@ wrong_architecture:
 unsigned_artifact:
   means: A policy refuses an image that has not been signed or scanned.
   tools: cosign, Kyverno, Binary Authorization, Harbor
+  checked: cosign (quoted in public)
   patterns: |
     no (matching )?(signatures?|attestations?)|signature.* (not found|missing|required)|not signed|unsigned (image|artifact)|denied by attestor|not (been )?scanned|failed to verify image
   steps:
@@ -192,6 +201,7 @@ lock_owner_alive:
   means: Someone else is deploying right now, or has locked deployments on purpose.
   nature: person
   tools: Kamal, Helm, deployment guards
+  checked: Argo CD (source)
   rules_out: [deploy_lock_left, release_stuck, migration_lock_left]
   patterns: |
     (deploy\w*|change|release|code) freeze|freeze (window|period)|do not (deploy|unlock|release)|blocked by sync window
@@ -212,6 +222,7 @@ missing_resource_type:
 immutable_resource:
   means: The release changes a resource that cannot be changed in place.
   tools: Kubernetes, Helm, Docker
+  checked: Kubernetes (quoted in public)
   patterns: |
     field is immutable|updates to statefulset spec|jobs?(\.batch)? .*already exists|container name .*already in use|may not change once set
   steps:
@@ -223,6 +234,7 @@ foreign_resource:
   means: A resource exists already, and the deployment tool does not own it.
   nature: person
   tools: Helm, Terraform, Kubernetes
+  checked: Helm (quoted in public)
   patterns: |
     invalid ownership metadata|cannot be imported into the current release|needs to be imported into the state|apply failed with \d+ conflict
   steps:
@@ -231,6 +243,7 @@ foreign_resource:
 eviction_blocked:
   means: A disruption budget does not let the old pods go.
   tools: Kubernetes
+  checked: Kubernetes (quoted in public)
   patterns: |
     disruption ?budget|cannot evict pod
   steps:
@@ -256,6 +269,7 @@ shutdown_cut_short:
   means: The old instances were stopped before they had finished their work.
   clarity: 2
   tools: Kubernetes, systemd, Sidekiq, Heroku
+  checked: Heroku (quoted in public)
   patterns: |
     (shutdown|drain\w*|stop\w*|termination) .*(timed out|timeout|grace)|failed to exit within|in-flight|jobs? still (running|in progress|busy)
   params:
@@ -267,6 +281,7 @@ controller_fights_back:
   means: Another controller changes what the deployment has just set.
   clarity: 2
   tools: Argo CD, Flux, Kubernetes
+  checked: Kubernetes (quoted in public)
   patterns: |
     self-?heal|auto-?sync|conflict with "|reverted by|horizontal-?pod-?autoscaler|successfulrescale|scaling activity.* in progress
   steps:
@@ -275,6 +290,7 @@ controller_fights_back:
 host_limit:
   means: A process hit a limit of the operating system.
   tools: Linux, Elasticsearch
+  checked: Python 3.11 (captured)
   patterns: |
     too many open files|emfile|max_map_count|file descriptors|inotify|unable to create (new )?native thread
   params:
@@ -286,6 +302,7 @@ host_limit:
 service_manager_stale:
   means: The service manager has an outdated unit, or has given up restarting it.
   tools: systemd, Supervisor
+  checked: systemd (quoted in public)
   patterns: |
     daemon-reload|changed on disk|start request repeated too quickly|start-limit-hit|unit \S+ (not found|is masked)|no such process\)
   steps:
@@ -294,6 +311,7 @@ service_manager_stale:
 tool_not_initialised:
   means: The deployment tool's providers, modules or index are missing or out of date.
   tools: Terraform, Helm, CDK, apt
+  checked: Terraform (quoted in public)
   patterns: |
     terraform init|tofu init|initialization required|module not installed|inconsistent dependency lock|required plugins are not installed|saved plan is stale
     missing in charts/|helm (repo update|dependency)|no cached repo|cdk bootstrap|been bootstrapped|unable to locate package|apt-get update
@@ -317,6 +335,7 @@ agent_unresponsive:
   means: The deployment agent on a host does not answer.
   nature: passing
   tools: CodeDeploy, SSM, ECS, Docker, Octopus, Salt
+  checked: CodeDeploy (quoted in public)
   patterns: |
     agent .*(not able to receive|not (running|connected|responding)|disconnected|offline|unreachable)|cannot connect to the docker daemon|minion did not return|targetnotconnected
   steps:

@@ -33,7 +33,7 @@ something_taken_away:
   means: A migration that removes or renames something has failed.
   clarity: 1
   at: [migrate]
-  tools: any migration tool
+  tools: any application
   patterns: |
     (drop|remov|renam|delet)\w*[ _]?(column|field|table|model|attribute|enum)|(drop|remove|rename)[_a-z]{3}|\b(drop|dropping|contract|destructive)\b|data loss
   orders: [{order: [deploy, migrate], weak: true}]
