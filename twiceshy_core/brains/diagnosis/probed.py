@@ -7,6 +7,7 @@ from twiceshy_core.runs.failures import alarm_in
 
 _LONGEST = 600  # characters of a line
 _RULER = re.compile(r"[\s|+]*[-=─]{3}[-=─┼\s|+:]*")
+_RECORD = re.compile(r"(?m)^-\[ RECORD \d+ \].*")
 _CELLS = re.compile(r" *[|│\t] *| {2,}|,(?! )")
 _CLAUSE_END = re.compile(r"[,;|]|\.\s|\bbut\b")
 _DENIAL = re.compile(r"\b(?:no|not|none|nothing|never|without|zero|0)\b(?![/.:]\d)|n't\b")
@@ -22,7 +23,9 @@ _LITTLE = (
 _IS_NOTHING = re.compile(rf"(?i)[(<\s]*{_NOTHING}[)>.\s]*")
 _ENDS_CALMLY = re.compile(rf"(?:.*[\s:=(<\"])?(?:{_NOTHING}|{_LITTLE})[\s)>\"}}.]*")
 _SETTING = re.compile(r"\w*(?:time ?out|limit|max)\w*\"?\s*(?:[:=|]|is)?\s*['\"]?\d+ ?[a-z]{0,3}['\"]?\s*(?:[,;|]|$)")
-_SHARE = re.compile(r"(?<![\w./])(\d{1,12}(?:\.\d+)?) ?(?:%|([a-z]{0,3}) ?(?:/|of|out of) ?([1-9][\d]{0,11})\2(?![\w/]))")
+_SHARE = re.compile(
+    r"(?<![\w./])(\d{1,12}(?:\.\d+)?) ?(?:%|([a-z]{0,3}) ?(?:/|of|out of) ?([1-9][\d]{0,11})\2(?![\w/]))"
+)
 _FULL = 0.95
 _GOOD_IF_HIGH = re.compile(r"\b(?:free|idle|avail\w*|healthy|ready|up|ok|hit|done|complete\w*)\b")
 _TROUBLE = re.compile(
@@ -32,6 +35,8 @@ _TROUBLE = re.compile(
 
 def statements(output: str) -> list[str]:
     """Its lines, without a table's headings and without a title that has nothing under it."""
+    if _RECORD.search(output):  # psql's expanded display, with a heading on each line
+        output = re.sub(r"(?m)^(\S+) *\| ?", r"\1: ", _RECORD.sub("", output))
     lines = list(_without_headings([line[:_LONGEST] for line in output.splitlines() if line.strip()]))
     kept = []
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
@@ -50,7 +55,7 @@ def affirms(line: str, start: int, end: int) -> bool:
 
 
 def trouble_in(line: str) -> int | None:
-    """Where a lower-case line says that something is amiss. A probe reports a state, so it needs no word for an error."""
+    """Where a lower-case line says that something is amiss. A state needs no word for an error."""
     found = _TROUBLE.search(line)
     return found.start() if found else alarm_in(line)
 

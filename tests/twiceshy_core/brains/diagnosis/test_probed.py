@@ -119,7 +119,9 @@ def test_a_lesson_may_quote_a_probe_and_the_hand_over_names_it():
     failure = failed(BLOCKER)
     insight = lifecycle.after_failure(situation(failure), diagnose, NOW).insight
     assert (insight.verdict, "idle in transaction" in insight.text) == ("lesson", True)
-    assert likely_cause(failure, ()).evidence == "from the probe look: pid: 812, state: idle in transaction, age: 00:41:07"
+    assert (
+        likely_cause(failure, ()).evidence == "from the probe look: pid: 812, state: idle in transaction, age: 00:41:07"
+    )
     assert failure.signature == failed("(0 rows)").signature
 
 
