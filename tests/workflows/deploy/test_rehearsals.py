@@ -36,6 +36,7 @@ async def test_a_lesson_is_learned_on_a_copy_and_proven_by_the_real_pass(team, s
     assert "flags before migrate" in shown["rehearsals"][0]["lesson"]
     told = [message["text"].partition(":")[0] for message in slack.messages[1:]]
     assert told == ["Rehearsal 1", "Lesson", "Rehearsal 2", "Trial 1", "Deployed"]
+    team.services.reports.count_all()
     figures = team.services.reports.scorecard("", "", "").total
     assert (figures.caught_in_rehearsal, figures.caught_for_real) == (1, 0)
 

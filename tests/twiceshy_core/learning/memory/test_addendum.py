@@ -32,10 +32,9 @@ def test_every_version_can_be_printed(config, capsys):
     )
     export(config, "shop", json=True)
     latest = json.loads(capsys.readouterr().out)
-    assert (latest["version"], latest["text"].splitlines()[2:]) == (
-        4,
-        ["- `wait >= 60 when migration = big`: Slow. (a)"],
-    )
+    items, _, idle = latest["text"].partition("\n\n## Not in force now")
+    assert (latest["version"], items.splitlines()[2:]) == (4, ["- `wait >= 60 when migration = big`: Slow. (a)"])
+    assert "unknown fact 'migration'" in idle
 
 
 def test_a_diff_touches_only_the_item_that_changed(config, capsys):
