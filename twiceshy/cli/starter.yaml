@@ -21,7 +21,7 @@ playbooks:
     plan: [migrate, deploy]
 
     # Commands are argument lists. They run without a shell, in this folder, and read secrets from the environment.
-    # For Alembic, Django, Docker, Podman or Kubernetes, a preset supplies them, as in `migrate: {use: alembic}`.
+    # For tools such as Django, Rails, Docker or Helm, a preset supplies them, as in `migrate: {use: alembic}`.
     migrate:
       run: [./ops, migrate, "{revision}"]
       current: [./ops, schema]    # prints the state; its value before the step is {previous}
