@@ -3,15 +3,12 @@
 import asyncio
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING
 
-from aiohttp import ClientError
-from slack_sdk.errors import SlackApiError
-from slack_sdk.web.async_client import AsyncWebClient
 from temporalio import activity
 
 from activities.notify import messages
 from activities.notify.announcement import Announcement
-from activities.notify.channel import Channel, code, passes, retried
 from activities.notify.messages import Message
 from twiceshy_core.config.settings import Config
 from twiceshy_core.config.slack import SlackSettings
@@ -20,10 +17,15 @@ from twiceshy_core.messages.links import run_page
 from twiceshy_core.runs.records import Report, Run
 from twiceshy_core.workspace import Workspace
 
+if TYPE_CHECKING:
+    from slack_sdk.web.async_client import AsyncWebClient
 
-def slack_client(workspace: Workspace) -> AsyncWebClient | None:
+
+def slack_client(workspace: Workspace) -> "AsyncWebClient | None":
     if not (settings := workspace.config.slack) or not workspace.slack_token:
         return None
+    from slack_sdk.web.async_client import AsyncWebClient  # slow to import, as is all that uses it
+
     # The SDK's own retry of a dropped connection can post twice.
     return AsyncWebClient(workspace.slack_token, base_url=settings.base_url, timeout=10, retry_handlers=[])
 
@@ -40,28 +42,30 @@ class Announcer:
         return self._workspace.config
 
     @property
-    def _channel(self) -> Channel | None:
-        client = slack_client(self._workspace)
-        settings = self._config.slack
-        return Channel(client, settings.channel, self._workspace.posts) if client and settings else None
+    def _has_channel(self) -> bool:
+        return bool(self._config.slack and self._workspace.slack_token)
 
     @activity.defn
     async def post_to_slack(self, announcement: Announcement) -> Announcement:
         report = await asyncio.to_thread(self._runs.report, announcement.run_id)
         problem = None
         again_in = None
-        if (channel := self._channel) and (settings := self._config.slack):
+        if (client := slack_client(self._workspace)) and (settings := self._config.slack):
+            from activities.notify.channel import Channel, refusal_of
+
             reminders, again_in = _reminders(report.run, settings)
-            problem = await self._post(channel, report, self._headline(report, settings), reminders)
+            channel = Channel(client, settings.channel, self._workspace.posts)
+            posts = channel.sync(report.run.id, self._headline(report, settings), messages.thread(report) + reminders)
+            problem = await refusal_of(posts, is_last_attempt=_is_last_attempt())
         await asyncio.to_thread(self._mark, report, problem)
         return announcement.but(problem=problem, again_in=again_in)
 
     @activity.defn(no_thread_cancel_exception=True)
     def print_news(self, announcement: Announcement) -> bool:
         """False if there is a channel to post it in."""
-        if not self._channel:
+        if not self._has_channel:
             self._mark(self._runs.report(announcement.run_id), None)
-        return not self._channel
+        return not self._has_channel
 
     def _mark(self, report: Report, problem: str | None) -> None:
         """Each wait and ending is told once: in print, if not in Slack."""
@@ -69,26 +73,13 @@ class Announcer:
             return
         if problem:
             activity.logger.error("Slack did not take the post about %s: %s", report.run.ticket.id, problem)
-        if problem or not self._channel:
+        if problem or not self._has_channel:
             self._echo(report)
         self._runs.mark_announced(report.run)
 
     def _headline(self, report: Report, settings: SlackSettings) -> Message:
         links = {"Open the run": run_page(self._config, report.run), "Open in the Temporal UI": self._link(report.run)}
         return messages.headline(report, links, buttons.offered(report) if settings.has_buttons else [])
-
-    async def _post(self, channel: Channel, report: Report, headline: Message, reminders: list[Message]) -> str | None:
-        try:
-            await channel.sync(report.run.id, headline, messages.thread(report) + reminders)
-        except SlackApiError as error:
-            if not passes(error) or _is_last_attempt():
-                return code(error)
-            raise retried(error) from None
-        except (ClientError, TimeoutError):
-            if _is_last_attempt():
-                return "it could not be reached"
-            raise
-        return None
 
 
 def _reminders(run: Run, settings: SlackSettings) -> tuple[list[Message], timedelta | None]:

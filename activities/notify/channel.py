@@ -2,10 +2,11 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from datetime import timedelta
 from typing import Any
 
+from aiohttp import ClientError
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from temporalio.exceptions import ApplicationError
@@ -29,11 +30,26 @@ def code(error: SlackApiError) -> str:
     return str(data.get("error")) if isinstance(data, dict) else f"HTTP {error.response.status_code}"
 
 
-def retried(error: SlackApiError) -> ApplicationError:
+def _retried(error: SlackApiError) -> ApplicationError:
     """For Temporal to try again, when Slack says that it may."""
     wait = {name.lower(): value for name, value in error.response.headers.items()}.get("retry-after", "")
     delay = timedelta(seconds=int(wait)) if wait.isdigit() else None
     return ApplicationError(f"Slack answered {code(error)}", next_retry_delay=delay)
+
+
+async def refusal_of(calls: Awaitable[object], *, is_last_attempt: bool = False) -> str | None:
+    """Why Slack did not take them. Trouble that may pass is raised instead, for Temporal to try again."""
+    try:
+        await calls
+    except SlackApiError as error:
+        if is_last_attempt or not passes(error):
+            return code(error)
+        raise _retried(error) from None
+    except (ClientError, TimeoutError):
+        if is_last_attempt:
+            return "it could not be reached"
+        raise ApplicationError("Slack could not be reached") from None
+    return None
 
 
 class Channel:

@@ -3,13 +3,9 @@
 import asyncio
 from html import escape
 
-from aiohttp import ClientError
-from slack_sdk.errors import SlackApiError
 from temporalio import activity
-from temporalio.exceptions import ApplicationError
 
 from activities.notify.announcer import slack_client
-from activities.notify.channel import code, passes, retried
 from activities.review.mail import mail
 from activities.review.stages import Stage
 from twiceshy_core.model import Model
@@ -73,6 +69,8 @@ class Reports:
     async def _dm(self, owner: str, review: Review, said: list[str]) -> str | None:
         if not (client := slack_client(self._workspace)):
             return "the bot token is not set"
+        from activities.notify.channel import refusal_of  # slow to import
+
         # Plain text, so that nothing from a log or a note can mention anyone. The link at a paragraph's end is kept.
         shown = [each if len(each) <= _SECTION else f"{each[: _SECTION - 300]}…{each[-299:]}" for each in said]
         texts = [report.subject(review), *shown[:-1][: _SECTIONS - 1], shown[-1]]
@@ -83,15 +81,12 @@ class Reports:
         if site := self._workspace.config.public_url:
             link = f"<{escape(site.rstrip('/'), quote=False)}/reviews|Open the reviews>"
             blocks[-1] = {"type": "section", "text": {"type": "mrkdwn", "text": link}}
-        try:
+
+        async def send() -> None:
             opened = await client.conversations_open(users=self._workspace.slack_owners[owner])
             await client.chat_postMessage(
                 channel=opened["channel"]["id"], text=texts[0], blocks=blocks, unfurl_links=False
             )
-        except SlackApiError as error:
-            if not passes(error):
-                return f"Slack answered {code(error)}; check that the token has the im:write scope, and the `slack` id"
-            raise retried(error) from None
-        except (ClientError, TimeoutError):
-            raise ApplicationError("Slack could not be reached") from None
-        return None
+
+        refusal = await refusal_of(send())
+        return refusal and f"Slack answered {refusal}; check that the token has the im:write scope, and the `slack` id"

@@ -26,7 +26,12 @@ async def serving():
         yield f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
 
 
-def workspace(folder, url, playbooks=1, environments=1, **changes):
+def workspace(folder, url, **options):
+    write_config(folder, url, **options)
+    return Workspace(folder / "twiceshy.yaml", folder / ".twiceshy")
+
+
+def write_config(folder, url, playbooks=1, environments=1, **changes):
     """`billing` is the playbook of the seeded history too."""
     step = {"run": ["true", "{revision}"], "current": ["echo", "0"], "undo": ["true", "{previous}"]}
     playbook = CONFIG["playbooks"]["billing"] | {
@@ -42,7 +47,6 @@ def workspace(folder, url, playbooks=1, environments=1, **changes):
         "playbooks": {name: playbook | {"deploy": _deploy(folder / f"live-{name}")} | changes for name in names},
     }
     (folder / "twiceshy.yaml").write_text(json.dumps(config))
-    return Workspace(folder / "twiceshy.yaml", folder / ".twiceshy")
 
 
 def ticket(playbook=0, environment=0):

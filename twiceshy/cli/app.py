@@ -45,7 +45,7 @@ def _twiceshy(
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # by default, collecting takes a fifth of the time of the imports
+    gc.set_threshold(1_000_000)  # by default, collecting takes a fifth of the time of the imports
     atexit.register(gc.freeze)  # and as long again on the way out
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # an arrow must not fail a deployment's report in an ASCII locale

@@ -1,6 +1,7 @@
 """`worker` and `serve`: a worker that runs until it is stopped."""
 
 import asyncio
+import gc
 import logging
 from collections import Counter
 from collections.abc import Awaitable, Callable
@@ -58,6 +59,8 @@ def work(
                 print_run(console(), view(report), services.engine.link(report.run))
 
         async with standing(services.runs, echo, queues, drain):
+            gc.freeze()  # what has been imported
+            gc.set_threshold(50_000)  # a command's is higher, but this process lasts
             _log.info("The worker is ready.%s", f" Temporal UI: {services.engine.ui}" if services.engine.ui else "")
             background = (
                 ConfigEdits(services.runs.workspace).follow(),

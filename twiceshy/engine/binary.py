@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 
 from platformdirs import user_cache_path
-from temporalio.testing import WorkflowEnvironment
 
 from twiceshy_core.file_locks import lock
 
@@ -52,6 +51,8 @@ async def _from_conda_forge(cache: Path) -> str | None:
 
 async def _through_the_sdk(cache: Path) -> str | None:
     """The SDK downloads only on the way to starting a server."""
+    from temporalio.testing import WorkflowEnvironment  # slow to import
+
     try:
         await (await WorkflowEnvironment.start_local(download_dest_dir=str(cache))).shutdown()
     except RuntimeError as error:

@@ -10,6 +10,7 @@ from typing import Annotated, Literal, TypeVar
 from pydantic import ConfigDict, ValidationError
 
 from twiceshy_core.brains.situation import Insight, Situation
+from twiceshy_core.config.descriptions import describe_fields
 from twiceshy_core.config.fields import ANY_CASE
 from twiceshy_core.config.playbook import Playbook, Value, number
 from twiceshy_core.config.presets import investigations
@@ -28,7 +29,7 @@ class Unacceptable(Exception):
 
 
 class ClaudeAnswer(Model):
-    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(extra="forbid", json_schema_extra=describe_fields, coerce_numbers_to_str=True)
 
 
 A = TypeVar("A", bound=ClaudeAnswer)

@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import date
+from importlib import import_module
 from itertools import product
 from typing import Any
 
 from sqlalchemy import Connection, Table, func, select
-from sqlalchemy.dialects import postgresql, sqlite
 
 from twiceshy_core.measures.scope import PERIODS, start_of
 from twiceshy_core.measures.tally import Cited, StoredRun, Tally, tally
@@ -85,7 +85,7 @@ def _replace(connection: Connection, fresh: list[dict[str, Any]]) -> None:
 def _add(connection: Connection, table: Table, changes: _Changes) -> None:
     keys = table.primary_key.columns.keys()
     sums = [column.name for column in table.c if not column.primary_key]
-    insert = (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)
+    insert = import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert(table)  # the other is slow to load
     added = {name: table.c[name] + insert.excluded[name] for name in sums}
     rows = [
         dict(zip(keys, key, strict=True)) | {name: float(counts[name]) for name in sums}

@@ -21,7 +21,7 @@ class Brain(Protocol):
         """The rule in a person's note, if it says how to deploy."""
 
 
-class BrainState(BaseModel):
+class BrainState(BaseModel, defer_build=True):
     """What a run and its reflections hand to each other."""
 
     run_id: str

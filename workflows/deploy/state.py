@@ -43,7 +43,7 @@ class Round(Model):
     approved: Plan | None = None
 
 
-class TargetState(BaseModel):
+class TargetState(BaseModel, defer_build=True):
     """What a run knows of one target. The fields are as in `State` and `Run`."""
 
     journal: Journal = Field(default_factory=Journal)
@@ -102,7 +102,7 @@ class Transient:
     """The team's `is_broken` spoke before the deploy, or was not asked then."""
 
 
-class State(BaseModel):
+class State(BaseModel, defer_build=True):
     # What goes on record.
     run: Run
     trials: list[Trial] = []

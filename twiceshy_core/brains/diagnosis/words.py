@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
-import snowballstemmer
-
 _WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*")
 _TOKEN = re.compile(r"[\w./-]+")
 _COMPOUND = re.compile(r"[A-Za-z][_./][A-Za-z]|[a-z][A-Z]")
@@ -21,6 +19,8 @@ _UNSTEMMED = frozenset({"setting", "locale", "paging", "documentation", "operato
 def _stem(word: str) -> str:
     if (singular := word.removesuffix("s")) in _UNSTEMMED:
         return singular
+    import snowballstemmer  # it loads every language, and only a failure needs it
+
     # A stemmer keeps state, so threads cannot share one.
     return str(snowballstemmer.stemmer("english").stemWord(word))
 
