@@ -2,12 +2,16 @@
 
 from temporalio import activity
 
-from twiceshy_core.learning import bad_revisions
+from twiceshy_core.brains.situation import Situation
+from twiceshy_core.learning import bad_revisions, retests
 from twiceshy_core.learning.known_failures import KnownFailure
+from twiceshy_core.learning.rules import Rule
 from twiceshy_core.model import Model
 from twiceshy_core.review.guides import Guide
 from twiceshy_core.runs.places import Places
+from twiceshy_core.runs.records import Retest, Trial
 from twiceshy_core.runs.ticket import Ticket
+from twiceshy_core.store.retests import Retests
 from twiceshy_core.workspace import Workspace
 
 
@@ -21,6 +25,11 @@ class Recalled(Model):
 class FailureQuestion(Model):
     playbook: str
     signature: str
+
+
+class RetestQuestion(Model):
+    situation: Situation
+    rehearsed: Trial
 
 
 class Recollection:
@@ -39,3 +48,22 @@ class Recollection:
     @activity.defn(no_thread_cancel_exception=True)
     def recall_failure(self, question: FailureQuestion) -> KnownFailure | None:
         return self._workspace.known.failure(question.playbook, question.signature)
+
+    @activity.defn(no_thread_cancel_exception=True)
+    def choose_retest(self, question: RetestQuestion) -> Retest | None:
+        workspace = self._workspace
+        situation = question.situation
+        name = situation.ticket.playbook
+        place = situation.ticket.environment
+        rehearsal = situation.playbook.environments[place].rehearsal
+        assert rehearsal
+        if not retests.is_due(workspace.runs.ended(name, place, rehearsal.retest_every), rehearsal.retest_every):
+            return None
+        lessons = workspace.lessons.all(name)
+
+        def origins(rule: Rule) -> list[retests.Origin]:
+            return [(each, workspace.runs.report(each.run_id)) for each in retests.behind(rule, lessons) if each.run_id]
+
+        past = [run.retest for run in Retests(workspace.database).runs(name) if run.retest]
+        situation = situation.but(lessons=workspace.lessons.recall(name, situation.run_id))
+        return retests.choose(situation, question.rehearsed, past, origins)

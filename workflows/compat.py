@@ -56,6 +56,8 @@ class Addition(Enum):
     """Whoever asked for a protected run could resolve it, and could do so while another revision was live."""
     RECALLS_FAILURES = auto()
     """A run did not look for known bad revisions, known failures or a review's checks."""
+    RETESTS = auto()
+    """No plan was tried on a copy without a lesson."""
 
 
 @dataclass

@@ -50,6 +50,8 @@ class Rehearsed(Model):
     stop: Stop | None = None
     """Why it says nothing about the plan, and a person is needed."""
     copy_left: str | None = None
+    may_have_reached_real: bool = False
+    """The real environment changed meanwhile, or could not be read afterwards."""
 
 
 @workflow.defn
@@ -60,6 +62,7 @@ class RehearsalWorkflow:
         self._rehearsal = request.copy_of.rehearsal
         self._state = _on_the_copy(request)
         self._has_begun = False
+        self._may_have_reached_real = False
         self._marker = guards.marker(self._rehearsal, workflow.uuid4().hex)
 
     @workflow.run
@@ -86,9 +89,10 @@ class RehearsalWorkflow:
             await self._compare_the_real_one()
         except (Stopped, ActivityError) as error:
             stop = stop_for(error)
+            self._may_have_reached_real = True
         trial = trial.but(ended_at=workflow.now(), passed=trial.passed and not stop, migrations=state.trial_migrations)
         trial = trial.but(finished=state.run.finished or (), old_checks=state.old_checks)
-        return Rehearsed(trial=trial, stop=stop, copy_left=copy_left)
+        return Rehearsed(trial=trial, stop=stop, copy_left=copy_left, may_have_reached_real=self._may_have_reached_real)
 
     async def _check_on_paper(self) -> None:
         question = CopyQuestion(ticket=self._request.run.ticket, playbook=self._request.snapshot.playbook)
@@ -180,6 +184,7 @@ class RehearsalWorkflow:
             raise unsafe(f"Nobody knows whether the rehearsal left {place} alone: {'; '.join(now.problems)}")
         before = [(name, was) for name, was in request.current.items() if name in every and name in now.current]
         if moved := [f"{name} {was} → {now.current[name]}" for name, was in before if now.current[name] != was]:
+            self._may_have_reached_real = True
             raise unsafe(
                 f"The real {place} changed during the rehearsal ({listed(moved)}). Unless someone else did that, "
                 "a rehearsed command reaches it. Nothing was undone."

@@ -18,6 +18,7 @@ from twiceshy_core.review.playbook_history import PlaybookHistory
 from twiceshy_core.review.study import Study
 from twiceshy_core.store.history import History
 from twiceshy_core.store.incidents import Incidents
+from twiceshy_core.store.retests import Retests
 from twiceshy_core.workspace import Workspace
 
 _MOST_APPLIED = 3
@@ -148,8 +149,16 @@ class ReviewStages:
                     f"{name}: lesson {kept.id} takes in {counted(len(older), 'older one')}, which added nothing."
                 )
             guides = [guide for each in versions.values() if any(name in g.playbooks for g in each) for guide in each]
+            retested = Retests(workspace.database).runs(name)
             services[name] = PlaybookHistory(
-                name, playbook, episodes[name], workspace.lessons.all(name), guides, promotions[name], readings
+                name,
+                playbook,
+                episodes[name],
+                workspace.lessons.all(name),
+                guides,
+                promotions[name],
+                readings,
+                retested,
             )
         latest = {name: each[-1] for name, each in versions.items()}
         last = next(iter(self._reviews.latest(1, "done")), None)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from twiceshy.api.views import Event, RunView
 from twiceshy.services.run_json import as_json
 from twiceshy_core.messages.rehearsals import left_out
+from twiceshy_core.messages.retests import retest_line
 from twiceshy_core.messages.summary import decision_line, summarise, tolerated, trial_line, undo_line
 from twiceshy_core.messages.watches import span, watch_line
 from twiceshy_core.runs.records import Report
@@ -47,6 +48,8 @@ def _trials(report: Report) -> Iterator[tuple[str, str]]:
             yield "  Lesson", trial.lesson
         if trial.remark:
             yield "  No lesson", trial.remark
+        if report.run.retest and trial in report.rehearsals[:1]:
+            yield "Retest", retest_line(report.run)
 
 
 def _events(report: Report) -> Iterator[Event]:
@@ -71,6 +74,10 @@ def _events(report: Report) -> Iterator[Event]:
         if trial.lesson or trial.remark:
             text = f"✎ {trial.lesson}" if trial.lesson else f"· {trial.remark}"
             yield Event(key=f"lesson {name}", text=text, style="cyan")
+        if (retest := report.run.retest) and trial in report.rehearsals[:1]:
+            yield Event(key="start retest", text=f"retest, on a copy: {retest.trial.plan}", style="bold")
+            if retest.trial.ended_at:
+                yield Event(key="end retest", text=f"· {retest_line(report.run)}")
 
 
 def _last_words(report: Report) -> Iterator[tuple[str, str]]:

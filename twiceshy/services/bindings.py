@@ -65,7 +65,7 @@ class BindingService:
 
     def left_by(self, proposal: Proposal) -> tuple[str, ...]:
         """Once it is reverted: a sentence for each of its rules that something else still imposes."""
-        if proposal.status != "reverted" or not (guide := proposal.guide):
+        if proposal.status != "reverted" or proposal.retires or not (guide := proposal.guide):
             return ()
         rules = [each.but(status="retired") for name in guide.playbooks for each in guide.as_lessons(name)]
         return tuple(f"In {each.lesson.playbook}, {each.imposition}" for each in self.effects(rules) if each.imposed_by)

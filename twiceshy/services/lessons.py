@@ -11,6 +11,7 @@ from twiceshy_core.learning import curation, rules
 from twiceshy_core.learning.effects import Effect
 from twiceshy_core.learning.lessons import Lesson, LessonStatus
 from twiceshy_core.learning.memory.addendum import Addendum, not_in_force
+from twiceshy_core.messages.retests import retest_line
 from twiceshy_core.model import InputError, Model, named
 from twiceshy_core.review.findings import Evidence
 from twiceshy_core.review.history import Condenser, Hit
@@ -18,6 +19,7 @@ from twiceshy_core.runs.records import OPEN
 from twiceshy_core.store.history import History
 from twiceshy_core.store.lessons import Lessons
 from twiceshy_core.store.listing import Listing
+from twiceshy_core.store.retests import Retests
 from twiceshy_core.workspace import Workspace
 
 _SEARCHED_RUNS = 500
@@ -30,7 +32,7 @@ class LessonRecord(Model):
     history: tuple[tuple[datetime, Lesson], ...]
     """Each state that it has been in, oldest first."""
     evidence: tuple[Evidence, ...] = ()
-    """The trial that taught it, then the latest of those that it bound, and older ones that became incidents."""
+    """The trial that taught it, its latest retests, the latest trials that it bound, and older incidents."""
 
 
 class Taught(Model):
@@ -75,7 +77,7 @@ class LessonService:
             effect=self._bindings.effects([lesson])[0],
             restores_to=self._restores_to(lesson),
             history=tuple(self._workspace.lessons.history(lesson.id)),
-            evidence=(*self._origin(lesson), *(hit.evidence() for hit in shown[:20])),
+            evidence=(*self._origin(lesson), *self._retests(lesson)[:10], *(hit.evidence() for hit in shown[:20])),
         )
 
     def addendum(self, playbook: str, version: int | None = None, since: int | None = None) -> AddendumText:
@@ -145,6 +147,16 @@ class LessonService:
     def _save(self, lesson: Lesson) -> Lesson:
         self._workspace.lessons.save([lesson])
         return lesson
+
+    def _retests(self, lesson: Lesson) -> list[Evidence]:
+        """Newest first."""
+        return [
+            Evidence(
+                run_id=run.id, ticket=run.ticket.id, at=retest.trial.started_at, says=f"retest: {retest_line(run)}"
+            )
+            for run in reversed(Retests(self._workspace.database).runs(lesson.playbook))
+            if (retest := run.retest) and retest.rule == lesson.rule
+        ]
 
     def _origin(self, lesson: Lesson) -> list[Evidence]:
         if not (lesson.run_id and lesson.failure):

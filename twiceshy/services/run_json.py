@@ -6,7 +6,7 @@ from twiceshy_core.messages.evidence import next_command
 from twiceshy_core.runs.locks import Lock
 from twiceshy_core.runs.migrations import MEASURES, Migration
 from twiceshy_core.runs.plans import Plan
-from twiceshy_core.runs.records import Cause, Report, Risk, Run, Trial
+from twiceshy_core.runs.records import Cause, Report, Retest, Risk, Run, Trial
 from twiceshy_core.runs.watches import Track, Watched
 
 _OF_A_DECISION = {"verb", "note", "by", "refusal", "override", "at"}
@@ -45,6 +45,7 @@ def as_json(report: Report) -> dict[str, Any]:
         "incident": run.incident,
         "trials": [_trial(trial) for trial in report.trials],
         "rehearsals": [_trial(trial) for trial in report.rehearsals],
+        "retest": run.retest and _retest(run.retest),
         "decisions": [each.model_dump(mode="json", include=_OF_A_DECISION) for each in report.decisions],
     }
 
@@ -102,6 +103,16 @@ def _track(track: Track) -> dict[str, Any]:
         "samples": track.samples,
         "bad": track.bad,
         "no_data": track.missing,
+    }
+
+
+def _retest(retest: Retest) -> dict[str, Any]:
+    trial = retest.trial
+    return _plan(trial.plan) | {
+        "without": str(retest.rule),
+        "left_out": trial.left_out,
+        "result": trial.result,
+        "error": trial.failure.error if trial.failure else retest.problem or None,
     }
 
 

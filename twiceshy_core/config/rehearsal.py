@@ -19,6 +19,8 @@ class RehearsalFields(Section):
     steps: tuple[str, ...] = ()
     """The steps to rehearse, with `smoke` for the smoke test. By default, all of them."""
     trials: RehearsalTrials = RehearsalTrials()
+    retest_every: int = Field(default=5, ge=0, le=1000)
+    """At most one run in this many is also tried on a copy without one costly lesson. 0 turns that off."""
     timeout: Limit = timedelta(hours=1)
     """How long making or destroying the copy may take."""
     verify: Command | None = None

@@ -13,6 +13,7 @@ from twiceshy_core.review.guides import MAX_INSTRUCTIONS, Guide, instructions, w
 from twiceshy_core.review.history import key_of
 from twiceshy_core.review.proposals import Proposal, StatusChange
 from twiceshy_core.runs import plans
+from twiceshy_core.runs.records import Run
 
 _AGAIN = "The next review proposes it afresh, if it still holds"
 
@@ -25,6 +26,10 @@ class Standing:
     playbooks: Mapping[str, Playbook]
     guides: Mapping[str, Sequence[Guide]]
     absorbed: Sequence[Lesson]
+    retiring: Lesson | None = None
+    """The stored lesson that it retires."""
+    retested: Sequence[Run] = ()
+    """For a pending retirement: the runs of its playbooks that made a retest."""
 
     @property
     def versions(self) -> Sequence[Guide]:
@@ -67,6 +72,8 @@ def obstacle(now: Standing) -> str | None:
         return None
     if proposal.status != "pending":
         return None
+    if why := _why_kept(now):
+        return why
     for name, digest in proposal.base.items():
         if name not in now.playbooks or base(now.playbooks[name], guide) != digest:
             return f"the playbook {name} has changed since this was proposed. {_AGAIN}"
@@ -103,6 +110,8 @@ def changed(now: Standing, event: StatusChange) -> ProposalChange:
         )
     if event.status != "dismissed" and (why := obstacle(now)):
         raise InputError(f"proposal {proposal.id} cannot be {event.status}: {why}")
+    if event.status != "dismissed" and now.retiring:
+        return ProposalChange(proposal.after(event), lessons=_retired_or_restored(now.retiring, proposal, event))
     if event.status == "dismissed" or not (guide := proposal.guide):
         return ProposalChange(proposal.after(event))
     why = f"{event.status} proposal {proposal.id}" + (f": {event.note}" if event.note else "")
@@ -119,6 +128,29 @@ def changed(now: Standing, event: StatusChange) -> ProposalChange:
         guide = now.versions[guide.version - 2] if guide.version > 1 else guide.but(active=False)
     guide = guide.but(version=len(now.versions) + 1, by=event.by, at=event.at, why=why, proposal=proposal.id)
     return ProposalChange(proposal.after(event), guide, lessons)
+
+
+def _why_kept(now: Standing) -> str | None:
+    """What has happened since a retirement was proposed, that stands in its way."""
+    if not (was := now.proposal.retires):
+        return None
+    for run in now.retested:
+        if run.retest and run.retest.rule == was.rule and run.retest.trial.failure:
+            return f"{run.ticket.id} has since failed on a copy without `{was.rule}`, so that is needed"
+    if (lesson := now.retiring) and lesson.status != "proven":
+        return f"lesson {lesson.id} is now {lesson.status}: {lesson.why}"
+    if lesson and (lesson.rule, lesson.created_at) != (was.rule, was.created_at):
+        return f"lesson {lesson.id} has been narrowed or restored. {_AGAIN}"
+    return None
+
+
+def _retired_or_restored(lesson: Lesson, proposal: Proposal, event: StatusChange) -> list[Lesson]:
+    """A revert leaves alone a lesson that something else has changed since."""
+    retired = f"proposal {proposal.id} retired it, since plans passed on a copy without it"
+    if event.status == "applied":
+        return [lesson.but(status="retired", why=retired)]
+    restored = f"it binds again, since {event.by} reverted proposal {proposal.id}"
+    return [lesson.but(status="proven", why=restored)] if lesson.why == retired else []
 
 
 def _absorbable(now: Standing) -> list[Lesson]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
+from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.learning.rules import LABEL, Rule, fact_value
 from twiceshy_core.review import differences
 from twiceshy_core.review.findings import Pattern, Verdict
@@ -31,7 +32,8 @@ class Remedy:
     """For `tool_access`: the lines that the config needs."""
     errors: tuple[str, ...] = ()
     backtest: Backtest | None = None
-    """Of a check, which is not replayed as a rule is."""
+    """Of a check or a retirement, which is not replayed as a new rule is."""
+    retires: Lesson | None = None
 
 
 @dataclass(frozen=True)

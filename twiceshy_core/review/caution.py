@@ -34,7 +34,7 @@ def is_safe(
 ) -> bool:
     """Whether it may be applied automatically. `lessons` are by playbook, and include the guides' rules."""
     guide = proposal.guide
-    if not guide or not guide.rules or proposal.pattern == "human_fix":
+    if not guide or not guide.rules or proposal.pattern == "human_fix" or proposal.retires:
         return False  # it is more than a rule that trials have tested
     refused = (each for each in earlier if each.status in ("dismissed", "reverted"))
     if any(each.key == proposal.key or each.includes(proposal) or proposal.includes(each) for each in refused):

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
+from twiceshy_core.learning.rules import Rule
 from twiceshy_core.review.candidates import HABIT, MOSTLY, TROUBLE, Candidate, counted
+from twiceshy_core.review.differences import subjects
 from twiceshy_core.review.findings import FollowUp
-from twiceshy_core.review.history import count, tickets
+from twiceshy_core.review.history import Episode, count, tickets
 from twiceshy_core.review.playbook_history import PlaybookHistory
 from twiceshy_core.review.proposals import Proposal
 
@@ -36,8 +38,19 @@ def refusal(candidate: Candidate, earlier: Proposal) -> str | None:
     )
 
 
+def retirement(rules: Sequence[Rule], playbooks: Sequence[str], proposals: Sequence[Proposal]) -> Proposal | None:
+    """The newest of the proposals that retires a step or a parameter of these rules."""
+    named = set[str]().union(*map(subjects, rules))
+    found = (each for each in proposals if set(each.playbooks) & set(playbooks))
+    return next(
+        (each for each in found if each.retires and each.retires.rule and subjects(each.retires.rule) & named), None
+    )
+
+
 def follow_up(applied: Proposal, services: Sequence[PlaybookHistory], candidate: Candidate | None) -> FollowUp:
     """`candidate` is the proposal's pattern, if it is still found."""
+    if applied.retires:
+        return _after_retiring(applied, services)
     since = applied.events[-1].at
     rules = applied.guide.rules if applied.guide else ()
     later = [
@@ -63,4 +76,28 @@ def follow_up(applied: Proposal, services: Sequence[PlaybookHistory], candidate:
     says = f"{smooth:,} of the {counted(total)} that it shaped passed first time."
     if applied.errors and 2 * smooth >= total:  # it may have traded its error for a worse one
         return said.but(verdict="worked", says=f"Its error has not come back. {says}")
+    return said.but(verdict="worked" if smooth >= MOSTLY * total else "did_not_work", says=says)
+
+
+def _after_retiring(applied: Proposal, services: Sequence[PlaybookHistory]) -> FollowUp:
+    assert applied.retires and applied.retires.rule
+    since = applied.events[-1].at
+    rule = applied.retires.rule
+    said = FollowUp(proposal=applied.id, title=applied.title, verdict="did_not_work", says="")
+    without: list[Episode] = []
+    for service in services:
+        for lesson in service.standing:
+            if lesson.rule and lesson.created_at > since and subjects(lesson.rule) & subjects(rule):
+                return said.but(says=f"Plans follow `{lesson.rule}` again, by {lesson.guide or f'lesson {lesson.id}'}.")
+        alters = service.alteration([rule])
+        without += [
+            each for each in service.episodes if each.attempts[0].at > since and alters(each, each.attempts[0].plan)
+        ]
+    if broken := [each.ticket for each in without if each.broken]:
+        return said.but(says=f"{broken[-1]} ran without the rule, and was marked as an incident.")
+    total = count(without)
+    if total < HABIT:
+        return said.but(verdict="too_early", says=f"{counted(total).capitalize()} ran without the rule so far.")
+    smooth = count(each for each in without if each.success and len(each.attempts) == 1)
+    says = f"{smooth:,} of the {counted(total)} that ran without the rule passed first time."
     return said.but(verdict="worked" if smooth >= MOSTLY * total else "did_not_work", says=says)

@@ -24,7 +24,9 @@ def proposal(
     diff = f"--- twiceshy.yaml\n+++ twiceshy.yaml\n{remedy.snippet}\n"
     old = guides.get(guide.name) if guide else None
     bound = [services[name] for name in (guide.playbooks if guide else candidate.playbooks) if name in services]
-    rules = guide.rules if guide else ()
+    rules = guide.rules if guide and guide.active else ()
+    if lesson := remedy.retires:
+        diff = f"--- lesson {lesson.id}, proven\n+++ lesson {lesson.id}, retired\n-rule: {lesson.rule}\n"
     if guide:
         guide = guide.but(version=old.version + 1 if old else 1)
         was, now = (f"{guide.kind} {guide.name}, version {number}" for number in (guide.version - 1, guide.version))
@@ -32,7 +34,8 @@ def proposal(
             f"{line}\n" for line in unified_diff(old.lines if old else [], guide.lines, was, now, lineterm="", n=20)
         )
     added = [rule for rule in rules if not (old and old.active and rule in old.rules)] or rules
-    absorbs = (each for service in bound for each in service.proven if applying.is_absorbed(each, rules))
+    proven = [] if remedy.retires else [each for service in bound for each in service.proven]
+    absorbs = (each for each in proven if applying.is_absorbed(each, rules))
     doubts = {said for each in bound for said in caution.doubts(added, each.playbook, [*each.standing, *each.lessons])}
     return Proposal(
         id=key_of(review.id, candidate.key),
@@ -51,6 +54,7 @@ def proposal(
         created_at=review.started_at,
         guide=guide,
         absorbs=tuple(lesson.id for lesson in absorbs),
+        retires=remedy.retires,
         errors=remedy.errors,
         base={service.name: applying.base(service.playbook, guide) for service in bound},
     )

@@ -15,6 +15,7 @@ Pattern = Literal[
     "settled_lesson",
     "foreseeable_failure",
     "incident",
+    "needless_rule",
 ]
 Verdict = Literal["confirmed", "one_off", "handled", "inherent", "unsupported"]
 

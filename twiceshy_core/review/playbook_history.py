@@ -16,6 +16,7 @@ from twiceshy_core.review.history import Episode, Hit, TrialOutline
 from twiceshy_core.review.incidents import IncidentReadings
 from twiceshy_core.runs import plans
 from twiceshy_core.runs.plans import Plan
+from twiceshy_core.runs.records import Run
 
 
 @dataclass
@@ -31,6 +32,8 @@ class PlaybookHistory:
     """Those that passed. Their plans were copied, so they say nothing about rules."""
     incidents: Mapping[str, IncidentReadings] = field(default_factory=dict)
     """By the run's id."""
+    retested: Sequence[Run] = ()
+    """Oldest first."""
 
     def __post_init__(self) -> None:
         self._differences: dict[tuple[int, int], tuple[Rule, ...]] = {}

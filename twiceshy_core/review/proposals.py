@@ -6,12 +6,13 @@ from typing import Literal
 
 from pydantic import Field
 
+from twiceshy_core.learning.lessons import Lesson
 from twiceshy_core.model import Model
 from twiceshy_core.review.differences import covers
 from twiceshy_core.review.findings import Evidence, FollowUp, Pattern, Review
 from twiceshy_core.review.guides import Guide
 
-Kind = Literal["new_skill", "skill_fix", "instruction_update", "tool_access", "precheck", "smoke_check"]
+Kind = Literal["new_skill", "skill_fix", "instruction_update", "tool_access", "precheck", "smoke_check", "retirement"]
 ProposalStatus = Literal["pending", "applied", "dismissed", "superseded", "reverted"]
 _FADED = " It may no longer be needed. "
 
@@ -70,6 +71,8 @@ class Proposal(Model):
     """The version that applying it writes. None for `tool_access`, where applying only records the decision."""
     absorbs: tuple[str, ...] = ()
     """Ids of the lessons whose place it takes."""
+    retires: Lesson | None = None
+    """What a `retirement` takes out of force. For an applied rule, `guide` is the version without it."""
     errors: tuple[str, ...] = ()
     """Keys of the errors that it should end."""
     base: dict[str, str] = Field(default={})
@@ -92,6 +95,7 @@ class Proposal(Model):
                 each.key,
                 each.base,
                 each.absorbs,
+                each.retires and each.retires.created_at,
                 guide and (guide.name, guide.version, guide.rules, guide.dead_ends, guide.stop_if),
             )
 
@@ -99,6 +103,8 @@ class Proposal(Model):
 
     def includes(self, other: "Proposal") -> bool:
         """Whether applying this would leave `other` nothing to do."""
+        if self.retires or other.retires:
+            return False
         if (
             not self.guide
             or not other.guide

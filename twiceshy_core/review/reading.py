@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from twiceshy_core.brains.answers import ClaudeAnswer
 from twiceshy_core.config.fields import ANY_CASE
+from twiceshy_core.messages.retests import retest_line
 from twiceshy_core.review.findings import Verdict
 from twiceshy_core.review.proposals import Proposal, ReviewDraft
 from twiceshy_core.runs.records import Report
@@ -35,6 +36,7 @@ def transcript(report: Report) -> dict[str, Any]:
         -_LAST_TRIALS:
     ]
     said = {"ticket": ticket.id, "description": ticket.description[:_EXCERPT], "status": report.run.status}
+    said |= {"retest": retest_line(report.run)} if report.run.retest else {}
     return said | {"trials": trials, "people": decisions}
 
 

@@ -7,7 +7,7 @@ from twiceshy_core.review import comparing, drafting
 from twiceshy_core.review.candidates import Candidate, counted
 from twiceshy_core.review.findings import Finding, Review
 from twiceshy_core.review.guides import Guide
-from twiceshy_core.review.miners import errors, foreseeable, habits, incidents, people, settled, waste
+from twiceshy_core.review.miners import errors, foreseeable, habits, incidents, needless, people, settled, waste
 from twiceshy_core.review.playbook_history import PlaybookHistory
 from twiceshy_core.review.proposals import Proposal, ReviewDraft
 from twiceshy_core.review.wording import content
@@ -18,6 +18,7 @@ _MOST_ONE_OFFS = 10
 # Several patterns may call for one change, and the first gets the proposal. A skill may include single rules.
 _ORDER = (
     "incident",
+    "needless_rule",
     "repeated_sequence",
     "settled_lesson",
     "recurring_error",
@@ -53,7 +54,7 @@ class Study:
                 each, [s for n, s in self.services.items() if n in each.playbooks], candidates.get(each.key)
             )
             for each in self.proposals
-            if each.status == "applied"
+            if each.status == "applied" and not self._was_retired(each)
         ]
         episodes = [episode for service in self.services.values() for episode in service.episodes]
         review = self.review.but(runs=len(episodes), trials=sum(len(each.attempts) for each in episodes))
@@ -61,6 +62,7 @@ class Study:
         return ReviewDraft(review=review, new=tuple(self._new), refreshed=tuple(self._refreshed))
 
     def _mined(self) -> Iterator[Candidate]:
+        yield from needless.needless_rules(self.services, self.proposals)
         yield from habits.habits(list(self.services.values()))
         for service in self.services.values():
             yield from settled.settled_lessons(service)
@@ -105,7 +107,8 @@ class Study:
         if is_refuted and any(each.key == candidate.key and each.status == "pending" for each in self.proposals):
             return finding.but(trend="resolved")  # which puts the reason in the proposal's rationale
         is_trouble = candidate.pattern in ("recurring_error", "human_fix", "wasted_step")
-        may_fade = is_trouble or (candidate.remedy and candidate.pattern not in ("settled_lesson", "incident"))
+        lasts = candidate.pattern in ("settled_lesson", "incident", "needless_rule")
+        may_fade = is_trouble or (candidate.remedy and not lasts)
         if may_fade and (quiet := comparing.quiet_spell(candidate, self.services)):
             reason = f"It has not shown in the last {counted(quiet)}. {candidate.reason}".strip()
             return finding.but(verdict="handled", trend="resolved", reason=reason)
@@ -119,7 +122,11 @@ class Study:
         waiting = finding.but(reason=f"It waits, since a review makes at most {_MOST_PROPOSALS} proposals.")
         if is_full and not any(each.key == candidate.key for each in self.proposals):
             return waiting
-        wanted = candidate.remedy and candidate.remedy.guide
+        wanted = candidate.remedy.guide if candidate.remedy and not candidate.remedy.retires else None
+        if wanted and (retirement := self._retirement_against(candidate, wanted)):
+            return finding.but(
+                verdict="handled", reason=f"Proposal {retirement.id} retires it.", proposal=retirement.id
+            )
         if wanted and (known := self.guides.get(wanted.name)) and known.says(wanted):
             return finding.but(verdict="handled", reason=f"{known.name} already says so.", proposal=known.proposal)
         proposal = drafting.proposal(candidate, self.review, self.services, self.guides)
@@ -131,7 +138,7 @@ class Study:
                     proposal.but(id=old.id, review=old.review, created_at=old.created_at, reading=old.reading)
                 )
                 return finding.but(reason=f"Proposal {old.id} is still pending.", proposal=old.id)
-            if old.status == "applied" and not (proposal.guide and proposal.guide.rules):
+            if old.status == "applied" and not (proposal.retires or (proposal.guide and proposal.guide.rules)):
                 return finding.but(verdict="handled", reason=f"Proposal {old.id} was applied.", proposal=old.id)
             if why := comparing.refusal(candidate, old):
                 return finding.but(verdict="handled", reason=why, proposal=old.id)
@@ -139,6 +146,18 @@ class Study:
             return waiting
         self._new.append(proposal)
         return finding.but(reason=f"It became proposal {proposal.id}.", proposal=proposal.id)
+
+    def _retirement_against(self, candidate: Candidate, wanted: Guide) -> Proposal | None:
+        """A rule is not proposed while its retirement waits, nor afterwards on the evidence from before."""
+        applied = [each for each in self.proposals if each.status == "applied"]
+        since = [each for each in applied if each.events[-1].at > candidate.last_seen]
+        return comparing.retirement(wanted.rules, wanted.playbooks, [*self._new, *self._refreshed, *since])
+
+    def _was_retired(self, applied: Proposal) -> bool:
+        """Whether a later proposal has taken its rule away, so that it shapes no more tickets."""
+        later = [each for each in self.proposals if each.status == "applied" and each.created_at > applied.created_at]
+        rules = applied.guide.rules if applied.guide and not applied.retires else ()
+        return bool(comparing.retirement(rules, applied.playbooks, later))
 
 
 def _worth_keeping(findings: Sequence[Finding]) -> tuple[Finding, ...]:

@@ -7,8 +7,9 @@ from pydantic import Field
 
 from twiceshy_core.brains.calls import Usage
 from twiceshy_core.config.environments import DEFAULT_QUEUE
-from twiceshy_core.config.steps import DEPLOY
+from twiceshy_core.config.steps import DEPLOY, MIGRATE
 from twiceshy_core.intake.origin import Origin
+from twiceshy_core.learning.rules import Rule
 from twiceshy_core.model import Model
 from twiceshy_core.runs.failures import Failure
 from twiceshy_core.runs.locks import Lock
@@ -57,6 +58,7 @@ class Trial(Model):
     number: int
     rehearsed: bool = False
     """It ran on a copy. Rehearsals are numbered apart from real trials."""
+    is_retest: bool = False
     plan: Plan
     left_out: tuple[str, ...] = ()
     """The plan's steps, and `smoke`, that a rehearsal did not try."""
@@ -97,12 +99,29 @@ class Trial(Model):
 
     @property
     def name(self) -> str:
-        return f"{'rehearsal' if self.rehearsed else 'trial'} {self.number}"
+        return "retest" if self.is_retest else f"{'rehearsal' if self.rehearsed else 'trial'} {self.number}"
 
     @property
     def result(self) -> str:
         is_over = self.ended_at or self.cut_off
         return "passed" if self.passed else "failed" if self.failure else "interrupted" if is_over else "running"
+
+
+class Retest(Model):
+    """A try on a copy without one rule, to see whether that is still needed. It is none of the run's attempts."""
+
+    source: str
+    """The lesson or the skill that has the rule, as people are told it."""
+    rule: Rule
+    beside: tuple[str, ...] = ()
+    """The rules that its plan still followed."""
+    trial: Trial
+    doubt: str = ""
+    """Why the copy might pass although the rule is needed."""
+    needs_migration: bool = False
+    """A pass shows nothing unless the ticket has one."""
+    problem: str = ""
+    """Why it neither passed nor failed."""
 
 
 class Decision(Model):
@@ -226,6 +245,7 @@ class Run(Model):
     """Why the latest plan was not rehearsed, though its environment has a rehearsal."""
     copy_left: str | None = None
     """Why the latest rehearsal's copy may still exist."""
+    retest: Retest | None = None
     fallback: str | None = None
     """Why the run left Claude for the rules brain."""
     incident: str | None = None
@@ -256,6 +276,12 @@ class Run(Model):
         before = self.before.get(DEPLOY, UNREADABLE)
         is_unmoved = self.status != "running" and self.live.get(DEPLOY) == before != UNREADABLE
         return self.status in PASSED or (DEPLOY in self.applied and not is_unmoved)
+
+    @property
+    def has_migrated(self) -> bool:
+        """A preset applied a migration, or the `current` of migrate was seen to move."""
+        values = {self.before.get(MIGRATE, UNREADABLE), self.live.get(MIGRATE, UNREADABLE)}
+        return bool(self.migrations) or (len(values) == 2 and UNREADABLE not in values)
 
     @property
     def awaits_first_approval(self) -> bool:

@@ -2,6 +2,7 @@
 
 from twiceshy_core.config.placeholders import names_in
 from twiceshy_core.config.playbook import Playbook
+from twiceshy_core.config.presets.calls import Call
 from twiceshy_core.config.rehearsal import Rehearsal
 from twiceshy_core.config.steps import FLAGS, MIGRATE, SMOKE
 from twiceshy_core.model import Model
@@ -43,9 +44,15 @@ def why_not(plan: Plan, ticket: Ticket, rehearsal: Rehearsal, database: Schema |
     return None if steps else "the plan has none of the steps that are rehearsed"
 
 
+def has_every_row(rehearsal: Rehearsal) -> bool:
+    """Only a database preset's copy is known to."""
+    call = Call.of(rehearsal.create)
+    return bool(call and not call.all("without_rows"))
+
+
 def cannot_show(plan: Plan, failed: Trial, playbook: Playbook, rehearsal: Rehearsal) -> str | None:
     """Why the copy would fail just as it did, whatever the new plan's worth."""
-    if plan == failed.plan or _on_copy(plan, playbook, rehearsal) != _on_copy(failed.plan, playbook, rehearsal):
+    if plan == failed.plan or on_copy(plan, playbook, rehearsal) != on_copy(failed.plan, playbook, rehearsal):
         return None
     return (
         f"The next plan, {plan}, differs from the one that failed in {failed.name} only in what is not rehearsed, "
@@ -57,7 +64,8 @@ def _steps(plan: Plan, ticket: Ticket) -> tuple[str, ...]:
     return (*plan.steps_to_run(sets_flags=bool(ticket.flags)), SMOKE)
 
 
-def _on_copy(plan: Plan, playbook: Playbook, rehearsal: Rehearsal) -> Plan:
+def on_copy(plan: Plan, playbook: Playbook, rehearsal: Rehearsal) -> Plan:
+    """The part of a plan that makes a difference there."""
     steps = tuple(filter(rehearsal.includes, plan.steps))
     commands = [playbook.commands[name] for name in steps if name != FLAGS]
     templates = [word for step in commands for word in step.run or step.until or ()]

@@ -21,7 +21,8 @@ def obstacle(holder: Report, urgent: Run) -> str | None:
         return f"{last.by or 'a person'} is working on it by hand"
     if open_watch(holder):
         return None
-    is_rehearsing = not run.is_urgent and any(not each.ended_at for each in holder.rehearsals[-1:])  # maybe for hours
+    on_a_copy = (*holder.rehearsals[-1:], *([run.retest.trial] if run.retest else []))
+    is_rehearsing = not run.is_urgent and any(not each.ended_at for each in on_a_copy)  # maybe for hours
     if not (run.question or run.hold or is_rehearsing or _is_rolled_back(holder)):
         return "it is under way"
     if run.undoable or (run.applied and not _is_rolled_back(holder)):

@@ -13,6 +13,7 @@ from twiceshy_core.review.proposals import Proposal, ProposalNow, ReviewDraft, S
 from twiceshy_core.store.database import Database, put
 from twiceshy_core.store.guides import versions
 from twiceshy_core.store.lessons import save_lesson
+from twiceshy_core.store.retests import retested
 from twiceshy_core.store.review_tables import drafts, guides, proposals
 from twiceshy_core.store.tables import lessons
 
@@ -101,8 +102,16 @@ def _find(connection: Connection, prefix: str) -> Proposal:
 
 
 def _standings(connection: Connection, found: Sequence[Proposal], playbooks: Mapping[str, Playbook]) -> list[Standing]:
-    ids = [id for each in found for id in each.absorbs]
+    ids = [id for each in found for id in each.absorbs] + [each.retires.id for each in found if each.retires]
     rows = connection.scalars(select(lessons.c.data).where(lessons.c.id.in_(ids)))
-    absorbed = list(map(Lesson.model_validate, rows))
+    stored = list(map(Lesson.model_validate, rows))
     known = versions(connection)
-    return [Standing(each, playbooks, known, [one for one in absorbed if one.id in each.absorbs]) for each in found]
+
+    def standing(proposal: Proposal) -> Standing:
+        absorbed = [each for each in stored if each.id in proposal.absorbs]
+        retiring = next((each for each in stored if proposal.retires and each.id == proposal.retires.id), None)
+        names = proposal.playbooks if proposal.retires and proposal.status == "pending" else ()
+        runs = [run for name in names for run in retested(connection, name)]
+        return Standing(proposal, playbooks, known, absorbed, retiring, runs)
+
+    return list(map(standing, found))

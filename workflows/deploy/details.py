@@ -2,6 +2,7 @@
 
 import re
 
+from twiceshy_core.messages.retests import retest_line
 from twiceshy_core.messages.summary import decision_line, summarise, trial_line
 from twiceshy_core.runs.records import Report, Run
 from twiceshy_core.runs.ticket import Ticket
@@ -27,6 +28,7 @@ def current(report: Report) -> str:
         parts.append("Send `takeover` to stop it between steps, or `abort` to undo it.")
     history = [("Signal", decision_line(decision)) for decision in report.decisions[-3:]]
     history += [(trial.name.capitalize(), trial_line(trial)) for trial in report.attempts[-6:]]
+    history += [("Retest", retest_line(report.run))] if report.run.retest else []
     parts += ["**So far**", _bullets(*history)] if history else []
     return "\n\n".join(parts).encode()[:20_000].decode(errors="ignore")  # Temporal's limit
 

@@ -21,6 +21,8 @@ from workflows.rehearsal import RehearsalRequest, RehearsalWorkflow, Rehearsed
 from workflows.stopping import TAKEN_OVER, Stopped, no_fix
 from workflows.waiting import until
 
+_Child = ChildWorkflowHandle[RehearsalWorkflow, Rehearsed]
+
 
 async def rehearse(state: State, proposed: ProposedPlan, found: Context, situation: Situation) -> bool:
     """False at once if the plan needs no rehearsal, or has passed one. Otherwise True, when the rehearsal has ended."""
@@ -65,15 +67,10 @@ async def once(state: State, proposed: ProposedPlan, found: Context) -> Trial:
         facts=found.facts,
         started_at=workflow.now(),
     )
-    request = RehearsalRequest(
-        run=state.run,
-        snapshot=state.snapshot,
-        trial=trial,
-        earlier=tuple(state.trials_in_brief(len(state.trials))),
-        database=state.transient.database,
-        current=found.current,
-    )
-    ended = await _result(state, request, await _start(state, request))
+    request = request_for(state, trial, found)
+    child = await _start(state, request)
+    await recorder.note(state, f"{trial.name}, on a copy: {trial.plan}", trial)
+    ended = await result(state, request, child)
     trial = ended.trial.but(failure=_as_evidence(ended.trial.failure))
     telemetry.count("rehearsals", state.run, result=trial.result)
     doing = f"reflecting on {trial.name}" if trial.failure and not ended.stop else f"{trial.name} has ended"
@@ -83,31 +80,46 @@ async def once(state: State, proposed: ProposedPlan, found: Context) -> Trial:
     return trial
 
 
-async def _start(state: State, request: RehearsalRequest) -> ChildWorkflowHandle[RehearsalWorkflow, Rehearsed]:
+def request_for(state: State, trial: Trial, found: Context) -> RehearsalRequest:
+    return RehearsalRequest(
+        run=state.run,
+        snapshot=state.snapshot,
+        trial=trial,
+        earlier=tuple(state.trials_in_brief(len(state.trials))),
+        database=state.transient.database,
+        current=found.current,
+    )
+
+
+async def start_if_free(request: RehearsalRequest) -> _Child | None:
+    """None if another rehearsal is using the copy."""
+    with suppress(WorkflowAlreadyStartedError):
+        return await workflow.start_child_workflow(
+            RehearsalWorkflow.run,
+            request,
+            id=request.copy_of.id,
+            memo=MEMO,
+            parent_close_policy=ParentClosePolicy.REQUEST_CANCEL,
+            static_summary=f"{request.trial.name.capitalize()}, on a copy",
+        )
+    return None
+
+
+async def _start(state: State, request: RehearsalRequest) -> _Child:
     doing = "waiting for another rehearsal to finish with the copy"
     pause = policies.COPY_CHECK
-    while True:
-        with suppress(WorkflowAlreadyStartedError):
-            return await workflow.start_child_workflow(
-                RehearsalWorkflow.run,
-                request,
-                id=request.copy_of.id,
-                memo=MEMO,
-                parent_close_policy=ParentClosePolicy.REQUEST_CANCEL,
-                static_summary=f"{request.trial.name.capitalize()}, on a copy",
-            )
+    while not (child := await start_if_free(request)):
         if state.run.doing != doing:
             await recorder.note(state, doing)
         await until(lambda: state.pending, pause)
         state.checkpoint()
         pause = min(pause * 2, policies.LONGEST_COPY_CHECK)
+    return child
 
 
-async def _result(
-    state: State, request: RehearsalRequest, child: ChildWorkflowHandle[RehearsalWorkflow, Rehearsed]
-) -> Rehearsed:
+async def result(state: State, request: RehearsalRequest, child: _Child) -> Rehearsed:
+    """A person's decision cuts it short."""
     trial = request.trial
-    await recorder.note(state, f"{trial.name}, on a copy: {trial.plan}", trial)
     await until(lambda: child.done() or state.pending)
     if not child.done():
         child.cancel()
@@ -119,7 +131,7 @@ async def _result(
         return child.result()
     cleared = await (await _start(state, request.but(only_destroy=True)))
     stop = cleared.stop or no_fix(f"Someone ended the workflow of {trial.name}.").stop
-    return cut_short.but(stop=stop, copy_left=cleared.copy_left)
+    return cut_short.but(stop=stop, copy_left=cleared.copy_left, may_have_reached_real=cleared.may_have_reached_real)
 
 
 def _goes_on(state: State, proposed: ProposedPlan) -> bool:

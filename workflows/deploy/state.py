@@ -220,18 +220,18 @@ class State(BaseModel, defer_build=True):
 
     def trials_in_brief(self, count: int) -> list[Trial]:
         """The first few, without their output."""
-        return list(map(_in_brief, self.trials[:count]))
+        return list(map(in_brief, self.trials[:count]))
 
     def abridged(self) -> Self:
         """Small enough to start a new history with. The store has the rest."""
         whole_from = self.round.first if self.round else len(self.trials) - 1
         trials = [*self.trials_in_brief(whole_from), *self.trials[whole_from:]]
         whole_from = self.round.first_rehearsal if self.round else len(self.rehearsals) - 1
-        rehearsals = [*map(_in_brief, self.rehearsals[:whole_from]), *self.rehearsals[whole_from:]]
+        rehearsals = [*map(in_brief, self.rehearsals[:whole_from]), *self.rehearsals[whole_from:]]
         return self.model_copy(update={"trials": trials, "rehearsals": rehearsals, "decisions": self.decisions[-3:]})
 
 
-def _in_brief(trial: Trial) -> Trial:
+def in_brief(trial: Trial) -> Trial:
     left_out = {"logs": "", "new_revision_logged": None, "probes": ()}
     failure = trial.failure and trial.failure.but(output=trial.failure.gist[:300], **left_out)
     return trial.but(failure=failure, watches=())

@@ -18,6 +18,7 @@ from workflows.deploy import (
     questions,
     recorder,
     rehearsals,
+    retests,
     smoke,
     targets,
     telemetry,
@@ -44,6 +45,7 @@ async def run_trial(state: State) -> bool:
     if not failure and await questions.wait_if_known_bad(state, proposed, found):
         return False
     if not failure and await rehearsals.rehearse(state, proposed, found, situation):
+        await retests.run_if_due(state, found, situation)
         return False  # whether it passed or failed, it may have taken an hour
     failure = failure or await waves.check_targets(state, found)
     if not failure and await questions.wait_for_approval(state, proposed, found):

@@ -14,6 +14,7 @@ from twiceshy.server.pages.visit import Visit
 from twiceshy.services.run_records import refusal_of
 from twiceshy_core.config.steps import SMOKE
 from twiceshy_core.measures.wording import counted
+from twiceshy_core.messages.retests import retest_line
 from twiceshy_core.messages.summary import decision_line, summarise
 from twiceshy_core.model import Ambiguous, InputError, named
 from twiceshy_core.runs import overrides
@@ -74,6 +75,7 @@ def show(visit: Visit) -> Response:
         report=report,
         summary=summarise(report, visit.person.name),
         trials=[card for card in cards if not card[0].rehearsed],
+        retest=retest_line(report.run),
         rehearsals=[card for card in cards if card[0].rehearsed],
         chart=watch_plots.chart,
         blocker=runs.blocker(run),
