@@ -90,6 +90,8 @@ def _retest(
     needs_migration |= bool(migrate and costs & names_in(*migrate.run or ()))
     if needs_migration and situation.facts.get("migration") in ("none", "ahead"):
         return None
+    if needs_migration and not (doubt or (migrate and migrate.current)):
+        doubt = "`migrate` has no `current` to show whether the ticket has a migration"
     trial = Trial(number=1, rehearsed=True, is_retest=True, plan=plan, started_at=rehearsed.started_at)
     return Retest(
         source=f"skill {lesson.guide}" if lesson.guide else f"lesson {lesson.id}",

@@ -38,7 +38,7 @@ class Shop:
     def __init__(self, open_office, **rehearsal):
         playbook = {
             "environments": {name: environment(name, **rehearsal) for name in ("staging", "demo")},
-            "migrate": run("migrate"),
+            "migrate": run("migrate") | {"current": ["schema", "{place}"]},
             "deploy": run("deploy", "{memory}", "{route}"),
             "steps": {name: run(name) for name in ("offline", "warm", "backup")}
             | {"idle": {"until": ["idle", "{place}"]}},

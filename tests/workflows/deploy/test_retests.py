@@ -3,9 +3,11 @@ import pytest
 from tests.support.rehearsing import aimed
 from tests.support.service import step
 from tests.support.team import eventually
+from twiceshy.api.viewing import view
 from twiceshy.services.run_json import as_json
 from twiceshy_core.config.users import Person
 from twiceshy_core.runs.renames import Name
+from workflows.deploy import details
 
 TWO_COPIES = ["destroy", "create", "destroy"] * 2
 WITH_THE_LESSON = ["run offline", "run migrate r1", "run deploy r1"]
@@ -37,6 +39,8 @@ async def test_a_failed_retest_is_no_failure_of_the_ticket(team, service, copy, 
     assert [[each["passed"] for each in shown[key]] for key in ("rehearsals", "trials")] == [[True], [True]]
     assert (shown["retest"]["without"], shown["retest"]["result"]) == ("offline before migrate", "failed")
     assert team.lessons() == [("proven", "offline before migrate")]
+    assert "still online" in dict(view(report).trials)["Retest"]
+    assert "still online" in details.current(report)
     assert "still online" not in str(slack.messages)
     team.services.reports.count_all()
     assert team.services.reports.scorecard("", "", "").total.caught_in_rehearsal == 0
