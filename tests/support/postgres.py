@@ -19,6 +19,7 @@ class Postgres:
         self._port = free_port()
         self.url = f"postgresql://postgres@127.0.0.1:{self._port}/postgres"
         self._data = Path(tempfile.mkdtemp(prefix="twiceshy-postgres-"))
+        self.log = self._data / "log"
         self._user = "postgres" if os.geteuid() == 0 else None  # initdb refuses root
         if self._user:
             shutil.chown(self._data, self._user)
