@@ -3,7 +3,7 @@ kind: Kustomization
 namespace: twiceshy
 resources: [namespace.yaml, service.yaml, statefulset.yaml]
 images:
-  - {name: twiceshy, newName: registry.example.com/twiceshy, newTag: 0.3.0}
+  - {name: twiceshy, newName: registry.example.com/twiceshy, newTag: 0.4.0}
 configMapGenerator:
   # The folder that commands run in. Add your scripts to it. A change restarts the pod.
   - name: project

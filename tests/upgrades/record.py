@@ -12,12 +12,14 @@ import pytest
 
 from tests.support.anthropic import answer, plan, says, tool
 from tests.support.github import issue_event, signed
-from tests.support.service import step
+from tests.support.service import step, versioned
 from tests.support.team import eventually
 from tests.twiceshy.server.conftest import github, served  # noqa: F401
 from tests.twiceshy_core.review.history import Past, flag_trap
+from tests.workflows.deploy.test_watch import metric, watching  # noqa: F401
 from twiceshy.services.run_json import as_json
 from twiceshy_core.config.users import Person
+from twiceshy_core.runs.renames import Name
 
 RELEASE = Path(__file__).with_name("releases") / version("twiceshy")
 FLAG = {"invoices_v2": True}
@@ -94,6 +96,47 @@ async def test_protected_and_locked(keep, team, service):
     await team.decide(promoted, "approve", by="developer")
     assert (await team.answer(promoted, "approve")).run.status == "deployed"
     assert (await team.run(2, revision="old")).run.status == "superseded"
+
+
+async def test_rehearsal(keep, team, service, copy):
+    copy.fail("run-migrate", "refusing to run while invoices_v2 is off", unless="grep -qs on state/invoices_v2")
+    assert [each.passed for each in (await team.run(1, flags=FLAG)).attempts] == [False, True, True]
+    service.hook("create", "exit 1")
+    assert (await team.run(2)).run.status == "needs_human"
+
+
+async def test_waves(keep, team, service):
+    service.put(web1="r0", web2="r0", web3="r0")
+    service.playbook["environments"]["staging"]["targets"] = {f"web{number}": {} for number in "123"}
+    service.playbook["deploy"] = versioned("{target}")
+    service.playbook["smoke"] = {"samples": 0, "checks": [{"run": ["cat", "state/{target}"]}]}
+    service.hook("run-web3", "[ -f tried ] || { touch tried; echo connection reset by peer; exit 1; }")
+    assert [each.passed for each in (await team.run()).trials] == [False, True]
+
+
+async def test_watch_and_known_bad(keep, team, service, metric):  # noqa: F811
+    metric.value = lambda revision: 0.5 if revision == "r1" else 0.001
+    service.playbook["probes"] = {"live": {"run": ["./ops", "read", "deploy"]}}
+    await team.answer((await team.run(1)).run.id, "abort")
+    again = (await team.run(2, revision="r1")).run
+    assert again.question.reason == "approval"
+    await team.answer(again.id, "abort")
+    assert (await team.run(3)).run.status == "deployed"
+
+
+async def test_open_watch(keep, team, service, metric):  # noqa: F811
+    service.playbook["watch"] |= {"for": "1h", "every": "1m"}
+    await watching(team)
+
+
+async def test_rollback(keep, team, service):
+    service.config["trials"]["max"] = 1
+    service.fail("run-migrate", "error: no", unless='[ "$value" != r3 ]')
+    for number in (1, 2, 3):
+        await team.run(number)
+    rollback, _ = await team.services.roll_back(Name("shop", "staging"), "oncall")
+    assert (await team.follow(rollback.id)).run.status == "deployed"
+    await team.services.check_status()
 
 
 async def test_review(keep, team):

@@ -10,7 +10,6 @@ from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.worker import Replayer
 
 import worker
-from tests.support.service import versioned
 from tests.support.temporal import STRICT
 from twiceshy.services.run_json import as_json
 from twiceshy_core.store.output import Outputs
@@ -27,6 +26,7 @@ def holds(now, then):
     return len(now) == len(then) and all(map(holds, now, then)) if isinstance(then, list) else now == then
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 async def test_its_workflows_replay(release):
     async def histories():
@@ -55,20 +55,7 @@ def test_its_store_opens_whole(release, service):
     assert holds(json.loads(json.dumps([as_json(report) for report in runs])), then["runs"])
     assert holds([lesson.model_dump(mode="json") for lesson in workspace.lessons.all()], then["lessons"])
     assert workspace.lessons.search("moon", 5) == [then["lessons"][0]["id"]]
-    assert "before twiceshy kept output" in Outputs(workspace.database).after(runs[-1].run.id, 0).missing
+    missing = Outputs(workspace.database).after(runs[-1].run.id, 0).missing or ""
+    assert ("before twiceshy kept output" in missing) == (release.name in ("0.3.0", "format-4"))
     assert all(workspace.posts.of(report.run.id) for report in runs)
     assert workspace.runs.admit(runs[-1].run.ticket, runs[-1].run.lock) == (runs[-1].run, True)
-
-
-@pytest.mark.heavy
-async def test_a_run_with_a_rehearsal_and_waves_replays_in_the_sandbox(team, service, copy):
-    copy.rehearsal["steps"] = ["migrate"]
-    service.put(web1="r0", web2="r0", web3="r0")
-    service.playbook["environments"]["staging"]["targets"] = {f"web{number}": {} for number in "123"}
-    service.playbook["deploy"] = versioned("{target}")
-    service.playbook["smoke"] = {"samples": 0, "checks": [{"run": ["cat", "state/{target}"]}]}
-    service.hook("run-web3", "[ -f tried ] || { touch tried; echo connection reset by peer; exit 1; }")
-    assert [each.passed for each in (await team.run()).attempts] == [True, False, True, True]
-
-    replayer = Replayer(workflows=worker.WORKFLOWS, workflow_runner=STRICT, data_converter=pydantic_data_converter)
-    assert (await replayer.replay_workflows(team.client.list_workflows().map_histories())).replay_failures == {}
