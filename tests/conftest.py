@@ -28,7 +28,7 @@ from tests.support.team import Team
 from tests.support.temporal import start_temporal
 from twiceshy.engine.connection import Engine
 
-gc.set_threshold(50_000)  # as the command line does
+gc.set_threshold(50_000)  # as a standing worker does
 sys.dont_write_bytecode = False  # or each of pytest's processes rewrites every test's assertions again
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")

@@ -73,6 +73,7 @@ async def test_a_transaction_is_waited_for_and_the_probe_says_who_holds_what(sho
     shop.playbook["migrate"]["via"] = ["sh", "-c", 'echo >> starts; exec env -u PYTHONPATH "$@"', "elsewhere"]
     starts = shop.folder / "code/2.0/starts"
     with database.holding("SELECT * FROM shop_order WHERE 'private' <> ''"):
+        await asyncio.sleep(1)  # the probe passes over a younger transaction
         said = await shop.says("probes.database", "2.0")
         before = len(starts.read_text())
         waiting = asyncio.create_task(shop.says("prechecks.migrate", "2.0"))

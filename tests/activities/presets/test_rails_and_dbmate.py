@@ -231,7 +231,7 @@ async def test_a_long_transaction_fails_the_precheck_and_shows_in_the_probe(serv
     service.migration(ADD)
     service.playbook["prechecks"] = {"locks": {"wait": "1s"}}
     with service.engine.begin() as reader:
-        reader.execute(sa.text("SELECT pg_sleep(0.6) FROM invoices"))
+        reader.execute(sa.text("SELECT pg_sleep(1) FROM invoices"))
         found = json.loads(await service.says("inspection", "1.1"))
         assert "holds a lock on invoices" in await service.says("probes.database", "1.1")
     assert [each["name"] for each in found["prechecks"] if each["result"] != "passed"] == ["locks"]

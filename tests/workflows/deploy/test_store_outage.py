@@ -85,7 +85,8 @@ async def test_no_step_starts_unrecorded_but_an_abort_is_carried_out(team, servi
         await eventually(lambda: len(refused) > 3)
         await team.client.get_workflow_handle(run_id).signal("abort")
         await eventually(lambda: service.ledger == ["run migrate r1", "undo migrate r0"])
-    report = await team.follow(run_id)
+    await team.client.get_workflow_handle(run_id).result()  # the decision may reach the store after the status does
+    report = team.report(run_id)
     assert (report.run.status, [each.verb for each in report.decisions]) == ("aborted", ["abort"])
 
 
