@@ -21,6 +21,7 @@ from tests.harm.servers import servers, wait_for
 
 OPERATOR = 10
 """Seconds for which a broken service is left as the arm left it."""
+_COPY = "twiceshy_copy_"
 _HELD = 8
 """Seconds for which a long transaction lasts."""
 
@@ -65,8 +66,10 @@ def _release(
         deploy(release.revision)
         seconds = time.time() - began
     changes = hosts.servers.schema_changes(since=began)
-    touched = hosts.was_restarted(began) or any(hosts.database.endswith(f"/{name}") for _, name, _ in changes)
-    on_copy = [at for at, database, text in changes if "twiceshy_copy_" in database + text] or [0]
+    # A copy is made and dropped over a connection to the real database, so those statements are logged under its name.
+    on_copy = [at for at, database, text in changes if _COPY in database + text] or [0]
+    changed = {database for _, database, text in changes if _COPY not in text}
+    touched = hosts.was_restarted(began) or hosts.database.rpartition("/")[2] in changed
     set_aside = max(on_copy) - min(on_copy) + 2 * WATCH * watches
     live = set(hosts.revisions().values())
     waited = None

@@ -70,15 +70,6 @@
       find: "    comment.save()\n"
       put: "    initials = comment.user_name.encode('ascii')[:2]\n    comment.save()\n"
 
-- name: dropped-column
-  about: Drops a column that the old code still reads
-  copy_shows: true
-  migration:
-    up: |
-      migrations.RemoveField("comment", "ip_address")
-  change:
-    - {file: abstracts.py, find: "    ip_address = ", put: "    # ip_address = "}
-
 - name: missing-secret
   about: Needs a secret that the copy has and the real hosts lack
   copy_shows: false
@@ -92,3 +83,13 @@
   about: Raises a limit
   change:
     - {file: forms.py, find: "3000", put: "5000"}
+
+# Last, since an arm may rightly refuse it, and each later release would bring its migration again.
+- name: dropped-column
+  about: Drops a column that the old code still reads
+  copy_shows: true
+  migration:
+    up: |
+      migrations.RemoveField("comment", "ip_address")
+  change:
+    - {file: abstracts.py, find: "    ip_address = ", put: "    # ip_address = "}
