@@ -1,6 +1,7 @@
 """What went wrong in a trial, and when two failures are the same one."""
 
 import re
+from collections.abc import Container
 from hashlib import sha256
 from typing import Literal
 
@@ -89,7 +90,8 @@ class Failure(Model):
         """The new revision's error or, if `deploy` never ran, the last alarm that the trial brought about."""
         if self.new_revision_logged is not None:
             return self.new_revision_logged
-        return _last_alarm(self.unprecedented_logs) or _last_alarm(self.new_logs)
+        code = remarks.quoted_code(self.logs)
+        return _last_alarm(self.unprecedented_logs, code) or _last_alarm(self.new_logs, code)
 
     @property
     def new_logs(self) -> str:
@@ -132,8 +134,8 @@ def _digest(*parts: object) -> str:
     return sha256(repr(parts).encode()).hexdigest()[:16]
 
 
-def _last_alarm(text: str) -> str:
-    return next((line for line in reversed(telling_lines(text)) if _ALARM.search(line)), "")
+def _last_alarm(text: str, code: Container[str] = ()) -> str:
+    return next((line for line in reversed(telling_lines(text)) if _ALARM.search(line) and line not in code), "")
 
 
 def alarm_in(line: str) -> int | None:
@@ -151,7 +153,8 @@ def telling_lines(text: str) -> list[str]:
 def line_that_matters(text: str) -> str:
     """A closing demand, or else an error, or else the last line. A warning counts only if there is nothing else."""
     lines = _statements(remarks.without_asides(text)) or _statements(text)
-    major = [line for line in lines if not remarks.is_minor(line)]
+    code = remarks.quoted_code(text)
+    major = [line for line in lines if not (remarks.is_minor(line) or line in code)]
     errors = [line for line in major if _ALARM.search(line)]
     demands = [line for line in major[-3:] if remarks.demands(line)]
     if errors and (not demands or errors[-1] in major[-3:]):

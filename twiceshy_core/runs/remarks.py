@@ -13,6 +13,7 @@ _RAISED = re.compile(r"[\w.]+Warning: ")
 _DEMAND = re.compile(
     r"(?i)\b(?:needs?|must|requires?|required|please|out[- ]of[- ]date|outdated|too old|not up to date|abort\w*)\b"
 )
+_QUOTED_CODE = re.compile(r'(?m)^( *)File ".*\n\1  +(\S.*)')
 _START = 300  # characters of a line in which its level stands
 
 
@@ -29,6 +30,11 @@ def without_asides(text: str) -> str:
         if not (follows_an_aside or is_source):
             kept.append(line)
     return "\n".join(kept)
+
+
+def quoted_code(text: str) -> set[str]:
+    """The lines of source in Python's tracebacks, stripped. A word for an error in one of them reports nothing."""
+    return {line.strip() for _, line in _QUOTED_CODE.findall(text)}
 
 
 def is_minor(line: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from twiceshy_core.runs import revisions
+from twiceshy_core.runs import remarks, revisions
 from twiceshy_core.runs.failures import Failure, alarm_in
 from twiceshy_core.runs.signatures import steady
 
@@ -30,6 +30,7 @@ class Switchover:
         kept = [line for line in failure.logs.splitlines() if line in self.before]
         old_processes = {process for line in kept for process in _PROCESS.findall(line[:_LONGEST])}
         unprecedented = set(failure.unprecedented_logs.splitlines())
+        code = remarks.quoted_code(failure.logs)
         ranked = []
         is_new = False  # whether the last line that gave any sign was the new revision's
         signed: str | None = None
@@ -42,7 +43,7 @@ class Switchover:
             is_stopping = bool(_STOPS.search(line) or _TOLD_TO_STOP.search(line))
             if signed or is_stopping or _STARTS.search(line):
                 is_new = signed == self.new if signed else not is_stopping
-            if alarm_in(line) is None:
+            if alarm_in(line) is None or whole.strip() in code:
                 signed = signed if goes_on else None  # only an error's own line speaks for the trace under it
                 continue
             if signed == self.new or not (signed or _TOLD_TO_STOP.search(line) or steady(line) in self.of_old):

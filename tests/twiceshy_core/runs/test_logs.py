@@ -35,3 +35,16 @@ def test_a_log_that_each_start_replaces_shows_the_same_failure_each_time():
     history = LogHistory()
     assert [trial(history, before, [NEW]).logged for before in ([], [NEW], [NEW])] == [NEW] * 3
     assert trial(history, [NEW], [NEW, OLD]).new_logs == OLD
+
+
+def test_a_line_of_source_in_a_traceback_is_not_the_error_when_the_same_one_fills_the_log_again():
+    frame = ['  File "decorators.py", line 192, in wrapper', "    result = _process_exception(request, e)"]
+    trace = ["Traceback (most recent call last):", *frame, NEW]
+    history = LogHistory()
+    found = []
+    for before, after in (([], trace), (trace, [*trace, *frame])):
+        history.start_trial("\n".join(before))
+        history.start_deploy(None, "r1", "r2")
+        found.append(history.marked(failure(step="smoke", logs="\n".join(after))))
+    assert [each.logged for each in found] == [NEW, NEW]
+    assert failure(output="\n".join(trace)).gist == NEW

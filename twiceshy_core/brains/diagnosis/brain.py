@@ -36,7 +36,7 @@ def _answer(reading: Diagnosis, situation: Situation) -> Insight:
         return Insight(verdict="retry", text=f"{luck.means} This plan has passed lately, so it is tried again.")
     if strong and (strong[0].clarity > _VAGUE or not may_retry or not _adds_changes(strong[0], situation)):
         return _lesson(strong[0], reading, situation)
-    if may_retry and not situation.added_step_failed:
+    if may_retry and not (situation.added_step_failed or _would_hurt_again(reading)):
         return Insight(verdict="retry", text="Nothing clearly points to a fix, so the same plan is tried again.")
     if guesses := [each for each in ranked if _is_worth_a_guess(each, reading, situation)]:
         return _lesson(guesses[0], reading, situation)
@@ -54,6 +54,12 @@ def _is_new(failure: Failure, situation: Situation) -> bool:
     """Whether a plain retry could still show the failure to be a passing one."""
     seen = sum(trial.failure.signature == failure.signature for trial in situation.trials if trial.failure)
     return failure == situation.failure and seen < 2
+
+
+def _would_hurt_again(reading: Diagnosis) -> bool:
+    """Users would meet a release again whose own message names a cause that does not pass."""
+    lasting = reading.clearest("lasting")
+    return reading.failure.stage == SMOKE and bool(lasting and lasting.kind.clarity > _VAGUE)
 
 
 def _bad_luck(reading: Diagnosis, situation: Situation) -> Kind | None:

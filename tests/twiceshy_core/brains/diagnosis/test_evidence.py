@@ -83,3 +83,9 @@ def test_an_error_that_was_logged_before_the_trial_changes_no_order():
 def test_nor_does_the_name_of_a_check():
     failure = Failure(step="smoke", headline="GET /pending-migration/no such table answered 500", code=500)
     assert rule_after(failure, ("deploy", "migrate")) == "None"
+
+
+@pytest.mark.parametrize(("logs", "trials"), [("KeyError: 'MAIL_API_KEY'", 1), ("gremlins", 2)])
+def test_users_do_not_meet_a_release_again_whose_logs_name_a_lasting_cause(logs, trials):
+    outcome = play(fault("smoke", "", logs=logs))
+    assert len(outcome.trials) == trials
