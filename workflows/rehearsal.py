@@ -13,9 +13,9 @@ from activities.copies import Copies, CopyQuestion
 from activities.playbooks import Snapshot
 from twiceshy_core.config.copies import Copy
 from twiceshy_core.config.fields import Command
-from twiceshy_core.config.steps import MIGRATE
+from twiceshy_core.config.steps import DEPLOY, MIGRATE
 from twiceshy_core.model import Model
-from twiceshy_core.runs import guards
+from twiceshy_core.runs import guards, rehearsals
 from twiceshy_core.runs.failures import Failure, Outcome
 from twiceshy_core.runs.migrations import Schema
 from twiceshy_core.runs.readings import listed
@@ -80,6 +80,8 @@ class RehearsalWorkflow:
                 await self._prove_it_is_the_copy()
                 failure = await self._try_the_plan()
                 trial = trial.but(failure=failure, passed=not failure, tolerated=state.tolerated)
+                if not failure:
+                    trial = trial.but(breaks_live=await self._try_the_live_revision())
         except guards.Unproven as why:
             stop = unsafe(f"Nothing was rehearsed, because {why}, and resume.").stop
         except (Stopped, ActivityError) as error:
@@ -148,6 +150,35 @@ class RehearsalWorkflow:
         if failure or not has_smoke_test:
             return failure
         return await smoke.test(state)
+
+    async def _try_the_live_revision(self) -> str:
+        """How it fails on the migrated copy, if it does."""
+        request = self._request
+        state = self._state
+        ticket = state.run.ticket
+        live = request.current.get(DEPLOY)
+        deployed = state.journal.entries.get(DEPLOY)
+        if not (live and live != ticket.revision and deployed and deployed.current):
+            return ""
+        real = request.snapshot.playbook
+        if not rehearsals.should_check_live(request.trial, real, self._rehearsal, state.trial_migrations):
+            return ""
+        if await commands.read_current(deployed) != ticket.revision:  # then `live` is no revision's name either
+            return ""
+        state.checkpoint()
+        back = _on_the_copy(request.but(run=request.run.but(ticket=ticket.but(revision=live, flags={}))))
+        back.only = state.only
+        back.old_revision = ticket.revision
+        back.journal.label = state.journal.label
+        self._state = back  # which a decision stops
+        try:
+            failure = await executor.run_each(back, request.trial.plan, (DEPLOY,)) or await smoke.test(back)
+        finally:
+            self._state = state
+        if not failure:
+            return ""
+        _stop_if_it_strayed(failure)
+        return f"the live revision, {live}, failed after the migrations: {failure.step} {failure.brief}"
 
     async def _destroy(self) -> str | None:
         """Why the copy may still be there."""

@@ -123,6 +123,7 @@ def _trial(trial: Trial) -> dict[str, Any]:
         shown["watches"] = [_watch(each, trial) for each in trial.watches]
     if trial.rehearsed:
         shown["left_out"] = trial.left_out
+        shown["breaks_live"] = trial.breaks_live or None
     if trial.result in ("running", "interrupted"):
         shown |= {"finished": trial.finished}
     if failure := trial.failure:

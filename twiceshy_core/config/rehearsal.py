@@ -21,6 +21,8 @@ class RehearsalFields(Section):
     trials: RehearsalTrials = RehearsalTrials()
     retest_every: int = Field(default=5, ge=0, le=1000)
     """At most one run in this many is also tried on a copy without one costly lesson. 0 turns that off."""
+    check_live: bool = True
+    """After a migration that is not additive, also deploy the live revision on the copy, and smoke-test it."""
     timeout: Limit = timedelta(hours=1)
     """How long making or destroying the copy may take."""
     verify: Command | None = None

@@ -41,6 +41,8 @@ def _on_the_copy(rehearsal: Trial) -> Iterator[tuple[str, str]]:
         lines.append(f"{len(migrations) - len(slowest)} quicker migrations are in the run's JSON")
     if any(each.locks for each in migrations):
         lines.append("a copy has no traffic, so this says nothing about waiting for those locks")
+    if rehearsal.breaks_live:
+        lines.append(rehearsal.breaks_live)
     yield from (("On the copy", line) for line in lines)
 
 

@@ -62,6 +62,8 @@ class Trial(Model):
     plan: Plan
     left_out: tuple[str, ...] = ()
     """The plan's steps, and `smoke`, that a rehearsal did not try."""
+    breaks_live: str = ""
+    """How the live revision failed on the copy, after the migrations of a rehearsal that passed."""
     brain: Planner = "rules"
     playbook_digest: str = ""
     lessons: tuple[str, ...] = ()
@@ -173,6 +175,8 @@ class Risk(Model):
     known_bad: str = ""
     """How the revision went wrong under other tickets, until a person has approved it."""
     squawk: Squawk | None = None
+    breaks_live: str = ""
+    """How the live revision failed on the copy, after these migrations."""
 
 
 class Rollback(Model):

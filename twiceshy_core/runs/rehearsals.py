@@ -1,12 +1,14 @@
 """What a rehearsal can and cannot show about a plan."""
 
+from collections.abc import Sequence
+
 from twiceshy_core.config.placeholders import names_in
 from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.config.presets.calls import Call
 from twiceshy_core.config.rehearsal import Rehearsal
-from twiceshy_core.config.steps import FLAGS, MIGRATE, SMOKE
+from twiceshy_core.config.steps import DEPLOY, FLAGS, MIGRATE, SMOKE
 from twiceshy_core.model import Model
-from twiceshy_core.runs.migrations import Schema
+from twiceshy_core.runs.migrations import Migration, Schema
 from twiceshy_core.runs.plans import Plan
 from twiceshy_core.runs.records import Report, Trial
 from twiceshy_core.runs.ticket import Ticket
@@ -42,6 +44,18 @@ def why_not(plan: Plan, ticket: Ticket, rehearsal: Rehearsal, database: Schema |
     if steps == (MIGRATE,) and database and not (database.pending or database.unreadable):
         return "no migration is pending"
     return None if steps else "the plan has none of the steps that are rehearsed"
+
+
+def should_check_live(trial: Trial, playbook: Playbook, rehearsal: Rehearsal, applied: Sequence[Migration]) -> bool:
+    """Whether users would meet the live revision on a schema that may not suit it, and the copy can try that."""
+    steps = trial.plan.steps
+    if trial.is_retest or all(each.kind == "additive" for each in applied):
+        return False
+    if not (rehearsal.check_live and rehearsal.includes(DEPLOY) and rehearsal.includes(SMOKE)):
+        return False
+    ahead = (name for name in steps[: steps.index(MIGRATE)] if name in playbook.steps)
+    is_paused = any(playbook.steps[name].temporary and not playbook.runs_on_each_target(name) for name in ahead)
+    return not (is_paused or trial.plan.deploys_first)
 
 
 def has_every_row(rehearsal: Rehearsal) -> bool:

@@ -50,6 +50,11 @@ def why_approval(plan: Plan, playbook: Playbook, ticket: Ticket, promotion: Prom
     guarded += [f"the script {script.name}" for script in plan.scripts]
     if guarded:
         reasons.append(f"{', '.join(guarded)} needs approval.")
+    if risk.breaks_live:
+        reasons.append(
+            f"On the copy, {risk.breaks_live}. Users may see that until {ticket.revision} has replaced it, and a "
+            "rollback may not work. Deploy the code first and the migrations in a later release, or approve."
+        )
     database = risk.database or Schema()
     if unsafe := [each.name for each in database.ahead if each.kind != "additive"]:
         reasons.append(f"The database has {listed(unsafe)}, which {ticket.revision} lacks and may not work with.")

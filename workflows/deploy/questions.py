@@ -38,6 +38,8 @@ async def wait_for_approval(state: State, proposed: ProposedPlan, found: Context
     risk = assess(plan, state.playbook, found.live_revision, state.transient.database)
     risk = risk.but(known_bad=state.transient.recalled.known_bad, squawk=state.transient.outlook.squawk)
     risk = risk.but(down=state.transient.down)
+    if state.current_round.rehearsed and not run.unrehearsed:
+        risk = risk.but(breaks_live=state.rehearsals[-1].breaks_live)
     state.round = state.current_round.but(proposal=proposed)
     if plan == state.round.approved and _was_shown(run.risk, risk) and not (risk.known_bad or risk.down):
         return False

@@ -49,8 +49,8 @@ def add(service, revision, name, up, down):
     (service.folder / f"releases/{revision}/migrations/versions/{name}.py").write_text(script)
 
 
-def sql(service, statement):
-    with closing(sqlite3.connect(service.folder / "shop.db", isolation_level=None)) as database:
+def sql(service, statement, file="shop.db"):
+    with closing(sqlite3.connect(service.folder / file, isolation_level=None)) as database:
         return database.execute(statement).fetchall()
 
 
@@ -221,3 +221,29 @@ async def test_one_failed_check_beforehand_does_not_excuse_what_a_drop_breaks(te
     add(service, "r1", *DROP)
     service.health = lambda live: web.Response(status=500)
     assert (await team.run(1)).run.question.reason == "unsafe_state"
+
+
+@pytest.mark.parametrize("is_read", [True, pytest.param(False, marks=pytest.mark.exhaustive)])
+async def test_a_drop_waits_for_approval_if_the_live_revision_fails_on_the_migrated_copy(team, service, copy, is_read):
+    def health(live):
+        columns = sql(service, "select name from pragma_table_info('invoices')", "copy/state/shop.db")
+        return web.Response(text=live, status=500 if is_read and live == "r1" and ("total",) not in columns else 200)
+
+    add(service, "r2", *DROP)
+    make_r1_live(service)
+    service.hook("create", "cp shop.db copy/state/")
+    service.playbook["migrate"]["env"] = {"DATABASE_URL": "{database}"}
+    service.playbook["environments"]["staging"]["vars"]["database"] = f"sqlite:///{service.folder}/shop.db"
+    copy.rehearsal["vars"]["database"] = f"sqlite:///{copy.folder}/state/shop.db"
+    copy.health = health
+
+    report = await team.run(2)
+
+    assert copy.ledger == ["run deploy r2", "run deploy r1"]
+    if is_read:
+        assert (report.run.question.reason, report.trials, service.ledger) == ("approval", (), [])
+        assert "the live revision, r1, failed after the migrations: smoke GET" in report.run.question.why
+        assert "answered 500" in as_json(report)["rehearsals"][0]["breaks_live"]
+        assert sql(service, "select total from invoices") == []
+        report = await team.answer(report.run.id, "approve")
+    assert (report.run.status, len(report.rehearsals), len(report.run.questions)) == ("deployed", 1, is_read)
