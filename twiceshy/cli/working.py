@@ -51,7 +51,6 @@ def work(
     except ValueError as error:
         raise InputError(f"--drain: {error}") from None
     process_log.start(local.redact, as_json=as_json, runs=True)
-    _instrument(options.metrics)
 
     async def body(services: ConnectedServices) -> int:
         def echo(report: Report) -> None:
@@ -77,20 +76,7 @@ def work(
                     task.cancel()
         return 0
 
-    return run_connected(local, body, standing=True) or 0
-
-
-def _instrument(address: str | None) -> None:
-    """The SDK's core serves the metrics, and hands its own log to Python's."""
-    forwarding = runtime.LogForwardingConfig(logging.getLogger("temporalio.core"), prepend_target_on_message=False)
-    telemetry = runtime.TelemetryConfig(
-        logging=runtime.LoggingConfig(runtime.LoggingConfig.default.filter, forwarding),
-        metrics=runtime.PrometheusConfig(address) if address else None,
-    )
-    try:
-        runtime.Runtime.set_default(runtime.Runtime(telemetry=telemetry))
-    except (ValueError, RuntimeError) as error:
-        raise InputError(f"--metrics: cannot listen on {address} ({error}); give a free IP:PORT") from None
+    return run_connected(local, body, standing=True, metrics=options.metrics) or 0
 
 
 async def _prepare(services: ConnectedServices) -> None:

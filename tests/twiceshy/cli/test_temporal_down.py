@@ -24,3 +24,16 @@ async def test_tickets_that_are_filed_meanwhile_start_once_and_in_order(twiceshy
 async def test_a_server_that_refuses_is_no_outage(twiceshy, service, team, monkeypatch):
     monkeypatch.setenv("TEMPORAL_NAMESPACE", "absent")
     assert ((await twiceshy("submit", service.ticket())).code, team.workspace.runs.latest(1)) == (1, [])
+
+
+@pytest.mark.heavy
+@pytest.mark.usefixtures("shared_temporal")
+async def test_a_warning_from_the_sdk_does_not_spoil_the_json(twiceshy, service, team):
+    finish = service.hold("run-migrate")
+    running = await twiceshy.start("run", service.ticket(), "--json")
+    await eventually(lambda: "run migrate r1" in service.ledger)
+    await team.client.get_workflow_handle(team.workspace.runs.find("T-1").id).terminate()
+    finish()
+    out, err = await running.communicate()
+    assert json.loads(out)["ticket"] == "T-1"
+    assert b"not found" in err.lower()
