@@ -30,6 +30,7 @@ playbooks:
     logs: [tail, "{place}/service.log"]
     smoke:
       within: 120s
-      every: 50ms
+      every: 20ms
+      samples: 3
       checks:
         - {get: /healthz, contains: "{revision}"}
