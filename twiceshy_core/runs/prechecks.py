@@ -5,10 +5,10 @@ from datetime import timedelta
 
 from twiceshy_core.config.fields import Command
 from twiceshy_core.config.playbook import Playbook
-from twiceshy_core.config.prechecks import IMAGE, LOCKS, Precheck
+from twiceshy_core.config.prechecks import LOCKS, Precheck
 from twiceshy_core.config.presets import investigations
 from twiceshy_core.config.presets.calls import Call
-from twiceshy_core.config.steps import FLAGS, MIGRATE
+from twiceshy_core.config.steps import DEPLOY, FLAGS, MIGRATE
 from twiceshy_core.model import Model
 from twiceshy_core.runs.failures import Failure
 from twiceshy_core.runs.risk import is_backup
@@ -75,8 +75,8 @@ def _commands(target: Target) -> Iterator[PrecheckCommand]:
 
 
 def _may_mend(name: str, command: PrecheckCommand, playbook: Playbook) -> bool:
-    """twiceshy cannot tell what a team's step does. But the runbook's backup only reads, and no schema is an image."""
-    if name in (MIGRATE, FLAGS, *playbook.drains) and command.names == (IMAGE,):
+    """twiceshy cannot tell what a team's step does. But the runbook's backup only reads, and migrating builds nothing."""
+    if name in (MIGRATE, FLAGS, *playbook.drains) and command.is_preset and command.step == DEPLOY:
         return False
     step = playbook.steps.get(name)
     return not (step and step.run and not step.temporary and name in playbook.safeguards and is_backup(name, step))

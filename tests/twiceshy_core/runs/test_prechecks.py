@@ -49,6 +49,18 @@ def test_each_runs_once_and_as_soon_as_no_step_ahead_could_mend_it(steps, when):
     assert {place: found for place in (None, *steps.split()) if (found := names(steps, place))} == when
 
 
+@pytest.mark.parametrize(
+    ("deploy", "expected"),
+    [
+        ({"use": "helm", "release": "shop", "chart": "./chart", "set": {"image.tag": "{revision}"}}, "chart image"),
+        ({"use": "ssh", "host": "web1", "path": "/srv/shop", "git": "v{revision}", "reload": ["true"]}, "revision host"),
+    ],
+)
+def test_no_deploy_presets_precheck_waits_for_the_migration(deploy, expected):
+    assert names("migrate flags deploy", deploy=deploy).startswith(expected)
+    assert names("migrate flags deploy", "deploy", deploy=deploy) == ""
+
+
 def test_a_team_turns_each_off_and_sets_the_wait():
     assert [each.wait.seconds for each in due("migrate")] == [10]
     assert [each.wait.seconds for each in due("migrate", prechecks={"locks": {"wait": "0s"}})] == [0]
