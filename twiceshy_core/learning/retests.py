@@ -1,14 +1,15 @@
 """A retest tries a ticket on a copy without one costly rule. This chooses the rule, and says what a pass would show."""
 
 from collections.abc import Callable, Iterator, Sequence
-from datetime import datetime
 
 from twiceshy_core.brains.diagnosis import symptoms
 from twiceshy_core.brains.situation import Situation
 from twiceshy_core.config.placeholders import names_in
 from twiceshy_core.config.rehearsal import Rehearsal
 from twiceshy_core.config.steps import MIGRATE, SMOKE
+from twiceshy_core.learning.effects import source
 from twiceshy_core.learning.lessons import Lesson
+from twiceshy_core.learning.retest_results import shows_need
 from twiceshy_core.learning.rules import Rule, Setting
 from twiceshy_core.review import differences
 from twiceshy_core.runs import rehearsals
@@ -19,15 +20,9 @@ from twiceshy_core.runs.risk import is_backup
 _MOST_IN_DOUBT = 3  # retests of a rule whose passes cannot count
 # Kinds of failure that need no traffic, locks or load. The second group needs the real database's schema and rows.
 _OF_THE_REVISION = {"assets_missing", "translations_missing"}
-_OF_THE_DATABASE = {
-    "data_violates_constraint",
-    "duplicate_rows",
-    "history_conflict",
-    "missing_partition",
-    "missing_reference_data",
-    "nulls_remain",
-    "view_not_populated",
-}
+_OF_THE_DATABASE = {"data_violates_constraint", "duplicate_rows", "history_conflict", "nulls_remain"}
+# These come back in time, and until then a copy inherits the remedy from the real deployments.
+_KEPT_AWAY = {"missing_partition", "missing_reference_data", "view_not_populated"}
 Origin = tuple[Lesson, Report]
 """A lesson that a failure taught, and the run in which it did."""
 
@@ -47,7 +42,7 @@ def choose(
     found = []
     for lesson in situation.in_force:
         own = [each for each in past if each.rule == lesson.rule]
-        if lesson.status != "proven" or any(each.trial.failure for each in own):
+        if lesson.status != "proven" or not lesson.rule or any(shows_need(each, lesson.rule) for each in past):
             continue
         retest = _retest(lesson, situation, rehearsed, origins)
         if retest and not (retest.doubt and sum(bool(each.doubt) for each in own) >= _MOST_IN_DOUBT):
@@ -59,14 +54,6 @@ def behind(rule: Rule, lessons: Sequence[Lesson]) -> list[Lesson]:
     """Those that a failure taught and a pass proved, and that the rule is or has taken in."""
     proved = (each for each in lessons if each.failure and (each.status == "proven" or each.replaced_by))
     return [each for each in proved if each.rule and differences.covers(rule.but(when={}), each.rule)]
-
-
-def counts(run: Run, since: datetime) -> bool:
-    """Whether its retest is evidence that a rule which has bound since then is not needed."""
-    retest = run.retest
-    if not (retest and retest.trial.passed and retest.trial.started_at > since) or retest.doubt:
-        return False
-    return run.status == "deployed" and run.incident is None and (run.has_migrated or not retest.needs_migration)
 
 
 def _retest(
@@ -94,7 +81,7 @@ def _retest(
         doubt = "`migrate` has no `current` to show whether the ticket has a migration"
     trial = Trial(number=1, rehearsed=True, is_retest=True, plan=plan, started_at=rehearsed.started_at)
     return Retest(
-        source=f"skill {lesson.guide}" if lesson.guide else f"lesson {lesson.id}",
+        source=source(lesson),
         rule=rule,
         beside=tuple(str(each.rule) for each in without.in_force),
         trial=trial.but(left_out=rehearsals.left_out(plan, situation.ticket, rehearsal)),
@@ -154,12 +141,14 @@ def _why_hidden(trial: Trial, report: Report, situation: Situation, rehearsal: R
     is_run = failure.step in (*situation.effective(situation.plan_with()).steps, SMOKE)
     if failure.precheck or failure.watched or not (is_run and rehearsal.includes(failure.step)):
         return f"the copy does not run what failed in {ticket.id} ({failure.subject})"
+    kinds = {each.kind.name for each in symptoms.read(failure, (), ()).symptoms if each.kind.clarity > 1}
+    if kinds & _KEPT_AWAY:
+        return "the copy still has what the rule's step did in earlier deployments"
     if trial.rehearsed:
         return None
     if any(each.passed and each.plan == trial.plan and failure.step not in each.left_out for each in report.rehearsals):
         return f"{ticket.id} passed on a copy, and then failed for real"
     shown = _OF_THE_REVISION | (_OF_THE_DATABASE if rehearsals.has_every_row(rehearsal) else set())
-    kinds = {each.kind.name for each in symptoms.read(failure, (), ()).symptoms if each.kind.clarity > 1}
     if failure.kind != "error" or failure.targets or not kinds or not kinds <= shown:
         return f"the failure of {ticket.id} was never seen on a copy, and may need traffic, locks or real state"
     return None

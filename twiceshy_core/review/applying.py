@@ -1,14 +1,16 @@
 """When a proposal may be applied or reverted, and what that writes."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, field
 from itertools import product
 
 from twiceshy_core.config.playbook import Playbook
 from twiceshy_core.learning.lessons import Lesson
+from twiceshy_core.learning.retest_results import counts, shows_need
 from twiceshy_core.learning.rules import Rule
 from twiceshy_core.model import InputError
 from twiceshy_core.review import differences
+from twiceshy_core.review.candidates import TROUBLE
 from twiceshy_core.review.guides import MAX_INSTRUCTIONS, Guide, instructions, why_unusable
 from twiceshy_core.review.history import key_of
 from twiceshy_core.review.proposals import Proposal, StatusChange
@@ -30,6 +32,8 @@ class Standing:
     """The stored lesson that it retires."""
     retested: Sequence[Run] = ()
     """For a pending retirement: the runs of its playbooks that made a retest."""
+    rules: Mapping[str, Set[str]] = field(default_factory=dict)
+    """For a pending retirement: the proven and applied rules of each of its playbooks."""
 
     @property
     def versions(self) -> Sequence[Guide]:
@@ -132,15 +136,21 @@ def changed(now: Standing, event: StatusChange) -> ProposalChange:
 
 def _why_kept(now: Standing) -> str | None:
     """What has happened since a retirement was proposed, that stands in its way."""
-    if not (was := now.proposal.retires):
+    if not ((was := now.proposal.retires) and was.rule):
         return None
     for run in now.retested:
-        if run.retest and run.retest.rule == was.rule and run.retest.trial.failure:
+        if shows_need(run.retest, was.rule):
             return f"{run.ticket.id} has since failed on a copy without `{was.rule}`, so that is needed"
     if (lesson := now.retiring) and lesson.status != "proven":
         return f"lesson {lesson.id} is now {lesson.status}: {lesson.why}"
     if lesson and (lesson.rule, lesson.created_at) != (was.rule, was.created_at):
         return f"lesson {lesson.id} has been narrowed or restored. {_AGAIN}"
+    for name, rules in now.rules.items():
+        own = (
+            run for run in now.retested if run.ticket.playbook == name and run.retest and run.retest.rule == was.rule
+        )
+        if len({run.ticket.id for run in own if counts(run, was.created_at, rules)}) < TROUBLE:
+            return f"too few of its retests still count, since another rule has gone or a run is an incident. {_AGAIN}"
     return None
 
 

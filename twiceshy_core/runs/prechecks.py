@@ -75,7 +75,7 @@ def _commands(target: Target) -> Iterator[PrecheckCommand]:
 
 
 def _may_mend(name: str, command: PrecheckCommand, playbook: Playbook) -> bool:
-    """twiceshy cannot tell what a team's step does. But the runbook's backup only reads, and migrating builds nothing."""
+    """twiceshy cannot tell what a team's step does. But a backup only reads, and migrating builds nothing."""
     if name in (MIGRATE, FLAGS, *playbook.drains) and command.is_preset and command.step == DEPLOY:
         return False
     step = playbook.steps.get(name)

@@ -107,11 +107,16 @@ def _standings(connection: Connection, found: Sequence[Proposal], playbooks: Map
     stored = list(map(Lesson.model_validate, rows))
     known = versions(connection)
 
+    def rules(playbook: str) -> set[str]:
+        proven = connection.scalars(select(lessons.c.rule).filter_by(playbook=playbook, status="proven"))
+        applied = (each for *_, each in known.values() if each.active and playbook in each.playbooks)
+        return {*proven} | {str(rule) for each in applied for rule in each.rules}
+
     def standing(proposal: Proposal) -> Standing:
         absorbed = [each for each in stored if each.id in proposal.absorbs]
         retiring = next((each for each in stored if proposal.retires and each.id == proposal.retires.id), None)
         names = proposal.playbooks if proposal.retires and proposal.status == "pending" else ()
         runs = [run for name in names for run in retested(connection, name)]
-        return Standing(proposal, playbooks, known, absorbed, retiring, runs)
+        return Standing(proposal, playbooks, known, absorbed, retiring, runs, {name: rules(name) for name in names})
 
     return list(map(standing, found))

@@ -154,6 +154,27 @@ def test_one_failure_ends_the_retests_and_blocks_a_waiting_proposal(shop):
     assert shop.retirements() == []
 
 
+@pytest.mark.parametrize("since", ["another rule went", "an incident"])
+def test_a_waiting_proposal_is_blocked_once_its_retests_no_longer_count(shop, since):
+    shop.learn(OFFLINE)
+    other = shop.learn("idle before migrate")
+    first, *_ = shop.deploy_several()
+    [proposal] = shop.retirements()
+    if since == "an incident":
+        shop.workspace.runs.save(first.but(incident="wrong totals"))
+    else:
+        shop.workspace.lessons.save([other.but(status="retired")])
+    with pytest.raises(InputError, match="too few of its retests still count"):
+        shop.office.change(proposal)
+
+
+def test_a_failed_retest_still_keeps_a_rule_that_has_been_narrowed(shop):
+    lesson = shop.learn(OFFLINE)
+    shop.deploy(LOCKED)
+    shop.workspace.lessons.save([lesson.but(rule=lesson.rule.but(when={"migration": "additive"}))])
+    assert shop.deploy().retest is None
+
+
 def test_rules_take_turns_and_are_retired_one_at_a_time(shop):
     shop.learn(OFFLINE)
     shop.learn("warm before migrate")
@@ -197,6 +218,7 @@ def test_what_is_not_retested(open_office, taught, rehearsal, ticket):
         ({"rehearsed": False}, {}, "never seen on a copy"),
         ({"failure": NO_ASSETS, "rehearsed": False, "passed_on_a_copy": True}, {}, "and then failed for real"),
         ({"failure": LOCKED.but(precheck="locks"), "rehearsed": False}, {}, "the copy does not run what failed"),
+        ({"failure": LOCKED.but(output='no partition of relation "events" found for row')}, {}, "the copy still has"),
         ({}, {"place": "demo"}, "its failure was in staging"),
         ({}, {"migrates": False}, "not seen to apply a migration"),
         (None, {}, "no failure on record"),

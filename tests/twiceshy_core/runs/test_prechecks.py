@@ -53,7 +53,10 @@ def test_each_runs_once_and_as_soon_as_no_step_ahead_could_mend_it(steps, when):
     ("deploy", "expected"),
     [
         ({"use": "helm", "release": "shop", "chart": "./chart", "set": {"image.tag": "{revision}"}}, "chart image"),
-        ({"use": "ssh", "host": "web1", "path": "/srv/shop", "git": "v{revision}", "reload": ["true"]}, "revision host"),
+        (
+            {"use": "ssh", "host": "web1", "path": "/srv/shop", "git": "v{revision}", "reload": ["true"]},
+            "revision host",
+        ),
     ],
 )
 def test_no_deploy_presets_precheck_waits_for_the_migration(deploy, expected):

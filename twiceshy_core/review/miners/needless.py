@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from twiceshy_core.learning import retests
 from twiceshy_core.learning.lessons import Lesson
+from twiceshy_core.learning.retest_results import counts, shows_need
 from twiceshy_core.review.candidates import TROUBLE, Candidate, Remedy, counted
 from twiceshy_core.review.guides import Guide
 from twiceshy_core.review.history import Condenser, Hit, key_of, tickets
@@ -37,8 +37,9 @@ def _candidate(lesson: Lesson, services: Mapping[str, PlaybookHistory]) -> Candi
     tried = [run for each in bound for run in each.retested if run.retest and run.retest.rule == lesson.rule]
     if not (passed := [run for run in tried if run.retest and run.retest.trial.passed]):
         return None
-    counting = [run for run in passed if retests.counts(run, lesson.created_at) and _still_holds(run, services)]
-    failed = [run for run in tried if run.retest and run.retest.trial.failure]
+    standing = {each.name: {str(other.rule) for other in each.standing} for each in bound}
+    counting = [run for run in passed if counts(run, lesson.created_at, standing[run.ticket.playbook])]
+    failed = [run for each in bound for run in each.retested if lesson.rule and shows_need(run.retest, lesson.rule)]
     hits = list(map(_hit, counting or passed))
     key = key_of("needless", lesson.guide or lesson.id, str(lesson.rule))
     summary = f"Plans pass on a copy without `{lesson.rule}`"
@@ -52,12 +53,6 @@ def _candidate(lesson: Lesson, services: Mapping[str, PlaybookHistory]) -> Candi
         if (own := tickets(hit for hit in hits if hit.episode.playbook == name)) < TROUBLE:
             return found.rejected("unsupported", f"In {name}, it shows in {counted(own)}, and needs {TROUBLE}.")
     return found.answered(_retirement(lesson, guide, counting, len(tried) - len(counting)))
-
-
-def _still_holds(run: Run, services: Mapping[str, PlaybookHistory]) -> bool:
-    """A rule that has gone since may be what let the plan pass."""
-    standing = {str(each.rule) for each in services[run.ticket.playbook].standing}
-    return bool(run.retest and standing.issuperset(run.retest.beside))
 
 
 def _hit(run: Run) -> Hit:
