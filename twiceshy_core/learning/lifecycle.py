@@ -107,6 +107,8 @@ def _untested(lesson: Lesson, situation: Situation) -> str | None:
         return users[0] if users and stayed.issuperset(users) else None
     if not isinstance(rule, Order) or not stayed:
         return None
+    if lesson.failed_step in rule.steps:  # a declared step that prepares for it ran again, in its new place
+        stayed -= situation.playbook.steps.keys() & rule.steps[: rule.steps.index(lesson.failed_step)]
     # In "migrate before backfilled before smoke", a `migrate` that already ran first only marks the place.
     first, *rest = rule.steps
     steps = earlier[-1].plan.steps

@@ -1,4 +1,5 @@
 import pytest
+from aiohttp import web
 
 from tests.support.anthropic import answer, plan
 from tests.support.service import step
@@ -102,6 +103,20 @@ async def test_a_lesson_about_a_migration_that_stayed_applied_is_not_proven(team
     assert [trial.plan.deploys_first for trial in (await team.run()).trials] == [False, True]
     [lesson] = team.workspace.lessons.all()
     assert (lesson.status, lesson.why) == ("archived", "migrate had stayed applied, so the pass did not test it")
+
+
+async def test_a_step_without_an_undo_that_ran_too_early_is_learned_in_its_right_place(team, service):
+    warm_up = {"about": "Fills the cache", "run": step("warm_up")["run"], "movable": True}
+    service.playbook |= {"steps": {"warm_up": warm_up}, "plan": ["migrate", "warm_up", "deploy"]}
+    service.playbook["smoke"]["within"] = "1s"
+    cold = "cache miss for products:13; deadline exceeded while loading it"
+    service.health = lambda revision: (
+        web.Response(text=revision)
+        if revision == "r0" or service.ledger[-1] == "run warm_up"
+        else web.Response(text=cold, status=503)
+    )
+    assert [trial.passed for trial in (await team.run()).trials] == [False, True]
+    assert team.lessons() == [("proven", "deploy before warm_up before smoke")]
 
 
 @pytest.mark.exhaustive
