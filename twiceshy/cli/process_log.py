@@ -32,3 +32,5 @@ def start(redact: Redactor, *, as_json: bool = False, runs: bool = False) -> Non
     logging.getLogger("twiceshy").setLevel(logging.INFO if runs else logging.WARNING)
     # A retried activity is shown in the Temporal UI. At a terminal its traceback would only bury the run's messages.
     logging.getLogger("temporalio.activity").setLevel(logging.WARNING if as_json else logging.ERROR)
+    # The SDK warns of things, such as an answer that came too late, that a person at a command cannot act on.
+    logging.getLogger("temporalio.core").setLevel(logging.WARNING if runs else logging.ERROR)

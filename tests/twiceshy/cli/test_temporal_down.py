@@ -28,7 +28,7 @@ async def test_a_server_that_refuses_is_no_outage(twiceshy, service, team, monke
 
 @pytest.mark.heavy
 @pytest.mark.usefixtures("shared_temporal")
-async def test_a_warning_from_the_sdk_does_not_spoil_the_json(twiceshy, service, team):
+async def test_a_warning_from_the_sdk_spoils_neither_the_json_nor_the_messages(twiceshy, service, team):
     finish = service.hold("run-migrate")
     running = await twiceshy.start("run", service.ticket(), "--json")
     await eventually(lambda: "run migrate r1" in service.ledger)
@@ -36,4 +36,4 @@ async def test_a_warning_from_the_sdk_does_not_spoil_the_json(twiceshy, service,
     finish()
     out, err = await running.communicate()
     assert json.loads(out)["ticket"] == "T-1"
-    assert b"not found" in err.lower()
+    assert b"WARN" not in err
